@@ -1,0 +1,68 @@
+import js from '@eslint/js';
+import globals from 'globals';
+import tseslint from 'typescript-eslint';
+
+/** Inside core, a folder imports only from those before it. */
+const CORE = ['base', 'io', 'codec', 'archive', 'catalog', 'rows', 'script', 'features'];
+const FEATURES = [
+  'stats',
+  'tables',
+  'verify',
+  'repair',
+  'search',
+  'subset',
+  'diff',
+  'export',
+  'query',
+  'diagram',
+];
+const OUTER = ['core', 'node', 'protocol', 'engine', 'cli', 'extension', 'webview'];
+const MAY_IMPORT = {
+  core: [],
+  node: ['core'],
+  protocol: [],
+  engine: ['core', 'node', 'protocol'],
+  cli: ['core', 'node'],
+  extension: ['protocol'],
+  webview: ['protocol'],
+};
+const PORTABLE = ['core', 'protocol', 'webview'];
+
+function importRule(folder, layer, barredFolders = []) {
+  const barred = OUTER.filter((other) => other !== layer && !MAY_IMPORT[layer].includes(other));
+  const patterns = [
+    {
+      regex: `^(\\.\\./)+(${[...barred, ...barredFolders].join('|')})/`,
+      message: 'See the import directions in docs/architecture.md.',
+    },
+  ];
+  if (PORTABLE.includes(layer)) patterns.push({ regex: '^node:', message: `${layer} runs without Node.` });
+  if (layer !== 'extension') patterns.push({ regex: '^vscode$', message: 'Only extension knows VS Code.' });
+  return { files: [`src/${folder}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
+}
+
+export default tseslint.config(
+  { ignores: ['dist', '.cache', 'test/corpus'] },
+  js.configs.recommended,
+  tseslint.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  {
+    files: ['src/**/*.{ts,tsx}'],
+    ignores: ['src/kernels/**'],
+    extends: [tseslint.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      eqeqeq: 'error',
+    },
+  },
+  ...OUTER.map((layer) => importRule(layer, layer)),
+  ...CORE.map((folder, at) => importRule(`core/${folder}`, 'core', CORE.slice(at + 1))),
+  ...FEATURES.map((feature) =>
+    importRule(
+      `core/features/${feature}`,
+      'core',
+      FEATURES.filter((other) => other !== feature),
+    ),
+  ),
+);

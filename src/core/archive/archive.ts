@@ -1,0 +1,104 @@
+import type { Encoding } from '../base/encoding.ts';
+import type { DumpError, Notice } from '../base/errors.ts';
+import type { Job } from '../base/job.ts';
+import type { DecoderFactory } from '../codec/decoder.ts';
+import type { IndexStore } from '../io/index-store.ts';
+import type { DataStream } from './data-stream.ts';
+import type { Entry } from './entry.ts';
+
+export type Format = 'custom' | 'directory' | 'tar' | 'plain';
+export type Compression = 'none' | 'gzip' | 'lz4' | 'zstd';
+
+/** The clock on the machine that ran pg_dump. Its zone is not stored. Months count from 1. */
+export interface LocalTime {
+  year: number;
+  month: number;
+  day: number;
+  hour: number;
+  minute: number;
+  second: number;
+  summerTime: boolean;
+}
+
+/** What only the formats with a binary TOC have. */
+export interface TocLayout {
+  /** The minor version: 16 for 1.16. */
+  version: number;
+  revision: number;
+  intSize: number;
+  offsetSize: number;
+  /** 1 for custom; 3 or 5 for tar and directory. */
+  formatByte: number;
+  /** The header's text as stored. */
+  rawDatabase: string | null;
+}
+
+export interface Header {
+  format: Format;
+  compression: Compression;
+  database: string | undefined;
+  created: LocalTime | undefined;
+  serverVersion: string | undefined;
+  dumpVersion: string | undefined;
+  /** Absent for plain SQL. */
+  layout: TocLayout | undefined;
+}
+
+/** Where the data of an entry is stored. */
+export interface Extent {
+  /** Position in the unwrapped dump; absent in a directory. */
+  offset?: number;
+  /** Stored bytes, framing included. */
+  length: number;
+  file?: string;
+}
+
+export interface LargeObject {
+  oid: number;
+  data: DataStream;
+}
+
+/** What the outside world lends to an archive. */
+export interface ArchiveContext {
+  createDecoder: DecoderFactory;
+  store: IndexStore;
+  /** Overrides the encoding that the dump declares. */
+  encoding?: string;
+}
+
+/** A dump of any format. Features are written against this, once. */
+export interface Archive {
+  readonly header: Header;
+  /** In a pg_dumpall file each entry has its own. */
+  readonly encoding: Encoding;
+  /** Bytes of the unwrapped dump, where known. */
+  readonly size: number | undefined;
+  readonly context: ArchiveContext;
+  readonly notices: readonly Notice[];
+  /** Damage met so far that did not stop the dump from opening, such as a TOC that is cut short. */
+  readonly problems: readonly DumpError[];
+
+  /** In TOC order. Those of a plain dump grow until `loaded`. */
+  readonly entries: readonly Entry[];
+  readonly loaded: boolean;
+  /** Finds all entries. Only a plain dump has work to do here; callers share it, and it resumes after a stop. */
+  load(job?: Job): Promise<void>;
+  /**
+   * Gives every entry in file order, finding them as it goes. Reading the data of each entry once, before
+   * asking for the next, is one forward pass, and so works on a pipe.
+   */
+  walk(job?: Job): AsyncIterable<Entry>;
+  entry(id: number): Entry | undefined;
+
+  /** The rows of a `TABLE DATA` entry: COPY text with its end marker, or INSERT statements. */
+  data(entry: Entry, job?: Job): Promise<DataStream>;
+  /** The objects of a `BLOBS` entry. Their streams stay usable afterwards, unless the dump is a pipe. */
+  largeObjects(entry: Entry, job?: Job): AsyncIterable<LargeObject>;
+
+  /** Where an entry's data is, if that is known already. */
+  knownExtent(entry: Entry): Extent | undefined;
+  /** Where an entry's data is, searching for it if need be. */
+  extent(entry: Entry, job?: Job): Promise<Extent>;
+
+  close(): Promise<void>;
+}

@@ -1,0 +1,159 @@
+import { KiB, MiB } from '../base/bytes.ts';
+import { DumpError, located, type ErrorDetails } from '../base/errors.ts';
+import { throwIfCancelled, type Job } from '../base/job.ts';
+import { prefetch } from '../base/streams.ts';
+import type { DecoderFactory, StreamCodec } from '../codec/decoder.ts';
+import { readAt, type ByteSource } from '../io/source.ts';
+
+/** A place in the stored bytes. */
+export interface Cursor {
+  /** Position in the dump, or in the entry's own file. */
+  offset: number;
+  /** In a custom archive: how many chunks have been entered, and what is left of the last one. */
+  chunk?: number;
+  chunkLeft?: number;
+}
+
+/** Stored bytes without their framing, and the stretch of the file that they came from. */
+export interface StoredPiece {
+  bytes: Uint8Array;
+  start: Cursor;
+  end: Cursor;
+}
+
+/** Reads stored bytes from a cursor or from the start, asking `nextSize` how many to take each time. */
+export type StoredReader = (from: Cursor | undefined, nextSize: () => number) => AsyncIterable<StoredPiece>;
+
+/** All that is needed to go on decoding from the middle of a stream. */
+export interface Checkpoint {
+  /** Decoded bytes before this point. */
+  position: number;
+  cursor: Cursor;
+  /** Absent for uncompressed data. It holds row data, so it stays off the disk. */
+  state?: Uint8Array;
+}
+
+/** Decoded bytes. Rows, characters and escapes cross the edges between pieces. */
+export interface DataPiece extends StoredPiece {
+  /** Decoded bytes before this piece. */
+  position: number;
+  /** Reading from here gives the stream from this piece's first byte. */
+  checkpoint?: Checkpoint;
+}
+
+export interface ReadOptions {
+  signal?: Job['signal'];
+  from?: Checkpoint;
+  /** Asked wherever a checkpoint could be taken. Giving it picks a decoder that can save its state. */
+  wantsCheckpoint?: (position: number) => boolean;
+  /** The most stored bytes in one step. Smaller steps give closer checkpoints and more exact origins. */
+  stepSize?: number;
+}
+
+// Steps start small, so that the first rows come at once, and grow for throughput.
+const FIRST_STEP = 16 * KiB;
+const LARGEST_STEP = 1 * MiB;
+
+/** The data of one table or large object: the one path from stored to decoded bytes. It can be read many times. */
+export class DataStream {
+  constructor(
+    readonly codec: StreamCodec,
+    private readonly reader: StoredReader,
+    private readonly createDecoder: DecoderFactory,
+    /** Named in every error. */
+    readonly place: ErrorDetails,
+  ) {}
+
+  /** Whether reading to the end proves that no byte has changed. */
+  get checksummed(): boolean {
+    return this.codec === 'zlib' || this.codec === 'gzip';
+  }
+
+  /** The bytes as stored, still compressed. */
+  async *stored(options: ReadOptions = {}): AsyncGenerator<StoredPiece> {
+    const largest = options.stepSize ?? LARGEST_STEP;
+    let step = FIRST_STEP / 2;
+    try {
+      for await (const piece of this.reader(
+        options.from?.cursor,
+        () => (step = Math.min(step * 2, largest)),
+      )) {
+        throwIfCancelled(options);
+        yield piece;
+      }
+    } catch (error) {
+      throw located(error, this.place);
+    }
+  }
+
+  /** Damage is thrown after the bytes that came before it. */
+  read(options: ReadOptions = {}): AsyncIterable<DataPiece> {
+    return this.codec === 'none' ? this.verbatim(options) : this.decoded(options);
+  }
+
+  /** For a pass to the end: decodes ahead while the consumer works. */
+  async *bytes(options: ReadOptions = {}): AsyncGenerator<Uint8Array> {
+    for await (const piece of prefetch(this.read(options))) yield piece.bytes;
+  }
+
+  private async *verbatim(options: ReadOptions): AsyncGenerator<DataPiece> {
+    let position = options.from?.position ?? 0;
+    for await (const piece of this.stored(options)) {
+      const checkpoint = options.wantsCheckpoint?.(position) ? { position, cursor: piece.start } : undefined;
+      yield { ...piece, position, checkpoint };
+      position += piece.bytes.length;
+    }
+  }
+
+  private async *decoded(options: ReadOptions): AsyncGenerator<DataPiece> {
+    const { from, wantsCheckpoint } = options;
+    const decoder = await this.createDecoder(this.codec, {
+      resumable: !!wantsCheckpoint,
+      state: from?.state,
+    });
+    let position = from?.position ?? 0;
+    let checkpoint: Checkpoint | undefined;
+    let last: StoredPiece | undefined;
+
+    async function* emit(output: AsyncIterable<Uint8Array>): AsyncGenerator<DataPiece> {
+      for await (const bytes of output) {
+        throwIfCancelled(options);
+        if (bytes.length === 0 || !last) continue;
+        yield { bytes, start: last.start, end: last.end, position, checkpoint };
+        position += bytes.length;
+        checkpoint = undefined;
+      }
+    }
+
+    try {
+      for await (last of this.stored(options)) {
+        if (!checkpoint && wantsCheckpoint?.(position)) {
+          const state = decoder.save();
+          checkpoint = state && { position, cursor: last.start, state };
+        }
+        yield* emit(decoder.decode(last.bytes));
+      }
+      yield* emit(decoder.finish());
+    } catch (error) {
+      const endedEarly = error instanceof DumpError && error.code === 'truncated';
+      const cursor = endedEarly ? last?.end : last?.start;
+      throw located(error, { ...this.place, offset: cursor?.offset ?? this.place.offset });
+    } finally {
+      decoder.close();
+    }
+  }
+}
+
+/** Reads unframed bytes from `start` up to `end`, or up to the end of the source. */
+export function rangeReader(source: ByteSource, start = 0, end?: number): StoredReader {
+  return async function* (from, nextSize) {
+    for (let offset = from?.offset ?? start; offset < (end ?? Infinity);) {
+      const bytes = await readAt(source, offset, Math.min(nextSize(), (end ?? Infinity) - offset));
+      if (bytes.length === 0) {
+        if (end === undefined) return;
+        throw new DumpError('truncated', 'The file ends inside the data.', { offset });
+      }
+      yield { bytes, start: { offset }, end: { offset: (offset += bytes.length) } };
+    }
+  };
+}

@@ -1,0 +1,66 @@
+import type { Raw } from '../base/bytes.ts';
+import { decodeRaw, type Encoding } from '../base/encoding.ts';
+
+export type Section = 'none' | 'pre-data' | 'data' | 'post-data';
+
+export type TextField =
+  | 'catalogOid'
+  | 'oid'
+  | 'tag'
+  | 'type'
+  | 'sql'
+  | 'dropSql'
+  | 'copySql'
+  | 'schema'
+  | 'tablespace'
+  | 'accessMethod'
+  | 'owner'
+  | 'withOids'
+  /** The data file, in a directory or tar archive. */
+  | 'file';
+
+/** One object of a dump. Names repeat and can hold anything, so entries are keyed by id. */
+export abstract class Entry {
+  abstract readonly id: number;
+  /** True for `TABLE DATA` and `BLOBS`. */
+  abstract readonly hasData: boolean;
+  abstract readonly section: Section;
+  /** Some of these ids may not be in the archive. */
+  abstract readonly dependencies: readonly number[];
+  /** `pg_class.relkind` from version 1.16, such as `r` or `p`; else empty. */
+  abstract readonly relationKind: string;
+  abstract readonly encoding: Encoding;
+  /** Whether a backslash in a quoted string is an ordinary character. */
+  abstract readonly standardStrings: boolean;
+  /** Set in a pg_dumpall file, for all but roles and tablespaces. */
+  declare readonly database?: string;
+
+  /** A field as stored. Null and empty are different. */
+  abstract raw(field: TextField): Raw | null;
+
+  /** A field decoded for people; empty when it is null. */
+  text(field: TextField): string {
+    return decodeRaw(this.raw(field) ?? '', this.encoding);
+  }
+
+  get type(): string {
+    return this.raw('type') ?? '';
+  }
+
+  get name(): string {
+    return this.text('tag');
+  }
+
+  get schema(): string {
+    return this.text('schema');
+  }
+
+  get qualifiedName(): string {
+    return this.schema ? `${this.schema}.${this.name}` : this.name;
+  }
+
+  /** How errors refer to this entry. */
+  get reference(): { id: number; label: string } {
+    return { id: this.id, label: `${this.type} ${this.qualifiedName}` };
+  }
+}

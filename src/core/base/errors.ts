@@ -1,0 +1,82 @@
+export type ErrorCode =
+  /** The file, or a stream in it, ends too soon. */
+  | 'truncated'
+  /** The bytes do not follow the format. */
+  | 'corrupt'
+  | 'checksum'
+  /** The TOC promises data that is not there. */
+  | 'missing-data'
+  | 'not-a-dump'
+  | 'unsupported'
+  /** Larger or deeper than a limit in docs/limits.md. */
+  | 'limit'
+  /** A pipe would have to be read twice. */
+  | 'not-seekable'
+  | 'not-found'
+  | 'ambiguous'
+  | 'usage'
+  | 'query'
+  /** A part that the job needs cannot run on this machine. */
+  | 'unavailable'
+  | 'io'
+  | 'cancelled';
+
+export interface ErrorDetails {
+  /** Position in `file`, or else in the dump. */
+  offset?: number;
+  /** A file inside a directory dump or a wrapper. */
+  file?: string;
+  entry?: { id: number; label: string };
+  /** What to do next. */
+  hint?: string;
+  /** What the user can pick from, when the code is `ambiguous`. */
+  candidates?: string[];
+}
+
+/** Every failure that is not a bug of ours. */
+export class DumpError extends Error {
+  override readonly name = 'DumpError';
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    readonly details: ErrorDetails = {},
+  ) {
+    super(message);
+  }
+
+  /** The same error with what an outer layer knows; what the inner layer said stands. */
+  within(details: ErrorDetails): DumpError {
+    const known = Object.entries(this.details).filter(([, value]) => value !== undefined);
+    return new DumpError(this.code, this.message, { ...details, ...Object.fromEntries(known) });
+  }
+
+  /** The message with the entry, file and offset, for people. */
+  describe(): string {
+    const { entry, file, offset } = this.details;
+    const place = [
+      entry && `entry ${entry.id}, ${entry.label}`,
+      file !== undefined && `file ${file}`,
+      offset !== undefined && `byte ${offset}`,
+    ].filter(Boolean);
+    return place.length > 0 ? `${this.message} (${place.join('; ')})` : this.message;
+  }
+}
+
+const DAMAGE: readonly ErrorCode[] = ['truncated', 'corrupt', 'checksum', 'missing-data'];
+
+/** Whether the dump is at fault, so that the rest of it may still be readable. */
+export function isDamage(error: unknown): error is DumpError {
+  return error instanceof DumpError && DAMAGE.includes(error.code);
+}
+
+/** Adds details to a coded error, and leaves any other alone. */
+export function located(error: unknown, details: ErrorDetails): unknown {
+  return error instanceof DumpError ? error.within(details) : error;
+}
+
+/** Something the user should know that is not damage. */
+export interface Notice {
+  code: string;
+  message: string;
+}

@@ -1,0 +1,32 @@
+import { DumpError } from './errors.ts';
+
+export interface Progress {
+  /** What is going on, such as "Counting rows of public.orders". */
+  task: string;
+  /** Stored bytes, unless `unit` says otherwise. */
+  done: number;
+  total?: number;
+  unit?: string;
+}
+
+/** How a caller follows and stops long work. Progress may be reported often: the front end thins it. */
+export interface Job {
+  signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+}
+
+export function throwIfCancelled(job: Job): void {
+  if (job.signal?.aborted) throw new DumpError('cancelled', 'Stopped.');
+}
+
+/** Waits for work that others share, and leaves it running if this job is cancelled. */
+export function unlessCancelled<T>(shared: Promise<T>, job: Job): Promise<T> {
+  const { signal } = job;
+  if (!signal) return shared;
+  return new Promise((resolve, reject) => {
+    const stop = (): void => reject(new DumpError('cancelled', 'Stopped.'));
+    if (signal.aborted) stop();
+    signal.addEventListener('abort', stop, { once: true });
+    void shared.then(resolve, reject).finally(() => signal.removeEventListener('abort', stop));
+  });
+}

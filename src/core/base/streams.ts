@@ -1,0 +1,33 @@
+import { concat } from './bytes.ts';
+import { DumpError } from './errors.ts';
+import { formatBytes } from './format.ts';
+
+/** Pieces belong to the receiver: no producer reuses their memory. */
+export type ByteStream = AsyncIterable<Uint8Array>;
+
+/** Asks for the next item while the consumer is busy with this one, so that the two overlap. */
+export async function* prefetch<T>(items: AsyncIterable<T>): AsyncGenerator<T> {
+  const iterator = items[Symbol.asyncIterator]();
+  let next = iterator.next();
+  try {
+    for (let item = await next; !item.done; item = await next) {
+      next = iterator.next();
+      next.catch(() => undefined); // Raised in order, when it is awaited.
+      yield item.value;
+    }
+  } finally {
+    await iterator.return?.();
+  }
+}
+
+/** Gathers a stream that should be small, and refuses one that is not. */
+export async function collect(stream: ByteStream, limit: number, what: string): Promise<Uint8Array> {
+  const parts: Uint8Array[] = [];
+  let length = 0;
+  for await (const part of stream) {
+    length += part.length;
+    if (length > limit) throw new DumpError('limit', `${what} is larger than ${formatBytes(limit)}.`);
+    parts.push(part);
+  }
+  return concat(parts);
+}

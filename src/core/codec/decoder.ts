@@ -1,0 +1,26 @@
+/** `zlib` is what pg_dump calls gzip inside a custom archive; `deflate` is a zip member. */
+export type StreamCodec = 'none' | 'zlib' | 'gzip' | 'deflate' | 'lz4' | 'zstd';
+
+/**
+ * Decodes one stream, which for gzip, lz4 and zstd may be several frames, or for the last two, no bytes.
+ * Failures are a `DumpError` (`corrupt`, `checksum`, `truncated`, `limit`), raised after the output that
+ * came before the fault. Output comes in pieces of bounded size, which belong to the receiver.
+ */
+export interface Decoder {
+  /** Gives all the output that the input so far allows. The decoder may keep `input`, and never changes it. */
+  decode(input: Uint8Array): AsyncIterable<Uint8Array>;
+  /** Gives what is left, and throws unless the stream ended where it should. */
+  finish(): AsyncIterable<Uint8Array>;
+  /** The state between two calls of `decode`, if the decoder was made `resumable`. It holds row data. */
+  save(): Uint8Array | undefined;
+  close(): void;
+}
+
+export interface DecoderOptions {
+  /** Asks for a decoder that can `save`, which may be a slower one. */
+  resumable?: boolean;
+  /** Goes on from a saved state, with the input that followed it. Implies `resumable`. */
+  state?: Uint8Array;
+}
+
+export type DecoderFactory = (codec: StreamCodec, options?: DecoderOptions) => Promise<Decoder>;

@@ -1,0 +1,54 @@
+import { allocate } from '../base/bytes.ts';
+
+/** Bytes that can be read by position: a file, a part of one, a pipe, or the inside of a wrapper. */
+export interface ByteSource {
+  /** Unknown for a pipe, and for a compressed stream until its end has been seen. */
+  readonly size: number | undefined;
+  /**
+   * `random`: any position costs the same. `sequential`: going back works, but may mean decoding again.
+   * `once`: going back further than a few MiB is a `not-seekable` error.
+   */
+  readonly access: 'random' | 'sequential' | 'once';
+  /**
+   * Fills `into` and gives the count, which is short only at the end. Where damage stops a read, the bytes
+   * before it come as a short read, and a read that starts at the damage throws. Calls may overlap.
+   */
+  read(into: Uint8Array, offset: number): Promise<number>;
+  close(): Promise<void>;
+}
+
+/** Up to `length` bytes; fewer only at the end. */
+export async function readAt(source: ByteSource, offset: number, length: number): Promise<Uint8Array> {
+  const bytes = allocate(Math.max(0, Math.min(length, (source.size ?? Infinity) - offset)));
+  return bytes.subarray(0, await source.read(bytes, offset));
+}
+
+export function memorySource(bytes: Uint8Array): ByteSource {
+  return {
+    size: bytes.length,
+    access: 'random',
+    read(into, offset) {
+      const part = bytes.subarray(offset, offset + into.length);
+      into.set(part);
+      return Promise.resolve(part.length);
+    },
+    close: () => Promise.resolve(),
+  };
+}
+
+/** A window on another source, which stays open when the window is closed. */
+export function sliceSource(source: ByteSource, start: number, length = Infinity): ByteSource {
+  return {
+    get size() {
+      const available = source.size === undefined ? Infinity : Math.max(0, source.size - start);
+      const size = Math.min(length, available);
+      return size === Infinity ? undefined : size;
+    },
+    access: source.access,
+    read: (into, offset) =>
+      offset < length
+        ? source.read(into.subarray(0, Math.min(into.length, length - offset)), start + offset)
+        : Promise.resolve(0),
+    close: () => Promise.resolve(),
+  };
+}
