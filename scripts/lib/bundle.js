@@ -1,0 +1,85 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import * as esbuild from 'esbuild';
+import { DIST, ROOT } from './paths.js';
+
+const CLI = join(DIST, 'cli.js');
+const SHEBANG = '#!/usr/bin/env node\n';
+const BUNDLED_FILE = /\.(c?js|css|ttf)$/;
+
+const BUNDLES = [
+  {
+    entryPoints: { cli: 'src/cli/main.ts', engine: 'src/engine/main.ts', worker: 'src/node/worker.ts' },
+    outdir: DIST,
+    platform: 'node',
+    target: 'node20',
+    format: 'esm',
+    // A command loads only the chunks it needs. They lie flat, so that a URL relative to any of them is right.
+    splitting: true,
+    external: ['@duckdb/node-api'],
+    // iconv-lite is CommonJS, and requires Node's own modules.
+    banner: { js: 'const require = process.getBuiltinModule;' },
+  },
+  {
+    entryPoints: { extension: 'src/extension/main.ts' },
+    outdir: DIST,
+    outExtension: { '.js': '.cjs' },
+    platform: 'node',
+    target: 'node22',
+    format: 'cjs',
+    external: ['vscode'],
+  },
+  {
+    entryPoints: { main: 'src/webview/main.tsx' },
+    outdir: join(DIST, 'webview'),
+    platform: 'browser',
+    target: 'es2023',
+    format: 'esm',
+    splitting: true,
+    minify: true,
+    jsx: 'automatic',
+    jsxImportSource: 'preact',
+    loader: { '.ttf': 'file' },
+    assetNames: '[name]',
+  },
+];
+
+/** Writes dist/, and returns the paths of all the source files that went into it. */
+export async function bundle() {
+  if (existsSync(join(ROOT, 'scripts/kernels.js'))) await (await import('../kernels.js')).buildKernels();
+  const results = await Promise.all(
+    BUNDLES.map((options) =>
+      esbuild.build({
+        absWorkingDir: ROOT,
+        bundle: true,
+        metafile: true,
+        write: false,
+        logLevel: 'warning',
+        ...options,
+        entryPoints: Object.fromEntries(
+          Object.entries(options.entryPoints).filter(([, path]) => existsSync(join(ROOT, path))),
+        ),
+      }),
+    ),
+  );
+  const files = results.flatMap((result) => result.outputFiles);
+  files.forEach(writeIfChanged);
+  removeStale(new Set(files.map((file) => file.path)));
+  return results.flatMap((result) => Object.keys(result.metafile.inputs));
+}
+
+/** Leaves an unchanged file alone, because a running test or editor may be reading it. */
+function writeIfChanged({ path, contents, text }) {
+  const bytes = path === CLI && !text.startsWith('#!') ? Buffer.from(SHEBANG + text) : contents;
+  if (existsSync(path) && readFileSync(path).equals(bytes)) return;
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, bytes, { mode: path === CLI ? 0o755 : 0o644 });
+}
+
+function removeStale(current) {
+  mkdirSync(DIST, { recursive: true });
+  for (const name of readdirSync(DIST, { recursive: true })) {
+    const path = join(DIST, name);
+    if (BUNDLED_FILE.test(name) && !current.has(path)) rmSync(path);
+  }
+}

@@ -1,0 +1,6 @@
+import { join, resolve } from 'node:path';
+
+export const ROOT = resolve(import.meta.dirname, '../..');
+export const DIST = join(ROOT, 'dist');
+/** Ignored by git: fetched programs, benchmark workloads and other files that can be made again. */
+export const CACHE = join(ROOT, '.cache');
