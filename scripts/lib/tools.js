@@ -1,0 +1,112 @@
+// The programs that tests, the benchmark and `npm start` use: where they are and how to get them.
+import { existsSync, rmSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { CACHE } from './paths.js';
+import { capture, findPrograms, run, WINDOWS } from './processes.js';
+
+const BROWSER_NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];
+const BROWSER_PATHS = [
+  '/Applications/Chromium.app/Contents/MacOS/Chromium',
+  '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome',
+  'C:\\Program Files\\Google\\Chrome\\Application\\chrome.exe',
+  'C:\\Program Files (x86)\\Microsoft\\Edge\\Application\\msedge.exe',
+];
+const POSTGRES_FOLDERS = [
+  join(CACHE, 'postgres', WINDOWS ? 'Library/bin' : 'bin'),
+  '/usr/lib/postgresql/18/bin',
+  '/usr/pgsql-18/bin',
+  '/opt/homebrew/opt/postgresql@18/bin',
+  'C:\\Program Files\\PostgreSQL\\18\\bin',
+];
+
+function fromConda(folder, specification) {
+  const args = (prefix) => [
+    'create',
+    '-y',
+    '-p',
+    prefix,
+    '--override-channels',
+    '-c',
+    'conda-forge',
+    specification,
+  ];
+  return {
+    command: `micromamba ${args(`.cache/${folder}`).join(' ')}`,
+    fetch() {
+      const [micromamba] = findPrograms('micromamba');
+      if (!micromamba) throw new Error('micromamba is not on the PATH');
+      const prefix = join(CACHE, folder);
+      const downloads = join(CACHE, `${folder}-downloads`);
+      // micromamba keeps packages and a list of environments in the home folder unless it is given another.
+      const env = { ...process.env, MAMBA_ROOT_PREFIX: downloads, CONDA_PKGS_DIRS: join(downloads, 'pkgs') };
+      try {
+        run(micromamba, [...args(prefix), '--quiet'], { env: { ...env, MAMBA_REGISTER_ENVS: 'false' } });
+      } catch (error) {
+        rmSync(prefix, { recursive: true, force: true });
+        throw error;
+      } finally {
+        rmSync(downloads, { recursive: true, force: true });
+      }
+    },
+  };
+}
+
+/** `find` gives a path or undefined, `command` is what a person would type, and `fetch` writes only to .cache. */
+export const TOOLS = {
+  postgres: {
+    title: 'PostgreSQL 18',
+    /** The folder of its programs. */
+    find: () =>
+      findPrograms('postgres', POSTGRES_FOLDERS)
+        .filter((path) => / 18\.\d/.test(capture(path, ['--version'])))
+        .map(dirname)[0],
+    ...fromConda('postgres', 'postgresql=18.6'),
+  },
+  codeServer: {
+    title: 'code-server',
+    find: () => findPrograms('code-server', [join(CACHE, 'code-server/bin')])[0],
+    ...fromConda('code-server', 'code-server=4.114.0'),
+  },
+  chromium: {
+    title: 'Chromium',
+    find: () =>
+      [process.env.CHROMIUM, ...BROWSER_NAMES.flatMap((name) => findPrograms(name)), ...BROWSER_PATHS].find(
+        (path) => path && existsSync(path),
+      ),
+    command:
+      { darwin: 'brew install --cask google-chrome', win32: 'winget install Google.Chrome' }[
+        process.platform
+      ] ?? 'sudo apt-get install chromium',
+  },
+};
+
+/** The path of a tool, fetched first if need be; undefined, with the reason printed, when it cannot be had. */
+export function obtain(tool) {
+  const path = tool.find();
+  if (path || !tool.fetch) return path;
+  console.error(`Fetching ${tool.title} into .cache`);
+  try {
+    tool.fetch();
+  } catch (error) {
+    console.error(`Could not fetch ${tool.title}: ${error.message}`);
+  }
+  return tool.find();
+}
+
+export function locate(tool) {
+  const path = tool.find();
+  if (!path) throw new Error(`${tool.title} was not found. To get it: ${tool.command}`);
+  return path;
+}
+
+/** code-server needs the Node that was installed beside it, and must not look for extensions online. */
+export function codeServerEnvironment(program) {
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !/^(VSCODE_|PORT$|NODE_OPTIONS$)/.test(name),
+  );
+  return {
+    ...Object.fromEntries(inherited),
+    PATH: dirname(program) + delimiter + process.env.PATH,
+    EXTENSIONS_GALLERY: '{}',
+  };
+}
