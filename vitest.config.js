@@ -1,11 +1,26 @@
 import { defineConfig } from 'vitest/config';
 
-export default defineConfig({
+const shared = { env: { TZ: 'UTC' }, testTimeout: 120_000, hookTimeout: 300_000 };
+const project = (test) => ({
   esbuild: { jsx: 'automatic', jsxImportSource: 'preact' },
+  test: { ...shared, ...test },
+});
+
+export default defineConfig({
+  server: { watch: { ignored: ['**/.cache/**'] } },
   test: {
-    include: ['test/**/*.test.ts'],
-    env: { TZ: 'UTC' },
-    testTimeout: 120_000,
-    hookTimeout: 300_000,
+    globalSetup: 'test/support/global-setup.js',
+    reporters: ['default', './test/support/summary-reporter.js'],
+    projects: [
+      project({ name: 'unit', include: ['test/**/*.test.ts'], exclude: ['test/e2e/**'] }),
+      // An editor and a browser want the machine to themselves: one file at a time, after the rest.
+      project({
+        name: 'e2e',
+        include: ['test/e2e/**/*.test.ts'],
+        poolOptions: { forks: { singleFork: true } },
+        sequence: { groupOrder: 1 },
+        expect: { poll: { timeout: 30_000 } },
+      }),
+    ],
   },
 });

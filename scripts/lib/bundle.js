@@ -1,10 +1,11 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as esbuild from 'esbuild';
+import { thirdPartyNotices } from './notices.js';
 import { DIST, ROOT } from './paths.js';
 
 const CLI = join(DIST, 'cli.js');
-const SHEBANG = '#!/usr/bin/env node\n';
+const SHEBANG = Buffer.from('#!/usr/bin/env node\n');
 const BUNDLED_FILE = /\.(c?js|css|ttf)$/;
 
 const BUNDLES = [
@@ -44,7 +45,7 @@ const BUNDLES = [
   },
 ];
 
-/** Writes dist/, and returns the paths of all the source files that went into it. */
+/** Brings dist/ up to date. */
 export async function bundle() {
   if (existsSync(join(ROOT, 'scripts/kernels.js'))) await (await import('../kernels.js')).buildKernels();
   const results = await Promise.all(
@@ -65,12 +66,17 @@ export async function bundle() {
   const files = results.flatMap((result) => result.outputFiles);
   files.forEach(writeIfChanged);
   removeStale(new Set(files.map((file) => file.path)));
-  return results.flatMap((result) => Object.keys(result.metafile.inputs));
+
+  const sources = results.flatMap((result) => Object.keys(result.metafile.inputs));
+  writeIfChanged({
+    path: join(DIST, 'THIRD-PARTY-NOTICES.txt'),
+    contents: Buffer.from(thirdPartyNotices(sources)),
+  });
 }
 
 /** Leaves an unchanged file alone, because a running test or editor may be reading it. */
-function writeIfChanged({ path, contents, text }) {
-  const bytes = path === CLI && !text.startsWith('#!') ? Buffer.from(SHEBANG + text) : contents;
+function writeIfChanged({ path, contents }) {
+  const bytes = path === CLI && contents[0] !== SHEBANG[0] ? Buffer.concat([SHEBANG, contents]) : contents;
   if (existsSync(path) && readFileSync(path).equals(bytes)) return;
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, bytes, { mode: path === CLI ? 0o755 : 0o644 });

@@ -1,5 +1,5 @@
 // The programs that tests, the benchmark and `npm start` use: where they are and how to get them.
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { CACHE } from './paths.js';
 import { capture, findPrograms, run, WINDOWS } from './processes.js';
@@ -19,6 +19,11 @@ const POSTGRES_FOLDERS = [
   'C:\\Program Files\\PostgreSQL\\18\\bin',
 ];
 
+const DESKTOP_RECORD = join(CACHE, 'vscode/executable.txt');
+
+export const HAS_DISPLAY =
+  process.platform !== 'linux' || Boolean(process.env.DISPLAY || process.env.WAYLAND_DISPLAY);
+
 function fromConda(folder, specification) {
   const args = (prefix) => [
     'create',
@@ -35,6 +40,7 @@ function fromConda(folder, specification) {
     fetch() {
       const [micromamba] = findPrograms('micromamba');
       if (!micromamba) throw new Error('micromamba is not on the PATH');
+      console.error(`Fetching ${specification} from conda-forge into .cache`);
       const prefix = join(CACHE, folder);
       const downloads = join(CACHE, `${folder}-downloads`);
       // micromamba keeps packages and a list of environments in the home folder unless it is given another.
@@ -67,6 +73,19 @@ export const TOOLS = {
     find: () => findPrograms('code-server', [join(CACHE, 'code-server/bin')])[0],
     ...fromConda('code-server', 'code-server=4.114.0'),
   },
+  desktop: {
+    title: 'desktop VS Code',
+    find: () =>
+      HAS_DISPLAY && existsSync(DESKTOP_RECORD)
+        ? [readFileSync(DESKTOP_RECORD, 'utf8')].find(existsSync)
+        : undefined,
+    command: HAS_DISPLAY ? 'npm test, while online' : 'xvfb-run -a npm test',
+    async fetch() {
+      if (!HAS_DISPLAY) throw new Error('there is no display to show it on');
+      const { downloadAndUnzipVSCode } = await import('@vscode/test-electron');
+      writeFileSync(DESKTOP_RECORD, await downloadAndUnzipVSCode({ cachePath: dirname(DESKTOP_RECORD) }));
+    },
+  },
   chromium: {
     title: 'Chromium',
     find: () =>
@@ -81,12 +100,11 @@ export const TOOLS = {
 };
 
 /** The path of a tool, fetched first if need be; undefined, with the reason printed, when it cannot be had. */
-export function obtain(tool) {
+export async function obtain(tool) {
   const path = tool.find();
   if (path || !tool.fetch) return path;
-  console.error(`Fetching ${tool.title} into .cache`);
   try {
-    tool.fetch();
+    await tool.fetch();
   } catch (error) {
     console.error(`Could not fetch ${tool.title}: ${error.message}`);
   }

@@ -9,7 +9,7 @@ describeWithPostgres('the test server', () => {
 
   it('restores the kitchen archive and dumps it again', () => {
     const database = server.restoreKitchen();
-    expect(server.psql(database, 'SELECT count(*) FROM public.big_cell')).toBe('1');
+    expect(server.psql(database, 'SELECT count(*) FROM public.big_cell')).toBe('2');
     expect(server.dump(database, '-Fc', '-s').toString('latin1', 0, 5)).toBe('PGDMP');
   });
 

@@ -1,0 +1,12 @@
+import { join } from 'node:path';
+import { installDependencies } from './lib/dependencies.js';
+import { ROOT } from './lib/paths.js';
+import { obtain, TOOLS } from './lib/tools.js';
+
+installDependencies();
+for (const tool of Object.values(TOOLS)) await obtain(tool);
+
+// Vitest takes this process over, so that its summary is the last output and its status is ours.
+process.chdir(ROOT);
+process.argv.splice(1, 1, join(ROOT, 'node_modules/vitest/vitest.mjs'), 'run');
+await import('../node_modules/vitest/vitest.mjs');

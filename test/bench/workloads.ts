@@ -1,0 +1,142 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import {
+  createWriteStream,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+} from 'node:fs';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { CACHE } from '../../scripts/lib/paths.js';
+import { findPrograms } from '../../scripts/lib/processes.js';
+import { Postgres, postgresProgram } from '../support/postgres.ts';
+
+export const CODECS = ['none', 'gzip', 'lz4', 'zstd'] as const;
+export const TOC_COMPRESSORS = { gz: 'gzip', lz4: 'lz4', zst: 'zstd' };
+
+const script = (name: string): string => readFileSync(join(import.meta.dirname, 'sql', name), 'utf8');
+
+/** Fills the database of the same name. `scaled` turns a full-size count into this run's. */
+const DATABASES = {
+  pgbench(server: Postgres, scaled: (count: number) => number) {
+    server.run('pgbench', ['--initialize', '--quiet', `--scale=${scaled(100)}`, 'pgbench']);
+  },
+  events(server: Postgres, scaled: (count: number) => number) {
+    server.psql('events', script('events.sql'), '-v', `rows=${scaled(3_000_000)}`);
+  },
+  /** Eight tables, each a quarter of the size of events. */
+  eight(server: Postgres, scaled: (count: number) => number) {
+    const copies = [2, 3, 4, 5, 6, 7, 8].map((n) => `CREATE TABLE events${n} AS TABLE events;`);
+    server.psql('eight', script('events.sql') + copies.join('\n'), '-v', `rows=${scaled(750_000)}`);
+  },
+  wide(server: Postgres, scaled: (count: number) => number) {
+    server.psql('wide', script('wide.sql'), '-v', `tables=${scaled(20_000)}`);
+  },
+  /** Without compression pg_dump 18 writes a chunk for each row, and these rows are 128 KiB long. */
+  chunks(server: Postgres, scaled: (count: number) => number) {
+    server.psql(
+      'chunks',
+      `CREATE TABLE pages (body text COMPRESSION lz4);
+       INSERT INTO pages SELECT left(repeat(md5(n::text), 4096), -1) FROM generate_series(1, ${scaled(8192)}) n`,
+    );
+  },
+};
+type Database = keyof typeof DATABASES;
+
+/** The benchmark's dumps, written by pg_dump when first asked for and kept between runs. */
+export class Workloads {
+  readonly folder: string;
+  private server: Postgres | undefined;
+  private readonly loaded = new Set<Database>();
+
+  private readonly recipes: Record<string, (path: string) => Promise<void> | void> = {
+    ...Object.fromEntries(
+      (['pgbench', 'events', 'eight'] as const).flatMap((database) =>
+        CODECS.map((codec) => [
+          `${database}-${codec}.dump`,
+          (path: string) => this.dumpThroughPipe(database, path, '-Fc', '-Z', codec),
+        ]),
+      ),
+    ),
+    'events.sql': (path) => this.dumpThroughPipe('events', path, '--restrict-key=dumpscope'),
+    'chunks-128k.dump': (path) => this.dumpThroughPipe('chunks', path, '-Fc', '-Z', 'none'),
+    'wide.dump': (path) => this.dumpThroughPipe('wide', path, '-Fc'),
+    'wide-dir': (path) => void this.load('wide').dump('wide', '-Fd', '-Z', 'none', '--no-sync', '-f', path),
+    ...Object.fromEntries(
+      Object.entries(TOC_COMPRESSORS).map(([ending, program]) => [
+        `wide-dir-${ending}`,
+        (path: string) => this.compressToc(path, ending, program),
+      ]),
+    ),
+  };
+
+  constructor(readonly scale: number) {
+    this.folder = join(CACHE, 'bench', `scale-${scale}`);
+  }
+
+  get names(): string[] {
+    return Object.keys(this.recipes);
+  }
+
+  async path(name: string): Promise<string> {
+    const path = join(this.folder, name);
+    if (existsSync(path)) return path;
+    const recipe = this.recipes[name];
+    if (!recipe) throw new Error(`There is no workload ${name}, only ${this.names.join(', ')}.`);
+
+    console.error(`Making ${name}`);
+    const partial = `${path}.partial`;
+    mkdirSync(this.folder, { recursive: true });
+    rmSync(partial, { recursive: true, force: true });
+    await recipe(partial);
+    renameSync(partial, path);
+    return path;
+  }
+
+  close(): void {
+    this.server?.stop();
+    this.server = undefined;
+    this.loaded.clear();
+  }
+
+  private load(database: Database): Postgres {
+    this.server ??= new Postgres({ max_locks_per_transaction: '1024', max_wal_size: '4GB' });
+    if (!this.loaded.has(database)) {
+      this.server.createDatabase(database);
+      DATABASES[database](this.server, (count) => Math.ceil(count * this.scale));
+      this.server.psql(database, 'CREATE TABLE zedtable (f1 int); INSERT INTO zedtable VALUES (1)');
+      this.loaded.add(database);
+    }
+    return this.server;
+  }
+
+  /** pg_dump cannot seek in a pipe, so the archive gets no offsets. */
+  private dumpThroughPipe(database: Database, path: string, ...args: string[]): Promise<void> {
+    return saveOutput(postgresProgram('pg_dump'), [...args, database], path, this.load(database).env);
+  }
+
+  private async compressToc(path: string, ending: string, compressor: string): Promise<void> {
+    const original = await this.path('wide-dir');
+    mkdirSync(path);
+    for (const name of readdirSync(original)) {
+      if (name !== 'toc.dat') linkSync(join(original, name), join(path, name));
+    }
+    // conda-forge installs lz4 and zstd beside PostgreSQL.
+    const program = findPrograms(compressor, [postgresProgram('')])[0] ?? compressor;
+    await saveOutput(program, ['-c', join(original, 'toc.dat')], join(path, `toc.dat.${ending}`));
+  }
+}
+
+async function saveOutput(program: string, args: string[], path: string, env = process.env): Promise<void> {
+  const child = spawn(program, args, { env, stdio: ['ignore', 'pipe', 'inherit'] });
+  const [[status]] = await Promise.all([
+    once(child, 'close'),
+    pipeline(child.stdout, createWriteStream(path)),
+  ]);
+  if (status !== 0) throw new Error(`${program} ${args.join(' ')} ended with status ${status}.`);
+}

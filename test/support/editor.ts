@@ -1,0 +1,182 @@
+import { cpSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import type { FrameLocator, Locator, Page } from 'playwright-core';
+import { bundle } from '../../scripts/lib/bundle.js';
+import { MANIFEST } from '../../scripts/lib/paths.js';
+import { thisTarget, UNIVERSAL, writeVsix } from '../../scripts/lib/vsix.js';
+import { CodeServer, type WindowOptions } from './code-server.ts';
+
+export const THEMES = {
+  dark: { label: 'Dark Modern', className: 'vs-dark' },
+  light: { label: 'Light Modern', className: 'vs' },
+  'high-contrast': { label: 'Dark High Contrast', className: 'hc-black' },
+  'high-contrast-light': { label: 'Light High Contrast', className: 'hc-light' },
+};
+export type Theme = keyof typeof THEMES;
+
+export interface EditorOptions extends WindowOptions {
+  /** Files and folders to copy into a new workspace folder. */
+  files?: string[];
+  /** An existing folder to open instead. */
+  folder?: string;
+  settings?: object;
+  /** Installs this platform's package. Without it, the universal one, which is far quicker to make. */
+  duckdb?: boolean;
+  /** Opens the folder in Restricted Mode. */
+  restricted?: boolean;
+}
+
+/** A real VS Code with the packaged extension installed. Starting one takes seconds: share it between tests. */
+export class Editor {
+  private constructor(
+    readonly server: CodeServer,
+    readonly page: Page,
+    /** The open folder. */
+    readonly folder: string,
+  ) {}
+
+  static async start(options: EditorOptions = {}): Promise<Editor> {
+    const server = new CodeServer({ 'workbench.colorTheme': THEMES.dark.label, ...options.settings });
+    try {
+      const vsix = join(server.home, 'extension.vsix');
+      await bundle();
+      await writeVsix(vsix, options.duckdb ? thisTarget() : UNIVERSAL);
+      server.install(vsix);
+      for (const path of options.files ?? []) {
+        cpSync(path, join(server.workspace, basename(path)), { recursive: true });
+      }
+
+      const { page, url } = await server.start(
+        options,
+        options.restricted ? [] : ['--disable-workspace-trust'],
+      );
+      const editor = new Editor(server, page, options.folder ?? server.workspace);
+      url.searchParams.set('folder', editor.folder);
+      await page.goto(url.href);
+      await editor.waitForContributions();
+      return editor;
+    } catch (error) {
+      await server.stop();
+      throw error;
+    }
+  }
+
+  stop(): Promise<void> {
+    return this.server.stop();
+  }
+
+  /** The page inside the webview that is showing. */
+  get webview(): FrameLocator {
+    const frame = this.page.locator('iframe.webview').filter({ visible: true }).last();
+    return frame.contentFrame().frameLocator('#active-frame');
+  }
+
+  /** A row of any tree in the side bar, by its label. Text must match the whole label. */
+  treeItem(label: string | RegExp): Locator {
+    return this.page
+      .locator('.part.sidebar')
+      .getByRole('treeitem')
+      .filter({ has: this.page.locator('.label-name').getByText(label, { exact: true }) })
+      .first();
+  }
+
+  /** Clicks a file in the Explorer. */
+  async openFile(name: string): Promise<void> {
+    const row = this.page.locator('.explorer-folders-view').getByRole('treeitem', { name, exact: true });
+    if (!(await row.isVisible())) await this.runCommand('File: Focus on Files Explorer');
+    await row.click();
+  }
+
+  /** Runs a command by the title that the Command Palette shows. */
+  async runCommand(title: string): Promise<void> {
+    await this.openPalette();
+    await this.pick(title, `>${title}`);
+  }
+
+  /** Types into the open quick pick and chooses the first row that contains `label`. */
+  async pick(label: string, typed = label): Promise<void> {
+    await this.quickInput.fill(typed);
+    await this.quickPickRow(label).click();
+  }
+
+  /** Answers the open input box or file dialog. */
+  async answer(text: string): Promise<void> {
+    await this.quickInput.fill(text);
+    await this.quickInput.press('Enter');
+  }
+
+  /** Right-clicks, in the workbench or in a webview, and follows the labels through the menu and its submenus. */
+  async contextMenu(target: Locator, ...labels: string[]): Promise<void> {
+    await target.click({ button: 'right' });
+    for (const label of labels) {
+      const item = this.page.locator('.monaco-menu .action-label').getByText(label, { exact: true }).last();
+      await item.waitFor();
+      // A menu ignores clicks that come right after it opens.
+      await this.page.waitForTimeout(300);
+      await item.click();
+    }
+  }
+
+  async setTheme(theme: Theme): Promise<void> {
+    const { label, className } = THEMES[theme];
+    await this.runCommand('Preferences: Color Theme');
+    await this.page.getByPlaceholder('Color Theme').waitFor();
+    await this.pick(label);
+    await this.page.locator(`.monaco-workbench.${className}`).waitFor();
+    // Webviews are told of the new colours a moment later.
+    await this.page.waitForTimeout(300);
+  }
+
+  async screenshot(path: string): Promise<void> {
+    await this.page.screenshot({ path, animations: 'disabled' });
+  }
+
+  clipboard(): Promise<string> {
+    return this.page.evaluate('navigator.clipboard.readText()');
+  }
+
+  async reload(): Promise<void> {
+    const loaded = this.page.waitForEvent('load');
+    await this.runCommand('Developer: Reload Window');
+    await loaded;
+    await this.waitForContributions();
+  }
+
+  private get quickInput(): Locator {
+    return this.page.locator('.quick-input-box input');
+  }
+
+  private quickPickRow(label: string): Locator {
+    return this.page.locator('.quick-input-list .monaco-list-row', { hasText: label }).first();
+  }
+
+  private async openPalette(): Promise<void> {
+    await retry(async () => {
+      await this.page.keyboard.press('F1');
+      await this.quickInput.waitFor({ timeout: 3000 });
+    });
+  }
+
+  /** A dump that is clicked before the extension is registered opens in the text editor. */
+  private async waitForContributions(): Promise<void> {
+    await this.page.locator('.monaco-workbench .part.sidebar').waitFor({ state: 'attached' });
+    await retry(async () => {
+      await this.page.keyboard.press('Escape');
+      await this.openPalette();
+      await this.quickInput.fill(`>${MANIFEST.displayName}`, { timeout: 2000 });
+      await this.quickPickRow(`${MANIFEST.displayName}:`).waitFor({ timeout: 2000 });
+    });
+    await this.page.keyboard.press('Escape');
+  }
+}
+
+async function retry(attempt: () => Promise<void>): Promise<void> {
+  const deadline = Date.now() + 120_000;
+  for (;;) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (Date.now() > deadline || (error as Error).name !== 'TimeoutError') throw error;
+    }
+  }
+}
