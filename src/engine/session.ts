@@ -1,0 +1,56 @@
+import type { Archive } from '../core/archive/archive.ts';
+import type { Entry } from '../core/archive/entry.ts';
+import { DumpError, isDamage } from '../core/base/errors.ts';
+
+/** One open dump, and what has been learnt about it. */
+export class Session {
+  readonly archive: Archive;
+  /** By entry id. */
+  readonly damage = new Map<number, DumpError>();
+  revision = 0;
+
+  private readonly closing = new AbortController();
+  private readonly disposers: (() => void | Promise<void>)[] = [];
+
+  constructor(
+    readonly dump: { archive: Archive; close(): Promise<void> },
+    readonly path: string,
+    private readonly onChange: () => void,
+  ) {
+    this.archive = dump.archive;
+  }
+
+  /** Fires when the dump closes: for work that outlives a call. */
+  get signal(): AbortSignal {
+    return this.closing.signal;
+  }
+
+  entry(id: number): Entry {
+    const entry = this.archive.entry(id);
+    if (!entry) throw new DumpError('not-found', `The dump has no entry ${id}.`);
+    return entry;
+  }
+
+  /** Tells the tree and the views that entries, sizes or counts have been found. It is cheap to call often. */
+  changed(): void {
+    this.revision++;
+    this.onChange();
+  }
+
+  /** Marks the entry that an error names, if the error is damage. One that a handler throws is marked for it. */
+  noteDamage(error: unknown): void {
+    if (!isDamage(error) || !error.details.entry || this.damage.has(error.details.entry.id)) return;
+    this.damage.set(error.details.entry.id, error);
+    this.changed();
+  }
+
+  onClose(dispose: () => void | Promise<void>): void {
+    this.disposers.push(dispose);
+  }
+
+  async close(): Promise<void> {
+    this.closing.abort();
+    await Promise.allSettled(this.disposers.map(async (dispose) => dispose()));
+    await this.dump.close();
+  }
+}

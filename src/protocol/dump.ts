@@ -1,0 +1,45 @@
+import type { Notice } from '../core/base/errors.ts';
+import type { Call, Failure } from './rpc.ts';
+
+/** What every view may need to know of a dump. It is sent again when it changes. */
+export interface DumpSummary {
+  fileName: string;
+  /** The dump chosen from a zip or tar that holds several. */
+  member?: string;
+  format: 'custom' | 'directory' | 'tar' | 'plain';
+  compression: string;
+  /** Outermost first. */
+  wrappers: string[];
+  encoding: string;
+  database?: string;
+  /** `YYYY-MM-DD HH:MM`, on the clock of the machine that ran pg_dump. */
+  created?: string;
+  serverVersion?: string;
+  size?: number;
+  entryCount: number;
+  /** False while the entries of a plain dump are still being found. */
+  loaded: boolean;
+  hasLargeObjects: boolean;
+  notices: Notice[];
+  /** All damage met so far. */
+  problems: Failure[];
+  /** Goes up when entries, sizes or damage have been found. */
+  revision: number;
+}
+
+/** An entry by name, as links and lists show it. */
+export interface EntryLabel {
+  id: number;
+  type: string;
+  schema: string;
+  name: string;
+  database?: string;
+}
+
+export interface DumpCalls {
+  /** Finds the remaining entries of a plain dump. */
+  'dump.load': Call<null, void>;
+  'dump.label': Call<{ entry: number }, EntryLabel>;
+  /** Finds an entry again in a file that has changed, where ids may differ. */
+  'dump.find': Call<EntryLabel, number | null>;
+}

@@ -1,0 +1,102 @@
+import type { OutputRequest } from './api.ts';
+import type { DumpSummary } from './dump.ts';
+import type { Selection } from './extract.ts';
+import type { Call, Failure } from './rpc.ts';
+
+// The channel between a dump's webview and the extension.
+
+export type ViewName =
+  | 'overview'
+  | 'data'
+  | 'definition'
+  | 'search'
+  | 'query'
+  | 'diagram'
+  | 'largeObjects'
+  | 'statistics'
+  | 'verify'
+  | 'compare';
+
+/** Somewhere to go, and to come back to. */
+export interface Place {
+  view: ViewName;
+  entry?: number;
+  /** JSON that only the view understands, such as a row to show. Its protocol file gives the type. */
+  args?: object;
+}
+
+export type EditorState =
+  | { status: 'opening'; fileName: string }
+  | { status: 'failed'; fileName: string; failure: Failure; canOpenAsText: boolean }
+  | {
+      status: 'open';
+      /** Differs each time the dump is opened: all that a view has fetched is then out of date. */
+      session: number;
+      /** Differs when the file does. */
+      fingerprint: string;
+      summary: DumpSummary;
+    };
+
+export type Destination = 'file' | 'editor' | 'clipboard';
+
+export interface Delivery {
+  output: OutputRequest;
+  /** The user is asked when there are several. */
+  to: Destination | Destination[];
+  /** Names the job and the dialog, such as "Export public.orders". */
+  title: string;
+  /** A suggestion for the save dialog, with its extension. It is made safe, and is never a path. */
+  fileName: string;
+  /** The language of the editor, such as `sql`. */
+  language?: string;
+  /** Whether the output heeds `salvage`, so that it is worth offering after damage. */
+  canSalvage?: boolean;
+}
+
+/** A request passed on to the engine's `Calls`. */
+export interface Relayed {
+  method: string;
+  params: unknown;
+  /** Gives way to calls for what is on screen. */
+  background?: boolean;
+}
+
+/** What the extension does for a webview. The dump is implied, and nothing here names a path or a command. */
+export interface HostCalls {
+  relay: Call<Relayed, unknown, unknown>;
+  copy: Call<{ text: string }, void>;
+  /** Shows progress and errors itself. False if it did not finish. */
+  deliver: Call<Delivery, boolean>;
+  /** Saves a small text that the view made, such as a picture. */
+  saveText: Call<{ text: string; title: string; fileName: string }, boolean>;
+  /** Asks what to extract and where to. */
+  extractSql: Call<Selection, void>;
+  /** A quick pick. Gives the index of the choice. */
+  pick: Call<{ title: string; items: { label: string; description?: string }[] }, number | null>;
+  notify: Call<{ level: 'info' | 'warning' | 'error'; message: string }, void>;
+  revealInTree: Call<{ entry: number }, void>;
+  goToObject: Call<null, void>;
+  reopen: Call<{ member?: string }, void>;
+  reopenWithEncoding: Call<null, void>;
+  pickMember: Call<null, void>;
+  openAsText: Call<null, void>;
+}
+
+export interface HostSide {
+  calls: HostCalls;
+  events: {
+    state: EditorState;
+    navigate: Place;
+    /** The user chose an entry. A view that can show it stays; else `view` is the best for it. */
+    select: { entry?: number; view: ViewName; views: ViewName[] };
+    /** A `dumpscope.view.*` command ran, named here without that prefix, with its `data-vscode-context`. */
+    command: { name: string; context: Record<string, unknown> };
+  };
+}
+
+export interface WebviewSide {
+  calls: Record<never, never>;
+  events: {
+    moved: Place;
+  };
+}

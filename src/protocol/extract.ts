@@ -1,0 +1,19 @@
+/** Part of a dump. With no field set, all of it. */
+export interface Selection {
+  ids?: number[];
+  schemas?: string[];
+  /** In a pg_dumpall file. */
+  database?: string;
+}
+
+export interface ExtractRequest extends Selection {
+  content: 'definition' | 'data' | 'both';
+  withDependencies?: boolean;
+  /** Also brings the tables that foreign keys refer to. */
+  withReferenced?: boolean;
+}
+
+export interface ExtractOutputs {
+  'extract.sql': ExtractRequest;
+  'extract.restoreList': ExtractRequest;
+}

@@ -1,0 +1,2 @@
+export type RowsCalls = Record<never, never>;
+export type RowsOutputs = Record<never, never>;

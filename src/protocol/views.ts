@@ -1,0 +1,2 @@
+export type ViewsCalls = Record<never, never>;
+export type ViewsOutputs = Record<never, never>;

@@ -1,0 +1,86 @@
+import { useCallback, useEffect, useRef, useState } from 'preact/hooks';
+import type { Progress } from '../../core/base/job.ts';
+import type { Calls } from '../../protocol/api.ts';
+import { isCancellation, type ParamsOf, type PartOf, type ResultOf } from '../../protocol/rpc.ts';
+import { call } from './host.ts';
+
+export interface CallState<Result> {
+  status: 'idle' | 'running' | 'done' | 'stopped' | 'failed';
+  value?: Result;
+  error?: Error;
+  progress?: Progress;
+}
+
+interface UseOptions<M extends keyof Calls> {
+  onPart?: (part: PartOf<Calls[M]>) => void;
+  background?: boolean;
+}
+
+export interface JobHandle<M extends keyof Calls> extends CallState<ResultOf<Calls[M]>> {
+  /** Stops an earlier run. `keep` leaves its value in place meanwhile. */
+  start: (params: ParamsOf<Calls[M]>, keep?: boolean) => void;
+  stop: () => void;
+}
+
+/** Long work that the user starts and can stop. It runs in the background, and ends with the component. */
+export function useJob<M extends keyof Calls>(method: M, options: UseOptions<M> = {}): JobHandle<M> {
+  const [state, setState] = useState<CallState<ResultOf<Calls[M]>>>({ status: 'idle' });
+  const running = useRef<AbortController>();
+  const latest = useRef(options);
+  latest.current = options;
+
+  const stop = useCallback(() => running.current?.abort(), []);
+  const start = useCallback(
+    (params: ParamsOf<Calls[M]>, keep = false) => {
+      stop();
+      const controller = (running.current = new AbortController());
+      const update = (change: Partial<typeof state>): void => {
+        if (running.current === controller) setState((before) => ({ ...before, ...change }));
+      };
+      setState((before) => ({ status: 'running', value: keep ? before.value : undefined }));
+      call(method, params, {
+        signal: controller.signal,
+        background: latest.current.background ?? true,
+        onProgress: (progress) => update({ progress }),
+        onPart: (part) => latest.current.onPart?.(part),
+      }).then(
+        (value) => update({ status: 'done', value, progress: undefined }),
+        (error: Error) =>
+          update({
+            progress: undefined,
+            ...(isCancellation(error) ? { status: 'stopped' } : { status: 'failed', error }),
+          }),
+      );
+    },
+    [method, stop],
+  );
+  useEffect(() => stop, [stop]);
+  return { ...state, start, stop };
+}
+
+export interface CallHandle<M extends keyof Calls> extends CallState<ResultOf<Calls[M]>> {
+  stop: () => void;
+  retry: () => void;
+}
+
+/**
+ * Calls whenever `params` change, and not while they are undefined. A value never outlives its params.
+ * When only `refresh` changes, the old value stays until the new one comes.
+ */
+export function useCall<M extends keyof Calls>(
+  method: M,
+  params: ParamsOf<Calls[M]> | undefined,
+  options: UseOptions<M> & { refresh?: unknown } = {},
+): CallHandle<M> {
+  const { start, stop, ...state } = useJob(method, { background: false, ...options });
+  const key = JSON.stringify(params);
+  const startedFor = useRef<string>();
+  const retry = (): void => {
+    if (params === undefined) stop();
+    else start(params, startedFor.current === key);
+    startedFor.current = key;
+  };
+  useEffect(retry, [start, key, options.refresh]);
+  if (params === undefined) return { status: 'idle', stop, retry };
+  return startedFor.current === key ? { ...state, stop, retry } : { status: 'running', stop, retry };
+}

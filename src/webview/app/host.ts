@@ -1,0 +1,38 @@
+import type { Calls } from '../../protocol/api.ts';
+import type { HostSide, WebviewSide } from '../../protocol/editor.ts';
+import {
+  Peer,
+  type CallOptions,
+  type Message,
+  type ParamsOf,
+  type PartOf,
+  type ResultOf,
+} from '../../protocol/rpc.ts';
+
+interface VsCodeApi {
+  postMessage(message: unknown): void;
+  getState(): unknown;
+  setState(state: unknown): void;
+}
+declare function acquireVsCodeApi(): VsCodeApi;
+
+export const vscode = acquireVsCodeApi();
+
+/** The extension: the clipboard, dialogs and the tree. */
+export const host = new Peer<WebviewSide, HostSide>((message) => vscode.postMessage(message), {});
+window.addEventListener('message', (event: MessageEvent<Message>) => host.receive(event.data));
+
+export interface EngineOptions<M extends keyof Calls> extends CallOptions<PartOf<Calls[M]>> {
+  /** Gives way to calls for what is on screen. */
+  background?: boolean;
+}
+
+/** Asks the engine about this editor's dump. */
+export function call<M extends keyof Calls>(
+  method: M,
+  params: ParamsOf<Calls[M]>,
+  { background, ...options }: EngineOptions<M> = {},
+): Promise<ResultOf<Calls[M]>> {
+  const answer = host.call('relay', { method, params, background }, options as CallOptions<unknown>);
+  return answer as Promise<ResultOf<Calls[M]>>;
+}

@@ -1,0 +1,35 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { DumpError } from '../../core/base/errors.ts';
+import { describeError } from '../../protocol/rpc.ts';
+import { Button } from './button.tsx';
+import { Icon } from './icon.tsx';
+
+interface BannerProps {
+  level?: 'info' | 'warning' | 'error';
+  actions?: ComponentChildren;
+  children: ComponentChildren;
+}
+
+export function Banner({ level = 'info', actions, children }: BannerProps): JSX.Element {
+  return (
+    <div class={`banner ${level}`} role={level === 'error' ? 'alert' : 'status'}>
+      <Icon name={level} />
+      <div class="banner-text">{children}</div>
+      {actions}
+    </div>
+  );
+}
+
+/** Says what is wrong, where, and what to do next. For a `Failure`, pass `fromFailure(failure)`. */
+export function ErrorBanner({ error, onRetry }: { error: Error; onRetry?: () => void }): JSX.Element {
+  const retry = onRetry && (
+    <Button kind="link" onClick={onRetry}>
+      Try Again
+    </Button>
+  );
+  return (
+    <Banner level="error" actions={retry}>
+      {describeError(error)} {error instanceof DumpError && error.details.hint}
+    </Banner>
+  );
+}

@@ -1,0 +1,41 @@
+import type { JSX } from 'preact';
+import { Icon } from './icon.tsx';
+
+type Attributes = Omit<JSX.IntrinsicElements['button'], 'icon' | 'class'>;
+
+interface ButtonProps extends Attributes {
+  /** `quiet` suits toolbars, and `link` running text. */
+  kind?: 'primary' | 'secondary' | 'quiet' | 'link';
+  icon?: string;
+}
+
+export function Button({ kind = 'secondary', icon, children, ...rest }: ButtonProps): JSX.Element {
+  return (
+    <button type="button" class={`button ${kind}`} {...rest}>
+      {icon && <Icon name={icon} />}
+      {children}
+    </button>
+  );
+}
+
+interface IconButtonProps extends Attributes {
+  icon: string;
+  label: string;
+  /** Makes it a toggle. */
+  pressed?: boolean;
+}
+
+export function IconButton({ icon, label, pressed, ...rest }: IconButtonProps): JSX.Element {
+  return (
+    <button
+      type="button"
+      class="button quiet icon-only"
+      title={label}
+      aria-label={label}
+      aria-pressed={pressed}
+      {...rest}
+    >
+      <Icon name={icon} />
+    </button>
+  );
+}
