@@ -75,7 +75,7 @@ export interface Archive {
   readonly size: number | undefined;
   readonly context: ArchiveContext;
   readonly notices: readonly Notice[];
-  /** Damage met so far that did not stop the dump from opening, such as a TOC that is cut short. */
+  /** Damage to the list of entries that did not stop the dump from opening, such as a TOC that is cut short. */
   readonly problems: readonly DumpError[];
 
   /** In TOC order. Those of a plain dump grow until `loaded`. */
@@ -99,6 +99,9 @@ export interface Archive {
   knownExtent(entry: Entry): Extent | undefined;
   /** Where an entry's data is, searching for it if need be. */
   extent(entry: Entry, job?: Job): Promise<Extent>;
+
+  /** Damage to the data that shows without reading it, such as a missing file or a missing end. */
+  quickCheck?(job?: Job): Promise<DumpError[]>;
 
   close(): Promise<void>;
 }

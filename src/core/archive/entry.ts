@@ -35,6 +35,11 @@ export abstract class Entry {
   /** Set in a pg_dumpall file, for all but roles and tablespaces. */
   declare readonly database?: string;
 
+  /** In a custom archive, the position of the block as the TOC claims it. */
+  get dataOffset(): number | undefined {
+    return undefined;
+  }
+
   /** A field as stored. Null and empty are different. */
   abstract raw(field: TextField): Raw | null;
 

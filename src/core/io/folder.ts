@@ -14,6 +14,8 @@ export interface Member {
 /** Named files: a directory on disk, a tar or a zip. */
 export interface Folder {
   readonly kind: 'directory' | 'tar' | 'zip';
+  /** Bytes of the tar or zip, or of all files in the directory. */
+  readonly size: number | undefined;
   /** Reads no further than it must, so that a tar works through a pipe. */
   find(...names: string[]): Promise<Member | undefined>;
   /** Ends with an error where damage hides the rest. */

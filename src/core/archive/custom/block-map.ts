@@ -1,0 +1,183 @@
+import { DumpError, isDamage } from '../../base/errors.ts';
+import { Scanner } from '../../io/scanner.ts';
+import { readAt, type ByteSource } from '../../io/source.ts';
+import type { Toc } from '../toc.ts';
+import { bisectChunks } from './bisection.ts';
+import { BLOCK_HEAD, blockIdAt, blockStartsAt, holdsLargeObjects, isBlockHeadOf } from './block-head.ts';
+import { BlockWalk } from './block-walk.ts';
+import type { Block, LocatingMethod } from './block.ts';
+import type { GaitGauge } from './gait-gauge.ts';
+import { Recovery } from './recovery.ts';
+import { secondTocStartsAt } from './second-toc.ts';
+
+/** The blocks of an archive, and the short forward steps that each add to what is known of them. */
+export class BlockMap {
+  readonly blocks: readonly Block[];
+  /** Wrong offsets and stray bytes: damage between the blocks rather than in one. */
+  readonly problems: DumpError[] = [];
+  /** How far walks from an earlier visit had come, by id. */
+  resumeAt = new Map<number, number>();
+  recovery: Recovery | undefined;
+  /** The furthest position that a forward step has come to. */
+  frontier: number;
+  private readonly byId: Map<number, Block>;
+  private readonly scanner: Scanner;
+
+  constructor(
+    private readonly source: ByteSource,
+    private readonly toc: Toc,
+    private readonly gauge: GaitGauge,
+    readAhead?: number,
+  ) {
+    this.blocks = toc.entries
+      .filter((entry) => entry.hasData)
+      .map((entry, index) => ({ entry, index, checked: false, followed: false, triedBisection: false }));
+    this.byId = new Map(this.blocks.map((block) => [block.entry.id, block]));
+    this.scanner = new Scanner(source, toc.end, readAhead);
+    this.frontier = toc.end;
+  }
+
+  readonly blockOf = (id: number): Block | undefined => this.byId.get(id);
+
+  readonly isDataEnd = async (offset: number): Promise<boolean> =>
+    offset === this.source.size || secondTocStartsAt(this.source, this.toc, offset);
+
+  place(block: Block, start: number, method: LocatingMethod): void {
+    if (block.checked) return;
+    if (block.start !== start) {
+      if (block.start !== undefined) this.dropClaim(block);
+      block.method = method;
+    }
+    block.start = start;
+    block.checked = true;
+    block.failure = undefined;
+  }
+
+  /** Looks for the block's head where a TOC or the cache claims it is. */
+  async checkClaim(block: Block): Promise<void> {
+    const start = block.start!;
+    try {
+      if (await blockStartsAt(this.source, block.entry, start))
+        return this.place(block, start, block.method!);
+    } catch (error) {
+      if (!isDamage(error)) throw error;
+    }
+    // Beyond the end of a file that is cut short, an offset is not wrong: its block is gone.
+    if (start + BLOCK_HEAD > (this.source.size ?? Infinity)) block.start = undefined;
+    else this.dropClaim(block);
+  }
+
+  private dropClaim(block: Block): void {
+    if (block.method === 'toc') {
+      const details = { entry: block.entry.reference, offset: block.start };
+      this.problems.push(
+        new DumpError('corrupt', 'The block is not where the table of contents says.', details),
+      );
+    }
+    this.resumeAt.delete(block.entry.id);
+    block.start = undefined;
+  }
+
+  /** Looks at what follows the TOC. */
+  async enter(): Promise<void> {
+    await this.arrive(this.toc.end, undefined, 'scan');
+  }
+
+  /** Goes some way towards the end of a placed block, and from there places the next. */
+  async follow(block: Block, mayBisect: boolean): Promise<'walked' | 'jumped'> {
+    block.end ??= holdsLargeObjects(block.entry) ? undefined : block.list?.end;
+    if (block.end !== undefined) {
+      await this.arrive(block.end, block, 'scan');
+      return 'jumped';
+    }
+    if (mayBisect && !block.triedBisection && !holdsLargeObjects(block.entry)) {
+      block.triedBisection = true;
+      const next = this.blocks[block.index + 1];
+      const isEnd = next
+        ? (end: number): Promise<boolean> => blockStartsAt(this.source, next.entry, end)
+        : this.isDataEnd;
+      block.end = await bisectChunks(this.source, block.start! + BLOCK_HEAD, isEnd);
+      if (block.end !== undefined) await this.arrive(block.end, block, 'bisection');
+      return 'jumped';
+    }
+    block.walk ??= new BlockWalk(block.start!, holdsLargeObjects(block.entry));
+    block.walk.skipTo(Math.max(block.list?.reached ?? 0, this.resumeAt.get(block.entry.id) ?? 0));
+    await this.walk(block, block.walk);
+    return 'walked';
+  }
+
+  /** Takes one round of a walk over the block. */
+  async walk(block: Block, walk: BlockWalk): Promise<void> {
+    try {
+      await walk.advance(this.scanner, this.gauge);
+    } catch (error) {
+      if (!isDamage(error)) throw error;
+      block.failure = error.within({ entry: block.entry.reference });
+      block.followed = true;
+      return this.startRecovery(block, walk.position);
+    }
+    this.frontier = Math.max(this.frontier, walk.position);
+    if (walk.done) await this.arrive((block.end = walk.position), block, 'scan');
+  }
+
+  private async arrive(offset: number, from: Block | undefined, method: LocatingMethod): Promise<void> {
+    if (from?.followed) return;
+    if (from) from.followed = true;
+    this.frontier = Math.max(this.frontier, offset);
+    const expected = this.blocks[from ? from.index + 1 : 0];
+    const head = await this.headAt(offset);
+    const found = this.blockOf(blockIdAt(head, 0) ?? 0);
+    if (found && isBlockHeadOf(found.entry, head)) this.place(found, offset, method);
+    else if (expected && head.length === BLOCK_HEAD) {
+      const details = { entry: expected.entry.reference, offset };
+      this.problems.push(new DumpError('corrupt', 'No block starts where the next one should.', details));
+      this.startRecovery(from, offset);
+    }
+  }
+
+  /** Empty where a wrapper is damaged: the block before reports that. */
+  private async headAt(offset: number): Promise<Uint8Array> {
+    const { scanner } = this;
+    if (scanner.position === offset && scanner.available >= BLOCK_HEAD) {
+      return scanner.bytes.subarray(scanner.at, scanner.at + BLOCK_HEAD);
+    }
+    return readAt(this.source, offset, BLOCK_HEAD).catch((error: unknown) => {
+      if (isDamage(error)) return new Uint8Array();
+      throw error;
+    });
+  }
+
+  private startRecovery(damaged: Block | undefined, reached: number): void {
+    const after = damaged?.index ?? -1;
+    const next = this.blocks[after + 1];
+    if (!next || next.checked) return;
+    // A wrong length may have led past the next block, so the search starts over, where that is possible.
+    const from = this.source.access === 'once' ? reached : (damaged?.start ?? this.toc.end);
+    this.recovery ??= new Recovery(this.source, from, after, this.blockOf);
+  }
+
+  async recover(recovery: Recovery): Promise<void> {
+    const result = await recovery.step();
+    this.frontier = recovery.position;
+    if (result === 'searching') return;
+    this.recovery = undefined;
+    if (result === 'exhausted') return;
+    this.place(result.block, result.start, 'recovery');
+    for (const lost of this.blocks.slice(recovery.after + 1, result.block.index)) {
+      if (lost.start === undefined) this.giveUpOn(lost);
+    }
+  }
+
+  giveUpOn(block: Block): void {
+    const { size } = this.source;
+    const cutShort =
+      this.problems.length === 0 && !this.blocks.some((other) => other.failure?.code === 'corrupt');
+    const message = cutShort
+      ? 'The file ends before this data.'
+      : 'The data cannot be found after the damage before it.';
+    block.failure = new DumpError('missing-data', message, {
+      entry: block.entry.reference,
+      offset: cutShort ? size : undefined,
+    });
+  }
+}

@@ -1,0 +1,26 @@
+import type { DumpError } from '../../base/errors.ts';
+import type { TocEntry } from '../toc-entry.ts';
+import type { BlockWalk } from './block-walk.ts';
+import type { ChunkList } from './chunks.ts';
+
+export type LocatingMethod = 'toc' | 'cache' | 'second-toc' | 'bisection' | 'from-end' | 'scan' | 'recovery';
+
+/** What is known so far about the block of one entry. */
+export interface Block {
+  readonly entry: TocEntry;
+  /** Its place among the blocks, which are in TOC order. */
+  readonly index: number;
+  start?: number;
+  method?: LocatingMethod;
+  /** Whether the block's head has been seen at `start`. Until then, `start` is only a claim. */
+  checked: boolean;
+  end?: number;
+  /** Whether what comes after this block has been looked for. */
+  followed: boolean;
+  triedBisection: boolean;
+  walk?: BlockWalk;
+  /** The chunk list that was read last. */
+  list?: ChunkList;
+  /** Why the block has no start, or no end. */
+  failure?: DumpError;
+}

@@ -1,0 +1,96 @@
+import { allocate, KiB } from '../../base/bytes.ts';
+import { DumpError } from '../../base/errors.ts';
+import { Scanner } from '../../io/scanner.ts';
+import type { ByteSource } from '../../io/source.ts';
+import type { Cursor, StoredReader } from '../data-stream.ts';
+import { INT_SIZE, intAt, LARGEST_VALUE } from '../values.ts';
+
+export function isChunkLength(length: number): boolean {
+  return length > 0 && length <= LARGEST_VALUE;
+}
+
+export function badChunkLength(offset: number): DumpError {
+  return new DumpError('corrupt', 'The length of a chunk is damaged.', { offset });
+}
+
+export function endsInData(source: ByteSource, offset: number): DumpError {
+  return new DumpError('truncated', 'The file ends inside the data.', {
+    offset: Math.min(offset, source.size ?? Infinity),
+  });
+}
+
+/** The chunks of one table or large object. Readers and walks share how far it is known to reach. */
+export class ChunkList {
+  /** The furthest chunk length that anyone has come to. A pipe cannot start again from further back. */
+  reached: number;
+  /** The position after the closing zero. */
+  end: number | undefined;
+
+  constructor(readonly start: number) {
+    this.reached = start;
+  }
+
+  reader(source: ByteSource): StoredReader {
+    return (from, nextSize) => this.read(source, from ?? { offset: this.start }, nextSize);
+  }
+
+  private async *read(source: ByteSource, from: Cursor, nextSize: () => number): ReturnType<StoredReader> {
+    const scanner = new Scanner(source, from.offset);
+    const state: JoinState = { chunk: from.chunk ?? 0, chunkLeft: from.chunkLeft ?? 0, stop: undefined };
+    const cursor = (): Cursor => ({
+      offset: scanner.position,
+      chunk: state.chunk,
+      chunkLeft: state.chunkLeft,
+    });
+
+    while (!state.stop) {
+      const size = nextSize();
+      const needed = state.chunkLeft > 0 ? 1 : INT_SIZE;
+      if (!(await scanner.ensure(needed, Math.max(size, 4 * KiB)))) {
+        throw endsInData(source, scanner.position + scanner.available);
+      }
+      const start = cursor();
+      const bytes = joinChunks(scanner, state, size);
+      if (state.stop === 'end') this.end = scanner.position + INT_SIZE;
+      this.reached = Math.max(this.reached, scanner.position + state.chunkLeft);
+      if (bytes.length > 0) yield { bytes, start, end: cursor() };
+    }
+    if (state.stop === 'damage') throw badChunkLength(scanner.position);
+  }
+}
+
+interface JoinState {
+  chunk: number;
+  chunkLeft: number;
+  stop: 'end' | 'damage' | undefined;
+}
+
+/** Takes up to `size` bytes of the window and closes the gaps that the chunk lengths leave in them. */
+function joinChunks(scanner: Scanner, state: JoinState, size: number): Uint8Array {
+  const taken = Math.min(scanner.available, Math.max(size, 2 * INT_SIZE));
+  const bytes = allocate(taken);
+  // One large copy and a move for each chunk: `set` would need a view for each, and chunks can be 35 bytes.
+  bytes.set(scanner.bytes.subarray(scanner.at, scanner.at + taken));
+  let { chunk, chunkLeft } = state;
+  let at = Math.min(chunkLeft, taken);
+  let joined = at;
+  chunkLeft -= at;
+  while (chunkLeft === 0 && at + INT_SIZE <= taken) {
+    const length = intAt(bytes, at);
+    if (!isChunkLength(length)) {
+      state.stop = Object.is(length, 0) ? 'end' : 'damage';
+      break;
+    }
+    at += INT_SIZE;
+    const present = Math.min(length, taken - at);
+    bytes.copyWithin(joined, at, at + present);
+    joined += present;
+    at += present;
+    chunkLeft = length - present;
+    chunk++;
+  }
+  state.chunk = chunk;
+  state.chunkLeft = chunkLeft;
+  scanner.at += at;
+  return bytes.subarray(0, joined);
+}

@@ -1,0 +1,132 @@
+import { DumpError, located } from '../../base/errors.ts';
+import { throwIfCancelled, type Job } from '../../base/job.ts';
+import type { StreamCodec } from '../../codec/decoder.ts';
+import { sniffCodec } from '../../codec/sniff.ts';
+import { Scanner } from '../../io/scanner.ts';
+import { readAt, type ByteSource } from '../../io/source.ts';
+import type { Archive, ArchiveContext, Extent, LargeObject } from '../archive.ts';
+import { DataStream } from '../data-stream.ts';
+import type { Entry } from '../entry.ts';
+import { CUSTOM_FORMAT } from '../header.ts';
+import { TocArchive } from '../toc-archive.ts';
+import { readToc, type Toc } from '../toc.ts';
+import { INT_SIZE } from '../values.ts';
+import { BLOCK_HEAD } from './block-head.ts';
+import { readOid } from './block-walk.ts';
+import type { Block } from './block.ts';
+import { emptyTally } from './chunk-tally.ts';
+import { ChunkList } from './chunks.ts';
+import { hopChunks } from './hops.ts';
+import { Locator, type LocatorOptions } from './locator.ts';
+import { checkEnding } from './ending.ts';
+
+const HOP_BETWEEN_CHECKS = 16 * 2 ** 20;
+
+export async function openCustomArchive(
+  source: ByteSource,
+  context: ArchiveContext,
+  options: LocatorOptions = {},
+  job: Job = {},
+): Promise<CustomArchive> {
+  const toc = await readToc(source, 'custom', context.encoding, job);
+  if (toc.layout.formatByte !== CUSTOM_FORMAT) {
+    throw new DumpError(
+      'not-a-dump',
+      'This is the table of contents of a directory dump, without its folder.',
+      {
+        hint: 'Name it toc.dat, put it beside the data files, and open that folder.',
+      },
+    );
+  }
+  return new CustomArchive(toc, context, source, options);
+}
+
+export class CustomArchive extends TocArchive implements Archive {
+  private lazyLocator: Locator | undefined;
+
+  constructor(
+    toc: Toc,
+    context: ArchiveContext,
+    readonly source: ByteSource,
+    private readonly options: LocatorOptions,
+  ) {
+    super(toc, context);
+  }
+
+  get size(): number | undefined {
+    return this.source.size;
+  }
+
+  get locator(): Locator {
+    return (this.lazyLocator ??= new Locator(this.source, this.toc, this.context.store, this.options));
+  }
+
+  blockOf(entry: Entry): Block {
+    const block = this.locator.map.blockOf(entry.id);
+    if (!block) throw new DumpError('missing-data', 'This entry has no data.', { entry: entry.reference });
+    return block;
+  }
+
+  async data(entry: Entry, job: Job = {}): Promise<DataStream> {
+    const block = this.blockOf(entry);
+    const start = await this.locator.start(block, job);
+    return this.streamOf(entry, (block.list ??= new ChunkList(start + BLOCK_HEAD)));
+  }
+
+  async *largeObjects(entry: Entry, job: Job = {}): AsyncGenerator<LargeObject> {
+    const block = this.blockOf(entry);
+    const scanner = new Scanner(this.source, (await this.locator.start(block, job)) + BLOCK_HEAD);
+    try {
+      for (let oid = await readOid(scanner); oid !== 0; oid = await readOid(scanner)) {
+        const list = (block.list = new ChunkList(scanner.position));
+        yield { oid, data: await this.streamOf(entry, list) };
+        scanner.seek(list.reached);
+        const tally = emptyTally();
+        do throwIfCancelled(job);
+        while (!(await hopChunks(scanner, scanner.position + HOP_BETWEEN_CHECKS, 'read', tally)));
+      }
+    } catch (error) {
+      throw located(error, { entry: entry.reference });
+    }
+    block.end = scanner.position;
+  }
+
+  knownExtent(entry: Entry): Extent | undefined {
+    const block = this.locator.map.blockOf(entry.id);
+    const end = block && this.locator.likelyEnd(block);
+    if (block?.start === undefined || end === undefined || end <= block.start) return undefined;
+    return { offset: block.start, length: end - block.start };
+  }
+
+  async extent(entry: Entry, job: Job = {}): Promise<Extent> {
+    const block = this.blockOf(entry);
+    const end = await this.locator.end(block, job);
+    return { offset: block.start, length: end - block.start! };
+  }
+
+  async quickCheck(job: Job = {}): Promise<DumpError[]> {
+    if (this.source.access !== 'random') return [];
+    await this.locator.prepare(job);
+    return checkEnding(this.locator, this.toc);
+  }
+
+  async close(): Promise<void> {
+    await this.lazyLocator?.save();
+    await this.source.close();
+  }
+
+  private async streamOf(entry: Entry, list: ChunkList): Promise<DataStream> {
+    const { compression } = this.header;
+    const declared = compression === 'gzip' ? 'zlib' : compression;
+    const codec = this.toc.knownCodec
+      ? declared
+      : guessCodec(await readAt(this.source, list.start + INT_SIZE, 8));
+    const place = { entry: entry.reference, offset: list.start };
+    return new DataStream(codec, list.reader(this.source), this.context.createDecoder, place);
+  }
+}
+
+function guessCodec(head: Uint8Array): StreamCodec {
+  const isZlib = head[0] === 0x78 && (0x7800 + head[1]!) % 31 === 0;
+  return isZlib ? 'zlib' : sniffCodec(head);
+}

@@ -1,0 +1,71 @@
+import { KiB, MiB } from '../../base/bytes.ts';
+import type { Gait } from './hops.ts';
+
+/** Storage delivers whole pages, so seeking over less can save nothing. */
+const SMALLEST_WORTH_SEEKING = 2 * KiB;
+const ROUND_MS = 100;
+/** The slower gait is tried again once the faster has run this many times as long as that trial took. */
+const TRIAL_SPACING = 25;
+const FIRST_SPAN = 1 * MiB;
+const TRIAL_SPAN = 4 * MiB;
+const TRIAL_HOPS = 16;
+
+interface Reading {
+  bytesPerMs: number;
+  chunkSize: number;
+  span: number;
+  ms: number;
+}
+
+/**
+ * Chooses between reading through chunks and seeking over them. Which is faster depends on the storage and on
+ * what is cached, and changes within a file, so both are timed as the scan goes.
+ */
+export class GaitGauge {
+  readonly bytesCovered: Record<Gait, number> = { read: 0, seek: 0 };
+  private readonly last: Partial<Record<Gait, Reading>> = {};
+  private msSinceTrial = 0;
+
+  /** `fixed` is for the benchmark, which compares the choice with each gait alone. */
+  constructor(private readonly fixed?: Gait) {}
+
+  /** The gait and the length of the next round, for chunks of about this size. */
+  plan(chunkSize: number): { gait: Gait; span: number } {
+    if (this.fixed) return this.keepOn(this.fixed);
+    if (chunkSize < SMALLEST_WORTH_SEEKING) return this.keepOn('read');
+    const seek = this.comparable('seek', chunkSize);
+    const read = this.comparable('read', chunkSize);
+    if (!seek || !read) return this.trial(seek ? 'read' : 'seek', chunkSize);
+
+    const [faster, slower] =
+      seek.bytesPerMs > read.bytesPerMs ? (['seek', 'read'] as const) : (['read', 'seek'] as const);
+    const trialIsDue = this.msSinceTrial > TRIAL_SPACING * Math.min(this.last[slower]!.ms, ROUND_MS);
+    return trialIsDue ? this.trial(slower, chunkSize) : this.keepOn(faster);
+  }
+
+  record(gait: Gait, chunkSize: number, span: number, ms: number): void {
+    this.bytesCovered[gait] += span;
+    this.msSinceTrial += ms;
+    // The tail of a list is too short to time.
+    if (span >= Math.min(FIRST_SPAN, TRIAL_HOPS * chunkSize)) {
+      this.last[gait] = { bytesPerMs: span / Math.max(ms, 0.01), chunkSize, span, ms };
+    }
+  }
+
+  private comparable(gait: Gait, chunkSize: number): Reading | undefined {
+    const reading = this.last[gait];
+    return reading && Math.abs(Math.log2(reading.chunkSize / chunkSize)) < 1 ? reading : undefined;
+  }
+
+  private trial(gait: Gait, chunkSize: number): { gait: Gait; span: number } {
+    this.msSinceTrial = 0;
+    return { gait, span: gait === 'read' ? TRIAL_SPAN : 4 * TRIAL_HOPS * chunkSize };
+  }
+
+  /** Rounds are short, so that a stop, or the table that the user asks for, does not wait. */
+  private keepOn(gait: Gait): { gait: Gait; span: number } {
+    const last = this.last[gait];
+    const span = last ? Math.min(last.span * 8, last.bytesPerMs * Math.max(ROUND_MS, last.ms / 2)) : 0;
+    return { gait, span: Math.ceil(Math.max(span, FIRST_SPAN)) };
+  }
+}

@@ -1,0 +1,95 @@
+import type { DumpError, Notice } from '../base/errors.ts';
+import type { Job } from '../base/job.ts';
+import type { Shell } from '../base/quoting.ts';
+import type { Archive, Compression, Format, LocalTime } from './archive.ts';
+import type { Dump, Wrapper } from './open.ts';
+import { restoreCommand } from './restore-command.ts';
+
+/** What a file really is. All but `problems` is plain JSON. */
+export interface Description {
+  /** Such as "custom archive, gzip, inside a zip file". */
+  summary: string;
+  wrappers: readonly Wrapper[];
+  format: Format;
+  /** Such as "1.16"; absent for plain SQL. */
+  archiveVersion?: string;
+  compression: Compression;
+  database?: string;
+  /** The databases of a pg_dumpall file, as far as it has been read. */
+  databases: string[];
+  /** The clock of the machine that ran pg_dump, as `2026-03-01 02:00:00`. */
+  created?: string;
+  serverVersion?: string;
+  dumpVersion?: string;
+  encoding: string;
+  /** Bytes of the unwrapped dump. */
+  size?: number;
+  entries: number;
+  /** For a custom archive with data: whether pg_restore can seek to each block. */
+  hasOffsets?: boolean;
+  /** Absent for plain SQL, which psql restores. */
+  oldestPgRestore?: string;
+  restoreCommand: string;
+  notices: Notice[];
+  /** Damage that shows without reading the data. */
+  problems: DumpError[];
+}
+
+const OLDEST_READER: Record<number, string> = {
+  10: '8.0',
+  11: '8.4',
+  12: '9.0',
+  13: '10.3',
+  14: '12',
+  15: '16',
+  16: '17',
+};
+
+export async function describeDump(
+  dump: Dump,
+  path: string,
+  shell: Shell,
+  job: Job = {},
+): Promise<Description> {
+  const { archive, wrappers } = dump;
+  const { format, compression, database, created, serverVersion, dumpVersion, layout } = archive.header;
+  const databases = [...new Set(archive.entries.flatMap((entry) => entry.database ?? []))];
+  const problems = [...archive.problems, ...((await archive.quickCheck?.(job)) ?? [])];
+  return {
+    summary: summaryOf(archive, databases.length > 0, wrappers),
+    wrappers,
+    format,
+    archiveVersion: layout && `1.${layout.version}`,
+    compression,
+    database,
+    databases,
+    created: created && formatLocalTime(created),
+    serverVersion,
+    dumpVersion,
+    encoding: archive.encoding.name,
+    size: archive.size,
+    entries: archive.entries.length,
+    hasOffsets: hasOffsets(archive),
+    oldestPgRestore: layout && OLDEST_READER[layout.version],
+    restoreCommand: restoreCommand(dump, path, shell),
+    notices: [...dump.notices, ...archive.notices],
+    problems,
+  };
+}
+
+export function hasOffsets(archive: Archive): boolean | undefined {
+  const withData = archive.header.format === 'custom' ? archive.entries.filter((entry) => entry.hasData) : [];
+  return withData.length > 0 ? withData.every((entry) => entry.dataOffset !== undefined) : undefined;
+}
+
+export function formatLocalTime({ year, month, day, hour, minute, second }: LocalTime): string {
+  const two = (value: number): string => String(value).padStart(2, '0');
+  return `${year}-${two(month)}-${two(day)} ${two(hour)}:${two(minute)}:${two(second)}`;
+}
+
+function summaryOf({ header }: Archive, isCluster: boolean, wrappers: readonly Wrapper[]): string {
+  const plain = isCluster ? 'plain SQL from pg_dumpall' : 'plain SQL';
+  const codec = header.compression === 'none' ? 'uncompressed' : header.compression;
+  const inner = header.format === 'plain' ? plain : `${header.format} archive, ${codec}`;
+  return [inner, ...wrappers.toReversed().map(({ kind }) => `inside a ${kind} file`)].join(', ');
+}

@@ -1,0 +1,183 @@
+import { KiB, MiB, toRaw } from '../../base/bytes.ts';
+import { DumpError, isDamage, located } from '../../base/errors.ts';
+import { throwIfCancelled, type Job } from '../../base/job.ts';
+import { collect } from '../../base/streams.ts';
+import type { Folder, Member } from '../../io/folder.ts';
+import { StreamSource } from '../../io/stream-source.ts';
+import type { Archive, ArchiveContext, Extent, LargeObject } from '../archive.ts';
+import type { DataStream } from '../data-stream.ts';
+import type { Entry } from '../entry.ts';
+import { TocArchive } from '../toc-archive.ts';
+import { readToc, type Toc } from '../toc.ts';
+import { findStored, memberStream } from './members.ts';
+
+export const TOC_FILE = 'toc.dat';
+/** Before 1.16 one list names every large object: this allows some 15 million. */
+const LARGEST_LIST = 448 * MiB;
+
+/** Opens a directory or tar archive: the two hold the same files. */
+export async function openFolderArchive(
+  folder: Folder,
+  format: 'directory' | 'tar',
+  context: ArchiveContext,
+  job: Job,
+): Promise<FolderArchive> {
+  const member = await findStored(folder, TOC_FILE);
+  if (!member) {
+    throw new DumpError(
+      'not-a-dump',
+      `This folder has no ${TOC_FILE}, which names the tables and their files.`,
+      {
+        hint: `If it is a directory dump, copy ${TOC_FILE} from where it was made.`,
+      },
+    );
+  }
+  const stream = await memberStream(member, context, {}, 'by content');
+  const source =
+    stream.codec === 'none' ? await member.open() : new StreamSource(stream.bytes({ stepSize: 256 * KiB }));
+  try {
+    const toc = await readToc(source, format, context.encoding, job);
+    // A checksum comes last, and is only checked by reading up to it.
+    if (stream.codec !== 'none')
+      await source.read(new Uint8Array(1), toc.end + 1).catch(keepDamage(toc.problems));
+    return new FolderArchive(toc, context, folder, format === 'tar' && source.access !== 'random');
+  } catch (error) {
+    throw located(error, { file: member.name });
+  } finally {
+    await source.close();
+  }
+}
+
+function keepDamage(problems: DumpError[]): (error: unknown) => void {
+  return (error) => {
+    if (!isDamage(error)) throw error;
+    problems.push(error);
+  };
+}
+
+export class FolderArchive extends TocArchive implements Archive {
+  private readonly extents = new Map<number, Extent>();
+
+  constructor(
+    toc: Toc,
+    context: ArchiveContext,
+    readonly folder: Folder,
+    /** Whether looking ahead in the tar is costly or impossible. */
+    private readonly forwardOnly: boolean,
+  ) {
+    super(toc, context);
+  }
+
+  get size(): number | undefined {
+    return this.folder.size;
+  }
+
+  async data(entry: Entry): Promise<DataStream> {
+    const member = await this.fileOf(entry, entry.text('file'));
+    this.extents.set(entry.id, { offset: member.offset, length: member.size ?? 0, file: member.name });
+    return memberStream(member, this.context, { entry: entry.reference }, 'by suffix');
+  }
+
+  async *largeObjects(entry: Entry, job: Job = {}): AsyncGenerator<LargeObject> {
+    let offset: number | undefined;
+    let length = 0;
+    for await (const [oid, member] of this.forwardOnly
+      ? this.objectsInTarOrder(entry)
+      : this.listedObjects(entry)) {
+      throwIfCancelled(job);
+      offset ??= member.offset;
+      length += member.size ?? 0;
+      yield { oid, data: await memberStream(member, this.context, { entry: entry.reference }, 'by suffix') };
+    }
+    this.extents.set(entry.id, { offset, length });
+  }
+
+  knownExtent(entry: Entry): Extent | undefined {
+    return this.extents.get(entry.id);
+  }
+
+  async extent(entry: Entry, job: Job = {}): Promise<Extent> {
+    if (!this.extents.has(entry.id)) {
+      if (entry.type !== 'BLOBS') await this.data(entry);
+      else for await (const object of this.largeObjects(entry, job)) void object;
+    }
+    return this.extents.get(entry.id)!;
+  }
+
+  async quickCheck(job: Job = {}): Promise<DumpError[]> {
+    const problems: DumpError[] = [];
+    if (this.forwardOnly) return problems;
+    for (const entry of this.entries) {
+      throwIfCancelled(job);
+      if (entry.hasData) await this.checkFile(entry).catch(keepDamage(problems));
+    }
+    return problems;
+  }
+
+  close(): Promise<void> {
+    return this.folder.close();
+  }
+
+  private async checkFile(entry: Entry): Promise<void> {
+    if (entry.type === 'BLOBS') return void (await this.listOf(entry));
+    const { name: file, size = 0, offset } = await this.fileOf(entry, entry.text('file'));
+    const details = { entry: entry.reference, file };
+    this.extents.set(entry.id, { offset, length: size, file });
+    if (size === 0) throw new DumpError('missing-data', 'The data file is empty.', details);
+    if (offset !== undefined && offset + size > (this.size ?? Infinity)) {
+      throw new DumpError('truncated', 'The tar file ends inside the data.', {
+        ...details,
+        offset: this.size,
+      });
+    }
+  }
+
+  private async fileOf(entry: Entry, file: string): Promise<Member> {
+    const details = { entry: entry.reference, file };
+    if (/[/\\]/.test(file)) {
+      throw new DumpError(
+        'missing-data',
+        'The data file is named by a path, which is never followed.',
+        details,
+      );
+    }
+    const member = await findStored(this.folder, file);
+    if (!member) throw new DumpError('missing-data', 'The data file is missing.', details);
+    return member;
+  }
+
+  /** In a tar the TOC names a file that does not exist, so the list is found by the entry's id. */
+  private listOf(entry: Entry): Promise<Member> {
+    const named = entry.text('file');
+    const usual = this.toc.layout.version >= 16 ? `blobs_${entry.id}.toc` : 'blobs.toc';
+    return this.fileOf(entry, named.endsWith('.toc') ? named : usual);
+  }
+
+  private async *listedObjects(entry: Entry): AsyncGenerator<[number, Member]> {
+    const member = await this.listOf(entry);
+    const list = await memberStream(member, this.context, { entry: entry.reference }, 'by suffix');
+    const text = toRaw(await collect(list.bytes(), LARGEST_LIST, 'The list of large objects'));
+    const line = /(\d{1,10}) ([^\r\n]+)\r?\n/y;
+    do {
+      const offset = line.lastIndex;
+      const [, oid, file] = line.exec(text) ?? [];
+      if (!oid || !file) {
+        throw new DumpError('corrupt', 'The list of large objects is damaged.', { ...list.place, offset });
+      }
+      yield [Number(oid), await this.fileOf(entry, file)];
+    } while (line.lastIndex < text.length);
+  }
+
+  /** Each list comes after its objects, so the objects of the nth entry are those before the nth list. */
+  private async *objectsInTarOrder(entry: Entry): AsyncGenerator<[number, Member]> {
+    let listsToPass = this.entries
+      .filter((other) => other.type === 'BLOBS')
+      .findIndex(({ id }) => id === entry.id);
+    for await (const member of this.folder.members()) {
+      const oid = /^blob_(\d+)\.dat$/.exec(member.name)?.[1];
+      if (oid && listsToPass === 0) yield [Number(oid), member];
+      if (/^blobs.*\.toc$/.test(member.name) && listsToPass-- === 0) return;
+    }
+    throw new DumpError('missing-data', 'The list of large objects is missing.', { entry: entry.reference });
+  }
+}

@@ -1,0 +1,42 @@
+import type { Encoding } from '../base/encoding.ts';
+import type { DumpError, Notice } from '../base/errors.ts';
+import type { ArchiveContext, Header } from './archive.ts';
+import type { Entry } from './entry.ts';
+import type { TocEntry } from './toc-entry.ts';
+import type { Toc } from './toc.ts';
+
+/** What the formats with a table of contents have in common. */
+export abstract class TocArchive {
+  readonly header: Header;
+  readonly encoding: Encoding;
+  readonly notices: readonly Notice[];
+  readonly problems: readonly DumpError[];
+  readonly entries: readonly TocEntry[];
+  readonly loaded = true;
+  private byId: Map<number, TocEntry> | undefined;
+
+  constructor(
+    readonly toc: Toc,
+    readonly context: ArchiveContext,
+  ) {
+    this.header = toc.header;
+    this.encoding = toc.encoding;
+    this.notices = toc.notices;
+    this.problems = toc.problems;
+    this.entries = toc.entries;
+  }
+
+  load(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  // eslint-disable-next-line @typescript-eslint/require-await -- only a plain dump has to wait for its entries
+  async *walk(): AsyncGenerator<Entry> {
+    yield* this.entries;
+  }
+
+  entry(id: number): TocEntry | undefined {
+    this.byId ??= new Map(this.entries.map((entry) => [entry.id, entry]));
+    return this.byId.get(id);
+  }
+}

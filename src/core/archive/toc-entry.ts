@@ -1,0 +1,133 @@
+import type { Raw } from '../base/bytes.ts';
+import type { Encoding } from '../base/encoding.ts';
+import { Entry, type Section, type TextField } from './entry.ts';
+import { INT_SIZE, OFFSET_KNOWN } from './values.ts';
+
+/** The place of each field in an entry's row of positions. */
+export const Slot = {
+  catalogOid: 0,
+  oid: 1,
+  tag: 2,
+  type: 3,
+  section: 4,
+  sql: 5,
+  dropSql: 6,
+  copySql: 7,
+  schema: 8,
+  tablespace: 9,
+  accessMethod: 10,
+  relationKind: 11,
+  owner: 12,
+  withOids: 13,
+  dependencies: 14,
+  file: 15,
+  dataOffset: 16,
+} as const;
+export const SLOTS = 17;
+
+/** What all entries of a TOC share. The first entries say it, so it is filled in after they are read. */
+export interface TocSettings {
+  encoding: Encoding;
+  standardStrings: boolean;
+  offsetSize: number;
+}
+
+/** A run of whole entries. Position 0 marks a field that this version lacks. */
+export interface TocPage {
+  settings: TocSettings;
+  /** Where the page starts in the file. */
+  offset: number;
+  stored: Raw;
+  positions: Int32Array;
+}
+
+const SECTIONS: readonly Section[] = ['none', 'pre-data', 'data', 'post-data'];
+
+/** Version 1.10 stores no section. */
+function sectionOfType(type: string): Section {
+  if (/^(COMMENT|ACL|ACL LANGUAGE)$/.test(type)) return 'none';
+  if (/^(TABLE DATA|BLOBS|BLOB COMMENTS)$/.test(type)) return 'data';
+  return /^((CHECK |FK )?CONSTRAINT|INDEX|RULE|TRIGGER)$/.test(type) ? 'post-data' : 'pre-data';
+}
+
+/** Keeps only where its fields are: decoding them all at once makes a long TOC four times slower to list. */
+export class TocEntry extends Entry {
+  constructor(
+    readonly id: number,
+    readonly hasData: boolean,
+    private readonly page: TocPage,
+    private readonly row: number,
+  ) {
+    super();
+  }
+
+  get encoding(): Encoding {
+    return this.page.settings.encoding;
+  }
+
+  get standardStrings(): boolean {
+    return this.page.settings.standardStrings;
+  }
+
+  get section(): Section {
+    const at = this.positionOf(Slot.section);
+    return (at > 0 && SECTIONS[this.intAt(at) - 1]) || sectionOfType(this.type);
+  }
+
+  get relationKind(): string {
+    const at = this.positionOf(Slot.relationKind);
+    return at > 0 && this.intAt(at) > 0 ? String.fromCharCode(this.intAt(at)) : '';
+  }
+
+  get dependencies(): number[] {
+    const ids = [];
+    let at = this.positionOf(Slot.dependencies);
+    for (let id = this.stringAt(at); id !== null; id = this.stringAt((at += INT_SIZE + id.length))) {
+      ids.push(Number(id));
+    }
+    return ids;
+  }
+
+  override get dataOffset(): number | undefined {
+    const { stored, settings } = this.page;
+    const at = this.positionOf(Slot.dataOffset);
+    if (at === 0 || stored.charCodeAt(at) !== OFFSET_KNOWN) return undefined;
+    let offset = 0;
+    for (let byte = settings.offsetSize; byte > 0; byte--)
+      offset = offset * 256 + stored.charCodeAt(at + byte);
+    return offset;
+  }
+
+  /** In a custom archive, where the entry is in the file. Its data offset is its last field. */
+  get span(): { start: number; dataOffsetAt: number } {
+    const { offset } = this.page;
+    return {
+      start: offset + this.positionOf(Slot.catalogOid) - 2 * INT_SIZE,
+      dataOffsetAt: offset + this.positionOf(Slot.dataOffset),
+    };
+  }
+
+  raw(field: TextField): Raw | null {
+    const at = this.positionOf(Slot[field]);
+    return at === 0 ? null : this.stringAt(at);
+  }
+
+  private positionOf(slot: number): number {
+    return this.page.positions[this.row + slot]!;
+  }
+
+  private stringAt(at: number): Raw | null {
+    const length = this.intAt(at);
+    return length < 0 ? null : this.page.stored.slice(at + INT_SIZE, at + INT_SIZE + length);
+  }
+
+  private intAt(at: number): number {
+    const { stored } = this.page;
+    const magnitude =
+      stored.charCodeAt(at + 1) |
+      (stored.charCodeAt(at + 2) << 8) |
+      (stored.charCodeAt(at + 3) << 16) |
+      (stored.charCodeAt(at + 4) << 24);
+    return stored.charCodeAt(at) === 0 ? magnitude : -magnitude;
+  }
+}

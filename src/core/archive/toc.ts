@@ -1,0 +1,172 @@
+import { KiB, MiB } from '../base/bytes.ts';
+import { decodeRaw, loadEncoding, UTF8, type Encoding } from '../base/encoding.ts';
+import { DumpError, isDamage, type Notice } from '../base/errors.ts';
+import { formatBytes, formatCount } from '../base/format.ts';
+import { throwIfCancelled, type Job } from '../base/job.ts';
+import { Scanner } from '../io/scanner.ts';
+import type { ByteSource } from '../io/source.ts';
+import type { Format, Header, TocLayout } from './archive.ts';
+import { NEWEST_VERSION, readHeader, type StoredHeader } from './header.ts';
+import type { TocEntry, TocSettings } from './toc-entry.ts';
+import { ENTRY_SIGNATURE, fieldsOf, LARGEST_ENTRY, readPage, startsEntry } from './toc-page.ts';
+import { INT_SIZE, intAt } from './values.ts';
+
+const LARGEST_TOC = 2048 * MiB;
+/** How far past a damaged entry the next one is looked for. */
+const RESYNC_REACH = 1 * MiB;
+
+export interface EntryList {
+  entries: TocEntry[];
+  /** The positions of the count, and of the first byte after the last entry. */
+  start: number;
+  end: number;
+  problems: DumpError[];
+}
+
+export interface Toc extends EntryList {
+  header: Header;
+  layout: TocLayout;
+  /** False where the header names a codec that we do not know. */
+  knownCodec: boolean;
+  encoding: Encoding;
+  notices: Notice[];
+}
+
+/** Reads the header and the TOC. A damaged TOC gives the entries that can be read, and problems. */
+export async function readToc(
+  source: ByteSource,
+  format: Format,
+  encodingName: string | undefined,
+  job: Job,
+): Promise<Toc> {
+  const scanner = new Scanner(source, 0, 0);
+  const stored = await readHeader(scanner);
+  const { layout, created } = stored;
+  const settings = { encoding: UTF8, standardStrings: false, offsetSize: layout.offsetSize };
+  const list = await readEntries(scanner, layout, settings, job);
+  list.problems.unshift(...headerProblems(stored, list));
+  if (list.entries.length === 0 && list.problems[0]) throw list.problems[0];
+
+  const notices: Notice[] = [];
+  const declared = settingOf(list.entries, 'ENCODING') ?? 'SQL_ASCII';
+  settings.standardStrings = settingOf(list.entries, 'STDSTRINGS') === 'on';
+  settings.encoding = await loadEncoding(encodingName ?? declared).catch((error: unknown) => {
+    if (encodingName !== undefined) throw error;
+    notices.push({
+      code: 'unknown-encoding',
+      message: `The encoding "${declared}" is unknown, so it is read as SQL_ASCII.`,
+    });
+    return loadEncoding('SQL_ASCII');
+  });
+
+  const text = (raw: string | null): string | undefined =>
+    raw === null ? undefined : decodeRaw(raw, settings.encoding);
+  const header = {
+    format,
+    compression: stored.compression ?? 'none',
+    database: text(layout.rawDatabase),
+    created,
+    serverVersion: text(stored.serverVersion),
+    dumpVersion: text(stored.dumpVersion),
+    layout,
+  };
+  return { ...list, header, layout, knownCodec: !!stored.compression, encoding: settings.encoding, notices };
+}
+
+/** Reads a count and the entries after it. The entries themselves, not the count, say where the list ends. */
+export async function readEntries(
+  scanner: Scanner,
+  layout: TocLayout,
+  settings: TocSettings,
+  job: Job,
+): Promise<EntryList> {
+  const start = scanner.position;
+  const list: EntryList = { entries: [], start, end: start + INT_SIZE, problems: [] };
+  const { entries, problems } = list;
+  if (!(await scanner.ensure(INT_SIZE))) return { ...list, problems: [cutShort(scanner, list)] };
+  const count = intAt(scanner.bytes, scanner.at);
+  scanner.at += INT_SIZE;
+
+  const fields = fieldsOf(layout);
+  for (let readSize = 32 * KiB; ; readSize = Math.min(readSize * 2, 1 * MiB)) {
+    throwIfCancelled(job);
+    const before = entries.length;
+    const why = readPage(scanner, fields, settings, entries);
+    if (entries.length > before) list.end = scanner.position;
+    if (list.end - start > LARGEST_TOC) {
+      throw new DumpError('limit', `The table of contents is larger than ${formatBytes(LARGEST_TOC)}.`);
+    }
+    job.onProgress?.({
+      task: 'Reading the table of contents',
+      done: entries.length,
+      total: count,
+      unit: 'entries',
+    });
+    const mayGrow = why === 'incomplete' && scanner.available <= LARGEST_ENTRY;
+    if (mayGrow && (await refill(scanner, Math.max(readSize, scanner.available)))) continue;
+    if (entries.length + problems.length >= count && why !== 'malformed') break;
+
+    const offset = scanner.position;
+    const truncation = cutShort(scanner, list);
+    const resumed = await skipToEntry(scanner);
+    if (!resumed && why === 'other') break;
+    if (!resumed && mayGrow) return { ...list, problems: [...problems, truncation] };
+    const message = `The table of contents is damaged after ${formatCount(entries.length)} entries, and an entry is lost.`;
+    problems.push(new DumpError('corrupt', message, { offset }));
+    if (!resumed) break;
+  }
+
+  if (problems.length === 0 && entries.length !== count) {
+    const message = `The table of contents claims ${formatCount(count)} entries but holds ${formatCount(entries.length)}.`;
+    problems.push(new DumpError('corrupt', message, { offset: start }));
+  }
+  return list;
+}
+
+/** A wrapper that is cut off ends the TOC like the end of a file; reading the data reports the cause. */
+async function refill(scanner: Scanner, size: number): Promise<boolean> {
+  try {
+    return await scanner.refill(size);
+  } catch (error) {
+    if (isDamage(error)) return false;
+    throw error;
+  }
+}
+
+function cutShort(scanner: Scanner, { entries }: EntryList): DumpError {
+  const message = `The file ends inside the table of contents, after ${formatCount(entries.length)} entries.`;
+  return new DumpError('truncated', message, { offset: scanner.position + scanner.available });
+}
+
+async function skipToEntry(scanner: Scanner): Promise<boolean> {
+  while (scanner.available < RESYNC_REACH && (await refill(scanner, RESYNC_REACH)));
+  const end = scanner.at + Math.min(scanner.available, RESYNC_REACH) - ENTRY_SIGNATURE;
+  for (let at = scanner.at + 1; at < end; at++) {
+    if (startsEntry(scanner.bytes, at)) {
+      scanner.at = at;
+      return true;
+    }
+  }
+  return false;
+}
+
+function headerProblems({ layout, compression }: StoredHeader, list: EntryList): DumpError[] {
+  const problems = [];
+  if (layout.version > NEWEST_VERSION) {
+    const newer = `Archive version 1.${layout.version} is newer than 1.${NEWEST_VERSION}, the newest that Dumpscope knows`;
+    const details = { offset: 6, hint: 'Update Dumpscope.' };
+    if (list.problems.length > 0) throw new DumpError('unsupported', `${newer}.`, details);
+    problems.push(new DumpError('unsupported', `${newer}. It was read as 1.${NEWEST_VERSION}.`, details));
+  }
+  if (!compression) {
+    const message = 'The header names an unknown compression method, so the data is told by its content.';
+    problems.push(new DumpError('corrupt', message, { offset: 11 }));
+  }
+  return problems;
+}
+
+/** The first entries hold their value between the first pair of single quotes. */
+function settingOf(entries: readonly TocEntry[], type: string): string | undefined {
+  const sql = entries.find((entry) => entry.type === type)?.raw('sql');
+  return /'([^']*)'/.exec(sql ?? '')?.[1];
+}

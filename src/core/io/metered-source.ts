@@ -1,0 +1,28 @@
+import type { ByteSource } from './source.ts';
+
+/** Counts what is read through it. */
+export class MeteredSource implements ByteSource {
+  reads = 0;
+  bytesRead = 0;
+
+  constructor(private readonly source: ByteSource) {}
+
+  get size(): number | undefined {
+    return this.source.size;
+  }
+
+  get access(): ByteSource['access'] {
+    return this.source.access;
+  }
+
+  async read(into: Uint8Array, offset: number): Promise<number> {
+    const count = await this.source.read(into, offset);
+    this.reads++;
+    this.bytesRead += count;
+    return count;
+  }
+
+  close(): Promise<void> {
+    return this.source.close();
+  }
+}

@@ -1,0 +1,141 @@
+import { createWriteStream, write, type Stats } from 'node:fs';
+import { link, open, realpath, rename, rm, stat } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import type { Writable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { setTimeout as pause } from 'node:timers/promises';
+import { DumpError } from '../core/base/errors.ts';
+import { throwIfCancelled, type Job } from '../core/base/job.ts';
+import type { ByteStream } from '../core/base/streams.ts';
+import { errnoOf, systemError } from './system-error.ts';
+
+export interface FileOptions extends Job {
+  /** The dumps being read. Neither they, under any name, nor the inside of a directory dump is ever written. */
+  sources: readonly string[];
+  overwrite: boolean;
+  /** Flushes the file to the disk before it gets its name. */
+  durable?: boolean;
+}
+
+type Pieces = ByteStream | Iterable<Uint8Array>;
+
+/** Writes a stream to a file that appears under its name only when it is complete. */
+export async function writeFileAtomically(path: string, pieces: Pieces, options: FileOptions): Promise<void> {
+  const existing = await statOrNothing(path);
+  if (existing && !existing.isFile() && !existing.isDirectory()) {
+    // A device or a pipe, such as /dev/null, cannot be replaced.
+    return pipeline(pieces, createWriteStream(path)).catch((error: unknown) => {
+      throw systemError(error, `write ${path}`);
+    });
+  }
+  await createFileAtomically(path, options, async (draft) => {
+    const file = await open(draft, 'wx', existing?.mode);
+    try {
+      await writeToDescriptor(file.fd, pieces, options);
+    } finally {
+      await file.close();
+    }
+  });
+}
+
+/** Has `create` make a file under a draft name beside `path`, and names it only if that succeeds. */
+export async function createFileAtomically(
+  path: string,
+  options: FileOptions,
+  create: (draft: string) => Promise<void>,
+): Promise<void> {
+  const target = await realpath(path).catch(() => path);
+  await checkTarget(target, options);
+  const unique = `${process.pid}-${Math.random().toString(36).slice(2, 8)}`;
+  const draft = join(dirname(target), `.${basename(target).slice(0, 60)}.${unique}.partial`);
+  try {
+    await create(draft);
+    throwIfCancelled(options);
+    if (options.durable) await flush(draft);
+    if (options.overwrite) await rename(draft, target);
+    else await nameWithoutReplacing(draft, target);
+    // Not every system can flush a folder.
+    if (options.durable) await flush(dirname(target), 'r').catch(() => undefined);
+  } catch (error) {
+    throw systemError(error, `write ${path}`);
+  } finally {
+    await rm(draft, { force: true }).catch(() => undefined);
+  }
+}
+
+/** Refuses a target that is a dump being read, lies inside one, or may not be replaced. */
+export async function checkTarget(path: string, { sources, overwrite }: FileOptions): Promise<void> {
+  const [file, folder] = [await statOrNothing(path), await statOrNothing(dirname(path))];
+  for (const source of sources) {
+    const dump = await statOrNothing(source);
+    if (isSameFile(dump, file) || isSameFile(dump, folder)) {
+      const relation = isSameFile(dump, file) ? 'is' : 'is inside';
+      throw new DumpError('usage', `${path} ${relation} the dump that is being read.`, {
+        hint: 'Choose another name.',
+      });
+    }
+  }
+  if (file && !overwrite) throw alreadyExists(path);
+}
+
+function alreadyExists(path: string): DumpError {
+  return new DumpError('usage', `${path} already exists.`, {
+    hint: 'Choose another name, or allow overwriting.',
+  });
+}
+
+function statOrNothing(path: string): Promise<Stats | undefined> {
+  return stat(path).catch(() => undefined);
+}
+
+function isSameFile(a: Stats | undefined, b: Stats | undefined): boolean {
+  return !!a && !!b && a.dev === b.dev && a.ino === b.ino;
+}
+
+/** A link fails if the name was taken meanwhile, where a rename would replace the newcomer. */
+async function nameWithoutReplacing(draft: string, target: string): Promise<void> {
+  try {
+    await link(draft, target);
+  } catch (error) {
+    if (errnoOf(error) === 'EEXIST' || (await statOrNothing(target))) throw alreadyExists(target);
+    await rename(draft, target); // The file system has no links.
+  }
+}
+
+async function flush(path: string, flags = 'r+'): Promise<void> {
+  const file = await open(path, flags);
+  await file.sync().finally(() => file.close());
+}
+
+/** Writes each piece in the thread pool while the next is being made. All that was made is written before an error is raised. */
+export async function writeToDescriptor(descriptor: number, pieces: Pieces, job: Job): Promise<void> {
+  let writing = Promise.resolve();
+  try {
+    for await (const piece of pieces) {
+      await writing;
+      throwIfCancelled(job);
+      writing = writeAll(descriptor, piece);
+      writing.catch(() => undefined); // Raised by the next await.
+    }
+  } finally {
+    await writing;
+  }
+}
+
+async function writeAll(descriptor: number, bytes: Uint8Array): Promise<void> {
+  for (let at = 0; at < bytes.length;) {
+    at += await new Promise<number>((resolve, reject) => {
+      write(descriptor, bytes, at, bytes.length - at, null, (error, count) => {
+        // A pipe that another program left non-blocking is full.
+        if (error?.code === 'EAGAIN') resolve(pause(1, 0));
+        else if (error) reject(error);
+        else resolve(count);
+      });
+    });
+  }
+}
+
+/** For a terminal, which needs Node's own stream to show UTF-8 on Windows. */
+export function writeToStream(stream: Writable, pieces: Pieces): Promise<void> {
+  return pipeline(pieces, stream, { end: false });
+}
