@@ -1,0 +1,48 @@
+import type { Job } from '../core/base/job.ts';
+import type { ByteStream } from '../core/base/streams.ts';
+
+export interface OptionSpec {
+  /** What the value is called in the help, such as `NAME`. An option without one is a flag. */
+  value?: string;
+  short?: string;
+  multiple?: boolean;
+  /** An option without help is accepted but not listed. */
+  help?: string;
+}
+
+export type OptionSpecs = Record<string, OptionSpec>;
+
+export type OptionValues<Specs extends OptionSpecs> = {
+  [Name in keyof Specs]?: Specs[Name] extends { value: string }
+    ? Specs[Name] extends { multiple: true }
+      ? string[]
+      : string
+    : boolean;
+};
+
+/** A command's way to the outside. */
+export interface Console {
+  job: Job;
+  /** Whether the result goes to a terminal. */
+  isTerminal: boolean;
+  /** Writes the result, once: to standard output, or whole to the file that `-f` names. */
+  output(result: string | ByteStream): Promise<void>;
+  /** Tells the user something on standard error. Control characters are shown escaped. */
+  warn(message: string): void;
+}
+
+/** 0 is success, and 1 means that the answer is "no". Errors are thrown. */
+export type ExitStatus = 0 | 1;
+
+export interface Command<Specs extends OptionSpecs = OptionSpecs> {
+  /** The names of the arguments, such as `FILE`. One in brackets may be left out. */
+  arguments: readonly string[];
+  /** Shown under the usage line. */
+  description: string;
+  options: Specs;
+  run(args: string[], options: OptionValues<Specs>, console: Console): Promise<ExitStatus>;
+}
+
+export function defineCommand<const Specs extends OptionSpecs>(command: Command<Specs>): Command<Specs> {
+  return command;
+}

@@ -1,0 +1,45 @@
+import { describeDump, type Description } from '../../core/archive/describe.ts';
+import { formatBytes, formatCount } from '../../core/base/format.ts';
+import { dumpPathOf } from '../../node/open.ts';
+import { LOCAL_SHELL } from '../../node/shell.ts';
+import { defineCommand } from '../command.ts';
+import { DUMP_OPTIONS, JSON_OPTION, withDump } from '../common-options.ts';
+import { alignColumns, problemJson, toJson } from '../text.ts';
+
+export const command = defineCommand({
+  arguments: ['FILE'],
+  description:
+    'Says what the file really is, and how to restore it. It reads no rows of an archive: "verify" does.',
+  options: { ...DUMP_OPTIONS, ...JSON_OPTION },
+  run: ([path], options, console) =>
+    withDump(path!, options, console, async (dump) => {
+      await dump.archive.load(console.job);
+      const description = await describeDump(dump, dumpPathOf(path!), LOCAL_SHELL, console.job);
+      const { problems } = description;
+      await console.output(
+        options.json ? toJson({ ...description, problems: problems.map(problemJson) }) : asText(description),
+      );
+      return problems.length > 0 ? 1 : 0;
+    }),
+});
+
+function asText(dump: Description): string {
+  const facts = [
+    ['Format', dump.summary],
+    ...dump.wrappers.map(({ member }) => ['Member', member]),
+    ['Archive version', dump.archiveVersion],
+    dump.databases.length > 0 ? ['Databases', dump.databases.join(', ')] : ['Database', dump.database],
+    ['Created', dump.created],
+    ['Server version', dump.serverVersion],
+    ['pg_dump version', dump.dumpVersion],
+    ['Encoding', dump.encoding],
+    ['Size', dump.size === undefined ? undefined : formatBytes(dump.size)],
+    ['Entries', formatCount(dump.entries)],
+    ['Data offsets', dump.hasOffsets === undefined ? undefined : dump.hasOffsets ? 'present' : 'missing'],
+    ['Oldest pg_restore', dump.oldestPgRestore],
+    ['Restore with', dump.restoreCommand],
+    ...dump.notices.map(({ message }) => ['Notice', message]),
+    ...dump.problems.map((problem) => ['Damage', problem.describe()]),
+  ];
+  return alignColumns(facts.flatMap(([label, value]) => (value === undefined ? [] : [[`${label}:`, value]])));
+}

@@ -1,0 +1,39 @@
+import type { Dump } from '../core/archive/open.ts';
+import { DumpError } from '../core/base/errors.ts';
+import { openPath } from '../node/open.ts';
+import type { Console, OptionValues } from './command.ts';
+
+/** For every command that reads a dump. */
+export const DUMP_OPTIONS = {
+  file: { short: 'f', value: 'OUT', help: 'Write to this file instead of standard output' },
+  database: { value: 'NAME', help: 'One database of a pg_dumpall file' },
+  member: { value: 'PATH', help: 'One dump of a zip or tar that holds several' },
+  encoding: { value: 'NAME', help: 'Read text in this encoding, whatever the dump declares' },
+  'no-cache': { help: 'Neither read nor write the index cache' },
+} as const;
+
+export const JSON_OPTION = { json: { help: 'Write JSON' } } as const;
+
+/** Opens a dump for the length of `use`, and passes on its notices. */
+export async function withDump<T>(
+  path: string,
+  options: OptionValues<typeof DUMP_OPTIONS>,
+  console: Console,
+  use: (dump: Dump) => Promise<T>,
+): Promise<T> {
+  const { member, database, encoding } = options;
+  const dump = await openPath(path, { member, database, encoding, cache: !options['no-cache'] }, console.job);
+  try {
+    return await use(dump);
+  } finally {
+    // A plain dump finds its notices as it is read.
+    for (const notice of [...dump.notices, ...dump.archive.notices]) console.warn(notice.message);
+    await dump.close();
+  }
+}
+
+export function wholeNumber(option: string, value: string): number {
+  if (!/^\d{1,15}$/.test(value))
+    throw new DumpError('usage', `--${option} takes a whole number, not "${value}".`);
+  return Number(value);
+}

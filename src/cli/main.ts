@@ -1,0 +1,36 @@
+import { isatty } from 'node:tty';
+import { writeToDescriptor, writeToStream } from '../node/output.ts';
+import { ProgressLine } from './progress-line.ts';
+import { runCli } from './run.ts';
+
+const STANDARD_OUTPUT = 1;
+const STANDARD_ERROR = 2;
+/** Time to remove a partial file before a job that does not hear the stop is cut off. */
+const GRACE_MS = 1000;
+
+const stop = new AbortController();
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
+  process.once(signal, () => {
+    stop.abort();
+    setTimeout(() => process.kill(process.pid, signal), GRACE_MS).unref();
+  });
+}
+
+const isTerminal = isatty(STANDARD_OUTPUT);
+const progress = isatty(STANDARD_ERROR) ? new ProgressLine(process.stderr) : undefined;
+const job = { signal: stop.signal, onProgress: progress?.show };
+
+process.exitCode = await runCli(process.argv.slice(2), {
+  job,
+  isTerminal,
+  writeOutput(pieces) {
+    if (!isTerminal) return writeToDescriptor(STANDARD_OUTPUT, pieces, job);
+    progress?.end();
+    return writeToStream(process.stdout, pieces);
+  },
+  writeError(text) {
+    progress?.clear();
+    process.stderr.write(text);
+  },
+});
+progress?.end();

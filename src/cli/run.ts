@@ -1,0 +1,125 @@
+import { parseArgs } from 'node:util';
+import packageJson from '../../package.json' with { type: 'json' };
+import { toUtf8 } from '../core/base/bytes.ts';
+import { DumpError, isDamage } from '../core/base/errors.ts';
+import type { Job } from '../core/base/job.ts';
+import { printable } from '../core/base/printable.ts';
+import type { ByteStream } from '../core/base/streams.ts';
+import { dumpPathOf } from '../node/open.ts';
+import { writeFileAtomically } from '../node/output.ts';
+import { errnoOf, systemError } from '../node/system-error.ts';
+import type { Command, Console, OptionSpecs, OptionValues } from './command.ts';
+import { COMMANDS } from './commands.ts';
+import { commandHelp, generalHelp } from './help.ts';
+
+export interface Terminal {
+  job: Job;
+  isTerminal: boolean;
+  writeOutput(pieces: ByteStream | Uint8Array[]): Promise<void>;
+  writeError(text: string): void;
+}
+
+const EXIT_DAMAGED = 1;
+const EXIT_FAILED = 2;
+const EXIT_INTERRUPTED = 130;
+
+/** Runs one command line and gives its exit status. */
+export async function runCli(argv: string[], terminal: Terminal): Promise<number> {
+  const progress = { wroteResult: false };
+  try {
+    return await dispatch(argv, terminal, progress);
+  } catch (thrown) {
+    if (errnoOf(thrown) === 'EPIPE') return 0;
+    const error = systemError(thrown, 'write the output');
+    if (error instanceof DumpError && error.code === 'cancelled') return EXIT_INTERRUPTED;
+    terminal.writeError(explain(error));
+    // Damage met while answering is an answer; damage that stops a dump from opening is not.
+    return isDamage(error) && progress.wroteResult ? EXIT_DAMAGED : EXIT_FAILED;
+  }
+}
+
+async function dispatch(
+  [name, ...rest]: string[],
+  terminal: Terminal,
+  progress: { wroteResult: boolean },
+): Promise<number> {
+  const say = (text: string): Promise<number> => terminal.writeOutput([toUtf8(text)]).then(() => 0);
+  if (name === '--version' || name === '-V') return say(`dumpscope ${packageJson.version}\n`);
+  if (name === 'help' && rest[0]) return dispatch([rest[0], '--help'], terminal, progress);
+  if (name === '--help' || name === '-h' || name === 'help') return say(generalHelp());
+  if (name === undefined) {
+    terminal.writeError(generalHelp());
+    return EXIT_FAILED;
+  }
+  const listing = COMMANDS.get(name);
+  if (!listing)
+    throw new DumpError('usage', `There is no command "${name}".`, { hint: 'See "dumpscope --help".' });
+
+  const { command } = await listing.load();
+  const { args, options } = parse(name, command, rest);
+  if (options.help) return say(commandHelp(name, command));
+
+  const file = typeof options.file === 'string' && options.file !== '-' ? options.file : undefined;
+  const console: Console = {
+    job: terminal.job,
+    isTerminal: terminal.isTerminal && file === undefined,
+    warn: (message) => terminal.writeError(`dumpscope: ${printable(message)}\n`),
+    output(result) {
+      progress.wroteResult = true;
+      const pieces = typeof result === 'string' ? [toUtf8(result)] : result;
+      if (file === undefined) return terminal.writeOutput(pieces);
+      return writeFileAtomically(file, pieces, {
+        ...terminal.job,
+        sources: args.map(dumpPathOf),
+        overwrite: true,
+      });
+    },
+  };
+  return command.run(args, options, console);
+}
+
+function parse(
+  name: string,
+  command: Command,
+  argv: string[],
+): { args: string[]; options: OptionValues<OptionSpecs> } {
+  const hint = `See "dumpscope ${name} --help".`;
+  const specs = Object.entries<OptionSpecs[string]>({ help: { short: 'h' }, ...command.options });
+  const options = Object.fromEntries(
+    specs.map(([option, { value, short, multiple = false }]) => [
+      option,
+      { type: value ? ('string' as const) : ('boolean' as const), multiple, ...(short && { short }) },
+    ]),
+  );
+  let parsed;
+  try {
+    parsed = parseArgs({ args: argv, options, allowPositionals: true });
+  } catch (error) {
+    throw new DumpError(
+      'usage',
+      (error as Error).message.replace(/\.?(\s+To specify.*)?$/s, '.').replaceAll('\n', ' '),
+      { hint },
+    );
+  }
+  const { positionals, values } = parsed;
+  const missing = command.arguments.filter((argument) => !argument.startsWith('['))[positionals.length];
+  const extra = positionals[command.arguments.length];
+  if (!values.help && (missing ?? extra) !== undefined) {
+    throw new DumpError('usage', missing ? `${missing} is missing.` : `Unexpected argument "${extra}".`, {
+      hint,
+    });
+  }
+  return { args: positionals, options: values as OptionValues<OptionSpecs> };
+}
+
+function explain(error: unknown): string {
+  if (!(error instanceof DumpError)) {
+    return `dumpscope: internal error: ${printable(String(error))}\n${process.env.DUMPSCOPE_DEBUG ? (error as Error).stack : ''}`;
+  }
+  const { hint, candidates = [] } = error.details;
+  const lines = [
+    `dumpscope: error: ${error.describe()} [${error.code}]`,
+    ...candidates.map((name) => `  ${name}`),
+  ];
+  return [...lines, ...(hint ? [hint] : [])].map((line) => `${printable(line)}\n`).join('');
+}
