@@ -9,6 +9,7 @@ interface Listing {
 export const COMMANDS = new Map<string, Listing>(
   Object.entries({
     info: { summary: 'What the file is, and how to restore it', load: () => import('./commands/info.ts') },
+    stats: { summary: 'Block and chunk statistics', load: () => import('./commands/stats.ts') },
     'clear-cache': { summary: 'Empty the index cache', load: () => import('./commands/clear-cache.ts') },
   }),
 );

@@ -56,6 +56,8 @@ export interface Extent {
 export interface LargeObject {
   oid: number;
   data: DataStream;
+  /** Lets `largeObjects` start again at this object, where the format can. */
+  position?: number;
 }
 
 /** What the outside world lends to an archive. */
@@ -93,7 +95,7 @@ export interface Archive {
   /** The rows of a `TABLE DATA` entry: COPY text with its end marker, or INSERT statements. */
   data(entry: Entry, job?: Job): Promise<DataStream>;
   /** The objects of a `BLOBS` entry. Their streams stay usable afterwards, unless the dump is a pipe. */
-  largeObjects(entry: Entry, job?: Job): AsyncIterable<LargeObject>;
+  largeObjects(entry: Entry, job?: Job, from?: number): AsyncIterable<LargeObject>;
 
   /** Where an entry's data is, if that is known already. */
   knownExtent(entry: Entry): Extent | undefined;

@@ -1,6 +1,6 @@
 import { KiB, MiB } from '../base/bytes.ts';
 import { DumpError, located, type ErrorDetails } from '../base/errors.ts';
-import { throwIfCancelled, type Job } from '../base/job.ts';
+import { giveWay, type Job } from '../base/job.ts';
 import { prefetch } from '../base/streams.ts';
 import type { DecoderFactory, StreamCodec } from '../codec/decoder.ts';
 import { readAt, type ByteSource } from '../io/source.ts';
@@ -78,7 +78,7 @@ export class DataStream {
         options.from?.cursor,
         () => (step = Math.min(step * 2, largest)),
       )) {
-        throwIfCancelled(options);
+        await giveWay(options);
         yield piece;
       }
     } catch (error) {
@@ -117,7 +117,7 @@ export class DataStream {
 
     async function* emit(output: AsyncIterable<Uint8Array>): AsyncGenerator<DataPiece> {
       for await (const bytes of output) {
-        throwIfCancelled(options);
+        await giveWay(options);
         if (bytes.length === 0 || !last) continue;
         yield { bytes, start: last.start, end: last.end, position, checkpoint };
         position += bytes.length;

@@ -19,6 +19,20 @@ export function throwIfCancelled(job: Job): void {
   if (job.signal?.aborted) throw new DumpError('cancelled', 'Stopped.');
 }
 
+type Pacer = () => Promise<void> | undefined;
+const pacers = new WeakMap<AbortSignal, Pacer>();
+
+/** Lets a front end hold up the work that carries this signal. The signal is all of a job that every layer passes on. */
+export function pace(signal: AbortSignal, pacer: Pacer): void {
+  pacers.set(signal, pacer);
+}
+
+/** A place where long work can be held up or stopped. */
+export async function giveWay(job: Job): Promise<void> {
+  await (job.signal && pacers.get(job.signal)?.());
+  throwIfCancelled(job);
+}
+
 /** Waits for work that others share, and leaves it running if this job is cancelled. */
 export function unlessCancelled<T>(shared: Promise<T>, job: Job): Promise<T> {
   const { signal } = job;

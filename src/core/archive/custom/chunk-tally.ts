@@ -9,6 +9,10 @@ export interface ChunkTally {
 
 const SIZE_CLASSES = 31;
 
+export function sizeClassOf(length: number): number {
+  return 31 - Math.clz32(length);
+}
+
 export function emptyTally(): ChunkTally {
   return { chunks: 0, payload: 0, histogram: new Array<number>(SIZE_CLASSES).fill(0) };
 }

@@ -4,6 +4,7 @@ import { Scanner } from '../../io/scanner.ts';
 import type { ByteSource } from '../../io/source.ts';
 import type { Cursor, StoredReader } from '../data-stream.ts';
 import { INT_SIZE, intAt, LARGEST_VALUE } from '../values.ts';
+import { sizeClassOf, type ChunkTally } from './chunk-tally.ts';
 
 export function isChunkLength(length: number): boolean {
   return length > 0 && length <= LARGEST_VALUE;
@@ -30,11 +31,16 @@ export class ChunkList {
     this.reached = start;
   }
 
-  reader(source: ByteSource): StoredReader {
-    return (from, nextSize) => this.read(source, from ?? { offset: this.start }, nextSize);
+  reader(source: ByteSource, tally: ChunkTally): StoredReader {
+    return (from, nextSize) => this.read(source, from ?? { offset: this.start }, nextSize, tally);
   }
 
-  private async *read(source: ByteSource, from: Cursor, nextSize: () => number): ReturnType<StoredReader> {
+  private async *read(
+    source: ByteSource,
+    from: Cursor,
+    nextSize: () => number,
+    tally: ChunkTally,
+  ): ReturnType<StoredReader> {
     const scanner = new Scanner(source, from.offset);
     const state: JoinState = { chunk: from.chunk ?? 0, chunkLeft: from.chunkLeft ?? 0, stop: undefined };
     const cursor = (): Cursor => ({
@@ -50,7 +56,7 @@ export class ChunkList {
         throw endsInData(source, scanner.position + scanner.available);
       }
       const start = cursor();
-      const bytes = joinChunks(scanner, state, size);
+      const bytes = joinChunks(scanner, state, size, tally);
       if (state.stop === 'end') this.end = scanner.position + INT_SIZE;
       this.reached = Math.max(this.reached, scanner.position + state.chunkLeft);
       if (bytes.length > 0) yield { bytes, start, end: cursor() };
@@ -66,7 +72,7 @@ interface JoinState {
 }
 
 /** Takes up to `size` bytes of the window and closes the gaps that the chunk lengths leave in them. */
-function joinChunks(scanner: Scanner, state: JoinState, size: number): Uint8Array {
+function joinChunks(scanner: Scanner, state: JoinState, size: number, tally: ChunkTally): Uint8Array {
   const taken = Math.min(scanner.available, Math.max(size, 2 * INT_SIZE));
   const bytes = allocate(taken);
   // One large copy and a move for each chunk: `set` would need a view for each, and chunks can be 35 bytes.
@@ -88,7 +94,10 @@ function joinChunks(scanner: Scanner, state: JoinState, size: number): Uint8Arra
     at += present;
     chunkLeft = length - present;
     chunk++;
+    tally.histogram[sizeClassOf(length)]!++;
   }
+  tally.chunks += chunk - state.chunk;
+  tally.payload += joined;
   state.chunk = chunk;
   state.chunkLeft = chunkLeft;
   scanner.at += at;

@@ -1,5 +1,5 @@
 import { DumpError, located } from '../../base/errors.ts';
-import { throwIfCancelled, type Job } from '../../base/job.ts';
+import { giveWay, type Job } from '../../base/job.ts';
 import type { StreamCodec } from '../../codec/decoder.ts';
 import { sniffCodec } from '../../codec/sniff.ts';
 import { Scanner } from '../../io/scanner.ts';
@@ -14,7 +14,7 @@ import { INT_SIZE } from '../values.ts';
 import { BLOCK_HEAD } from './block-head.ts';
 import { readOid } from './block-walk.ts';
 import type { Block } from './block.ts';
-import { emptyTally } from './chunk-tally.ts';
+import { emptyTally, type ChunkTally } from './chunk-tally.ts';
 import { ChunkList } from './chunks.ts';
 import { hopChunks } from './hops.ts';
 import { Locator, type LocatorOptions } from './locator.ts';
@@ -67,23 +67,29 @@ export class CustomArchive extends TocArchive implements Archive {
     return block;
   }
 
-  async data(entry: Entry, job: Job = {}): Promise<DataStream> {
+  /** Reading the stream adds its chunks to `tally`, so that statistics take one pass. */
+  async data(entry: Entry, job: Job = {}, tally?: ChunkTally): Promise<DataStream> {
     const block = this.blockOf(entry);
     const start = await this.locator.start(block, job);
-    return this.streamOf(entry, (block.list ??= new ChunkList(start + BLOCK_HEAD)));
+    return this.streamOf(entry, (block.list ??= new ChunkList(start + BLOCK_HEAD)), tally);
   }
 
-  async *largeObjects(entry: Entry, job: Job = {}): AsyncGenerator<LargeObject> {
+  async *largeObjects(
+    entry: Entry,
+    job: Job = {},
+    from?: number,
+    tally?: ChunkTally,
+  ): AsyncGenerator<LargeObject> {
     const block = this.blockOf(entry);
-    const scanner = new Scanner(this.source, (await this.locator.start(block, job)) + BLOCK_HEAD);
+    const scanner = new Scanner(this.source, from ?? (await this.locator.start(block, job)) + BLOCK_HEAD);
     try {
       for (let oid = await readOid(scanner); oid !== 0; oid = await readOid(scanner)) {
         const list = (block.list = new ChunkList(scanner.position));
-        yield { oid, data: await this.streamOf(entry, list) };
+        yield { oid, data: await this.streamOf(entry, list, tally), position: list.start - INT_SIZE };
         scanner.seek(list.reached);
-        const tally = emptyTally();
-        do throwIfCancelled(job);
-        while (!(await hopChunks(scanner, scanner.position + HOP_BETWEEN_CHECKS, 'read', tally)));
+        const skipped = emptyTally();
+        do await giveWay(job);
+        while (!(await hopChunks(scanner, scanner.position + HOP_BETWEEN_CHECKS, 'read', skipped)));
       }
     } catch (error) {
       throw located(error, { entry: entry.reference });
@@ -115,14 +121,14 @@ export class CustomArchive extends TocArchive implements Archive {
     await this.source.close();
   }
 
-  private async streamOf(entry: Entry, list: ChunkList): Promise<DataStream> {
+  private async streamOf(entry: Entry, list: ChunkList, tally = emptyTally()): Promise<DataStream> {
     const { compression } = this.header;
     const declared = compression === 'gzip' ? 'zlib' : compression;
     const codec = this.toc.knownCodec
       ? declared
       : guessCodec(await readAt(this.source, list.start + INT_SIZE, 8));
     const place = { entry: entry.reference, offset: list.start };
-    return new DataStream(codec, list.reader(this.source), this.context.createDecoder, place);
+    return new DataStream(codec, list.reader(this.source, tally), this.context.createDecoder, place);
   }
 }
 

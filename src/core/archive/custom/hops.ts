@@ -1,7 +1,7 @@
 import { KiB, MiB } from '../../base/bytes.ts';
 import type { Scanner } from '../../io/scanner.ts';
 import { INT_SIZE, intAt } from '../values.ts';
-import type { ChunkTally } from './chunk-tally.ts';
+import { sizeClassOf, type ChunkTally } from './chunk-tally.ts';
 import { badChunkLength, endsInData, isChunkLength } from './chunks.ts';
 
 /** Whether to read the bytes between two chunk lengths, or to ask for the lengths alone. */
@@ -28,7 +28,7 @@ function hopBuffered(scanner: Scanner, limit: number, tally: ChunkTally): boolea
       run++;
     } while (at < stop && intAt(bytes, at) === length);
     chunks += run;
-    histogram[31 - Math.clz32(length)]! += run;
+    histogram[sizeClassOf(length)]! += run;
   }
   tally.chunks += chunks;
   tally.payload += at - from - chunks * INT_SIZE;

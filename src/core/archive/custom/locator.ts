@@ -1,6 +1,6 @@
 import { MiB } from '../../base/bytes.ts';
 import type { DumpError } from '../../base/errors.ts';
-import { throwIfCancelled, type Job } from '../../base/job.ts';
+import { giveWay, throwIfCancelled, type Job } from '../../base/job.ts';
 import { Lock } from '../../base/lock.ts';
 import type { IndexStore } from '../../io/index-store.ts';
 import { MeteredSource } from '../../io/metered-source.ts';
@@ -155,7 +155,7 @@ export class Locator {
     position = (): number => this.map.frontier,
   ): Promise<void> {
     while (!done()) {
-      throwIfCancelled(job);
+      await giveWay(job);
       await this.lock.run(async () => {
         const started = performance.now();
         if (!done()) await step();

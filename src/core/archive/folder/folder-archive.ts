@@ -1,6 +1,6 @@
 import { KiB, MiB, toRaw } from '../../base/bytes.ts';
 import { DumpError, isDamage, located } from '../../base/errors.ts';
-import { throwIfCancelled, type Job } from '../../base/job.ts';
+import { giveWay, type Job } from '../../base/job.ts';
 import { collect } from '../../base/streams.ts';
 import type { Folder, Member } from '../../io/folder.ts';
 import { StreamSource } from '../../io/stream-source.ts';
@@ -84,7 +84,7 @@ export class FolderArchive extends TocArchive implements Archive {
     for await (const [oid, member] of this.forwardOnly
       ? this.objectsInTarOrder(entry)
       : this.listedObjects(entry)) {
-      throwIfCancelled(job);
+      await giveWay(job);
       offset ??= member.offset;
       length += member.size ?? 0;
       yield { oid, data: await memberStream(member, this.context, { entry: entry.reference }, 'by suffix') };
@@ -108,7 +108,7 @@ export class FolderArchive extends TocArchive implements Archive {
     const problems: DumpError[] = [];
     if (this.forwardOnly) return problems;
     for (const entry of this.entries) {
-      throwIfCancelled(job);
+      await giveWay(job);
       if (entry.hasData) await this.checkFile(entry).catch(keepDamage(problems));
     }
     return problems;

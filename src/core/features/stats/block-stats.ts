@@ -1,0 +1,141 @@
+import type { Archive } from '../../archive/archive.ts';
+import type { LocatingMethod } from '../../archive/custom/block.ts';
+import { emptyTally, type ChunkTally } from '../../archive/custom/chunk-tally.ts';
+import { CustomArchive } from '../../archive/custom/custom-archive.ts';
+import type { DataStream } from '../../archive/data-stream.ts';
+import type { Entry } from '../../archive/entry.ts';
+import { isDamage, type DumpError } from '../../base/errors.ts';
+import type { Job } from '../../base/job.ts';
+
+/** The data of one entry. What damage keeps from being known is absent, or counts up to the damage. */
+export interface BlockStats {
+  id: number;
+  type: string;
+  database?: string;
+  schema: string;
+  name: string;
+  offset?: number;
+  file?: string;
+  /** With the framing. */
+  storedBytes: number;
+  /** After decoding; absent where compressed data was not decoded. */
+  rawBytes?: number;
+  /** Only a custom archive has these four. */
+  chunks?: number;
+  framingBytes?: number;
+  /** At index n, the number of chunks of 2^n to 2^(n+1) - 1 bytes. */
+  histogram?: number[];
+  locatedBy?: LocatingMethod;
+  error?: DumpError;
+}
+
+export interface StatsOptions {
+  /** Whether to decode compressed data for its raw size. Without it, only the framing is read. */
+  decode: boolean;
+  /** All entries, unless this names some. */
+  ids?: readonly number[];
+}
+
+/** Measures the blocks in file order, in one forward pass. */
+export async function* measureBlocks(
+  archive: Archive,
+  options: StatsOptions,
+  job: Job,
+): AsyncGenerator<BlockStats> {
+  const wanted = options.ids && new Set(options.ids);
+  let bytesBefore = 0;
+  for await (const entry of archive.walk(job)) {
+    if (!entry.hasData || (wanted && !wanted.has(entry.id))) continue;
+    const task = `Measuring ${entry.qualifiedName}`;
+    const report = (bytes: number): void =>
+      job.onProgress?.({
+        task,
+        done: bytesBefore + bytes,
+        total: wanted ? archive.knownExtent(entry)?.length : archive.size,
+      });
+    report(0);
+    const block = await measureBlock(archive, entry, options.decode, {
+      signal: job.signal,
+      onProgress: ({ done }) => report(done),
+    });
+    bytesBefore += block.storedBytes;
+    yield block;
+  }
+}
+
+/** Progress is in stored bytes of this block. */
+export async function measureBlock(
+  archive: Archive,
+  entry: Entry,
+  decode: boolean,
+  job: Job,
+): Promise<BlockStats> {
+  const { id, type, database, schema, name } = entry;
+  const stats: BlockStats = { id, type, database, schema, name, storedBytes: 0 };
+  const keepDamage = (error: unknown): undefined => {
+    if (!isDamage(error)) throw error;
+    stats.error ??= error;
+  };
+
+  let tally: ChunkTally | undefined;
+  if (!(archive instanceof CustomArchive))
+    await addRawBytes(stats, streamsOf(archive, entry, job), decode, job).catch(keepDamage);
+  else if (decode && archive.header.compression !== 'none') {
+    tally = emptyTally();
+    const counting = {
+      data: () => archive.data(entry, job, tally),
+      largeObjects: () => archive.largeObjects(entry, job, undefined, tally),
+    } satisfies Pick<Archive, 'data' | 'largeObjects'>;
+    await addRawBytes(stats, streamsOf(counting, entry, job), true, job).catch(keepDamage);
+  } else {
+    const block = archive.blockOf(entry);
+    const onProgress: Job['onProgress'] = (progress) =>
+      job.onProgress?.({ ...progress, done: Math.max(0, progress.done - (block.start ?? Infinity)) });
+    const walked = await archive.locator.tally(block, { signal: job.signal, onProgress }).catch(keepDamage);
+    tally = walked?.tally;
+    stats.error ??= walked?.failure;
+  }
+
+  const extent = await archive.extent(entry, { signal: job.signal }).catch(keepDamage);
+  if (!extent) return { ...stats, rawBytes: undefined };
+  Object.assign(stats, { offset: extent.offset, file: extent.file, storedBytes: extent.length });
+  if (tally && archive instanceof CustomArchive) {
+    // The last chunk of a file that is cut short claims bytes that are not there.
+    const payload = Math.min(tally.payload, extent.length);
+    if (archive.header.compression === 'none') stats.rawBytes = payload;
+    stats.chunks = tally.chunks;
+    stats.histogram = tally.histogram.slice(0, tally.histogram.findLastIndex((count) => count > 0) + 1);
+    stats.framingBytes = stats.error ? undefined : extent.length - payload;
+    stats.locatedBy = archive.blockOf(entry).method;
+  }
+  return stats;
+}
+
+async function* streamsOf(
+  archive: Pick<Archive, 'data' | 'largeObjects'>,
+  entry: Entry,
+  job: Job,
+): AsyncGenerator<DataStream> {
+  if (entry.type !== 'BLOBS') yield await archive.data(entry, job);
+  else for await (const object of archive.largeObjects(entry, job)) yield object.data;
+}
+
+async function addRawBytes(
+  stats: BlockStats,
+  streams: AsyncIterable<DataStream>,
+  decode: boolean,
+  job: Job,
+): Promise<void> {
+  let stored = 0;
+  for await (const stream of streams) {
+    if (stream.codec !== 'none' && !decode) return void (stats.rawBytes = undefined);
+    stats.rawBytes ??= 0;
+    let reached: number | undefined;
+    for await (const { bytes, start, end } of stream.read({ signal: job.signal })) {
+      stats.rawBytes += bytes.length;
+      stored += end.offset - (reached ?? start.offset);
+      reached = end.offset;
+      job.onProgress?.({ task: 'Measuring', done: stored });
+    }
+  }
+}
