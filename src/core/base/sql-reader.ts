@@ -9,13 +9,16 @@ export interface QualifiedName {
 export class SqlReader {
   /** The next token. */
   token: Token | undefined;
-  private consumed = 0;
+  /** Where the last token that was passed ends. */
+  consumed: number;
 
   constructor(
     readonly sql: string,
     readonly standardStrings = true,
+    from = 0,
   ) {
-    this.token = tokenAt(sql, 0, standardStrings);
+    this.consumed = from;
+    this.token = tokenAt(sql, from, standardStrings);
   }
 
   next(): Token | undefined {

@@ -1,3 +1,5 @@
+import { stray } from './stray-bytes.ts';
+
 /** A `word` is a keyword or a bare name; a `name` was in double quotes. */
 export type TokenKind = 'word' | 'name' | 'string' | 'number' | 'symbol';
 
@@ -49,14 +51,19 @@ function character(hex: string): string {
   return code <= 0x10ffff ? String.fromCodePoint(code) : '\ufffd';
 }
 
+/** What follows a backslash, in a string or in COPY text. A byte past ASCII becomes a stray byte. */
+export function escaped(escape: string): string {
+  const octal = /^[0-7]/.test(escape);
+  if (!octal && escape.length === 1) return CONTROLS[escape] ?? escape;
+  if (/^u/i.test(escape)) return character(escape.slice(1));
+  const byte = octal ? parseInt(escape, 8) & 0xff : parseInt(escape.slice(1), 16);
+  return byte < 0x80 ? String.fromCharCode(byte) : stray(byte);
+}
+
 function undoBackslashes(body: string): string {
   return body.replace(
     /''|\\([0-7]{1,3}|x[\da-fA-F]{1,2}|u[\da-fA-F]{4}|U[\da-fA-F]{8}|[^])/g,
-    (_, escape?: string) => {
-      if (escape === undefined) return "'";
-      if (/^[0-7]/.test(escape)) return String.fromCharCode(parseInt(escape, 8) & 0xff);
-      return escape.length > 1 ? character(escape.slice(1)) : (CONTROLS[escape] ?? escape);
-    },
+    (_, escape?: string) => (escape === undefined ? "'" : escaped(escape)),
   );
 }
 

@@ -26,6 +26,8 @@ export interface BaseType {
   dimensions: number;
   /** `text` stands for all types that have no other category. */
   category: TypeCategory;
+  /** Whether a domain was looked through. */
+  domain?: boolean;
   /** Of an enum, in their order. */
   labels?: string[];
   /** Of a composite type. */

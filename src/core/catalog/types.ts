@@ -78,7 +78,7 @@ export function resolveType(text: string, scope: Scope, types: Names<Entry>, dep
   const { over, labels, fields } = entry ? typeDefinition(entry) : {};
   const element: BaseType =
     entry && over
-      ? resolveType(over, entry, types, depth + 1)
+      ? { ...resolveType(over, entry, types, depth + 1), domain: true }
       : {
           name: type.schema === undefined ? type.name : `${type.schema}.${type.name}`,
           modifiers: type.modifiers,

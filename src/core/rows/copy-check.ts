@@ -1,0 +1,77 @@
+import { utf8Length } from '../base/stray-bytes.ts';
+import { BACKSLASH, LF, TAB } from './copy-text.ts';
+
+export interface CheckOptions {
+  width: number;
+  /** Whether bytes past ASCII may be UTF-8. */
+  utf8: boolean;
+  /** Whether `\xNN` is a stray byte, rather than an escape that is yet to be undone. */
+  strays: boolean;
+}
+
+const HIGH_BITS = 0x80808080 | 0;
+const LETTER_N = 78;
+const LETTER_X = 120;
+const SHORT_ESCAPES = new Uint8Array(256);
+for (const letter of '\\bfnrtv') SHORT_ESCAPES[letter.charCodeAt(0)] = 1;
+
+/** Sets the high bit of each ASCII byte of `word` that differs from the one repeated in `pattern`. */
+export function unlike(word: number, pattern: number): number {
+  return ((word ^ pattern) + 0x7f7f7f7f) | 0;
+}
+
+/** How many bytes of a little-endian word come before the first whose high bit is set. */
+export function bytesBefore(marks: number): number {
+  return (31 - Math.clz32(marks & -marks)) >> 3;
+}
+
+function endsCell(byte: number | undefined): boolean {
+  return byte === TAB || byte === LF;
+}
+
+/**
+ * Finds how far `bytes` holds rows that are already as a raw batch spells them. Every byte of every table
+ * passes through here, so it looks at four at a time and counts tabs without a branch.
+ */
+export function checkRows(bytes: Uint8Array, options: CheckOptions): { end: number; count: number } {
+  const { width, utf8, strays } = options;
+  const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const { length } = bytes;
+  let end = 0;
+  let count = 0;
+  let tabs = 0;
+  for (let at = 0; at < length;) {
+    while (at + 4 <= length) {
+      const word = words.getInt32(at, true);
+      const notTab = unlike(word, 0x09090909);
+      const control = ~(word + 0x72727272) & notTab; // Below 0x0e.
+      const marks = (word | control | ~unlike(word, 0x5c5c5c5c)) & HIGH_BITS;
+      const tabBits = ~notTab & HIGH_BITS & ((marks & -marks) - 1);
+      tabs += Math.imul(tabBits >>> 7, 0x01010101) >>> 24;
+      if (marks !== 0) {
+        at += bytesBefore(marks);
+        break;
+      }
+      at += 4;
+    }
+    if (at === length) break;
+
+    const byte = bytes[at]!;
+    let step = 1;
+    if (byte === LF) {
+      if (width === 0 ? at !== end : tabs !== width - 1) break;
+      end = at + 1;
+      count++;
+      tabs = 0;
+    } else if (byte === BACKSLASH) {
+      const letter = bytes[at + 1] ?? 0;
+      const isNull = letter === LETTER_N && (at === end || bytes[at - 1] === TAB) && endsCell(bytes[at + 2]);
+      step = isNull || SHORT_ESCAPES[letter] || (strays && letter === LETTER_X) ? 2 : 0;
+    } else if (byte === TAB) tabs++;
+    else if (byte >= 0x80) step = utf8 ? utf8Length(bytes, at) : 0;
+    else if (byte === 0 || (byte >= 8 && byte <= 13)) step = 0;
+    if (step === 0) break;
+    at += step;
+  }
+  return { end, count };
+}

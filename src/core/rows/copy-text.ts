@@ -1,0 +1,82 @@
+import { fromRaw, fromUtf8, toRaw, toUtf8, type Raw } from '../base/bytes.ts';
+import type { Cell, Row } from './row.ts';
+
+// A field is a cell as a raw batch spells it: see `RawBatch`.
+
+export const NULL_FIELD = '\\N';
+export const TAB = 9;
+export const LF = 10;
+export const BACKSLASH = 92;
+
+const ESCAPES: Record<string, string> = {
+  '\\': '\\\\',
+  '\b': '\\b',
+  '\f': '\\f',
+  '\n': '\\n',
+  '\r': '\\r',
+  '\t': '\\t',
+  '\v': '\\v',
+};
+const UNESCAPED = Object.fromEntries(Object.entries(ESCAPES).map(([plain, escape]) => [escape, plain]));
+
+export function toField(cell: Cell): string {
+  return cell === null ? NULL_FIELD : cell.replace(/[\\\b\f\n\r\t\v]/g, (plain) => ESCAPES[plain]!);
+}
+
+/** A stray byte stays as `\xNN`. */
+export function toCell(field: string): Cell {
+  if (!field.includes('\\')) return field;
+  return field === NULL_FIELD ? null : field.replace(/\\[\\bfnrtv]/g, (escape) => UNESCAPED[escape]!);
+}
+
+export function rawToCell(field: Raw): Cell {
+  return toCell(/[\x80-\xff]/.test(field) ? fromUtf8(fromRaw(field)) : field);
+}
+
+export function splitLines(text: string): string[] {
+  const lines = text.split('\n');
+  lines.pop();
+  return lines;
+}
+
+export function joinLines(lines: readonly string[]): string {
+  return lines.length > 0 ? `${lines.join('\n')}\n` : '';
+}
+
+/** `width` tells a row of no cells from a row of one empty cell. */
+export function decodeFields(bytes: Uint8Array, width: number): string[][] {
+  return splitLines(fromUtf8(bytes)).map((line) => (width === 0 ? [] : line.split('\t')));
+}
+
+export function decodeRows(bytes: Uint8Array, width: number): Row[] {
+  const rows: Row[] = decodeFields(bytes, width);
+  for (const row of rows) for (let at = 0; at < row.length; at++) row[at] = toCell(row[at]!);
+  return rows;
+}
+
+export function encodeRows(rows: readonly (readonly Cell[])[]): Uint8Array {
+  return toUtf8(joinLines(rows.map((row) => row.map(toField).join('\t'))));
+}
+
+/** Where the line starts that lies `count` lines after the one at `from`. */
+export function skipLines(bytes: Uint8Array, count: number, from = 0): number {
+  let at = from;
+  for (let line = 0; line < count && at < bytes.length; line++)
+    at = bytes.indexOf(LF, at) + 1 || bytes.length;
+  return at;
+}
+
+export function sliceRows(bytes: Uint8Array, first: number, count: number): Uint8Array {
+  const start = skipLines(bytes, first);
+  return bytes.subarray(start, skipLines(bytes, count, start));
+}
+
+/** Keeps the cells at these positions, in this order. */
+export function pickColumns(bytes: Uint8Array, positions: readonly number[]): Uint8Array {
+  const needed = Math.max(-1, ...positions) + 1;
+  const lines = splitLines(toRaw(bytes)).map((line) => {
+    const fields = line.split('\t', needed);
+    return positions.map((position) => fields[position]).join('\t');
+  });
+  return fromRaw(joinLines(lines));
+}

@@ -1,0 +1,103 @@
+import type { Archive } from '../archive/archive.ts';
+import type { Entry } from '../archive/entry.ts';
+import { DumpError, isDamage } from '../base/errors.ts';
+import type { Job } from '../base/job.ts';
+import { RowScan } from './scan.ts';
+
+export interface RowCount {
+  /** With an `error`, these three say how much came before it. */
+  rows: number;
+  rawBytes: number;
+  storedBytes: number;
+  error?: DumpError;
+}
+
+const SECTION = 'row-counts-1';
+
+/** The counts of one archive. Only those of sound tables go to the store, so damage is always met afresh. */
+class CountCache {
+  private readonly counts = new Map<number, RowCount>();
+  private readonly loaded: Promise<void>;
+  private unsaved = 0;
+
+  constructor(private readonly archive: Archive) {
+    this.loaded = archive.context.store.load(SECTION).then((saved) => {
+      for (const item of Array.isArray(saved) ? (saved as unknown[]) : []) {
+        if (!Array.isArray(item) || item.length !== 4 || !item.every(Number.isSafeInteger)) continue;
+        const [id, rows, rawBytes, storedBytes] = item as [number, number, number, number];
+        this.counts.set(id, { rows, rawBytes, storedBytes });
+      }
+    });
+  }
+
+  async get(entry: Entry): Promise<RowCount | undefined> {
+    await this.loaded;
+    return this.counts.get(entry.id);
+  }
+
+  async set(entry: Entry, count: RowCount): Promise<void> {
+    await this.loaded;
+    this.counts.set(entry.id, count);
+    // Saving after each of 20,000 small tables would take longer than counting them.
+    this.unsaved += count.rawBytes;
+    if (this.unsaved >= this.counts.size * 10_000) await this.save();
+  }
+
+  async save(): Promise<void> {
+    if (this.unsaved === 0) return;
+    this.unsaved = 0;
+    const sound = [...this.counts].filter(([, count]) => !count.error);
+    const items = sound.map(([id, { rows, rawBytes, storedBytes }]) => [id, rows, rawBytes, storedBytes]);
+    await this.archive.context.store.save(SECTION, items);
+  }
+}
+
+const caches = new WeakMap<Archive, CountCache>();
+
+function cacheOf(archive: Archive): CountCache {
+  let cache = caches.get(archive);
+  if (!cache) caches.set(archive, (cache = new CountCache(archive)));
+  return cache;
+}
+
+/** What an earlier pass found, on this visit or another. */
+export function knownCount(archive: Archive, entry: Entry): Promise<RowCount | undefined> {
+  return cacheOf(archive).get(entry);
+}
+
+export function rememberCount(archive: Archive, entry: Entry, count: RowCount): Promise<void> {
+  return cacheOf(archive).set(entry, count);
+}
+
+/** Counts of large tables are stored at once. Call this after a run of small ones. */
+export function saveCounts(archive: Archive): Promise<void> {
+  return cacheOf(archive).save();
+}
+
+/** Whether an error is about one table's data, and leaves the others readable. */
+export function spoilsOneTable(error: unknown): error is DumpError {
+  return isDamage(error) || (error instanceof DumpError && ['limit', 'unsupported'].includes(error.code));
+}
+
+export function countOf(archive: Archive, entry: Entry, scan: RowScan): RowCount {
+  const storedBytes = archive.knownExtent(entry)?.length ?? scan.storedBytes;
+  return { rows: scan.rows, rawBytes: scan.rawBytes, storedBytes };
+}
+
+/** Reads and checks every row of a `TABLE DATA` entry. */
+export async function measureRows(archive: Archive, entry: Entry, job: Job = {}): Promise<RowCount> {
+  const scan = new RowScan(archive, entry, { ...job, ahead: true });
+  try {
+    for (const batches = scan.batches(); !(await batches.next()).done;);
+    return countOf(archive, entry, scan);
+  } catch (error) {
+    if (!spoilsOneTable(error)) throw error;
+    return { ...countOf(archive, entry, scan), error };
+  }
+}
+
+export async function countRows(archive: Archive, entry: Entry, job: Job = {}): Promise<RowCount> {
+  let count = await knownCount(archive, entry);
+  if (!count) await rememberCount(archive, entry, (count = await measureRows(archive, entry, job)));
+  return count;
+}
