@@ -30,9 +30,11 @@ const PORTABLE = ['core', 'protocol', 'webview'];
 
 function importRule(folder, layer, barredFolders = []) {
   const barred = OUTER.filter((other) => other !== layer && !MAY_IMPORT[layer].includes(other));
+  // Every layer may use core/base: errors, progress and formatting.
+  const folders = [...barred, ...barredFolders].map((name) => (name === 'core' ? 'core(?!/base/)' : name));
   const patterns = [
     {
-      regex: `^(\\.\\./)+(${[...barred, ...barredFolders].join('|')})/`,
+      regex: `^(\\.\\./)+(${folders.join('|')})/`,
       message: 'See the import directions in docs/architecture.md.',
     },
   ];
@@ -46,6 +48,7 @@ export default tseslint.config(
   js.configs.recommended,
   tseslint.configs.recommended,
   { languageOptions: { globals: globals.node } },
+  { files: ['**/*.cjs'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
   {
     files: ['src/**/*.{ts,tsx}'],
     ignores: ['src/kernels/**'],

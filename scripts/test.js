@@ -4,7 +4,11 @@ import { ROOT } from './lib/paths.js';
 import { obtain, TOOLS } from './lib/tools.js';
 
 installDependencies();
-for (const tool of Object.values(TOOLS)) await obtain(tool);
+await obtain(TOOLS.postgres);
+if (TOOLS.chromium.find()) await obtain(TOOLS.codeServer);
+if (!(await obtain(TOOLS.desktop))) {
+  console.error(`The API suite will not run in desktop VS Code. To run it there: ${TOOLS.desktop.command}`);
+}
 
 // Vitest takes this process over, so that its summary is the last output and its status is ours.
 process.chdir(ROOT);

@@ -1,6 +1,6 @@
 // The programs that tests, the benchmark and `npm start` use: where they are and how to get them.
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { CACHE } from './paths.js';
 import { capture, findPrograms, run, WINDOWS } from './processes.js';
 
@@ -115,16 +115,4 @@ export function locate(tool) {
   const path = tool.find();
   if (!path) throw new Error(`${tool.title} was not found. To get it: ${tool.command}`);
   return path;
-}
-
-/** code-server needs the Node that was installed beside it, and must not look for extensions online. */
-export function codeServerEnvironment(program) {
-  const inherited = Object.entries(process.env).filter(
-    ([name]) => !/^(VSCODE_|PORT$|NODE_OPTIONS$)/.test(name),
-  );
-  return {
-    ...Object.fromEntries(inherited),
-    PATH: dirname(program) + delimiter + process.env.PATH,
-    EXTENSIONS_GALLERY: '{}',
-  };
 }

@@ -79,15 +79,22 @@ export class Workloads {
     this.folder = join(CACHE, 'bench', `scale-${scale}`);
   }
 
-  get names(): string[] {
-    return Object.keys(this.recipes);
+  async makeAll(): Promise<void> {
+    for (const name of Object.keys(this.recipes)) await this.make(name);
+    this.stopServer();
   }
 
   async path(name: string): Promise<string> {
+    const path = await this.make(name);
+    this.stopServer();
+    return path;
+  }
+
+  private async make(name: string): Promise<string> {
     const path = join(this.folder, name);
     if (existsSync(path)) return path;
     const recipe = this.recipes[name];
-    if (!recipe) throw new Error(`There is no workload ${name}, only ${this.names.join(', ')}.`);
+    if (!recipe) throw new Error(`There is no workload ${name}.`);
 
     console.error(`Making ${name}`);
     const partial = `${path}.partial`;
@@ -98,7 +105,7 @@ export class Workloads {
     return path;
   }
 
-  close(): void {
+  private stopServer(): void {
     this.server?.stop();
     this.server = undefined;
     this.loaded.clear();
@@ -121,7 +128,7 @@ export class Workloads {
   }
 
   private async compressToc(path: string, ending: string, compressor: string): Promise<void> {
-    const original = await this.path('wide-dir');
+    const original = await this.make('wide-dir');
     mkdirSync(path);
     for (const name of readdirSync(original)) {
       if (name !== 'toc.dat') linkSync(join(original, name), join(path, name));

@@ -1,14 +1,15 @@
 // Runs a module that exports run() inside VS Code's extension host, with this checkout as the extension.
 // Its workspace folder is a copy of test/corpus that it may change.
-import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { runTests } from '@vscode/test-electron';
 import { build } from 'esbuild';
 import { bundle } from '../../scripts/lib/bundle.js';
+import { writeSettings } from '../../scripts/lib/code-server.js';
 import { ROOT } from '../../scripts/lib/paths.js';
 import { locate, TOOLS } from '../../scripts/lib/tools.js';
-import { CLEAN_SETTINGS, CodeServer } from './code-server.ts';
+import { CodeServer } from './code-server.ts';
 
 /** Returns the path of the compiled suite. */
 async function prepare(suite: string, home: string, workspace: string): Promise<string> {
@@ -29,13 +30,16 @@ export async function runInCodeServer(suite: string): Promise<void> {
     url.searchParams.set('folder', server.workspace);
     url.searchParams.set('payload', JSON.stringify(Object.entries(payload)));
 
+    const log: string[] = [];
     let finish: (status: number) => void;
     const finished = new Promise<number>((resolve) => (finish = resolve));
-    await page.exposeFunction('codeAutomationLog', (_level: string, args: unknown[]) => console.log(...args));
+    await page.exposeFunction('codeAutomationLog', (_level: string, args: unknown[]) =>
+      log.push(args.join(' ')),
+    );
     await page.exposeFunction('codeAutomationExit', (status: number) => finish(status));
     await page.goto(url.href);
     const status = await finished;
-    if (status !== 0) throw new Error(`The suite ended with status ${status}; its output says why.`);
+    if (status !== 0) throw new Error(`The suite ended with status ${status}:\n${log.join('\n')}`);
   } finally {
     await server.stop();
   }
@@ -45,8 +49,7 @@ export async function runInDesktop(suite: string): Promise<void> {
   const home = mkdtempSync(join(tmpdir(), 'dumpscope-desktop-'));
   const [workspace, userData] = [join(home, 'backups'), join(home, 'user-data')];
   try {
-    mkdirSync(join(userData, 'User'), { recursive: true });
-    writeFileSync(join(userData, 'User/settings.json'), JSON.stringify(CLEAN_SETTINGS));
+    writeSettings(userData);
     await runTests({
       vscodeExecutablePath: locate(TOOLS.desktop),
       extensionDevelopmentPath: ROOT,

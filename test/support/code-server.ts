@@ -1,11 +1,12 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { chromium, type Browser, type Page } from 'playwright-core';
+import { codeServerEnvironment, createProfile, listeningAddress } from '../../scripts/lib/code-server.js';
 import { capture } from '../../scripts/lib/processes.js';
-import { codeServerEnvironment, locate, TOOLS } from '../../scripts/lib/tools.js';
+import { locate, TOOLS } from '../../scripts/lib/tools.js';
 
 const BROWSER_ARGS = [
   '--disable-gpu',
@@ -16,19 +17,6 @@ const BROWSER_ARGS = [
   '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
 ];
 
-/** A window with nothing in it that the test did not ask for. */
-export const CLEAN_SETTINGS = {
-  'workbench.startupEditor': 'none',
-  'workbench.secondarySideBar.defaultVisibility': 'hidden',
-  'workbench.tips.enabled': false,
-  'workbench.welcomePage.walkthroughs.openOnInstall': false,
-  'chat.disableAIFeatures': true,
-  'extensions.ignoreRecommendations': true,
-  'git.enabled': false,
-  'telemetry.telemetryLevel': 'off',
-  'security.workspace.trust.startupPrompt': 'never',
-};
-
 export interface WindowOptions {
   viewport?: { width: number; height: number };
   deviceScaleFactor?: number;
@@ -37,20 +25,12 @@ export interface WindowOptions {
 /** The VS Code workbench served on the loopback address and shown in Chromium, with a profile of its own. */
 export class CodeServer {
   readonly home = realpathSync(mkdtempSync(join(tmpdir(), 'dumpscope-editor-')));
-  readonly userData = join(this.home, 'user-data');
-  readonly extensions = join(this.home, 'extensions');
   /** An empty folder to open. */
   readonly workspace = join(this.home, 'backups');
   private readonly program = locate(TOOLS.codeServer);
-  private readonly profile = [
-    ...['--user-data-dir', this.userData],
-    ...['--extensions-dir', this.extensions],
-    ...['--config', join(this.home, 'config.yaml')],
-  ];
+  private readonly profile: string[];
   private readonly env = {
-    ...codeServerEnvironment(this.program),
-    XDG_DATA_HOME: this.home,
-    XDG_CACHE_HOME: this.home,
+    ...codeServerEnvironment(this.program, this.home),
     DUMPSCOPE_CACHE_DIR: join(this.home, 'index-cache'),
   };
   private server: ChildProcess | undefined;
@@ -58,11 +38,7 @@ export class CodeServer {
 
   constructor(settings: object = {}) {
     mkdirSync(this.workspace);
-    mkdirSync(join(this.userData, 'User'), { recursive: true });
-    writeFileSync(
-      join(this.userData, 'User/settings.json'),
-      JSON.stringify({ ...CLEAN_SETTINGS, ...settings }),
-    );
+    this.profile = createProfile(this.home, settings);
   }
 
   install(vsix: string): void {
@@ -71,14 +47,7 @@ export class CodeServer {
 
   /** Returns a blank page, and the address at which it will find the workbench. */
   async start(window: WindowOptions = {}, serverArgs: string[] = []): Promise<{ page: Page; url: URL }> {
-    const args = [
-      '--auth',
-      'none',
-      '--bind-addr',
-      '127.0.0.1:0',
-      '--disable-telemetry',
-      '--disable-update-check',
-    ];
+    const args = ['--auth', 'none', '--bind-addr', '127.0.0.1:0'];
     // A process group of its own lets stop() end the extension host and the engine too.
     this.server = spawn(this.program, [...this.profile, ...args, ...serverArgs], {
       env: this.env,
@@ -119,19 +88,4 @@ export class CodeServer {
     process.off('exit', this.killServer);
     if (this.isRunning()) process.kill(-this.server!.pid!, 'SIGKILL');
   };
-}
-
-function listeningAddress(server: ChildProcess): Promise<URL> {
-  return new Promise((resolve, reject) => {
-    let log = '';
-    const read = (text: Buffer): void => {
-      log += text;
-      const address = /listening on (http:\S+)\s/.exec(log)?.[1];
-      if (address) resolve(new URL(address));
-    };
-    server.stdout!.on('data', read);
-    server.stderr!.on('data', read);
-    server.on('error', reject);
-    server.on('exit', () => reject(new Error(`code-server ended before it listened:\n${log}`)));
-  });
 }

@@ -1,0 +1,60 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+
+/** A window with nothing in it that was not asked for. */
+const CLEAN_SETTINGS = {
+  'workbench.startupEditor': 'none',
+  'workbench.secondarySideBar.defaultVisibility': 'hidden',
+  'workbench.tips.enabled': false,
+  'workbench.welcomePage.walkthroughs.openOnInstall': false,
+  'chat.disableAIFeatures': true,
+  'extensions.ignoreRecommendations': true,
+  'git.enabled': false,
+  'telemetry.telemetryLevel': 'off',
+  'security.workspace.trust.startupPrompt': 'never',
+};
+
+export function writeSettings(userData, settings = {}) {
+  mkdirSync(join(userData, 'User'), { recursive: true });
+  writeFileSync(join(userData, 'User/settings.json'), JSON.stringify({ ...CLEAN_SETTINGS, ...settings }));
+}
+
+/** Returns the arguments that keep code-server offline and all its state inside `home`. */
+export function createProfile(home, settings) {
+  writeSettings(join(home, 'user-data'), settings);
+  return [
+    ...['--user-data-dir', join(home, 'user-data')],
+    ...['--extensions-dir', join(home, 'extensions')],
+    ...['--config', join(home, 'config.yaml')],
+    '--disable-telemetry',
+    '--disable-update-check',
+  ];
+}
+
+export function codeServerEnvironment(program, home) {
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !/^(VSCODE_.*|CODE_SERVER_.*|PORT|HASHED_PASSWORD|NODE_OPTIONS)$/.test(name),
+  );
+  return {
+    ...Object.fromEntries(inherited),
+    // It needs the Node that was installed beside it.
+    PATH: dirname(program) + delimiter + process.env.PATH,
+    EXTENSIONS_GALLERY: '{}',
+    XDG_DATA_HOME: home,
+  };
+}
+
+export function listeningAddress(server) {
+  return new Promise((resolve, reject) => {
+    let log = '';
+    const read = (text) => {
+      log += text;
+      const address = /listening on (http:\S+)\s/.exec(log)?.[1];
+      if (address) resolve(new URL(address));
+    };
+    server.stdout.on('data', read);
+    server.stderr.on('data', read);
+    server.on('error', reject);
+    server.on('exit', () => reject(new Error(`code-server ended before it listened:\n${log}`)));
+  });
+}

@@ -1,0 +1,1 @@
+// The time that Node takes to run this is taken off ours.

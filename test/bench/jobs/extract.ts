@@ -1,0 +1,20 @@
+import { againstPgRestore, type BenchJob } from '../job.ts';
+import { CODECS } from '../workloads.ts';
+
+const HAS_NATIVE_ZSTD = 'zstdDecompress' in process.getBuiltinModule('node:zlib');
+const ONE_TABLE = { none: 0.85, gzip: 0.6, lz4: 1.4, zstd: HAS_NATIVE_ZSTD ? 1.4 : undefined };
+
+export const jobs: BenchJob[] = [
+  ...CODECS.map((codec): BenchJob => ({
+    id: `extract-events-${codec}`,
+    title: `Extract events, ${codec}`,
+    must: ONE_TABLE[codec],
+    measure: (bench) => againstPgRestore(bench, 'sql', `events-${codec}.dump`, '-a', '-t', 'events'),
+  })),
+  ...CODECS.map((codec): BenchJob => ({
+    id: `extract-all-${codec}`,
+    title: `Whole archive of eight tables to SQL, ${codec}`,
+    must: codec === 'zstd' ? undefined : 1,
+    measure: (bench) => againstPgRestore(bench, 'sql', `eight-${codec}.dump`),
+  })),
+];

@@ -1,0 +1,100 @@
+import { spawn, spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import type { Readable } from 'node:stream';
+import { json } from 'node:stream/consumers';
+import { DIST } from '../../scripts/lib/paths.js';
+import { postgresProgram } from '../support/postgres.ts';
+
+/** A program and its arguments. */
+export type Command = [string, ...string[]];
+/** A process to run with its output thrown away, or work to do in this one. */
+export type Contender = Command | (() => Promise<unknown>);
+
+export interface Observation {
+  outputHash: string;
+  /** Only for a Node process. */
+  peakBytes?: number;
+  /** All that it read, its own code included. Only for a Node process on Linux. */
+  bytesRead?: number;
+}
+
+const EMPTY_NODE: Command = [process.execPath, join(import.meta.dirname, 'empty.js')];
+const env = { ...process.env, TZ: 'UTC' };
+
+export function dumpscope(command: string, ...args: string[]): Command {
+  return [process.execPath, join(DIST, 'cli.js'), command, '--no-cache', ...args];
+}
+
+export function pgRestore(...args: string[]): Command {
+  return [postgresProgram('pg_restore'), ...args];
+}
+
+/**
+ * The median milliseconds of each contender, less an empty start for those that are Node processes. They take
+ * turns, so that a change in the machine's load falls on all alike. The first round only warms up.
+ */
+export async function race(
+  contenders: Contender[],
+  runs: number,
+  beforeEach?: () => void,
+): Promise<number[]> {
+  const field = [...contenders, EMPTY_NODE];
+  const times = field.map((): number[] => []);
+  for (let round = 0; round <= runs; round++) {
+    for (const [at, contender] of field.entries()) {
+      beforeEach?.();
+      const started = performance.now();
+      await (Array.isArray(contender) ? runQuietly(contender) : contender());
+      if (round > 0) times[at]!.push(performance.now() - started);
+    }
+  }
+  const medians = times.map(median);
+  const emptyStart = medians.pop()!;
+  return medians.map((ms, at) => (isNode(contenders[at]!) ? Math.max(0, ms - emptyStart) : ms));
+}
+
+/** One untimed run, whose output goes through a pipe. */
+export async function observe(command: Command): Promise<Observation> {
+  const [program, ...args] = command;
+  const probe = isNode(command) ? ['--require', join(import.meta.dirname, 'probe.cjs')] : [];
+  const child = spawn(program, [...probe, ...args], { env, stdio: ['ignore', 'pipe', 'inherit', 'pipe'] });
+  const hash = createHash('sha256');
+  child.stdout!.on('data', (bytes) => hash.update(bytes));
+  const report = child.stdio[3] as Readable;
+  const [[status], usage] = await Promise.all([
+    once(child, 'close'),
+    isNode(command) ? json(report).catch(() => undefined) : void report.resume(),
+  ]);
+  checkStatus(command, status);
+  return { outputHash: hash.digest('hex'), ...(usage as object) };
+}
+
+/** Drops one file from the page cache, or returns false where that cannot be done. */
+export function evict(path: string): boolean {
+  const quietly = { stdio: 'ignore' } as const;
+  // Pages that are not yet written out cannot be dropped.
+  spawnSync('sync', [path], quietly);
+  return spawnSync('dd', [`if=${path}`, 'iflag=nocache', 'count=0'], quietly).status === 0;
+}
+
+export function median(values: number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1]! + sorted[sorted.length >> 1]!) / 2;
+}
+
+function isNode(contender: Contender): boolean {
+  return Array.isArray(contender) && contender[0] === process.execPath;
+}
+
+function runQuietly(command: Command): void {
+  const [program, ...args] = command;
+  const result = spawnSync(program, args, { env, stdio: ['ignore', 'ignore', 'inherit'] });
+  if (result.error) throw result.error;
+  checkStatus(command, result.status);
+}
+
+function checkStatus(command: Command, status: number | null): void {
+  if (status !== 0) throw new Error(`${command.join(' ')} ended with status ${status}.`);
+}
