@@ -35,6 +35,8 @@ function importRule(folder, layer, barredFolders = []) {
   const patterns = [
     {
       regex: `^(\\.\\./)+(${folders.join('|')})/`,
+      // A message may carry a model of core's, and a type brings no code with it.
+      allowTypeImports: layer === 'protocol',
       message: 'See the import directions in docs/architecture.md.',
     },
   ];

@@ -1,3 +1,4 @@
+import { formatBytes } from '../../../src/core/base/format.ts';
 import { againstPgRestore, inMiB, type BenchJob } from '../job.ts';
 import { withCustomArchive } from '../custom-archive.ts';
 import { dumpscope, observe } from '../measure.ts';
@@ -34,7 +35,7 @@ export const jobs: BenchJob[] = [
         for (const entry of data) await archive.extent(entry);
         const { reads, bytesRead } = archive.locator.source;
         const largeTables = data.length - 1;
-        return { value: reads / largeTables, detail: `${reads} reads, ${inMiB(bytesRead).toFixed(1)} MiB` };
+        return { value: reads / largeTables, detail: `${reads} reads, ${formatBytes(bytesRead)}` };
       });
     },
   },
