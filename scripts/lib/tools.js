@@ -1,5 +1,6 @@
 // The programs that tests, the benchmark and `npm start` use: where they are and how to get them.
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { CACHE } from './paths.js';
 import { capture, findPrograms, run, WINDOWS } from './processes.js';
@@ -24,6 +25,20 @@ const DESKTOP_RECORD = join(CACHE, 'vscode/executable.txt');
 export const HAS_DISPLAY =
   process.platform !== 'linux' || Boolean(process.env.DISPLAY || process.env.WAYLAND_DISPLAY);
 
+/** micromamba writes to the home folder, so it gets another, and is shown the user's settings by name. */
+function condaEnvironment(home) {
+  const settings = (name) => [join(homedir(), name)].find(existsSync);
+  return {
+    CONDARC: settings('.condarc'),
+    MAMBARC: settings('.mambarc'),
+    ...process.env,
+    HOME: home,
+    USERPROFILE: home,
+    MAMBA_ROOT_PREFIX: home,
+    CONDA_PKGS_DIRS: join(home, 'pkgs'),
+  };
+}
+
 function fromConda(folder, specification) {
   const args = (prefix) => [
     'create',
@@ -43,10 +58,8 @@ function fromConda(folder, specification) {
       console.error(`Fetching ${specification} from conda-forge into .cache`);
       const prefix = join(CACHE, folder);
       const downloads = join(CACHE, `${folder}-downloads`);
-      // micromamba keeps packages and a list of environments in the home folder unless it is given another.
-      const env = { ...process.env, MAMBA_ROOT_PREFIX: downloads, CONDA_PKGS_DIRS: join(downloads, 'pkgs') };
       try {
-        run(micromamba, [...args(prefix), '--quiet'], { env: { ...env, MAMBA_REGISTER_ENVS: 'false' } });
+        run(micromamba, [...args(prefix), '--quiet'], { env: condaEnvironment(downloads) });
       } catch (error) {
         rmSync(prefix, { recursive: true, force: true });
         throw error;
