@@ -13,17 +13,20 @@ const WINDOW = {
   folder: join(ROOT, 'media/sample'),
 };
 
-const { values } = parseArgs({ options: { port: { type: 'string', default: '0' } } });
+const { values } = parseArgs({
+  options: { port: { type: 'string', default: '0' }, 'code-server': { type: 'boolean' } },
+});
 
 installDependencies();
 await (await import('./lib/bundle.js')).bundle();
 
 // In the terminal of a remote window, `code` is a relay that cannot load an extension from a folder.
 const code = findPrograms('code').find((path) => !path.includes('remote-cli'));
+const desktopWanted = HAS_DISPLAY && !values['code-server'];
 
-if (code && HAS_DISPLAY) {
+if (desktopWanted && code) {
   openInDesktop(code, WINDOW);
-} else if (!TOOLS.codeServer.find() && HAS_DISPLAY && (await obtain(TOOLS.desktop))) {
+} else if (desktopWanted && !TOOLS.codeServer.find() && (await obtain(TOOLS.desktop))) {
   const { resolveCliPathFromVSCodeExecutablePath } = await import('@vscode/test-electron');
   const profile = ['user-data', 'extensions'].map((name) => `--${name}-dir=${join(CACHE, 'vscode', name)}`);
   openInDesktop(resolveCliPathFromVSCodeExecutablePath(TOOLS.desktop.find()), WINDOW, profile);

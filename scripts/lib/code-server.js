@@ -1,5 +1,5 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 
 /** A window with nothing in it that was not asked for. */
 const CLEAN_SETTINGS = {
@@ -31,14 +31,18 @@ export function createProfile(home, settings) {
   ];
 }
 
-export function codeServerEnvironment(program, home) {
+/** conda-forge's launcher splits paths at spaces and takes any Node from the PATH, so it is passed over. */
+export function codeServerCommand(program, args) {
+  const entry = join(dirname(program), '../share/code-server/out/node/entry.js');
+  return existsSync(entry) ? [join(dirname(program), 'node'), [entry, ...args]] : [program, args];
+}
+
+export function codeServerEnvironment(home) {
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^(VSCODE_.*|CODE_SERVER_.*|PORT|HASHED_PASSWORD|NODE_OPTIONS)$/.test(name),
   );
   return {
     ...Object.fromEntries(inherited),
-    // It needs the Node that was installed beside it.
-    PATH: dirname(program) + delimiter + process.env.PATH,
     EXTENSIONS_GALLERY: '{}',
     XDG_DATA_HOME: home,
   };

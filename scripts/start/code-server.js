@@ -4,7 +4,12 @@ import { mkdirSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { findPrograms } from '../lib/processes.js';
-import { codeServerEnvironment, createProfile, listeningAddress } from '../lib/code-server.js';
+import {
+  codeServerCommand,
+  codeServerEnvironment,
+  createProfile,
+  listeningAddress,
+} from '../lib/code-server.js';
 import { HAS_DISPLAY } from '../lib/tools.js';
 
 /** Serves VS Code on the loopback address, behind a password, until it is interrupted. */
@@ -18,8 +23,8 @@ export async function openInCodeServer(program, { extensions, folder }, port) {
 
   const password = randomBytes(9).toString('base64url');
   const args = [...createProfile(home), '--auth', 'password', '--bind-addr', `127.0.0.1:${port}`];
-  const server = spawn(program, [...args, '--disable-workspace-trust'], {
-    env: { ...codeServerEnvironment(program, home), PASSWORD: password },
+  const server = spawn(...codeServerCommand(program, [...args, '--disable-workspace-trust']), {
+    env: { ...codeServerEnvironment(home), PASSWORD: password },
     // A process group of its own, so that all of it can be stopped.
     detached: true,
   });
@@ -29,5 +34,6 @@ export async function openInCodeServer(program, { extensions, folder }, port) {
   url.searchParams.set('folder', folder);
   console.log(`Open ${url}\nPassword: ${password}\nPress Ctrl+C to stop.`);
   const [opener] = findPrograms(process.platform === 'darwin' ? 'open' : 'xdg-open');
-  if (opener && HAS_DISPLAY) spawn(opener, [url.href], { stdio: 'ignore', detached: true }).unref();
+  if (opener && HAS_DISPLAY && process.stdout.isTTY)
+    spawn(opener, [url.href], { stdio: 'ignore', detached: true }).unref();
 }

@@ -4,7 +4,12 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { chromium, type Browser, type Page } from 'playwright-core';
-import { codeServerEnvironment, createProfile, listeningAddress } from '../../scripts/lib/code-server.js';
+import {
+  codeServerCommand,
+  codeServerEnvironment,
+  createProfile,
+  listeningAddress,
+} from '../../scripts/lib/code-server.js';
 import { capture } from '../../scripts/lib/processes.js';
 import { locate, TOOLS } from '../../scripts/lib/tools.js';
 
@@ -16,6 +21,14 @@ const BROWSER_ARGS = [
   '--disable-sync',
   '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
 ];
+
+export function launchBrowser(): Promise<Browser> {
+  return chromium.launch({
+    executablePath: locate(TOOLS.chromium),
+    args: BROWSER_ARGS,
+    ignoreDefaultArgs: ['--hide-scrollbars'],
+  });
+}
 
 export interface WindowOptions {
   viewport?: { width: number; height: number };
@@ -30,7 +43,7 @@ export class CodeServer {
   private readonly program = locate(TOOLS.codeServer);
   private readonly profile: string[];
   private readonly env = {
-    ...codeServerEnvironment(this.program, this.home),
+    ...codeServerEnvironment(this.home),
     DUMPSCOPE_CACHE_DIR: join(this.home, 'index-cache'),
   };
   private server: ChildProcess | undefined;
@@ -42,26 +55,20 @@ export class CodeServer {
   }
 
   install(vsix: string): void {
-    capture(this.program, [...this.profile, '--install-extension', vsix], { env: this.env });
+    capture(...this.command('--install-extension', vsix), { env: this.env });
   }
 
   /** Returns a blank page, and the address at which it will find the workbench. */
   async start(window: WindowOptions = {}, serverArgs: string[] = []): Promise<{ page: Page; url: URL }> {
     const args = ['--auth', 'none', '--bind-addr', '127.0.0.1:0'];
     // A process group of its own lets stop() end the extension host and the engine too.
-    this.server = spawn(this.program, [...this.profile, ...args, ...serverArgs], {
+    this.server = spawn(...this.command(...args, ...serverArgs), {
       env: this.env,
       detached: true,
     });
     process.once('exit', this.killServer);
     const listening = listeningAddress(this.server);
-    const launching = chromium
-      .launch({
-        executablePath: locate(TOOLS.chromium),
-        args: BROWSER_ARGS,
-        ignoreDefaultArgs: ['--hide-scrollbars'],
-      })
-      .then((browser) => (this.browser = browser));
+    const launching = launchBrowser().then((browser) => (this.browser = browser));
     const [url, browser] = await Promise.all([listening, launching]);
     const page = await browser.newPage({
       viewport: window.viewport ?? { width: 1440, height: 900 },
@@ -78,6 +85,10 @@ export class CodeServer {
     this.killServer();
     await ended;
     rmSync(this.home, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  private command(...args: string[]): [string, string[]] {
+    return codeServerCommand(this.program, [...this.profile, ...args]);
   }
 
   private isRunning(): boolean {
