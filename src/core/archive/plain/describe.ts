@@ -1,0 +1,214 @@
+import { SqlReader, type QualifiedName } from '../../base/sql-reader.ts';
+import { phrase, readObject, readType, RELATIONS, TABLE_PARTS, type SqlObject } from './objects.ts';
+
+/** What a statement that holds no rows does. */
+export interface Description {
+  /**
+   * `defines` makes an entry. `amends` and `owns` join the entry of their object. `changes-rows` makes the stored
+   * rows differ from the loaded ones. `prepares` belongs to no entry: a drop, or transaction control.
+   */
+  effect: 'defines' | 'amends' | 'owns' | 'changes-rows' | 'prepares';
+  type: string;
+  tag: string;
+  /** What it makes, or what it is about. */
+  object?: SqlObject;
+  owner?: string;
+  partitioned?: boolean;
+}
+
+/** The type of an entry that pg_dump would not have written. */
+export const STATEMENT = 'STATEMENT';
+
+const PREPARES: Description = { effect: 'prepares', type: STATEMENT, tag: '' };
+const CREATE_MODIFIERS =
+  'or replace global local temp temporary unlogged unique recursive trusted default'.split(' ');
+
+function defines(type: string, tag: string, object?: SqlObject): Description {
+  return { effect: 'defines', type, tag, object };
+}
+
+function amends(verb: string, object?: SqlObject): Description {
+  return { effect: 'amends', type: STATEMENT, tag: object ? `${verb} ${phrase(object)}` : verb, object };
+}
+
+function relation(
+  type: string,
+  name: QualifiedName | undefined,
+  table?: QualifiedName,
+): SqlObject | undefined {
+  return name && { ...name, type, tag: name.name, table };
+}
+
+function create(reader: SqlReader): Description {
+  while (reader.at(...CREATE_MODIFIERS)) reader.next();
+  const type = readType(reader);
+  if (!type) return amends('CREATE');
+  const object = readObject(reader, type);
+  const { table, name, tag } = object;
+  if (type === 'TYPE' && reader.at(';')) return defines('SHELL TYPE', tag, object);
+  if (TABLE_PARTS.has(type)) return defines(type, `${table?.name} ${name}`, object);
+  if (type === 'INDEX') return defines(type, name || `${table?.name}_idx`, object);
+  if (type === 'STATISTICS') {
+    reader.until('from');
+    if (reader.accept('from')) object.table = reader.qualifiedName();
+  }
+  const description = defines(type, tag, object);
+  if (type === 'TABLE' && /partition\s+by/i.test(reader.sql)) {
+    while (reader.token && !reader.accept('partition', 'by')) reader.skip();
+    description.partitioned = reader.token !== undefined;
+  }
+  return description;
+}
+
+function addConstraint(reader: SqlReader, table: SqlObject): Description | undefined {
+  const given = reader.accept('constraint') ? reader.name() : undefined;
+  const [type, suffix] = reader.at('foreign')
+    ? ['FK CONSTRAINT', 'fkey']
+    : reader.at('check')
+      ? ['CHECK CONSTRAINT', 'check']
+      : ['CONSTRAINT', reader.at('primary') ? 'pkey' : 'key'];
+  if (given === undefined && !reader.at('foreign', 'check', 'primary', 'unique', 'exclude')) return undefined;
+  const name = given ?? `${table.name}_${suffix}`;
+  return defines(type, `${table.name} ${name}`, relation('CONSTRAINT', { ...table, name }, table));
+}
+
+function alterColumn(reader: SqlReader, table: SqlObject): Description | undefined {
+  reader.accept('column');
+  const name = reader.name() ?? '';
+  if (reader.accept('drop', 'default')) return PREPARES;
+  if (reader.accept('set', 'default')) {
+    return defines('DEFAULT', `${table.name} ${name}`, relation('COLUMN', { ...table, name }, table));
+  }
+  if (!reader.accept('add', 'generated')) return undefined;
+  while (reader.token && !reader.accept('sequence', 'name')) reader.next();
+  const sequence = reader.qualifiedName() ?? { ...table, name: `${table.name}_${name}_seq` };
+  return defines('SEQUENCE', sequence.name, relation('SEQUENCE', sequence, table));
+}
+
+/** The forms of ALTER that pg_dump makes entries of. */
+function alterAsEntry(reader: SqlReader, object: SqlObject): Description | undefined {
+  const { type, name } = object;
+  if (type === 'DATABASE') return defines('DATABASE PROPERTIES', name, object);
+  if (type === 'PUBLICATION' && reader.accept('add')) {
+    const schemas = reader.accept('tables', 'in', 'schema');
+    const member = readObject(reader, readType(reader) ?? 'SCHEMA');
+    if (schemas) return defines('PUBLICATION TABLES IN SCHEMA', `${name} ${member.name}`, member);
+    return defines('PUBLICATION TABLE', `${name} ${member.name}`, member);
+  }
+  if (reader.accept('attach', 'partition')) {
+    const child = relation(type, reader.qualifiedName());
+    return child && defines(`${type} ATTACH`, child.name, child);
+  }
+  if (type === 'SEQUENCE' && reader.accept('owned', 'by')) return defines('SEQUENCE OWNED BY', name, object);
+  if (!RELATIONS.has(type) && type !== 'DOMAIN') return undefined;
+  if (reader.accept('add')) return addConstraint(reader, object);
+  if (reader.accept('alter')) return alterColumn(reader, object);
+  if (reader.accept('enable', 'row', 'level')) return defines('ROW SECURITY', name, object);
+  const prepares = [
+    ['drop', 'constraint'],
+    ['disable', 'trigger', 'all'],
+    ['enable', 'trigger', 'all'],
+  ].some((words) => reader.accept(...words));
+  return prepares ? PREPARES : undefined;
+}
+
+function alter(reader: SqlReader): Description {
+  if (reader.accept('default', 'privileges')) {
+    reader.until('in', 'grant', 'revoke');
+    const schema = reader.accept('in', 'schema') ? readObject(reader, 'SCHEMA') : undefined;
+    reader.until('on');
+    reader.next();
+    return defines('DEFAULT ACL', `DEFAULT PRIVILEGES FOR ${reader.name()?.toUpperCase()}`, schema);
+  }
+  const type = readType(reader);
+  if (!type) return amends('ALTER');
+  const object = readObject(reader, type);
+  if (type.startsWith('OPERATOR')) reader.until('owner', 'add');
+  if (reader.accept('owner', 'to'))
+    return { ...amends('ALTER', object), effect: 'owns', owner: reader.name() };
+  return alterAsEntry(reader, object) ?? amends('ALTER', object);
+}
+
+function about(type: string, reader: SqlReader): Description {
+  reader.until('on');
+  if (!reader.accept('on')) return amends(type);
+  const object = reader.accept('all')
+    ? (reader.until('schema'), readObject(reader, readType(reader) ?? 'SCHEMA'))
+    : readObject(reader, readType(reader) ?? 'TABLE');
+  return defines(type, phrase(object), object);
+}
+
+function grant(reader: SqlReader): Description {
+  const granted = reader.until('on', 'to', 'from');
+  if (reader.at('on')) return about('ACL', reader);
+  reader.next();
+  const member = readObject(reader, 'ROLE');
+  return defines('ROLE MEMBERSHIP', `${granted} TO ${member.name}`, member);
+}
+
+/** Reads a name that is given as a string, as in `nextval('s')`. */
+export function nameInString(text: string): QualifiedName | undefined {
+  return new SqlReader(text).qualifiedName();
+}
+
+function select(reader: SqlReader): Description {
+  reader.accept('*', 'from');
+  const called = reader.qualifiedName()?.name ?? '';
+  const values = (): string[] => reader.list(() => reader.next()?.value) ?? [];
+  if (called === 'lo_unlink') return PREPARES;
+  if (called === 'setval') {
+    const sequence = relation('SEQUENCE', nameInString(values()[0] ?? ''));
+    if (sequence) return defines('SEQUENCE SET', sequence.name, sequence);
+  } else if (called === 'lo_create') {
+    const oid = values()[0] ?? '';
+    return defines('BLOB', oid, relation('LARGE OBJECT', { schema: undefined, name: oid }));
+  } else if (/^pg_restore_\w+_stats$/.test(called)) {
+    const [, , , schema, , name = ''] = values();
+    return defines('STATISTICS DATA', name, relation('TABLE', { schema, name }));
+  }
+  return amends(`SELECT ${called}`.trim());
+}
+
+function changeRows(verb: string, reader: SqlReader): Description {
+  if (reader.at('from', 'into', 'table')) reader.next();
+  const table = readObject(reader, 'TABLE');
+  const inCatalog = table.schema === 'pg_catalog' || table.name.startsWith('pg_');
+  return inCatalog ? amends(verb) : { ...amends(verb, table), effect: 'changes-rows' };
+}
+
+export function describe(reader: SqlReader): Description {
+  const verb = reader.next()?.value ?? '';
+  switch (verb) {
+    case 'create':
+      return create(reader);
+    case 'alter':
+      return alter(reader);
+    case 'comment':
+      return about('COMMENT', reader);
+    case 'security':
+      return about('SECURITY LABEL', reader);
+    case 'grant':
+    case 'revoke':
+      return grant(reader);
+    case 'select':
+      return select(reader);
+    case 'refresh': {
+      const view = readObject(reader, readType(reader) ?? 'MATERIALIZED VIEW');
+      return defines('MATERIALIZED VIEW DATA', view.name, view);
+    }
+    case 'update':
+    case 'delete':
+    case 'merge':
+    case 'truncate':
+      return changeRows(verb.toUpperCase(), reader);
+    case 'with':
+    case 'do': {
+      const inserts = /\binsert\s+into\b/i.test(reader.sql);
+      return { ...amends(verb.toUpperCase()), effect: inserts ? 'changes-rows' : 'amends' };
+    }
+    default:
+      return ['drop', 'begin', 'start', 'commit', 'end'].includes(verb)
+        ? PREPARES
+        : amends(verb.toUpperCase());
+  }
+}

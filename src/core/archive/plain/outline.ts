@@ -1,0 +1,272 @@
+import type { Raw } from '../../base/bytes.ts';
+import { decodeRaw } from '../../base/encoding.ts';
+import { DumpError } from '../../base/errors.ts';
+import { formatBytes, formatCount } from '../../base/format.ts';
+import type { QualifiedName } from '../../base/sql-reader.ts';
+import { cleaned, type CommentHeader } from './comment-header.ts';
+import { Dependencies } from './dependencies.ts';
+import { STATEMENT, type Description } from './describe.ts';
+import { MAX_DEFINITIONS, MAX_ENTRIES } from './limits.ts';
+import { OUTSIDE_SCHEMAS, RELATIONS, type SqlObject } from './objects.ts';
+import { PlainEntry, type Identity } from './plain-entry.ts';
+import { NEW_SESSION, searchPath, SESSION_AUTHORIZATION, type Session } from './session.ts';
+
+/** The types under which pg_dump files a statement that on its own would have another. */
+const FILED_UNDER = new Map([
+  ['VIEW', ['RULE']],
+  ['BLOB', ['BLOB METADATA']],
+  ['TYPE', ['SHELL TYPE']],
+  ['CHECK CONSTRAINT', ['CONSTRAINT']],
+  ['FK CONSTRAINT', ['CONSTRAINT']],
+  ['TRIGGER', ['CONSTRAINT']],
+  ['ROW SECURITY', ['POLICY']],
+  ['DATABASE PROPERTIES', ['DATABASE']],
+]);
+/** Entries that are made of several statements of one kind. */
+const REPEATING = /^(?:ACL|DEFAULT ACL|BLOB METADATA|STATISTICS DATA|DATABASE PROPERTIES)$/;
+const CLUSTER_WIDE = /^(?:ROLE|TABLESPACE|PARAMETER)$/;
+
+function fits(description: Description, type: string): boolean {
+  return description.type === type || (FILED_UNDER.get(description.type)?.includes(type) ?? false);
+}
+
+function sameName(a: QualifiedName | undefined, b: QualifiedName | undefined): boolean {
+  return a !== undefined && a.name === b?.name && a.schema === b.schema;
+}
+
+function tableKey(schema: Raw | null | undefined, name: Raw): string {
+  return cleaned(`${schema}\0${name}`);
+}
+
+/** Gathers statements into the entries that an archive of the same database would have. */
+export class Outline {
+  /** Finished entries, and data entries from their first byte on. */
+  readonly entries: PlainEntry[] = [];
+  /** Those that the file has named so far. */
+  readonly databases = new Set<string>();
+  session: Session = NEW_SESSION;
+  /** The comment header that no statement has used yet. */
+  header: CommentHeader | undefined;
+  private current: { entry: PlainEntry; headed: boolean } | undefined;
+  private severalDatabases = false;
+  /** The tables of the present database, and those of them whose rows have not come. */
+  private tables = new Map<string, PlainEntry>();
+  private awaitingRows = new Set<PlainEntry>();
+  private count = 0;
+  private held = 0;
+  private readonly dependencies = new Dependencies(this.entries);
+  private readonly findDependencies = (entry: PlainEntry): number[] => this.dependencies.of(entry);
+
+  constructor(private readonly onlyDatabase: string | undefined) {}
+
+  get isCluster(): boolean {
+    return this.severalDatabases;
+  }
+
+  /** The type of the entry that the next statement would join. */
+  get openType(): string | undefined {
+    return this.header?.type ?? (this.current?.headed ? this.current.entry.type : undefined);
+  }
+
+  startCluster(): void {
+    if (!this.severalDatabases) for (const entry of this.entries) entry.database = entry.home;
+    this.severalDatabases = true;
+  }
+
+  connect(database: string, command: Raw): void {
+    this.finishEntry();
+    if (database !== this.session.database) {
+      if (this.tables.size > 0 && this.session.database !== undefined) this.startCluster();
+      this.tables = new Map();
+      this.awaitingRows = new Set();
+    }
+    this.databases.add(database);
+    this.session = { ...NEW_SESSION, database, connect: command, encoding: this.session.encoding };
+  }
+
+  startHeader(header: CommentHeader): void {
+    this.finishEntry();
+    this.header = header;
+  }
+
+  /** Ends the entry in hand. With `--inserts`, an empty table has nothing but its header. */
+  finishEntry(): void {
+    if (this.header?.type === 'TABLE DATA') this.addRows(undefined);
+    this.header = undefined;
+    this.publishCurrent();
+  }
+
+  addStatement(sql: Raw, description: Description): void {
+    if (description.effect === 'prepares') return;
+    if ((this.held += sql.length) > MAX_DEFINITIONS) {
+      throw new DumpError(
+        'limit',
+        `The statements that are not rows take more than ${formatBytes(MAX_DEFINITIONS)}.`,
+      );
+    }
+    const object = description.object && this.resolved(description.object);
+    if (!this.joinsCurrent(description, object)) this.open(description, object);
+    const { entry } = this.current!;
+    if (description.effect === 'owns') {
+      entry.ownerSql += `${sql}\n`;
+      entry.identity.owner = description.owner ?? entry.identity.owner;
+    } else if (entry.ownerSql && entry.type === STATEMENT) {
+      entry.ownerSql += `${sql}\n`;
+    } else {
+      entry.sql += `${sql}\n`;
+    }
+  }
+
+  /** Adds `TABLE DATA` for the table that a statement loads, or else for the one that the header names. */
+  addRows(target: QualifiedName | undefined): PlainEntry {
+    const header = this.header?.type === 'TABLE DATA' ? this.header : undefined;
+    const stated = target && this.qualified(target);
+    const viaRoot = header?.remark !== undefined || (stated && this.table(stated)?.identity.partitioned);
+    const name = header && (!stated || viaRoot) ? this.named(header) : stated!;
+    const table = this.table(name);
+    if (table) this.awaitingRows.delete(table);
+    const entry = this.addData({
+      type: 'TABLE DATA',
+      tag: name.name,
+      schema: name.schema ?? null,
+      owner: table?.identity.owner ?? header?.owner ?? null,
+      object: { ...name, type: 'TABLE', tag: name.name },
+      toc: header?.toc,
+    });
+    entry.sql = header?.remark ?? '';
+    return entry;
+  }
+
+  addLargeObjects(firstOid: number): PlainEntry {
+    const { tag = 'BLOBS', owner = null, toc } = this.header?.type === 'BLOBS' ? this.header : {};
+    const object = { type: 'LARGE OBJECT', schema: undefined, name: String(firstOid), tag };
+    return this.addData({ type: 'BLOBS', tag, schema: null, owner, object, toc });
+  }
+
+  /** For a file that is cut short: adds data that fails for each table whose rows would have come later. */
+  addMissingRows(failure: DumpError): void {
+    if (this.header?.type === 'TABLE DATA') this.addRows(undefined).failure = failure;
+    this.finishEntry();
+    for (const table of this.awaitingRows) this.addRows(table.identity.object).failure = failure;
+  }
+
+  /** After the end of a dump, no table waits for rows. */
+  finishDump(): void {
+    this.finishEntry();
+    this.awaitingRows.clear();
+  }
+
+  qualified({ schema, name }: QualifiedName): QualifiedName {
+    if (schema !== undefined) return { schema, name };
+    const path = this.session.settings.has('search_path') ? searchPath(this.session) : [];
+    const holder = path.find((candidate) => this.tables.has(tableKey(candidate, name)));
+    return { schema: holder ?? path[0] ?? 'public', name };
+  }
+
+  private table({ schema, name }: QualifiedName): PlainEntry | undefined {
+    return this.tables.get(tableKey(schema, name));
+  }
+
+  private named({ schema, tag }: CommentHeader): QualifiedName {
+    const name = this.qualified({ schema: schema ?? undefined, name: tag });
+    return this.table(name)?.identity.object ?? name;
+  }
+
+  private resolved(object: SqlObject): SqlObject {
+    if (OUTSIDE_SCHEMAS.has(object.type)) return object;
+    const table = object.table && this.qualified(object.table);
+    return { ...object, schema: object.schema ?? (table ?? this.qualified(object)).schema, table };
+  }
+
+  private joinsCurrent(description: Description, object: SqlObject | undefined): boolean {
+    if (!this.current) return false;
+    const { entry, headed } = this.current;
+    if (description.effect === 'defines') {
+      if (headed) return REPEATING.test(entry.type) && fits(description, entry.type);
+      const same = entry.type === description.type && sameName(object, entry.identity.object);
+      return same && REPEATING.test(entry.type) && description.tag === entry.identity.tag;
+    }
+    if (description.effect === 'changes-rows')
+      return entry.type === STATEMENT && description.tag === entry.identity.tag;
+    const own = entry.identity.object;
+    if (sameName(object, own) || (description.effect === 'amends' && sameName(object, own?.table)))
+      return true;
+    if (headed) return !object || !own || !RELATIONS.has(object.type);
+    return entry.type === STATEMENT && !object && description.tag === entry.identity.tag;
+  }
+
+  private open(description: Description, object: SqlObject | undefined): void {
+    const { header } = this;
+    const { effect, type, tag, partitioned } = description;
+    const isData = header?.type === 'TABLE DATA' || header?.type === 'BLOBS';
+    // With --binary-upgrade, other statements come before the one that defines the object.
+    const headed =
+      header &&
+      !isData &&
+      (effect === 'defines' ? fits(description, header.type) : !RELATIONS.has(header.type));
+    this.publishCurrent();
+    if (headed || (effect === 'defines' && !isData)) this.header = undefined;
+    else if (effect === 'defines') this.finishEntry();
+
+    const inSchema = type === 'DEFAULT ACL' || type.endsWith('IN SCHEMA');
+    const schema = (inSchema ? object?.name : object?.schema) ?? null;
+    const owner = this.session.settings.get(SESSION_AUTHORIZATION)?.values[0] ?? null;
+    const identity: Identity = { type, tag, schema, owner, object, partitioned };
+    if (headed) {
+      identity.type = header.type;
+      identity.owner = header.owner ?? owner;
+      identity.toc = header.toc;
+      if (effect !== 'defines' || !(RELATIONS.has(header.type) || cleaned(tag) === header.tag))
+        identity.tag = header.tag;
+      if (!object) identity.schema = header.schema ?? null;
+    }
+    const entry = this.create(identity);
+    if (headed) entry.sql = header.remark ?? '';
+    this.current = { entry, headed: !!headed };
+  }
+
+  private addData(identity: Identity): PlainEntry {
+    this.header = undefined;
+    this.publishCurrent();
+    const entry = this.create(identity);
+    this.publish(entry);
+    return entry;
+  }
+
+  private create(identity: Identity): PlainEntry {
+    if (++this.count > MAX_ENTRIES) {
+      throw new DumpError(
+        'limit',
+        `The file has more than ${formatCount(MAX_ENTRIES)} objects and runs of rows.`,
+      );
+    }
+    const { object } = identity;
+    const { session } = this;
+    let home =
+      CLUSTER_WIDE.test(object?.type ?? '') && identity.type !== 'DATABASE PROPERTIES'
+        ? undefined
+        : session.database;
+    if (object?.type === 'DATABASE') home = decodeRaw(object.name, session.encoding);
+    if (identity.type === 'DATABASE' && home !== undefined) this.databases.add(home);
+    const entry = new PlainEntry(this.count, identity, session, home, this.findDependencies);
+    if (identity.type === 'TABLE' && object) {
+      this.tables.set(tableKey(object.schema, object.name), entry);
+      if (!identity.partitioned) this.awaitingRows.add(entry);
+    }
+    // Keys and indexes follow all rows.
+    if (this.header === undefined && /^(?:CONSTRAINT|INDEX|FK CONSTRAINT|TRIGGER)$/.test(identity.type)) {
+      this.awaitingRows.clear();
+    }
+    return entry;
+  }
+
+  private publishCurrent(): void {
+    if (this.current) this.publish(this.current.entry);
+    this.current = undefined;
+  }
+
+  private publish(entry: PlainEntry): void {
+    if (this.severalDatabases) entry.database = entry.home;
+    if (this.onlyDatabase === undefined || entry.home === this.onlyDatabase) this.entries.push(entry);
+  }
+}

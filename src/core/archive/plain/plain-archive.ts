@@ -1,0 +1,283 @@
+import { indexOf, KiB, MiB, startsWith, toRaw } from '../../base/bytes.ts';
+import type { Encoding } from '../../base/encoding.ts';
+import { DumpError, type Notice } from '../../base/errors.ts';
+import { throwIfCancelled, unlessCancelled, type Job } from '../../base/job.ts';
+import { NO_STORE } from '../../io/index-store.ts';
+import { readAt, type ByteSource } from '../../io/source.ts';
+import type { Archive, ArchiveContext, Extent, Header, LargeObject } from '../archive.ts';
+import { DataStream, type StoredReader } from '../data-stream.ts';
+import type { Entry } from '../entry.ts';
+import { DataSkipper } from './data-skipper.ts';
+import type { PlainEntry, Run } from './plain-entry.ts';
+import { largeObjectReader, rowsReader, type Pass } from './run-readers.ts';
+import { Scanner, type Completeness } from './scanner.ts';
+import { Stepper } from './stepper.ts';
+import { appearanceOf, contradiction } from './text-encoding.ts';
+import { TextWindow } from './text-window.ts';
+
+export interface PlainOptions {
+  /** Narrows a pg_dumpall file to one database. */
+  database?: string;
+}
+
+const CACHE_SECTION = 'plain-jumps-1';
+/** How far opening looks for the first entry, which settles the header and the encoding. */
+const OPENING_DISTANCE = 1 * MiB;
+const NO_ROWS: Run = { start: 0, end: 0, open: false, addedReturns: 0 };
+const LF = 0x0a;
+const CR = 0x0d;
+
+const SQL_LINE = new RegExp(
+  String.raw`(?:^|^\xef\xbb\xbf|;)[ \t]*(?:` +
+    [
+      String.raw`--.{0,40}PostgreSQL (?:database |dump)`,
+      String.raw`-- (?:Data for )?Name: .* Type: `,
+      String.raw`\\(?:connect|restrict|c) `,
+      String.raw`set\s+(?:client_encoding|search_path|statement_timeout|standard_conforming_strings|session_replication_role)\b`,
+      String.raw`(?:create|drop|alter)\s+(?:or\s+replace\s+|unlogged\s+|unique\s+)?(?:table|schema|extension|sequence|type|domain|function|procedure|view|materialized|index|role|user|database)\s`,
+      String.raw`insert\s+into\s`,
+      String.raw`copy\s.{1,4000}\sfrom\s+stdin`,
+    ].join('|') +
+    ')',
+  'im',
+);
+
+/** Whether the start of a file has SQL in it. Other dialects pass too, so rule them out first. */
+export function looksLikePlainSql(head: Uint8Array): boolean {
+  const text = toRaw(head);
+  const at = text.search(SQL_LINE);
+  return at >= 0 && text.lastIndexOf('\0', at) < 0;
+}
+
+export class PlainArchive implements Archive {
+  readonly header: Header = {
+    format: 'plain',
+    compression: 'none',
+    database: undefined,
+    created: undefined,
+    serverVersion: undefined,
+    dumpVersion: undefined,
+    layout: undefined,
+  };
+  private readonly window: TextWindow;
+  private readonly skipper: DataSkipper;
+  private readonly scanner: Scanner;
+  private readonly stepper: Stepper;
+  private readonly pass: Pass;
+  /** Encodings that rows beyond ASCII have been seen in. */
+  private readonly inspected = new Set<Encoding>();
+
+  constructor(
+    readonly source: ByteSource,
+    readonly context: ArchiveContext,
+    readonly options: PlainOptions,
+    encoding: string | undefined,
+  ) {
+    this.window = new TextWindow(source, () => this.stepper.pause());
+    const store = source.access === 'once' ? NO_STORE : context.store;
+    this.skipper = new DataSkipper(
+      this.window,
+      store,
+      encoding ? `${CACHE_SECTION}-${encoding}` : CACHE_SECTION,
+    );
+    this.scanner = new Scanner(
+      this.window,
+      this.skipper,
+      this.header,
+      { ...context, encoding },
+      options.database,
+    );
+    this.stepper = new Stepper(async () => {
+      await this.skipper.load();
+      await this.scanner.run();
+      await this.skipper.save();
+    });
+    this.pass = {
+      step: () => this.stepper.advance(),
+      read: (offset, length) => this.window.read(offset, length),
+    };
+  }
+
+  get encoding(): Encoding {
+    return (this.entries[0] ?? this.scanner.outline.session).encoding;
+  }
+
+  get size(): number | undefined {
+    return this.source.size;
+  }
+
+  get notices(): Notice[] {
+    return this.scanner.findings.notices;
+  }
+
+  get problems(): readonly DumpError[] {
+    return this.scanner.findings.problems;
+  }
+
+  get entries(): readonly PlainEntry[] {
+    return this.scanner.outline.entries;
+  }
+
+  get loaded(): boolean {
+    return this.stepper.finished;
+  }
+
+  get completeness(): Completeness {
+    return this.scanner.completeness;
+  }
+
+  /** Whether it is a pg_dumpall file, or otherwise holds several databases. */
+  get isCluster(): boolean {
+    return this.scanner.outline.isCluster;
+  }
+
+  /** The databases that the file has named so far, empty ones too. */
+  get databases(): string[] {
+    return [...this.scanner.outline.databases];
+  }
+
+  /** Whether the text is in another encoding than the one that it declares. */
+  get recoded(): boolean {
+    return this.scanner.recoded;
+  }
+
+  async start(): Promise<void> {
+    while (!this.loaded && this.entries.length === 0 && this.window.offset < OPENING_DISTANCE)
+      await this.step({});
+  }
+
+  async load(job: Job = {}): Promise<void> {
+    while (!this.loaded) await this.step(job);
+  }
+
+  async *walk(job: Job = {}): AsyncGenerator<PlainEntry> {
+    for (let next = 0; next < this.entries.length || !this.loaded;) {
+      throwIfCancelled(job);
+      if (next < this.entries.length) yield this.entries[next++]!;
+      else await this.step(job);
+    }
+  }
+
+  entry(id: number): PlainEntry | undefined {
+    // Ids rise, and have gaps where the file is narrowed to one database.
+    const { entries } = this;
+    let low = 0;
+    for (let high = entries.length; low < high;) {
+      const middle = (low + high) >>> 1;
+      if (entries[middle]!.id < id) low = middle + 1;
+      else high = middle;
+    }
+    return entries[low]?.id === id ? entries[low] : undefined;
+  }
+
+  data(entry: Entry): Promise<DataStream> {
+    const { run = NO_ROWS, copySql, failure, encoding, type } = this.own(entry);
+    if (failure) return Promise.reject(failure.within({ entry: entry.reference }));
+    if (type !== 'TABLE DATA')
+      return Promise.reject(new DumpError('usage', `${entry.reference.label} has no rows.`));
+    const ending = copySql ? '\\.\n\n\n' : run === NO_ROWS ? '\n\n' : '\n\n\n';
+    return Promise.resolve(
+      this.stream(
+        entry,
+        run,
+        rowsReader(this.pass, run, ending, (bytes) => this.inspect(bytes, encoding)),
+      ),
+    );
+  }
+
+  async *largeObjects(entry: Entry, job: Job = {}): AsyncGenerator<LargeObject> {
+    const { run = NO_ROWS, objects = [], standardStrings } = this.own(entry);
+    for (let next = 0; next < objects.length || run.open;) {
+      const object = objects[next];
+      if (!object) {
+        await this.step(job);
+        continue;
+      }
+      next++;
+      yield {
+        oid: object.oid,
+        data: this.stream(entry, object, largeObjectReader(this.pass, object, standardStrings)),
+      };
+    }
+    if (run.error) throw run.error.within({ entry: entry.reference });
+  }
+
+  knownExtent(entry: Entry): Extent | undefined {
+    const { run, failure, hasData } = this.own(entry);
+    if (run) return run.open ? undefined : { offset: run.start, length: run.end - run.start };
+    return hasData && !failure ? { length: 0 } : undefined;
+  }
+
+  async extent(entry: Entry, job: Job = {}): Promise<Extent> {
+    const { run, failure } = this.own(entry);
+    while (run?.open) await this.step(job);
+    if (failure && !run) throw failure.within({ entry: entry.reference });
+    return this.knownExtent(entry) ?? { length: 0 };
+  }
+
+  async close(): Promise<void> {
+    await this.skipper.save();
+    await this.source.close();
+  }
+
+  private async step(job: Job): Promise<void> {
+    throwIfCancelled(job);
+    await unlessCancelled(this.stepper.advance(), job);
+    job.onProgress?.({ task: 'Reading the SQL file', done: this.window.offset, total: this.size });
+  }
+
+  private own(entry: Entry): PlainEntry {
+    const own = this.entry(entry.id);
+    if (!own) throw new DumpError('not-found', `The dump has no entry ${entry.id}.`);
+    return own;
+  }
+
+  private stream(entry: Entry, run: Run, reader: StoredReader): DataStream {
+    return new DataStream('none', reader, this.context.createDecoder, {
+      entry: entry.reference,
+      offset: run.start,
+    });
+  }
+
+  /** The encoding is settled on a sample, which may have held nothing but ASCII. */
+  private inspect(bytes: Uint8Array, encoding: Encoding): void {
+    if (this.context.encoding || this.inspected.has(encoding)) return;
+    const appearance = appearanceOf(bytes);
+    if (appearance === 'ascii') return;
+    this.inspected.add(encoding);
+    const notice = contradiction(encoding, appearance);
+    if (notice) this.scanner.findings.notice(notice);
+  }
+}
+
+/** For a file whose lines end in a lone CR. Every byte keeps its position. */
+function withLineFeeds(source: ByteSource): ByteSource {
+  return {
+    get size() {
+      return source.size;
+    },
+    access: source.access,
+    async read(into, offset) {
+      const bytes = into.subarray(0, await source.read(into, offset));
+      for (let at = indexOf(bytes, CR); at >= 0; at = indexOf(bytes, CR, at)) bytes[at] = LF;
+      return bytes.length;
+    },
+    close: () => source.close(),
+  };
+}
+
+/** Reads no more than the start of the file. The archive closes the source. */
+export async function openPlain(
+  source: ByteSource,
+  context: ArchiveContext,
+  options: PlainOptions = {},
+): Promise<PlainArchive> {
+  const head = await readAt(source, 0, 4 * KiB);
+  const loneReturns = indexOf(head, LF) < 0 && indexOf(head.subarray(0, -2), CR) >= 0;
+  const encoding = context.encoding ?? (startsWith(head, '\xef\xbb\xbf') ? 'UTF8' : undefined);
+  const archive = new PlainArchive(loneReturns ? withLineFeeds(source) : source, context, options, encoding);
+  if (loneReturns)
+    archive.notices.push({ code: 'line-ends', message: 'Lines end in a lone CR. Every CR is read as LF.' });
+  await archive.start();
+  return archive;
+}

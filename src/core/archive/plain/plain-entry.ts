@@ -1,0 +1,134 @@
+import type { Raw } from '../../base/bytes.ts';
+import type { Encoding } from '../../base/encoding.ts';
+import type { DumpError } from '../../base/errors.ts';
+import { Entry, type Section, type TextField } from '../entry.ts';
+import type { TocComment } from './comment-header.ts';
+import type { SqlObject } from './objects.ts';
+import type { Session } from './session.ts';
+
+/** A stretch of the file that holds data. It grows while the pass is in it. */
+export interface Run {
+  readonly start: number;
+  end: number;
+  open: boolean;
+  /** How many CRs before each LF were added when the file was saved. */
+  readonly addedReturns: number;
+  /** Why the data stops at `end` before it is whole. */
+  error?: DumpError;
+}
+
+export interface ObjectRun extends Run {
+  readonly oid: number;
+}
+
+export interface Identity {
+  type: string;
+  tag: Raw;
+  schema: Raw | null;
+  owner: Raw | null;
+  /** What its first statement makes or is about, with the schemas filled in. */
+  object?: SqlObject;
+  partitioned?: boolean;
+  toc?: TocComment;
+}
+
+const SECTIONS = new Map<string, Section>(
+  Object.entries({
+    none: 'COMMENT, ACL, SECURITY LABEL, STATEMENT, STATISTICS DATA',
+    data: 'TABLE DATA, BLOBS, BLOB METADATA, SEQUENCE SET',
+    'post-data': `CONSTRAINT, CHECK CONSTRAINT, FK CONSTRAINT, INDEX, INDEX ATTACH, STATISTICS, RULE, TRIGGER,
+      EVENT TRIGGER, POLICY, ROW SECURITY, PUBLICATION, PUBLICATION TABLE, PUBLICATION TABLES IN SCHEMA, SUBSCRIPTION,
+      SUBSCRIPTION TABLE, DEFAULT ACL, MATERIALIZED VIEW DATA`,
+  }).flatMap(([section, types]) => types.split(/,\s*/).map((type) => [type, section as Section] as const)),
+);
+const RELATION_KINDS = new Map([
+  ['TABLE', 'r'],
+  ['VIEW', 'v'],
+  ['MATERIALIZED VIEW', 'm'],
+  ['FOREIGN TABLE', 'f'],
+  ['SEQUENCE', 'S'],
+]);
+const STORED = new Set(['TABLE', 'MATERIALIZED VIEW']);
+const INDEXED = new Set(['INDEX', 'CONSTRAINT']);
+
+export class PlainEntry extends Entry {
+  declare database?: string;
+  /** Its statements, as an archive stores them: without the change of owner. */
+  sql: Raw = '';
+  ownerSql: Raw = '';
+  copySql: Raw | null = null;
+  /** Of `TABLE DATA`, and of all the objects of `BLOBS`. */
+  run: Run | undefined;
+  objects: ObjectRun[] | undefined;
+  /** Why its rows cannot be read at all. */
+  failure: DumpError | undefined;
+  private found: readonly number[] | undefined;
+
+  constructor(
+    readonly id: number,
+    readonly identity: Identity,
+    readonly session: Session,
+    /** The database that it is in or is about, even where the file has only one. */
+    readonly home: string | undefined,
+    private readonly findDependencies: (entry: PlainEntry) => number[],
+  ) {
+    super();
+  }
+
+  get hasData(): boolean {
+    return this.type === 'TABLE DATA' || this.type === 'BLOBS';
+  }
+
+  get section(): Section {
+    return SECTIONS.get(this.type) ?? 'pre-data';
+  }
+
+  get dependencies(): readonly number[] {
+    return (this.found ??= this.findDependencies(this));
+  }
+
+  get relationKind(): string {
+    return this.identity.partitioned ? 'p' : (RELATION_KINDS.get(this.type) ?? '');
+  }
+
+  get encoding(): Encoding {
+    return this.session.encoding;
+  }
+
+  get standardStrings(): boolean {
+    return this.session.standardStrings;
+  }
+
+  raw(field: TextField): Raw | null {
+    switch (field) {
+      case 'type':
+      case 'tag':
+      case 'schema':
+      case 'owner':
+        return this.identity[field];
+      case 'catalogOid':
+      case 'oid':
+        return this.identity.toc?.[field] || '0';
+      case 'sql':
+      case 'copySql':
+        return this[field];
+      case 'tablespace':
+        return STORED.has(this.type) || INDEXED.has(this.type)
+          ? (this.setting('default_tablespace') ?? '')
+          : null;
+      case 'accessMethod':
+        return STORED.has(this.type) && !this.identity.partitioned
+          ? this.setting('default_table_access_method')
+          : null;
+      case 'withOids':
+        return 'false';
+      case 'dropSql':
+      case 'file':
+        return null;
+    }
+  }
+
+  private setting(name: string): Raw | null {
+    return this.session.settings.get(name)?.values[0] ?? null;
+  }
+}
