@@ -1,0 +1,129 @@
+import type { Archive, LargeObject } from '../archive/archive.ts';
+import type { Entry } from '../archive/entry.ts';
+import { concat, KiB, NO_BYTES, toHex, toRaw } from '../base/bytes.ts';
+import { encodeRaw } from '../base/encoding.ts';
+import { isDamage, type DumpError } from '../base/errors.ts';
+import { formatBytes } from '../base/format.ts';
+import type { Job } from '../base/job.ts';
+import type { ByteStream } from '../base/streams.ts';
+import { oneLine } from './comments.ts';
+import type { ScriptOptions } from './options.ts';
+import type { DataProgress } from './progress.ts';
+import type { Session } from './session.ts';
+import { qualifiedTag, unlinkStatement } from './statements.ts';
+import { checkedData, salvagedData } from './table-data.ts';
+
+/** Data in smaller pieces than this joins the text around it, so that many small tables make few writes. */
+const SMALL_PIECE = 8 * KiB;
+const BYTES_PER_WRITE = 16 * KiB;
+const WRITE_MODE = 0x20000;
+
+/** Writes the rows of tables and the bytes of large objects. */
+export class DataWriter {
+  private readonly losses: string[] = [];
+
+  constructor(
+    private readonly archive: Archive,
+    private readonly session: Session,
+    private readonly options: ScriptOptions,
+    private readonly progress: DataProgress,
+    private readonly job: Job,
+  ) {}
+
+  async *write(entry: Entry, disableTriggers: boolean): ByteStream {
+    if (entry.type === 'BLOBS') yield* this.writeLargeObjects(entry);
+    else yield* this.writeTable(entry, disableTriggers);
+    this.writeLosses();
+  }
+
+  /** With `salvage`, tells the caller of damage and notes it for the script. Otherwise fails. */
+  lose(error: unknown, kept: string): void {
+    if (!this.options.salvage || !isDamage(error)) throw error;
+    const message = `${error.describe()} ${kept}`;
+    this.options.onNotice?.({ code: 'salvaged', message });
+    this.losses.push(message);
+  }
+
+  /** Apart from `lose`, because a comment cannot stand among rows. */
+  writeLosses(): void {
+    for (const loss of this.losses.splice(0)) {
+      this.session.write(`-- Salvaged: ${oneLine(encodeRaw(loss, this.session.settings.encoding))}\n\n`);
+    }
+  }
+
+  private async *writeTable(entry: Entry, disableTriggers: boolean): ByteStream {
+    const { session, options } = this;
+    let data: ByteStream;
+    try {
+      data =
+        options.tableData?.(entry) ?? this.progress.read(entry, await this.archive.data(entry, this.job));
+    } catch (error) {
+      return this.lose(error, 'Kept no rows.');
+    }
+    if (disableTriggers) this.switchTriggers(entry, 'DISABLE');
+    session.useOwner(entry);
+    session.write(entry.raw('copySql') ?? '');
+    const onLoss = (error: DumpError, kept: string): void => this.lose(error, kept);
+    for await (const piece of options.salvage
+      ? salvagedData(entry, data, onLoss)
+      : checkedData(entry, data)) {
+      if (piece.length < SMALL_PIECE) {
+        session.write(toRaw(piece));
+        if (session.full) yield session.take();
+      } else yield* [session.take(), piece].filter((bytes) => bytes.length > 0);
+    }
+    if (disableTriggers) this.switchTriggers(entry, 'ENABLE');
+  }
+
+  private switchTriggers(entry: Entry, action: 'DISABLE' | 'ENABLE'): void {
+    this.session.useUser(encodeRaw(this.options.superuser ?? '', entry.encoding));
+    this.session.write(`ALTER TABLE ${qualifiedTag(entry)} ${action} TRIGGER ALL;\n\n`);
+  }
+
+  private async *writeLargeObjects(entry: Entry): ByteStream {
+    const { session, options } = this;
+    // A descriptor lives only as long as its transaction.
+    const ownTransaction = !options.singleTransaction && !options.transactionSize;
+    session.useSchema('pg_catalog');
+    if (ownTransaction) session.write('BEGIN;\n\n');
+    try {
+      for await (const object of this.archive.largeObjects(entry, this.job)) {
+        yield* this.writeLargeObject(entry, object);
+      }
+    } catch (error) {
+      this.lose(error, 'The large objects after this point are lost.');
+    }
+    if (ownTransaction) session.write('COMMIT;\n\n');
+  }
+
+  private async *writeLargeObject(entry: Entry, { oid, data }: LargeObject): ByteStream {
+    const { session } = this;
+    // Before version 1.12 an object has no entry of its own to drop and create it.
+    const hasEntry = (this.archive.header.layout?.version ?? Infinity) >= 12;
+    if (!hasEntry && this.options.clean) session.write(unlinkStatement(oid, true));
+    const object = hasEntry ? `'${oid}'` : `pg_catalog.lo_create('${oid}')`;
+    session.write(`SELECT pg_catalog.lo_open(${object}, ${WRITE_MODE});\n`);
+    let rest = NO_BYTES;
+    let size = 0;
+    try {
+      for await (const piece of this.progress.read(entry, data)) {
+        size += piece.length;
+        rest = rest.length > 0 ? concat([rest, piece]) : piece;
+        for (; rest.length >= BYTES_PER_WRITE; rest = rest.subarray(BYTES_PER_WRITE)) {
+          this.writeBytes(rest.subarray(0, BYTES_PER_WRITE));
+          if (session.full) yield session.take();
+        }
+      }
+    } catch (error) {
+      this.lose(error, `Kept the first ${formatBytes(size)} of large object ${oid}.`);
+    }
+    if (rest.length > 0) this.writeBytes(rest);
+    session.write('SELECT pg_catalog.lo_close(0);\n\n');
+    if (session.full) yield session.take();
+  }
+
+  private writeBytes(bytes: Uint8Array): void {
+    const backslash = this.session.settings.standardStrings ? '\\' : '\\\\';
+    this.session.write(`SELECT pg_catalog.lowrite(0, '${backslash}x${toHex(bytes)}');\n`);
+  }
+}

@@ -1,0 +1,61 @@
+import type { Archive } from '../archive/archive.ts';
+import type { Entry } from '../archive/entry.ts';
+import { fromRaw, KiB, type Raw } from '../base/bytes.ts';
+import { encodeRaw } from '../base/encoding.ts';
+import { throwIfCancelled, type Job } from '../base/job.ts';
+import type { ByteStream } from '../base/streams.ts';
+import { formatCreated, oneLine } from './comments.ts';
+import type { ListOptions } from './options.ts';
+import { inListOrder, Selector } from './selection.ts';
+
+const BATCH = 64 * KiB;
+
+/** What `pg_restore -l` writes. A damaged TOC gives the entries that it has, and then fails. */
+export async function* writeListing(archive: Archive, options: ListOptions, job: Job = {}): ByteStream {
+  await archive.load(job);
+  const selector = new Selector(archive, options);
+  const entries = inListOrder(archive, options.list);
+  let text = heading(archive, options);
+  for (const entry of entries) {
+    if (!selector.choose(entry) && !options.verbose) continue;
+    text += line(entry);
+    if (options.verbose && entry.dependencies.length > 0) {
+      text += `;\tdepends on: ${entry.dependencies.join(' ')}\n`;
+    }
+    if (text.length < BATCH) continue;
+    yield fromRaw(text);
+    throwIfCancelled(job);
+    text = '';
+  }
+  yield fromRaw(text);
+  if (archive.problems[0]) throw archive.problems[0];
+  selector.checkNames();
+}
+
+function heading(archive: Archive, options: ListOptions): Raw {
+  const { created, compression, database, format, layout, serverVersion, dumpVersion } = archive.header;
+  const facts = {
+    dbname: layout ? (layout.rawDatabase ?? '') : database,
+    'TOC Entries': archive.entries.length,
+    Compression: compression,
+    'Dump Version': layout && `1.${layout.version}-${layout.revision}`,
+    Format: format.toUpperCase(),
+    Integer: layout && `${layout.intSize} bytes`,
+    Offset: layout && `${layout.offsetSize} bytes`,
+    'Dumped from database version': serverVersion,
+    'Dumped by pg_dump version': dumpVersion,
+  };
+  let text = `;\n; Archive created at ${formatCreated(created, options.zoneName)}\n`;
+  for (const [label, value] of Object.entries(facts)) {
+    if (value === undefined) continue;
+    const raw = layout && label === 'dbname' ? String(value) : encodeRaw(String(value), archive.encoding);
+    text += `;     ${label}: ${oneLine(raw)}\n`;
+  }
+  return `${text};\n;\n; Selected TOC Entries:\n;\n`;
+}
+
+function line(entry: Entry): Raw {
+  const oids = `${entry.raw('catalogOid') ?? 0} ${entry.raw('oid') ?? 0}`;
+  const name = `${entry.raw('schema') ?? '-'} ${entry.raw('tag') ?? ''} ${entry.raw('owner') ?? ''}`;
+  return `${oneLine(`${entry.id}; ${oids} ${entry.type} ${name}`)}\n`;
+}

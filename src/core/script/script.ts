@@ -1,0 +1,144 @@
+import type { Archive } from '../archive/archive.ts';
+import type { Entry } from '../archive/entry.ts';
+import { encodeRaw, UTF8 } from '../base/encoding.ts';
+import { throwIfCancelled, type Job } from '../base/job.ts';
+import type { ByteStream } from '../base/streams.ts';
+import { formatCreated, formatMoment, oneLine } from './comments.ts';
+import { DataWriter } from './data.ts';
+import { DefinitionWriter } from './definitions.ts';
+import { isAnnotation, isDatabase, isPrivilege, tagStartsWith } from './entry-types.ts';
+import { checkOptions, type ScriptOptions } from './options.ts';
+import { DataProgress } from './progress.ts';
+import { DATA, DEFINITION, select, STATISTICS, type Choice } from './selection.ts';
+import { Session, settingsOf } from './session.ts';
+import { connectCommand } from './statements.ts';
+import { asUtf8 } from './utf8.ts';
+
+const KEY_LENGTH = 63;
+const KEY_CHARACTERS = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789';
+
+/** What `pg_restore -f -` writes. Damage is thrown after the text that came before it. */
+export async function* writeScript(archive: Archive, options: ScriptOptions, job: Job = {}): ByteStream {
+  checkOptions(options);
+  await archive.load(job);
+  const script = new ScriptWriter(archive, options, job).write(select(archive, options));
+  const converts = options.utf8 && archive.encoding !== UTF8;
+  yield* converts ? asUtf8(script, archive.encoding, options.onNotice) : script;
+}
+
+/** psql obeys no backslash command until it sees this key again, so the dump must not be able to guess it. */
+function randomKey(): string {
+  const numbers = crypto.getRandomValues(new Uint32Array(KEY_LENGTH));
+  return Array.from(numbers, (number) => KEY_CHARACTERS[number % KEY_CHARACTERS.length]).join('');
+}
+
+/**
+ * Privileges wait for all objects, as they may take away the right to create them. What runs code of the
+ * dump's own waits for the privileges.
+ */
+function passOf(entry: Entry): number {
+  const { type } = entry;
+  if (isPrivilege(type)) return 1;
+  const last =
+    type === 'EVENT TRIGGER' ||
+    type === 'MATERIALIZED VIEW DATA' ||
+    (isAnnotation(type) && tagStartsWith(entry, 'EVENT TRIGGER ')) ||
+    (type === 'STATISTICS DATA' && entry.section === 'post-data');
+  return last ? 2 : 0;
+}
+
+class ScriptWriter {
+  private readonly key: string;
+  private readonly session: Session;
+  private readonly progress: DataProgress;
+  private readonly definitions: DefinitionWriter;
+  private readonly data: DataWriter;
+
+  constructor(
+    private readonly archive: Archive,
+    private readonly options: ScriptOptions,
+    private readonly job: Job,
+  ) {
+    this.key = options.restrictKey ?? randomKey();
+    this.session = new Session(settingsOf(archive.entries, archive.encoding), options);
+    this.progress = new DataProgress(archive, job);
+    this.definitions = new DefinitionWriter(archive, this.session, options);
+    this.data = new DataWriter(archive, this.session, options, this.progress, job);
+  }
+
+  async *write(choices: readonly Choice[]): ByteStream {
+    const problems = [...this.archive.problems];
+    try {
+      this.writeOpening();
+      if (this.options.clean) this.writeDrops(choices);
+      yield* this.writeEntries(choices);
+      for (const problem of problems) this.data.lose(problem, 'Entries may be missing.');
+      this.data.writeLosses();
+      this.writeClosing();
+    } catch (error) {
+      yield this.session.take();
+      throw error;
+    }
+    yield this.session.take();
+  }
+
+  private writeOpening(): void {
+    const { session, options } = this;
+    const { serverVersion, dumpVersion, created } = this.archive.header;
+    const fact = (label: string, value: string | undefined): string =>
+      value === undefined ? '' : `-- ${label} ${oneLine(encodeRaw(value, this.archive.encoding))}\n`;
+    session.write(`--\n-- PostgreSQL database dump\n--\n\n\\restrict ${this.key}\n\n`);
+    session.write(fact('Dumped from database version', serverVersion));
+    session.write(`${fact('Dumped by pg_dump version', dumpVersion)}\n`);
+    if (options.verbose && created)
+      session.write(`-- Started on ${formatCreated(created, options.zoneName)}\n\n`);
+    if (options.singleTransaction) session.begin('\n');
+    session.start();
+  }
+
+  private writeClosing(): void {
+    const { session, options } = this;
+    if (options.singleTransaction || options.transactionSize) session.write('COMMIT;\n\n');
+    if (options.verbose) session.write(`-- Completed on ${formatMoment(new Date(), options.zoneName)}\n\n`);
+    session.write(`--\n-- PostgreSQL database dump complete\n--\n\n\\unrestrict ${this.key}\n\n`);
+  }
+
+  private writeDrops(choices: readonly Choice[]): void {
+    for (const { entry, parts } of choices.toReversed()) {
+      // Dropping the database drops all that is in it.
+      if (this.options.create && !isDatabase(entry.type)) continue;
+      if (parts !== STATISTICS) this.definitions.writeDrop(entry);
+    }
+    this.session.forgetSchema();
+  }
+
+  private async *writeEntries(choices: readonly Choice[]): ByteStream {
+    const { session, options, definitions } = this;
+    const dataOnly = options.noSchema || !choices.some(({ parts }) => parts & DEFINITION);
+    await this.progress.expect(
+      choices.flatMap(({ entry, parts }) => (parts & DATA && entry.hasData ? entry : [])),
+    );
+    const passes: Choice[][] = [[], [], []];
+    for (const choice of choices) passes[passOf(choice.entry)]!.push(choice);
+
+    for (const { entry, parts } of passes.flat()) {
+      throwIfCancelled(this.job);
+      if (parts & DEFINITION) this.writeDefinition(entry);
+      if (parts & STATISTICS) definitions.write(entry, 'Statistics for ');
+      if (parts & DATA) definitions.write(entry, entry.hasData ? 'Data for ' : '');
+      if (parts & DATA && entry.hasData) yield* this.data.write(entry, dataOnly && !!options.disableTriggers);
+      session.endAction();
+      if (session.full) yield session.take();
+    }
+  }
+
+  private writeDefinition(entry: Entry): void {
+    const { session, key } = this;
+    if (!isDatabase(entry.type)) return this.definitions.write(entry, '');
+    if (this.options.transactionSize) session.write('COMMIT;\n\n');
+    this.definitions.write(entry, '');
+    // A database's own settings, too, take effect only in a new connection.
+    session.write(`\\unrestrict ${key}\n${connectCommand(entry)}\\restrict ${key}\n\n`);
+    session.start();
+  }
+}
