@@ -1,4 +1,4 @@
-import type { Dump } from '../core/archive/open.ts';
+import { NEAR_THE_END, type Dump } from '../core/archive/dump.ts';
 import { DumpError } from '../core/base/errors.ts';
 import { openPath } from '../node/open.ts';
 import type { Console, OptionValues } from './command.ts';
@@ -14,7 +14,7 @@ export const DUMP_OPTIONS = {
 
 export const JSON_OPTION = { json: { help: 'Write JSON' } } as const;
 
-/** Opens a dump for the length of `use`, and passes on its notices. */
+/** Opens a dump for the length of `use`, and passes on its notices. A wrapper's checksum can still undo a success. */
 export async function withDump<T>(
   path: string,
   options: OptionValues<typeof DUMP_OPTIONS>,
@@ -24,7 +24,10 @@ export async function withDump<T>(
   const { member, database, encoding } = options;
   const dump = await openPath(path, { member, database, encoding, cache: !options['no-cache'] }, console.job);
   try {
-    return await use(dump);
+    const result = await use(dump);
+    const [damage] = result === 0 ? await dump.checkWrappers(NEAR_THE_END, console.job) : [];
+    if (damage?.code === 'checksum') throw damage;
+    return result;
   } finally {
     // A plain dump finds its notices as it is read.
     for (const notice of [...dump.notices, ...dump.archive.notices]) console.warn(notice.message);

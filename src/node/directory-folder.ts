@@ -27,14 +27,14 @@ export class DirectoryFolder implements Folder {
     ));
   }
 
-  find(...names: string[]): Promise<Member | undefined> {
+  find(names: readonly string[]): Promise<Member | undefined> {
     const name = names.find((candidate) => this.names.has(candidate));
     return Promise.resolve(name === undefined ? undefined : this.member(name));
   }
 
   async *members(): AsyncGenerator<Member> {
     for (const name of this.names) {
-      const member = await this.find(name);
+      const member = await this.find([name]);
       if (member) yield member;
     }
   }

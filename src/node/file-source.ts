@@ -20,23 +20,24 @@ let turnStarted = 0;
 export class FileSource implements ByteSource {
   readonly access = 'random';
   readonly size: number;
+  readonly stats: BigIntStats;
   private slowReads = 0;
   private pooledReadsLeft = 0;
   private readonly pending = new Set<Promise<number>>();
   private closed = false;
 
-  private constructor(
+  constructor(
     private readonly descriptor: number,
     readonly path: string,
-    readonly stats: BigIntStats,
+    private readonly release: () => void | Promise<void> = () => closeSync(descriptor),
   ) {
-    this.size = Number(stats.size);
+    this.stats = fstatSync(descriptor, { bigint: true });
+    this.size = Number(this.stats.size);
   }
 
   static open(path: string): FileSource {
     try {
-      const descriptor = openSync(path, 'r');
-      return new FileSource(descriptor, path, fstatSync(descriptor, { bigint: true }));
+      return new FileSource(openSync(path, 'r'), path);
     } catch (error) {
       throw systemError(error, `open ${path}`);
     }
@@ -72,7 +73,7 @@ export class FileSource implements ByteSource {
     this.closed = true;
     // The descriptor's number is reused once it is closed, so reads under way must end first.
     await Promise.allSettled(this.pending);
-    closeSync(this.descriptor);
+    await this.release();
   }
 
   private readDirect(into: Uint8Array, offset: number): number {

@@ -1,5 +1,6 @@
 import { createReadStream, realpathSync, statSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
+import type { ArchiveContext } from '../core/archive/archive.ts';
 import { openDump, type Dump, type DumpChoice } from '../core/archive/open.ts';
 import { MiB } from '../core/base/bytes.ts';
 import type { Job } from '../core/base/job.ts';
@@ -18,6 +19,8 @@ export interface OpenOptions extends DumpChoice {
   /** Whether to read and write the index cache. It is on unless this is false. */
   cache?: boolean;
   cacheDirectory?: string;
+  /** Whether the caller will jump about in the dump, as an editor does. */
+  revisits?: boolean;
 }
 
 export const STANDARD_INPUT = '-';
@@ -31,7 +34,9 @@ export function dumpPathOf(path: string): string {
 export async function openPath(path: string, options: OpenOptions = {}, job: Job = {}): Promise<Dump> {
   const input = openInput(dumpPathOf(path));
   const store = options.cache === false ? NO_STORE : await storeFor(input, dumpPathOf(path), options);
-  return openDump(input, { createDecoder, store, encoding: options.encoding }, options, job);
+  const { encoding, revisits } = options;
+  const spool: ArchiveContext['spool'] = async (stream) => (await import('./spool.ts')).spool(stream);
+  return openDump(input, { createDecoder, store, encoding, revisits, spool }, options, job);
 }
 
 function openInput(path: string): ByteSource | Folder {

@@ -1,8 +1,10 @@
 import type { Encoding } from '../base/encoding.ts';
 import type { DumpError, Notice } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
+import type { ByteStream } from '../base/streams.ts';
 import type { DecoderFactory } from '../codec/decoder.ts';
 import type { IndexStore } from '../io/index-store.ts';
+import type { ByteSource } from '../io/source.ts';
 import type { DataStream } from './data-stream.ts';
 import type { Entry } from './entry.ts';
 
@@ -66,6 +68,10 @@ export interface ArchiveContext {
   store: IndexStore;
   /** Overrides the encoding that the dump declares. */
   encoding?: string;
+  /** Whether the caller will jump about, so that a compressed wrapper should keep checkpoints from the start. */
+  revisits?: boolean;
+  /** Copies a stream to a private temporary file, for the few wrappers that cannot be read from a pipe. */
+  spool?: (stream: ByteStream) => Promise<ByteSource>;
 }
 
 /** A dump of any format. Features are written against this, once. */

@@ -2,7 +2,7 @@ import { KiB, MiB } from '../base/bytes.ts';
 import { DumpError, located, type ErrorDetails } from '../base/errors.ts';
 import { giveWay, type Job } from '../base/job.ts';
 import { prefetch } from '../base/streams.ts';
-import type { DecoderFactory, StreamCodec } from '../codec/decoder.ts';
+import type { Decoder, DecoderFactory, DecoderOptions, StreamCodec } from '../codec/decoder.ts';
 import { readAt, type ByteSource } from '../io/source.ts';
 
 /** A place in the stored bytes. */
@@ -22,7 +22,11 @@ export interface StoredPiece {
 }
 
 /** Reads stored bytes from a cursor or from the start, asking `nextSize` how many to take each time. */
-export type StoredReader = (from: Cursor | undefined, nextSize: () => number) => AsyncIterable<StoredPiece>;
+export type StoredReader = (
+  from: Cursor | undefined,
+  nextSize: () => number,
+  job: Job,
+) => AsyncIterable<StoredPiece>;
 
 /** All that is needed to go on decoding from the middle of a stream. */
 export interface Checkpoint {
@@ -41,8 +45,7 @@ export interface DataPiece extends StoredPiece {
   checkpoint?: Checkpoint;
 }
 
-export interface ReadOptions {
-  signal?: Job['signal'];
+export interface ReadOptions extends Pick<Job, 'signal'> {
   from?: Checkpoint;
   /** Asked wherever a checkpoint could be taken. Giving it picks a decoder that can save its state. */
   wantsCheckpoint?: (position: number) => boolean;
@@ -77,6 +80,7 @@ export class DataStream {
       for await (const piece of this.reader(
         options.from?.cursor,
         () => (step = Math.min(step * 2, largest)),
+        options,
       )) {
         await giveWay(options);
         yield piece;
@@ -88,7 +92,9 @@ export class DataStream {
 
   /** Damage is thrown after the bytes that came before it. */
   read(options: ReadOptions = {}): AsyncIterable<DataPiece> {
-    return this.codec === 'none' ? this.verbatim(options) : this.decoded(options);
+    return this.codec === 'none'
+      ? this.verbatim(options)
+      : this.readThrough((decoderOptions) => this.createDecoder(this.codec, decoderOptions), options);
   }
 
   /** For a pass to the end: decodes ahead while the consumer works. */
@@ -105,9 +111,13 @@ export class DataStream {
     }
   }
 
-  private async *decoded(options: ReadOptions): AsyncGenerator<DataPiece> {
+  /** Reads through a decoder of the caller's, such as one that undoes a change of line ends. */
+  async *readThrough(
+    createDecoder: (options: DecoderOptions) => Promise<Decoder>,
+    options: ReadOptions,
+  ): AsyncGenerator<DataPiece> {
     const { from, wantsCheckpoint } = options;
-    const decoder = await this.createDecoder(this.codec, {
+    const decoder = await createDecoder({
       resumable: !!wantsCheckpoint,
       state: from?.state,
     });
@@ -146,7 +156,8 @@ export class DataStream {
 
 /** Reads unframed bytes from `start` up to `end`, or up to the end of the source. */
 export function rangeReader(source: ByteSource, start = 0, end?: number): StoredReader {
-  return async function* (from, nextSize) {
+  return async function* (from, nextSize, job) {
+    await source.reach?.(from?.offset ?? start, job);
     for (let offset = from?.offset ?? start; offset < (end ?? Infinity);) {
       const bytes = await readAt(source, offset, Math.min(nextSize(), (end ?? Infinity) - offset));
       if (bytes.length === 0) {

@@ -2,7 +2,7 @@ import type { DumpError, Notice } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
 import type { Shell } from '../base/quoting.ts';
 import type { Archive, Compression, Format, LocalTime } from './archive.ts';
-import type { Dump, Wrapper } from './open.ts';
+import { NEAR_THE_END, type Dump, type Wrapper } from './dump.ts';
 import { restoreCommand } from './restore-command.ts';
 
 /** What a file really is. All but `problems` is plain JSON. */
@@ -45,6 +45,13 @@ const OLDEST_READER: Record<number, string> = {
   16: '17',
 };
 
+const MANGLINGS: Partial<Record<Wrapper['kind'], string>> = {
+  prefix: 'after some text',
+  terminal: 'sent through a terminal',
+  'utf-16': 'saved as UTF-16',
+  'code-page': 'garbled by PowerShell',
+};
+
 export async function describeDump(
   dump: Dump,
   path: string,
@@ -54,7 +61,11 @@ export async function describeDump(
   const { archive, wrappers } = dump;
   const { format, compression, database, created, serverVersion, dumpVersion, layout } = archive.header;
   const databases = [...new Set(archive.entries.flatMap((entry) => entry.database ?? []))];
-  const problems = [...archive.problems, ...((await archive.quickCheck?.(job)) ?? [])];
+  const problems = [
+    ...archive.problems,
+    ...((await archive.quickCheck?.(job)) ?? []),
+    ...(await dump.checkWrappers(NEAR_THE_END, job)),
+  ];
   return {
     summary: summaryOf(archive, databases.length > 0, wrappers),
     wrappers,
@@ -91,5 +102,7 @@ function summaryOf({ header }: Archive, isCluster: boolean, wrappers: readonly W
   const plain = isCluster ? 'plain SQL from pg_dumpall' : 'plain SQL';
   const codec = header.compression === 'none' ? 'uncompressed' : header.compression;
   const inner = header.format === 'plain' ? plain : `${header.format} archive, ${codec}`;
-  return [inner, ...wrappers.toReversed().map(({ kind }) => `inside a ${kind} file`)].join(', ');
+  return [inner, ...wrappers.toReversed().map(({ kind }) => MANGLINGS[kind] ?? `inside a ${kind} file`)].join(
+    ', ',
+  );
 }

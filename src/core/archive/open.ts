@@ -1,65 +1,186 @@
-import { KiB, startsWith } from '../base/bytes.ts';
-import { DumpError, type Notice } from '../base/errors.ts';
+import { indexOf, fromRaw, KiB, startsWith, toRaw } from '../base/bytes.ts';
+import { DumpError, isDamage } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
-import type { Folder } from '../io/folder.ts';
+import { sniffCodec } from '../codec/sniff.ts';
+import { subfolder, type Folder } from '../io/folder.ts';
 import { readAt, type ByteSource } from '../io/source.ts';
 import { isTarHeader, TarFolder } from '../io/tar-folder.ts';
 import type { Archive, ArchiveContext } from './archive.ts';
 import { openCustomArchive } from './custom/custom-archive.ts';
-import { openFolderArchive } from './folder/folder-archive.ts';
+import type { Dump, DumpChoice } from './dump.ts';
+import { openFolderArchive, TOC_FILE } from './folder/folder-archive.ts';
+import { findStored } from './folder/members.ts';
 import { MAGIC } from './header.ts';
+import { Layers } from './wrappers/layers.ts';
+import { prefixLengthOf } from './wrappers/prefix.ts';
+import { sniffUtf16 } from './wrappers/saved-text.ts';
+import { wentThroughTerminal } from './wrappers/terminal.ts';
+import { LOCAL_HEADER } from './wrappers/zip-folder.ts';
 
-export interface Wrapper {
-  kind: 'gzip' | 'lz4' | 'zstd' | 'zip' | 'tar';
-  /** The file or folder inside a zip or tar that holds the dump. */
-  member?: string;
-}
+export type { Dump, DumpChoice, Wrapper } from './dump.ts';
 
-/** An archive, with what had to be undone to get at it. */
-export interface Dump {
-  readonly archive: Archive;
-  /** Outermost first. */
-  readonly wrappers: readonly Wrapper[];
-  /** About the wrapping. The archive has its own. */
-  readonly notices: readonly Notice[];
-  close(): Promise<void>;
-}
+const HEAD = 64 * KiB;
+const REPLACEMENT_CHARACTER = fromRaw('\xef\xbf\xbd');
 
-export interface DumpChoice {
-  /** One dump of a zip or tar that holds several. */
-  member?: string;
-  /** One database of a pg_dumpall file. */
-  database?: string;
-}
+// A sound archive needs none of these, and a command's start-up counts.
+const foreign = (): Promise<typeof import('./wrappers/foreign.ts')> => import('./wrappers/foreign.ts');
+const members = (): Promise<typeof import('./wrappers/members.ts')> => import('./wrappers/members.ts');
+const plain = (): Promise<typeof import('./plain/plain-archive.ts')> => import('./plain/plain-archive.ts');
 
-/** Tells the format by content, never by name. The dump owns `input` from here on. */
+/** Tells wrappers and format by content, never by name. The dump owns `input` from here on. */
 export async function openDump(
   input: ByteSource | Folder,
   context: ArchiveContext,
   choice: DumpChoice = {},
   job: Job = {},
 ): Promise<Dump> {
+  const layers = new Layers(context);
+  layers.hold(input);
   try {
-    const archive = await openArchive(input, context, choice, job);
-    return { archive, wrappers: [], notices: [], close: () => archive.close() };
+    const opener = new Opener(layers, { ...choice }, job);
+    const archive = await ('kind' in input ? opener.openDirectory(input) : opener.open(input));
+    return {
+      archive,
+      wrappers: layers.wrappers,
+      notices: layers.notices,
+      checkWrappers: (mostBytes, checkJob = {}) => layers.check(mostBytes, checkJob),
+      close: () => archive.close().finally(() => layers.close()),
+    };
   } catch (error) {
-    await input.close();
+    await layers.close();
     throw error;
   }
 }
 
-async function openArchive(
-  input: ByteSource | Folder,
-  context: ArchiveContext,
-  _choice: DumpChoice,
-  job: Job,
-): Promise<Archive> {
-  if ('kind' in input) return openFolderArchive(input, 'directory', context, job);
-  const head = await readAt(input, 0, 64 * KiB);
-  if (startsWith(head, MAGIC)) return openCustomArchive(input, context, {}, job);
-  if (isTarHeader(head)) return openFolderArchive(new TarFolder(input), 'tar', context, job);
-  throw new DumpError(
-    'not-a-dump',
-    head.length === 0 ? 'The file is empty.' : 'This is not a PostgreSQL dump.',
-  );
+/** pg_dump's own tar starts with the TOC, and gives every file user 04000 and group 02000. */
+function isTarArchive(head: Uint8Array): boolean {
+  return startsWith(head, `${TOC_FILE}\0`) && /^0*4000\D+0*2000\D/.test(toRaw(head, 108, 124));
+}
+
+/** Takes off one wrapper at a time, until it comes to a dump. */
+class Opener {
+  constructor(
+    private readonly layers: Layers,
+    private readonly choice: DumpChoice,
+    private readonly job: Job,
+  ) {}
+
+  async open(source: ByteSource): Promise<Archive> {
+    const { layers } = this;
+    const head = await readAt(source, 0, HEAD);
+    const codec = sniffCodec(head);
+    const isCustom = startsWith(head, MAGIC);
+    const mayBeMangled =
+      isCustom || isTarArchive(head) || (codec === 'gzip' && !toRaw(head).includes('--\r\n'));
+
+    if (mayBeMangled && !this.isInside('terminal') && wentThroughTerminal(head))
+      return this.open(layers.undoTerminal(source));
+    if (isCustom) return this.openCustom(source, head);
+    if (codec === 'gzip' || codec === 'lz4' || codec === 'zstd')
+      return this.open(layers.decompress(source, codec));
+    if (isTarHeader(head)) return this.openTar(source, head);
+    if (startsWith(head, LOCAL_HEADER))
+      return this.openMember(await layers.openZip(source, this.job), 'random');
+    if (/^(\xef\xbb\xbf|\xff\xfe|\xfe\xff)PGDMP/.test(toRaw(head, 0, 16).replaceAll('\0', '')))
+      throw (await foreign()).ruinedByPowerShell();
+    const prefixLength = prefixLengthOf(head);
+    if (prefixLength > 0) return this.open(layers.dropPrefix(source, head.subarray(0, prefixLength)));
+    return this.openText(source, head);
+  }
+
+  async openDirectory(folder: Folder): Promise<Archive> {
+    if (!(await findStored(folder, TOC_FILE, this.job))) {
+      const names = [];
+      for await (const { name } of folder.members(this.job)) names.push(name);
+      const baseBackup = (await foreign()).baseBackupKind(names);
+      if (baseBackup) throw baseBackup;
+    }
+    return this.checked(await openFolderArchive(folder, 'directory', this.layers.context, this.job));
+  }
+
+  private isInside(kind: string): boolean {
+    return this.layers.wrappers.at(-1)?.kind === kind;
+  }
+
+  private async openCustom(source: ByteSource, head: Uint8Array): Promise<Archive> {
+    const prefixLength = this.layers.wrappers.findLast(({ kind }) => kind === 'prefix')?.length;
+    const refuseIfRuined = async (): Promise<void> => {
+      if (indexOf(head, REPLACEMENT_CHARACTER) >= 0) throw (await foreign()).ruinedAsUtf8();
+    };
+    try {
+      const archive = await openCustomArchive(source, this.layers.context, { prefixLength }, this.job);
+      if (archive.problems.some(({ code }) => code === 'corrupt')) await refuseIfRuined();
+      return this.checked(archive);
+    } catch (error) {
+      if (isDamage(error)) await refuseIfRuined();
+      throw error;
+    }
+  }
+
+  private async openTar(source: ByteSource, head: Uint8Array): Promise<Archive> {
+    const { layers, job } = this;
+    let folder = new TarFolder(source);
+    if (isTarArchive(head))
+      return this.checked(await openFolderArchive(layers.hold(folder), 'tar', layers.context, job));
+    // The files of a packed directory come in any order, and a pipe cannot go back for one.
+    if (source.access === 'once' && (await (await members()).startsWithDirectoryDump(folder, job))) {
+      source = await layers.spool(source, job);
+      folder = new TarFolder(source);
+    }
+    return this.openMember(layers.hold(folder), source.access);
+  }
+
+  private async openMember(folder: Folder, access: ByteSource['access']): Promise<Archive> {
+    const { layers, choice } = this;
+    const within = layers.wrappers.map(({ member }) => (member ? `${member}/` : '')).join('');
+    const search = {
+      folder,
+      access,
+      within,
+      createDecoder: layers.context.createDecoder,
+      wanted: choice.member,
+      notices: layers.notices,
+    };
+    const { path, member } = await (await members()).chooseMember(search, this.job);
+    layers.add({ kind: folder.kind === 'zip' ? 'zip' : 'tar', member: path });
+    choice.member = (member && choice.member?.slice(path.length + 1)) || undefined;
+    if (!member) return this.openDirectory(subfolder(folder, path === '.' ? '' : `${path}/`));
+    return this.open(layers.hold(await member.open()));
+  }
+
+  private async openText(source: ByteSource, head: Uint8Array): Promise<Archive> {
+    const { layers } = this;
+    const isRecovered = this.isInside('utf-16') || this.isInside('code-page');
+    const savedOnWindows = startsWith(head, '\xef\xbb\xbf') || toRaw(head, 0, 4 * KiB).includes('\r\n');
+    const unicode = isRecovered ? undefined : (sniffUtf16(head) ?? (savedOnWindows ? 'utf-8' : undefined));
+    const recovered = unicode && (await layers.recoverText(source, unicode));
+    if (recovered) return this.openText(recovered, await readAt(recovered, 0, HEAD));
+
+    const { foreignKind, unknownKind } = await foreign();
+    const { looksLikePlainSql, openPlain } = await plain();
+    const refusal = foreignKind(head) ?? (looksLikePlainSql(head) ? undefined : unknownKind(head));
+    if (refusal) throw (await layers.check(0, this.job))[0] ?? refusal;
+    this.refuseMember();
+    // Text that was re-encoded is UTF-8 now, whatever it declares.
+    const context = isRecovered ? { ...layers.context, encoding: 'UTF8' } : layers.context;
+    return openPlain(source, context, { database: this.choice.database });
+  }
+
+  /** A choice that cannot apply is refused, or the user would get other rows than those asked for. */
+  private checked(archive: Archive): Archive {
+    this.refuseMember();
+    const { database } = this.choice;
+    if (database === undefined || database === archive.header.database) return archive;
+    const candidates = [archive.header.database ?? ''];
+    throw new DumpError('not-found', `The dump has no database "${database}".`, { candidates });
+  }
+
+  private refuseMember(): void {
+    const { member } = this.choice;
+    if (member !== undefined)
+      throw new DumpError(
+        'not-found',
+        `There is no member "${member}": the dump is not a zip or tar of dumps.`,
+      );
+  }
 }

@@ -1,12 +1,49 @@
 import { quoteCommand, type Shell } from '../base/quoting.ts';
-import type { Dump } from './open.ts';
+import type { Dump, Wrapper } from './dump.ts';
 
-/** The command that restores the dump into an empty database. */
-export function restoreCommand({ archive }: Dump, path: string, shell: Shell): string {
-  const file = path.startsWith('-') ? `./${path}` : path;
-  const target = `--dbname=${archive.header.database ?? 'mydb'}`;
-  return quoteCommand(
-    archive.header.format === 'plain' ? ['psql', target, `--file=${file}`] : ['pg_restore', target, file],
-    shell,
-  );
+/** libpq takes a name with `=` or a URI's prefix for connection settings, which could name another host. */
+export function dbnameArgument(database: string): string {
+  const isSettings = /=|^postgres(ql)?:\/\//.test(database);
+  return `--dbname=${isSettings ? `dbname='${database.replace(/['\\]/g, '\\$&')}'` : database}`;
+}
+
+/** The command that restores the dump into an empty database, or for pg_dumpall, an empty server. */
+export function restoreCommand({ archive, wrappers }: Dump, path: string, shell: Shell): string {
+  const command = (...words: string[]): string => quoteCommand(words, shell);
+  const file = path.startsWith('-') && path !== '-' ? `./${path}` : path;
+  const isPlain = archive.header.format === 'plain';
+  const isCluster = archive.entries.some((entry) => entry.database !== undefined);
+  const connects = isPlain && (isCluster || archive.entries.some((entry) => entry.type === 'DATABASE'));
+  const target = dbnameArgument(connects ? 'postgres' : (archive.header.database ?? 'mydb'));
+  // A cluster's script creates the superuser that already exists, so it cannot stop at the first error.
+  const psql = ['psql', '--no-psqlrc', ...(isCluster ? [] : ['--set=ON_ERROR_STOP=on']), target];
+  const restorer = isPlain ? psql : ['pg_restore', target];
+  if (wrappers.length === 0)
+    return command(...restorer, ...(file === '-' ? [] : [isPlain ? `--file=${file}` : file]));
+
+  // PowerShell's pipes carry text, and would ruin the bytes.
+  const filters =
+    shell === 'posix' && archive.header.format !== 'directory'
+      ? wrappers.map((wrapper, depth) => filterFor(wrapper, depth === 0 ? file : '-'))
+      : [];
+  if (filters.length > 0 && filters.every((filter) => filter !== undefined)) {
+    return [...filters, restorer].map((words) => command(...words)).join(' | ');
+  }
+  const members = wrappers.flatMap(({ member }) => member ?? []);
+  const script = ['dumpscope', 'sql', ...(members.length > 0 ? [`--member=${members.join('/')}`] : []), file];
+  return shell === 'posix'
+    ? `${command(...script)} | ${command(...psql)}`
+    : `${command(...script, '-f', 'restore.sql')}; if ($?) { ${command(...psql, '--file=restore.sql')} }`;
+}
+
+/** The stock program that takes a wrapper off, if there is one. */
+function filterFor({ kind, member = '', length = 0 }: Wrapper, file: string): string[] | undefined {
+  const input = file === '-' ? [] : [file];
+  // unzip reads names as patterns and options.
+  const isPlainName = /^[^-*?[\\][^*?[\\]*$/.test(member);
+  if (kind === 'gzip' || kind === 'lz4' || kind === 'zstd') return [kind, '-dc', ...input];
+  if (kind === 'prefix') return ['tail', '-c', `+${length + 1}`, ...input];
+  if (kind === 'tar' && isPlainName)
+    return ['tar', '-xOf', file.includes(':') && !file.startsWith('/') ? `./${file}` : file, member];
+  return kind === 'zip' && isPlainName && file !== '-' ? ['unzip', '-p', file, member] : undefined;
 }

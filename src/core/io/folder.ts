@@ -1,3 +1,4 @@
+import type { Job } from '../base/job.ts';
 import type { ByteSource } from './source.ts';
 
 export interface Member {
@@ -17,8 +18,30 @@ export interface Folder {
   /** Bytes of the tar or zip, or of all files in the directory. */
   readonly size: number | undefined;
   /** Reads no further than it must, so that a tar works through a pipe. */
-  find(...names: string[]): Promise<Member | undefined>;
+  find(names: readonly string[], job?: Job): Promise<Member | undefined>;
   /** Ends with an error where damage hides the rest. */
-  members(): AsyncIterable<Member>;
+  members(job?: Job): AsyncIterable<Member>;
   close(): Promise<void>;
+}
+
+/** The files under one path of a tar or zip. Closing it leaves the whole open. */
+export function subfolder(folder: Folder, path: string): Folder {
+  const inside = (member: Member): Member => ({ ...member, name: member.name.slice(path.length) });
+  return {
+    kind: folder.kind,
+    get size() {
+      return folder.size;
+    },
+    async find(names, job) {
+      const member = await folder.find(
+        names.map((name) => path + name),
+        job,
+      );
+      return member && inside(member);
+    },
+    async *members(job) {
+      for await (const member of folder.members(job)) if (member.name.startsWith(path)) yield inside(member);
+    },
+    close: () => Promise.resolve(),
+  };
 }

@@ -1,3 +1,4 @@
+import type { Job } from '../base/job.ts';
 import type { ByteSource } from './source.ts';
 
 /** Counts what is read through it. */
@@ -20,6 +21,10 @@ export class MeteredSource implements ByteSource {
     this.reads++;
     this.bytesRead += count;
     return count;
+  }
+
+  async reach(offset: number, job: Job): Promise<void> {
+    await this.source.reach?.(offset, job);
   }
 
   close(): Promise<void> {

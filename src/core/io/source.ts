@@ -1,4 +1,5 @@
 import { allocate } from '../base/bytes.ts';
+import type { Job } from '../base/job.ts';
 
 /** Bytes that can be read by position: a file, a part of one, a pipe, or the inside of a wrapper. */
 export interface ByteSource {
@@ -14,6 +15,8 @@ export interface ByteSource {
    * before it come as a short read, and a read that starts at the damage throws. Calls may overlap.
    */
   read(into: Uint8Array, offset: number): Promise<number>;
+  /** Where getting to a position can take long, does that with progress and a stop, so that the next read is quick. */
+  reach?(offset: number, job: Job): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -49,6 +52,7 @@ export function sliceSource(source: ByteSource, start: number, length = Infinity
       offset < length
         ? source.read(into.subarray(0, Math.min(into.length, length - offset)), start + offset)
         : Promise.resolve(0),
+    reach: async (offset, job) => source.reach?.(start + offset, job),
     close: () => Promise.resolve(),
   };
 }

@@ -1,11 +1,12 @@
 import { MiB } from '../base/bytes.ts';
 import { DumpError } from '../base/errors.ts';
+import { giveWay, type Job } from '../base/job.ts';
 import { Lock } from '../base/lock.ts';
 import type { ByteStream } from '../base/streams.ts';
 import type { ByteSource } from './source.ts';
 
 /** Enough to look at the head of a file twice, and to re-read what a scanner had buffered. */
-const KEPT_BEHIND = 8 * MiB;
+export const KEPT_BEHIND = 8 * MiB;
 
 /** A forward-only stream as a source. */
 export class StreamSource implements ByteSource {
@@ -14,11 +15,13 @@ export class StreamSource implements ByteSource {
   private readonly iterator: AsyncIterator<Uint8Array>;
   private readonly lock = new Lock();
   private readonly kept: Uint8Array[] = [];
-  private keptFrom = 0;
-  private keptTo = 0;
-  private failure: Error | undefined;
+  /** The stretch that can be read without waiting for the stream. */
+  keptFrom: number;
+  keptTo: number;
+  failure: Error | undefined;
 
-  constructor(stream: ByteStream) {
+  constructor(stream: ByteStream, start = 0) {
+    this.keptFrom = this.keptTo = start;
     this.iterator = stream[Symbol.asyncIterator]();
   }
 
@@ -34,6 +37,14 @@ export class StreamSource implements ByteSource {
       if (offset >= this.keptTo && this.failure) throw this.failure;
       return this.copy(into, offset);
     });
+  }
+
+  async reach(offset: number, job: Job): Promise<void> {
+    while (this.keptTo < offset && (await this.lock.run(() => this.pull()))) {
+      await this.lock.run(() => Promise.resolve(this.dropBefore(this.keptTo - KEPT_BEHIND)));
+      job.onProgress?.({ task: 'Reading up to the data', done: this.keptTo, total: offset });
+      await giveWay(job);
+    }
   }
 
   async close(): Promise<void> {

@@ -1,5 +1,6 @@
 import { fromUtf8, KiB, startsWith, toRaw } from '../base/bytes.ts';
 import { DumpError, isDamage } from '../base/errors.ts';
+import { giveWay, type Job } from '../base/job.ts';
 import { Lock } from '../base/lock.ts';
 import type { Folder, Member } from './folder.ts';
 import { Scanner } from './scanner.ts';
@@ -52,20 +53,20 @@ export class TarFolder implements Folder {
     return this.source.size;
   }
 
-  async find(...names: string[]): Promise<Member | undefined> {
+  async find(names: readonly string[], job: Job = {}): Promise<Member | undefined> {
     for (;;) {
       const { ended } = this;
       const name = names.find((candidate) => this.byName.has(candidate));
       if (name !== undefined) return this.byName.get(name);
       if (ended) return undefined;
-      await this.advance();
+      await this.advance(job);
     }
   }
 
-  async *members(): AsyncGenerator<Member> {
+  async *members(job: Job = {}): AsyncGenerator<Member> {
     for (let index = 0; index < this.found.length || !this.ended;) {
       if (index < this.found.length) yield this.found[index++]!;
-      else await this.advance();
+      else await this.advance(job);
     }
     if (this.damage) throw this.damage;
   }
@@ -74,9 +75,11 @@ export class TarFolder implements Folder {
     return this.source.close();
   }
 
-  private advance(): Promise<void> {
+  private async advance(job: Job): Promise<void> {
     const known = this.found.length;
-    return this.lock.run(async () => {
+    await giveWay(job);
+    await this.source.reach?.(this.scanner.position, job);
+    await this.lock.run(async () => {
       try {
         while (!this.ended && this.found.length === known) await this.readHeader();
       } catch (error) {

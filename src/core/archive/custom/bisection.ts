@@ -8,7 +8,7 @@ const SHORTEST_STRIDE = 1 * KiB;
 /** A stream's last bytes and its trailer can each be a short chunk. */
 const MOST_SHORT_CHUNKS = 3;
 const MOST_RETRIES = 4;
-const GAP_PROBES = 63;
+const GAP_PROBES = 1023;
 
 /**
  * Finds the end of a chunk list whose chunks, all but the last, have one size: their lengths then recur at a

@@ -1,5 +1,6 @@
 import { allocate, KiB } from '../../base/bytes.ts';
 import { DumpError } from '../../base/errors.ts';
+import type { Job } from '../../base/job.ts';
 import { Scanner } from '../../io/scanner.ts';
 import type { ByteSource } from '../../io/source.ts';
 import type { Cursor, StoredReader } from '../data-stream.ts';
@@ -32,7 +33,7 @@ export class ChunkList {
   }
 
   reader(source: ByteSource, tally: ChunkTally): StoredReader {
-    return (from, nextSize) => this.read(source, from ?? { offset: this.start }, nextSize, tally);
+    return (from, nextSize, job) => this.read(source, from ?? { offset: this.start }, nextSize, tally, job);
   }
 
   private async *read(
@@ -40,7 +41,9 @@ export class ChunkList {
     from: Cursor,
     nextSize: () => number,
     tally: ChunkTally,
+    job: Job,
   ): ReturnType<StoredReader> {
+    await source.reach?.(from.offset, job);
     const scanner = new Scanner(source, from.offset);
     const state: JoinState = { chunk: from.chunk ?? 0, chunkLeft: from.chunkLeft ?? 0, stop: undefined };
     const cursor = (): Cursor => ({

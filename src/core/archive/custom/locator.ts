@@ -20,7 +20,7 @@ import type { Gait } from './hops.ts';
 const FIRST_LOOK_BACK = 2 * MiB;
 const SAVE_EVERY_MS = 5000;
 /** Work that is quicker to do again is not worth a cache file. */
-const WORTH_SAVING_MS = 20;
+const WORTH_SAVING = { bytes: 8 * MiB, reads: 256 };
 
 export interface LocatorOptions {
   /** Bytes of text that stood before the magic. */
@@ -87,6 +87,7 @@ export class Locator {
   /** Where the block starts. With `fromEitherEnd` off, the work all goes into the blocks before it. */
   async start(block: Block, job: Job, fromEitherEnd = true): Promise<number> {
     if (!block.checked) await this.prepare(job);
+    if (!block.checked && block.start !== undefined) await this.source.reach(block.start, job);
     const search = { target: block, nearest: block.index, fromEitherEnd };
     await this.steps(
       () => block.checked || !!block.failure,
@@ -101,6 +102,8 @@ export class Locator {
   async end(block: Block, job: Job): Promise<number> {
     await this.start(block, job, false);
     const next = this.map.blocks[block.index + 1];
+    if (block.end === undefined && next?.start !== undefined && !next.checked)
+      await this.source.reach(next.start, job);
     const known = (): boolean => block.end !== undefined || block.followed || !!next?.checked;
     await this.steps(known, job, async () => {
       if (next?.start !== undefined) await this.map.checkClaim(next);
@@ -134,8 +137,10 @@ export class Locator {
   }
 
   async save(): Promise<void> {
-    if (this.ms - this.savedAtMs < WORTH_SAVING_MS) return;
+    const { bytesRead, reads } = this.source;
+    const isNew = this.ms > this.savedAtMs;
     this.savedAtMs = this.ms;
+    if (!isNew || (bytesRead < WORTH_SAVING.bytes && reads < WORTH_SAVING.reads)) return;
     if (this.map.blocks.some((block) => block.method !== 'toc'))
       await saveToCache(this.map.blocks, this.store);
   }

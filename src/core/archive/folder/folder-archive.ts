@@ -15,6 +15,8 @@ export const TOC_FILE = 'toc.dat';
 /** Before 1.16 one list names every large object: this allows some 15 million. */
 const LARGEST_LIST = 448 * MiB;
 
+type ObjectFile = Omit<LargeObject, 'data'> & { member: Member };
+
 /** Opens a directory or tar archive: the two hold the same files. */
 export async function openFolderArchive(
   folder: Folder,
@@ -22,7 +24,7 @@ export async function openFolderArchive(
   context: ArchiveContext,
   job: Job,
 ): Promise<FolderArchive> {
-  const member = await findStored(folder, TOC_FILE);
+  const member = await findStored(folder, TOC_FILE, job);
   if (!member) {
     throw new DumpError(
       'not-a-dump',
@@ -33,18 +35,18 @@ export async function openFolderArchive(
     );
   }
   const stream = await memberStream(member, context, {}, 'by content');
-  const source =
-    stream.codec === 'none' ? await member.open() : new StreamSource(stream.bytes({ stepSize: 256 * KiB }));
+  const stored = await member.open();
+  const source = stream.codec === 'none' ? stored : new StreamSource(stream.bytes({ stepSize: 256 * KiB }));
   try {
     const toc = await readToc(source, format, context.encoding, job);
     // A checksum comes last, and is only checked by reading up to it.
     if (stream.codec !== 'none')
       await source.read(new Uint8Array(1), toc.end + 1).catch(keepDamage(toc.problems));
-    return new FolderArchive(toc, context, folder, format === 'tar' && source.access !== 'random');
+    return new FolderArchive(toc, context, folder, folder.kind === 'tar' && stored.access !== 'random');
   } catch (error) {
     throw located(error, { file: member.name });
   } finally {
-    await source.close();
+    await Promise.all([source.close(), stored.close()]);
   }
 }
 
@@ -72,24 +74,28 @@ export class FolderArchive extends TocArchive implements Archive {
     return this.folder.size;
   }
 
-  async data(entry: Entry): Promise<DataStream> {
-    const member = await this.fileOf(entry, entry.text('file'));
+  async data(entry: Entry, job: Job = {}): Promise<DataStream> {
+    const member = await this.fileOf(entry, entry.text('file'), job);
     this.extents.set(entry.id, { offset: member.offset, length: member.size ?? 0, file: member.name });
     return memberStream(member, this.context, { entry: entry.reference }, 'by suffix');
   }
 
-  async *largeObjects(entry: Entry, job: Job = {}): AsyncGenerator<LargeObject> {
+  async *largeObjects(entry: Entry, job: Job = {}, from = 0): AsyncGenerator<LargeObject> {
     let offset: number | undefined;
     let length = 0;
-    for await (const [oid, member] of this.forwardOnly
-      ? this.objectsInTarOrder(entry)
-      : this.listedObjects(entry)) {
+    const inTarOrder = this.forwardOnly && this.header.format === 'tar';
+    for await (const { member, ...object } of inTarOrder
+      ? this.objectsInTarOrder(entry, job)
+      : this.listedObjects(entry, from, job)) {
       await giveWay(job);
       offset ??= member.offset;
       length += member.size ?? 0;
-      yield { oid, data: await memberStream(member, this.context, { entry: entry.reference }, 'by suffix') };
+      yield {
+        ...object,
+        data: await memberStream(member, this.context, { entry: entry.reference }, 'by suffix'),
+      };
     }
-    this.extents.set(entry.id, { offset, length });
+    if (from === 0) this.extents.set(entry.id, { offset, length });
   }
 
   knownExtent(entry: Entry): Extent | undefined {
@@ -98,7 +104,7 @@ export class FolderArchive extends TocArchive implements Archive {
 
   async extent(entry: Entry, job: Job = {}): Promise<Extent> {
     if (!this.extents.has(entry.id)) {
-      if (entry.type !== 'BLOBS') await this.data(entry);
+      if (entry.type !== 'BLOBS') await this.data(entry, job);
       else for await (const object of this.largeObjects(entry, job)) void object;
     }
     return this.extents.get(entry.id)!;
@@ -109,7 +115,7 @@ export class FolderArchive extends TocArchive implements Archive {
     if (this.forwardOnly) return problems;
     for (const entry of this.entries) {
       await giveWay(job);
-      if (entry.hasData) await this.checkFile(entry).catch(keepDamage(problems));
+      if (entry.hasData) await this.checkFile(entry, job).catch(keepDamage(problems));
     }
     return problems;
   }
@@ -118,9 +124,9 @@ export class FolderArchive extends TocArchive implements Archive {
     return this.folder.close();
   }
 
-  private async checkFile(entry: Entry): Promise<void> {
-    if (entry.type === 'BLOBS') return void (await this.listOf(entry));
-    const { name: file, size = 0, offset } = await this.fileOf(entry, entry.text('file'));
+  private async checkFile(entry: Entry, job: Job): Promise<void> {
+    if (entry.type === 'BLOBS') return void (await this.listOf(entry, job));
+    const { name: file, size = 0, offset } = await this.fileOf(entry, entry.text('file'), job);
     const details = { entry: entry.reference, file };
     this.extents.set(entry.id, { offset, length: size, file });
     if (size === 0) throw new DumpError('missing-data', 'The data file is empty.', details);
@@ -132,7 +138,7 @@ export class FolderArchive extends TocArchive implements Archive {
     }
   }
 
-  private async fileOf(entry: Entry, file: string): Promise<Member> {
+  private async fileOf(entry: Entry, file: string, job: Job): Promise<Member> {
     const details = { entry: entry.reference, file };
     if (/[/\\]/.test(file)) {
       throw new DumpError(
@@ -141,41 +147,42 @@ export class FolderArchive extends TocArchive implements Archive {
         details,
       );
     }
-    const member = await findStored(this.folder, file);
+    const member = await findStored(this.folder, file, job);
     if (!member) throw new DumpError('missing-data', 'The data file is missing.', details);
     return member;
   }
 
   /** In a tar the TOC names a file that does not exist, so the list is found by the entry's id. */
-  private listOf(entry: Entry): Promise<Member> {
+  private listOf(entry: Entry, job: Job): Promise<Member> {
     const named = entry.text('file');
     const usual = this.toc.layout.version >= 16 ? `blobs_${entry.id}.toc` : 'blobs.toc';
-    return this.fileOf(entry, named.endsWith('.toc') ? named : usual);
+    return this.fileOf(entry, named.endsWith('.toc') ? named : usual, job);
   }
 
-  private async *listedObjects(entry: Entry): AsyncGenerator<[number, Member]> {
-    const member = await this.listOf(entry);
+  private async *listedObjects(entry: Entry, from: number, job: Job): AsyncGenerator<ObjectFile> {
+    const member = await this.listOf(entry, job);
     const list = await memberStream(member, this.context, { entry: entry.reference }, 'by suffix');
     const text = toRaw(await collect(list.bytes(), LARGEST_LIST, 'The list of large objects'));
     const line = /(\d{1,10}) ([^\r\n]+)\r?\n/y;
+    line.lastIndex = from;
     do {
       const offset = line.lastIndex;
       const [, oid, file] = line.exec(text) ?? [];
       if (!oid || !file) {
         throw new DumpError('corrupt', 'The list of large objects is damaged.', { ...list.place, offset });
       }
-      yield [Number(oid), await this.fileOf(entry, file)];
+      yield { oid: Number(oid), position: offset, member: await this.fileOf(entry, file, job) };
     } while (line.lastIndex < text.length);
   }
 
   /** Each list comes after its objects, so the objects of the nth entry are those before the nth list. */
-  private async *objectsInTarOrder(entry: Entry): AsyncGenerator<[number, Member]> {
+  private async *objectsInTarOrder(entry: Entry, job: Job): AsyncGenerator<ObjectFile> {
     let listsToPass = this.entries
       .filter((other) => other.type === 'BLOBS')
       .findIndex(({ id }) => id === entry.id);
-    for await (const member of this.folder.members()) {
+    for await (const member of this.folder.members(job)) {
       const oid = /^blob_(\d+)\.dat$/.exec(member.name)?.[1];
-      if (oid && listsToPass === 0) yield [Number(oid), member];
+      if (oid && listsToPass === 0) yield { oid: Number(oid), member };
       if (/^blobs.*\.toc$/.test(member.name) && listsToPass-- === 0) return;
     }
     throw new DumpError('missing-data', 'The list of large objects is missing.', { entry: entry.reference });

@@ -1,4 +1,5 @@
 import { located, type ErrorDetails } from '../../base/errors.ts';
+import type { Job } from '../../base/job.ts';
 import type { StreamCodec } from '../../codec/decoder.ts';
 import { sniffCodec } from '../../codec/sniff.ts';
 import type { Folder, Member } from '../../io/folder.ts';
@@ -14,8 +15,11 @@ const CODEC_OF_SUFFIX = new Map<string, StreamCodec>([
 const MAGIC_LENGTH = 8;
 
 /** Finds a file under its own name or, compressed, with a suffix: in pg_restore's order. */
-export function findStored(folder: Folder, name: string): Promise<Member | undefined> {
-  return folder.find(name, ...[...CODEC_OF_SUFFIX.keys()].map((suffix) => name + suffix));
+export function findStored(folder: Folder, name: string, job: Job): Promise<Member | undefined> {
+  return folder.find(
+    ['', ...CODEC_OF_SUFFIX.keys()].map((suffix) => name + suffix),
+    job,
+  );
 }
 
 /**
@@ -43,10 +47,10 @@ export async function memberStream(
   }
 
   // The file is open only while it is read: a dump can have more files than a process may hold.
-  const reader: StoredReader = async function* (from, nextSize) {
+  const reader: StoredReader = async function* (from, nextSize, job) {
     const source = await member.open();
     try {
-      yield* rangeReader(source, 0, member.size)(from, nextSize);
+      yield* rangeReader(source, 0, member.size)(from, nextSize, job);
     } finally {
       await source.close();
     }

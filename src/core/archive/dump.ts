@@ -1,0 +1,38 @@
+import { MiB } from '../base/bytes.ts';
+import type { DumpError, Notice } from '../base/errors.ts';
+import type { Job } from '../base/job.ts';
+import type { Archive } from './archive.ts';
+
+/** So little of a wrapper that reading it for the checksum keeps nobody waiting. */
+export const NEAR_THE_END = 1 * MiB;
+
+/** Something that was done to a dump after pg_dump wrote it, and is undone as it is read. */
+export interface Wrapper {
+  kind: 'gzip' | 'lz4' | 'zstd' | 'zip' | 'tar' | 'prefix' | 'terminal' | 'utf-16' | 'code-page';
+  /** The file or folder inside a zip or tar that holds the dump. */
+  member?: string;
+  /** The bytes of a prefix. */
+  length?: number;
+}
+
+/** An archive, with what had to be undone to get at it. */
+export interface Dump {
+  readonly archive: Archive;
+  /** Outermost first. */
+  readonly wrappers: readonly Wrapper[];
+  /** About the wrapping. The archive has its own. */
+  readonly notices: readonly Notice[];
+  /**
+   * Gives the damage in the wrappers. Their checksums come after the dump, so this reads each to its end,
+   * unless more than `mostBytes` of it are left.
+   */
+  checkWrappers(mostBytes: number, job?: Job): Promise<DumpError[]>;
+  close(): Promise<void>;
+}
+
+export interface DumpChoice {
+  /** One dump of a zip or tar that holds several. */
+  member?: string;
+  /** One database of a pg_dumpall file. */
+  database?: string;
+}

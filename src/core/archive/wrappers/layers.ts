@@ -1,0 +1,175 @@
+import { fromUtf8, MiB, startsWith, toRaw } from '../../base/bytes.ts';
+import { DumpError, isDamage, type Notice } from '../../base/errors.ts';
+import { plural } from '../../base/format.ts';
+import type { Job } from '../../base/job.ts';
+import type { Decoder, DecoderOptions } from '../../codec/decoder.ts';
+import type { Folder } from '../../io/folder.ts';
+import { readAt, sliceSource, type ByteSource } from '../../io/source.ts';
+import type { ArchiveContext } from '../archive.ts';
+import { DataStream, rangeReader } from '../data-stream.ts';
+import type { Wrapper } from '../dump.ts';
+import { createConverter, type Conversion } from './converter.ts';
+import { DecodedSource } from './decoded-source.ts';
+import { SavedText, type Unicode } from './saved-text.ts';
+import { UNDO_TERMINAL } from './terminal.ts';
+import { ZipFolder, type ZipRecord } from './zip-folder.ts';
+import { codecOfMember, createMemberDecoder } from './zip-member.ts';
+
+export const DEEPEST_NESTING = 6;
+/** How much text decides whether it is garbled. A pipe can go back this far. */
+const TEXT_SAMPLE = 4 * MiB;
+
+/** The wrappers around a dump, as they are taken off one by one. Nothing is unpacked: each becomes a source. */
+export class Layers {
+  readonly wrappers: Wrapper[] = [];
+  readonly notices: Notice[] = [];
+  private readonly decoded: DecodedSource[] = [];
+  private readonly folders: Folder[] = [];
+  private readonly opened: { close(): Promise<void> }[] = [];
+
+  constructor(readonly context: ArchiveContext) {}
+
+  add(wrapper: Wrapper): void {
+    if (this.wrappers.push(wrapper) <= DEEPEST_NESTING) return;
+    throw new DumpError('limit', `The file is wrapped more than ${DEEPEST_NESTING} times.`, {
+      hint: 'If you trust it, unpack it first.',
+    });
+  }
+
+  /** Has a source or folder checked and closed with the dump. */
+  hold<T extends ByteSource | Folder>(layer: T): T {
+    this.opened.push(layer);
+    if (layer instanceof DecodedSource) this.decoded.push(layer);
+    else if ('kind' in layer && layer.kind !== 'directory') this.folders.push(layer);
+    return layer;
+  }
+
+  decompress(source: ByteSource, codec: 'gzip' | 'lz4' | 'zstd'): ByteSource {
+    this.add({ kind: codec });
+    return this.hold(
+      this.decode(source, `the ${codec} file`, (options) => this.context.createDecoder(codec, options)),
+    );
+  }
+
+  dropPrefix(source: ByteSource, prefix: Uint8Array): ByteSource {
+    this.add({ kind: 'prefix', length: prefix.length });
+    const text = fromUtf8(prefix, 0, 300).trim().replace(/\s+/g, ' ');
+    const message = `The dump comes after ${plural(prefix.length, 'byte')} of text, which pg_restore does not accept: ${text}`;
+    this.notices.push({ code: 'prefix', message });
+    return sliceSource(source, prefix.length);
+  }
+
+  undoTerminal(source: ByteSource): ByteSource {
+    this.add({ kind: 'terminal' });
+    const message =
+      'This dump went through a terminal, as with "docker exec -t", which put a CR before every LF. That is undone as it is read; pg_restore needs a repaired copy.';
+    this.notices.push({ code: 'terminal', message });
+    return this.convert(source, 'the file', UNDO_TERMINAL);
+  }
+
+  /** Gives UTF-8, or nothing where the source is UTF-8 already and not garbled. */
+  async recoverText(source: ByteSource, unicode: Unicode): Promise<ByteSource | undefined> {
+    const sample = await readAt(source, 0, TEXT_SAMPLE);
+    const mark = unicode === 'utf-8' ? '\xef\xbb\xbf' : unicode === 'utf-16le' ? '\xff\xfe' : '\xfe\xff';
+    const start = startsWith(sample, mark) ? mark.length : 0;
+    if (unicode === 'utf-8' && !/[\x80-\xff]/.test(toRaw(sample, start))) return undefined;
+
+    const text = await SavedText.create(unicode, (page) => {
+      const message = `PowerShell read this dump's UTF-8 as code page ${page}, which garbled all but ASCII. The text has been recovered exactly.`;
+      this.notices.push({ code: 'recovered-text', message });
+    });
+    // A user who names an encoding wants no guess.
+    if (this.context.encoding !== undefined) text.page = null;
+    const body = sample.subarray(start);
+    text.convert(body.subarray(0, text.wholeLength(body)));
+    if (unicode === 'utf-8' && !text.page) return undefined;
+
+    this.add({ kind: unicode === 'utf-8' ? 'code-page' : 'utf-16' });
+    if (unicode !== 'utf-8') {
+      this.notices.unshift({
+        code: 'utf-16',
+        message: 'This dump was saved as UTF-16, which psql cannot read. It is shown and extracted as UTF-8.',
+      });
+    }
+    return this.convert(sliceSource(source, start), 'the text', text);
+  }
+
+  async openZip(source: ByteSource, job: Job): Promise<Folder> {
+    // A zip's directory is at its end.
+    if (source.access === 'once') source = await this.spool(source, job);
+    if (source.size === undefined) await source.reach?.(Infinity, job);
+    if (source.size === undefined)
+      throw (await this.check(0, job))[0] ?? new DumpError('truncated', 'The zip file is cut short.');
+
+    const outer = this.decoded.at(-1);
+    const openMember = (record: ZipRecord, offset: number): ByteSource => {
+      codecOfMember(record);
+      const stored = sliceSource(source, offset, record.storedSize);
+      const createDecoder = (options: DecoderOptions): Promise<Decoder> =>
+        createMemberDecoder(record, this.context.createDecoder, options);
+      return this.decode(stored, `the zip member ${record.name}`, createDecoder, record.size, outer);
+    };
+    return this.hold(await ZipFolder.open(source, openMember, job));
+  }
+
+  async spool(source: ByteSource, job: Job): Promise<ByteSource> {
+    if (!this.context.spool)
+      throw new DumpError('not-seekable', 'This wrapper cannot be read from a pipe.', {
+        hint: 'Save it to a file first.',
+      });
+    const stream = new DataStream('none', rangeReader(source), this.context.createDecoder, {});
+    async function* copied(): AsyncGenerator<Uint8Array> {
+      for await (const { bytes, end } of stream.read(job)) {
+        job.onProgress?.({ task: 'Making a temporary copy', done: end.offset });
+        yield bytes;
+      }
+    }
+    return this.hold(await this.context.spool(copied()));
+  }
+
+  /** Reads each wrapper to its end, unless more than `mostBytes` of it are left, and gives the damage met in any. */
+  async check(mostBytes: number, job: Job): Promise<DumpError[]> {
+    const problems: DumpError[] = [];
+    for (const folder of mostBytes === Infinity ? this.folders.toReversed() : []) {
+      try {
+        for await (const member of folder.members(job)) void member;
+      } catch (error) {
+        if (!isDamage(error)) throw error;
+        problems.push(error);
+      }
+    }
+    for (const source of this.decoded.toReversed()) {
+      await source.finish(mostBytes, job);
+      if (source.damage) problems.push(source.damage);
+    }
+    return [...new Set(problems)];
+  }
+
+  async close(): Promise<void> {
+    for (const layer of this.opened.splice(0).reverse()) await layer.close();
+  }
+
+  private convert(source: ByteSource, label: string, conversion: Conversion): ByteSource {
+    return this.hold(
+      this.decode(source, label, ({ state }) => Promise.resolve(createConverter(conversion, state))),
+    );
+  }
+
+  private decode(
+    input: ByteSource,
+    label: string,
+    createDecoder: (options: DecoderOptions) => Promise<Decoder>,
+    size?: number,
+    outer = this.decoded.at(-1),
+  ): DecodedSource {
+    const stream = new DataStream('none', rangeReader(input), this.context.createDecoder, {});
+    return new DecodedSource({
+      label,
+      input,
+      size,
+      read: (options) => stream.readThrough(createDecoder, options),
+      revisits: this.context.revisits,
+      outerExpansion: () => outer?.expansion ?? 1,
+    });
+  }
+}
