@@ -1,0 +1,137 @@
+import type { Archive } from '../../core/archive/archive.ts';
+import { toUtf8 } from '../../core/base/bytes.ts';
+import { DumpError } from '../../core/base/errors.ts';
+import { plural } from '../../core/base/format.ts';
+import { printable } from '../../core/base/printable.ts';
+import { catalogOf } from '../../core/catalog/catalog.ts';
+import type { Table } from '../../core/catalog/model.ts';
+import { excerptOf, excerptOfLine, type Excerpt } from '../../core/features/search/excerpt.ts';
+import type { Finding } from '../../core/features/search/search.ts';
+import { searchInterruptibly } from '../../node/search.ts';
+import { defineCommand, type OptionValues } from '../command.ts';
+import { DUMP_OPTIONS, withDump, wholeNumber } from '../common-options.ts';
+
+const OPTIONS = {
+  'ignore-case': { short: 'i', help: 'Ignore letter case' },
+  regex: { help: 'TEXT is a JavaScript regular expression' },
+  exact: { help: 'Match only whole cells, or whole names' },
+  table: {
+    short: 't',
+    value: 'TABLE',
+    multiple: true,
+    help: 'Only this table, with its partitions and children',
+  },
+  schema: { short: 'n', value: 'SCHEMA', help: 'Only this schema' },
+  in: { value: 'PLACE', help: 'Where to look: rows (the default), definitions or all' },
+  limit: { value: 'N', help: 'Stop after this many matches' },
+  json: { help: 'Write one JSON object for each match' },
+  ...DUMP_OPTIONS,
+} as const;
+
+type Options = OptionValues<typeof OPTIONS>;
+type Matches = Exclude<Finding, { kind: 'damage' }>;
+
+export const command = defineCommand({
+  arguments: ['FILE', 'TEXT'],
+  description:
+    'Names the table, column and row of each cell that holds TEXT. Exits with 1 if there is none, or if part ' +
+    'of the dump could not be searched. Put -- before a TEXT that starts with a dash.',
+  options: OPTIONS,
+  run([path, text], options, console) {
+    const place = options.in ?? 'rows';
+    if (!['rows', 'definitions', 'all'].includes(place)) {
+      throw new DumpError('usage', `--in takes rows, definitions or all, not "${place}".`);
+    }
+    const limit = options.limit === undefined ? Infinity : wholeNumber('limit', options.limit);
+    const query = {
+      text: text!,
+      ignoreCase: options['ignore-case'],
+      exact: options.exact,
+      regex: options.regex,
+    };
+
+    return withDump(path!, options, console, async ({ archive }) => {
+      const wanted = tableFilter(archive, options);
+      const findings = searchInterruptibly(
+        archive,
+        query,
+        {
+          tables: place === 'definitions' ? undefined : wanted,
+          definitions(entry) {
+            const table = options.table && catalogOf(archive).tableOf(entry);
+            return table
+              ? wanted(table)
+              : !options.table && (options.schema ?? entry.schema) === entry.schema;
+          },
+        },
+        console.job,
+      );
+      const seen = { shown: 0, hidden: 0, damaged: false };
+      async function* lines(): AsyncGenerator<Uint8Array> {
+        for await (const finding of findings) {
+          if (finding.kind === 'damage') {
+            seen.damaged = true;
+            console.warn(`Not all was searched. ${finding.error.describe()} [${finding.error.code}]`);
+          } else if (finding.kind === 'definition' && place === 'rows') seen.hidden++;
+          else {
+            const found = (options.json ? asJson : asText)(finding).slice(0, limit - seen.shown);
+            yield toUtf8(found.map((line) => `${line}\n`).join(''));
+            if ((seen.shown += found.length) >= limit) return;
+          }
+        }
+        checkTables(archive, options);
+      }
+      await console.output(lines());
+      if (seen.hidden > 0 && seen.shown === 0) {
+        console.warn(
+          `No row matches, but "--in definitions" would show ${plural(seen.hidden, 'match', 'matches')}.`,
+        );
+      }
+      return seen.shown > 0 && !seen.damaged ? 0 : 1;
+    });
+  },
+});
+
+/** A plain dump on a pipe shows its tables only as it goes, so a wrong name may be found out only at the end. */
+function checkTables(archive: Archive, { table: names = [], schema }: Options): void {
+  if (archive.loaded) for (const table of names) catalogOf(archive).find({ table, schema });
+}
+
+function tableFilter(archive: Archive, options: Options): (table: Table) => boolean {
+  const { table: names, schema } = options;
+  checkTables(archive, options);
+  const inSchema = (table: Table): boolean => schema === undefined || (table.schema || 'public') === schema;
+  const named = (table: Table): boolean =>
+    inSchema(table) &&
+    names!.some((name) => name === table.name || name === `${table.schema || 'public'}.${table.name}`);
+  return (table) => {
+    if (!names) return inSchema(table);
+    const family = new Set([table]);
+    for (const member of family) member.parents.forEach((parent) => family.add(parent));
+    return [...family].some(named);
+  };
+}
+
+function asJson(finding: Matches): string[] {
+  if (finding.kind === 'definition') {
+    const { id, type, database, schema, name } = finding.entry;
+    return [JSON.stringify({ database, id, type, schema, name, value: finding.value })];
+  }
+  const { database, schema, name: table } = finding.table;
+  return finding.hits.map(({ column, row, value }) =>
+    JSON.stringify({ database, schema, table, column, row: row + 1, value }),
+  );
+}
+
+function asText(finding: Matches): string[] {
+  const { database, qualifiedName } = finding.kind === 'cells' ? finding.table : finding.entry;
+  const name = database === undefined ? qualifiedName : `${database}.${qualifiedName}`;
+  const line = (place: string, { before, match, after }: Excerpt): string =>
+    printable(`${place}: ${before}${match}${after}`);
+  if (finding.kind === 'definition') {
+    return [line(`${finding.entry.type} ${name}`, excerptOfLine(finding.value, finding.start, finding.end))];
+  }
+  return finding.hits.map(({ column, row, value, start, end }) =>
+    line(`${name}.${column}, row ${row + 1}`, excerptOf(value, start, end)),
+  );
+}

@@ -1,0 +1,77 @@
+import { concat, indexOf, KiB, lastIndexOf } from '../../base/bytes.ts';
+import { decodeRows, LF } from '../../rows/copy-text.ts';
+import type { RawBatch } from '../../rows/row.ts';
+import type { Match } from './pattern.ts';
+import type { Prefilter } from './prefilter.ts';
+
+export interface CellHit {
+  /** From 0, among the table's own rows. */
+  row: number;
+  column: string;
+  value: string;
+  /** The first match in the value. */
+  start: number;
+  end: number;
+}
+
+/** Rows that are worth decoding, and their numbers in the table. */
+interface Candidates {
+  bytes: Uint8Array;
+  numbers: number[];
+}
+
+/** Decoded cells take many times the room of their bytes, so few are held at once. */
+const DECODED_AT_ONCE = 256 * KiB;
+
+function* candidates(batch: RawBatch, prefilter: Prefilter | undefined): Generator<Candidates> {
+  const { bytes } = batch;
+  // A byte that is not text has a spelling of its own, which the prefilter does not know.
+  const find = prefilter && !batch.undecoded ? prefilter(bytes) : (from: number): number => from;
+  let parts: Uint8Array[] = [];
+  let numbers: number[] = [];
+  let size = 0;
+  let row = batch.firstRow;
+  for (let at = 0; at < bytes.length; row++) {
+    const found = find(at);
+    if (found < 0) break;
+    const start = found === at ? at : lastIndexOf(bytes, LF, found - 1) + 1;
+    for (; at < start; row++) at = indexOf(bytes, LF, at) + 1;
+    at = indexOf(bytes, LF, found) + 1;
+    parts.push(bytes.subarray(start, at));
+    numbers.push(row);
+    size += at - start;
+    if (size < DECODED_AT_ONCE) continue;
+    yield { bytes: concat(parts), numbers };
+    [parts, numbers, size] = [[], [], 0];
+  }
+  if (parts.length > 0) yield { bytes: concat(parts), numbers };
+}
+
+/** The matching cells of a batch, in order. NULL matches nothing. */
+export async function* matchingCells(
+  batch: RawBatch,
+  prefilter: Prefilter | undefined,
+  match: (values: string[]) => Match[] | Promise<Match[]>,
+): AsyncGenerator<CellHit[]> {
+  const width = batch.columns.length;
+  for (const { bytes, numbers } of candidates(batch, prefilter)) {
+    const values: string[] = [];
+    const places: number[] = [];
+    decodeRows(bytes, width).forEach((cells, row) => {
+      for (let column = 0; column < width; column++) {
+        const value = cells[column];
+        if (typeof value !== 'string') continue;
+        values.push(value);
+        places.push(row * width + column);
+      }
+    });
+    const hits = (await match(values)).map(({ index, start, end }) => ({
+      row: numbers[Math.floor(places[index]! / width)]!,
+      column: batch.columns[places[index]! % width]!.name,
+      value: values[index]!,
+      start,
+      end,
+    }));
+    if (hits.length > 0) yield hits;
+  }
+}
