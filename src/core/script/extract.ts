@@ -76,6 +76,24 @@ export async function optionsFor(
   };
 }
 
+/** Widens what pg_restore's filters choose to all that it needs. The options that leave things out still apply. */
+export async function addDependencies(
+  archive: Archive,
+  options: ScriptOptions,
+  withReferenced: boolean,
+  job: Job = {},
+): Promise<ScriptOptions> {
+  await archive.load(job);
+  const { list, schemas, excludedSchemas, tables, indexes, functions, triggers, ...rest } = options;
+  const names = { schemas, excludedSchemas, tables, indexes, functions, triggers };
+  if (!list && !Object.values(names).some((filter) => filter?.length)) return options;
+
+  const picked = select(archive, { ...names, list, strictNames: true }).map(({ entry }) => entry);
+  const closure = closureOf(archive, picked, withReferenced);
+  for (const notice of closureNotices(closure)) options.onNotice?.(notice);
+  return { ...rest, list: closure.entries.map(({ id }) => id) };
+}
+
 function pick(archive: Archive, { ids = [], schemas = [], database, content }: Extraction): Entry[] {
   const byId = ids.map((id) => {
     const entry = entryById(archive, id);

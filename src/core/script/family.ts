@@ -17,14 +17,7 @@ export function companionsOf(archive: Archive, entry: Entry): Entry[] {
   const completing = COMPLETING.get(entry.type);
   return catalogOf(archive)
     .dependants(entry)
-    .filter((other) =>
-      isAnnotation(other.type) ? describes(other, entry) : completing?.includes(other.type),
-    );
-}
-
-/** A table has the comments on its indexes and keys among its dependants where a dump lists no better. */
-function describes(annotation: Entry, entry: Entry): boolean {
-  return annotation.dependencies.includes(entry.id) || !annotation.name.startsWith('CONSTRAINT ');
+    .filter((other) => isAnnotation(other.type) || completing?.includes(other.type));
 }
 
 export function statisticsOf(archive: Archive, entry: Entry): Entry[] {

@@ -1,0 +1,125 @@
+import { readFileSync } from 'node:fs';
+import type { Archive } from '../core/archive/archive.ts';
+import type { Section } from '../core/archive/entry.ts';
+import { DumpError } from '../core/base/errors.ts';
+import type { Job } from '../core/base/job.ts';
+import { writeListing } from '../core/script/listing.ts';
+import { parseFilter, parseList } from '../core/script/option-files.ts';
+import { checkOptions, type ScriptOptions } from '../core/script/options.ts';
+import { entryById } from '../core/script/selection.ts';
+import { systemError } from '../node/system-error.ts';
+import { localZoneName } from '../node/time-zone.ts';
+import type { Console, ExitStatus } from './command.ts';
+import { wholeNumber, withDump } from './common-options.ts';
+import { checkFlags, type RestoreFlags } from './restore-options.ts';
+
+const STANDARD_INPUT = 0;
+const SECTIONS: readonly Section[] = ['pre-data', 'data', 'post-data'];
+
+/** Runs `list` or `sql`. What only a script needs is loaded late, to keep a list quick. */
+export async function runRestore(path: string, flags: RestoreFlags, console: Console): Promise<ExitStatus> {
+  checkFlags(flags);
+  if (path === '-' && flags.filter?.includes('-')) {
+    throw new DumpError('usage', 'The dump and the filter cannot both come from standard input.');
+  }
+  const { job } = console;
+  let status: ExitStatus = 0;
+  let options = scriptOptions(flags);
+  options.onNotice = ({ code, message }) => {
+    if (code === 'salvaged') status = 1;
+    console.warn(message);
+  };
+  checkOptions(options);
+
+  await withDump(path, flags, console, async ({ archive }) => {
+    options.list = await listedIds(archive, flags, options, job);
+    try {
+      if (flags['with-dependencies'] || flags['with-referenced']) {
+        const { addDependencies } = await import('../core/script/extract.ts');
+        options = await addDependencies(archive, options, !!flags['with-referenced'], job);
+      }
+      const write = flags.list ? writeListing : (await import('../core/script/script.ts')).writeScript;
+      await console.output(write(archive, options, job));
+    } catch (error) {
+      // A name that matches nothing is an answer, not a mistake in the command.
+      if (!(error instanceof DumpError && error.code === 'not-found')) throw error;
+      console.warn(`error: ${error.message} ${error.details.hint ?? ''}`.trimEnd());
+      status = 1;
+    }
+  });
+  return status;
+}
+
+function scriptOptions(flags: RestoreFlags): ScriptOptions {
+  const size = flags['transaction-size'];
+  const options: ScriptOptions = {
+    tables: flags.table,
+    schemas: flags.schema,
+    excludedSchemas: flags['exclude-schema'],
+    indexes: flags.index,
+    functions: flags.function,
+    triggers: flags.trigger,
+    strictNames: flags['strict-names'],
+    sections: flags.section?.map(sectionNamed),
+    create: flags.create,
+    noSchema: flags['no-schema'] || flags['data-only'] || flags['statistics-only'],
+    noData: flags['no-data'] || flags['schema-only'] || flags['statistics-only'],
+    noStatistics: flags['no-statistics'] || flags['schema-only'] || flags['data-only'],
+    noPrivileges: flags['no-privileges'] || flags['no-acl'],
+    noComments: flags['no-comments'],
+    noPolicies: flags['no-policies'],
+    noPublications: flags['no-publications'],
+    noSecurityLabels: flags['no-security-labels'],
+    noSubscriptions: flags['no-subscriptions'],
+    verbose: flags.verbose,
+    zoneName: localZoneName(),
+    clean: flags.clean,
+    ifExists: flags['if-exists'],
+    noOwner: flags['no-owner'],
+    useSetSessionAuthorization: flags['use-set-session-authorization'],
+    noTablespaces: flags['no-tablespaces'],
+    noTableAccessMethod: flags['no-table-access-method'],
+    singleTransaction: flags['single-transaction'],
+    transactionSize: size === undefined ? undefined : wholeNumber('transaction-size', size),
+    disableTriggers: flags['disable-triggers'],
+    superuser: flags.superuser,
+    role: flags.role,
+    enableRowSecurity: flags['enable-row-security'],
+    restrictKey: flags['restrict-key'],
+    salvage: flags.salvage,
+  };
+  for (const path of flags.filter ?? []) {
+    for (const [kind, name] of parseFilter(readText(path))) options[kind] = [...(options[kind] ?? []), name];
+  }
+  return options;
+}
+
+function sectionNamed(name: string): Section {
+  const section = SECTIONS.find((section) => section === name);
+  if (!section) throw new DumpError('usage', `--section takes pre-data, data or post-data, not "${name}".`);
+  return section;
+}
+
+async function listedIds(
+  archive: Archive,
+  { id: ids, 'use-list': listPath }: RestoreFlags,
+  { onNotice }: ScriptOptions,
+  job: Job,
+): Promise<number[] | undefined> {
+  if (listPath === undefined && !ids) return undefined;
+  await archive.load(job);
+  if (listPath !== undefined) {
+    const highestId = archive.entries.reduce((highest, { id }) => Math.max(highest, id), 0);
+    return parseList(readText(listPath), highestId, onNotice);
+  }
+  const wanted = new Set(ids?.map((id) => entryById(archive, wholeNumber('id', id))));
+  return archive.entries.filter((entry) => wanted.has(entry)).map(({ id }) => id);
+}
+
+function readText(path: string): string {
+  try {
+    return readFileSync(path === '-' ? STANDARD_INPUT : path, 'utf8');
+  } catch (error) {
+    throw systemError(error, `read ${path}`);
+  }
+}
