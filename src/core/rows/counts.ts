@@ -9,6 +9,8 @@ export interface RowCount {
   rows: number;
   rawBytes: number;
   storedBytes: number;
+  /** The columns, where only the rows could tell them. */
+  names?: string[];
   error?: DumpError;
 }
 
@@ -23,9 +25,14 @@ class CountCache {
   constructor(private readonly archive: Archive) {
     this.loaded = archive.context.store.load(SECTION).then((saved) => {
       for (const item of Array.isArray(saved) ? (saved as unknown[]) : []) {
-        if (!Array.isArray(item) || item.length !== 4 || !item.every(Number.isSafeInteger)) continue;
-        const [id, rows, rawBytes, storedBytes] = item as [number, number, number, number];
-        this.counts.set(id, { rows, rawBytes, storedBytes });
+        if (!Array.isArray(item) || ![0, 1, 2, 3].every((at) => Number.isSafeInteger(item[at]))) continue;
+        const [id, rows, rawBytes, storedBytes, names] = item as [number, number, number, number, unknown];
+        this.counts.set(id, {
+          rows,
+          rawBytes,
+          storedBytes,
+          names: Array.isArray(names) ? names.map(String) : undefined,
+        });
       }
     });
   }
@@ -47,7 +54,13 @@ class CountCache {
     if (this.unsaved === 0) return;
     this.unsaved = 0;
     const sound = [...this.counts].filter(([, count]) => !count.error);
-    const items = sound.map(([id, { rows, rawBytes, storedBytes }]) => [id, rows, rawBytes, storedBytes]);
+    const items = sound.map(([id, { rows, rawBytes, storedBytes, names }]) => [
+      id,
+      rows,
+      rawBytes,
+      storedBytes,
+      names,
+    ]);
     await this.archive.context.store.save(SECTION, items);
   }
 }
@@ -81,7 +94,7 @@ export function spoilsOneTable(error: unknown): error is DumpError {
 
 export function countOf(archive: Archive, entry: Entry, scan: RowScan): RowCount {
   const storedBytes = archive.knownExtent(entry)?.length ?? scan.storedBytes;
-  return { rows: scan.rows, rawBytes: scan.rawBytes, storedBytes };
+  return { rows: scan.rows, rawBytes: scan.rawBytes, storedBytes, names: scan.learntNames };
 }
 
 /** Reads and checks every row of a `TABLE DATA` entry. */

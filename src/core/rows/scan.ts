@@ -80,6 +80,11 @@ export class RowScan {
       : new InsertParser(entry, new InsertColumns(catalog, this.table, entry), strict, state);
   }
 
+  /** The names of the columns, if it took the first row to tell them. */
+  get learntNames(): string[] | undefined {
+    return statedNames(this.table, this.entry) ? undefined : this.parser.state.names;
+  }
+
   /** Damage is thrown after the whole rows that came before it. */
   async *batches(): AsyncGenerator<ScannedBatch> {
     const { archive, entry, options } = this;

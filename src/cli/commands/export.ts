@@ -1,0 +1,126 @@
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Archive } from '../../core/archive/archive.ts';
+import { fromUtf8, toUtf8 } from '../../core/base/bytes.ts';
+import { DumpError, type Notice } from '../../core/base/errors.ts';
+import type { Job } from '../../core/base/job.ts';
+import { printable } from '../../core/base/printable.ts';
+import type { ByteStream } from '../../core/base/streams.ts';
+import { catalogOf } from '../../core/catalog/catalog.ts';
+import type { Table } from '../../core/catalog/model.ts';
+import { exportRows, type ExportOptions } from '../../core/features/export/export.ts';
+import { fileNamer } from '../../core/features/export/file-names.ts';
+import { parseCondition, unquote } from '../../core/rows/filter.ts';
+import { parseRowFormat, ROW_FORMATS } from '../../core/rows/formats.ts';
+import { dumpPathOf } from '../../node/open.ts';
+import { checkTarget, writeFileAtomically } from '../../node/output.ts';
+import { defineCommand } from '../command.ts';
+import { DUMP_OPTIONS, wholeNumber, withDump } from '../common-options.ts';
+
+interface Choice {
+  table?: string[];
+  schema?: string;
+  'with-children'?: boolean;
+}
+
+export const command = defineCommand({
+  arguments: ['FILE'],
+  description: 'Writes the rows of a table, or with --directory, those of many tables into a file each.',
+  options: {
+    table: { short: 't', value: 'TABLE', multiple: true, help: 'The table, as name or schema.name' },
+    schema: { short: 'n', value: 'SCHEMA', help: 'Its schema' },
+    format: { value: 'FORMAT', help: `${ROW_FORMATS.join(', ')}; csv unless given` },
+    columns: { value: 'A,B', help: 'Only these columns, in this order' },
+    where: {
+      value: 'COND',
+      multiple: true,
+      help: 'Only rows that pass, such as "total >= 100"; repeat for AND',
+    },
+    offset: { value: 'N', help: 'Skip this many rows' },
+    limit: { value: 'N', help: 'Stop after this many rows' },
+    'with-children': { help: 'Add the rows of partitions and child tables' },
+    salvage: { help: 'Keep the rows that come before damage' },
+    directory: {
+      value: 'DIR',
+      help: 'Write each table that -t or -n picks, or every table, into this folder',
+    },
+    overwrite: { help: 'Replace files that are in that folder already' },
+    ...DUMP_OPTIONS,
+  },
+  async run([path], options, console) {
+    const { directory, table: names = [] } = options;
+    if (directory === undefined ? names.length !== 1 : options.file !== undefined) {
+      throw new DumpError(
+        'usage',
+        'Name one table with -t, or a folder for several with --directory and no -f.',
+      );
+    }
+    const notices: Notice[] = [];
+    const settings: ExportOptions = {
+      format: parseRowFormat(options.format ?? 'csv'),
+      columns: options.columns?.match(/(?:"[^"]*"|[^,])+/g)?.map((name) => unquote(name.trim(), '"')),
+      where: options.where?.map(parseCondition),
+      offset: options.offset === undefined ? undefined : wholeNumber('offset', options.offset),
+      limit: options.limit === undefined ? undefined : wholeNumber('limit', options.limit),
+      withChildren: options['with-children'],
+      salvage: options.salvage,
+      onNotice: (notice) => notices.push(notice),
+    };
+    const { job } = console;
+    const target = { ...job, sources: [dumpPathOf(path!)], overwrite: options.overwrite ?? false };
+    const fileName = fileNamer(settings.format);
+
+    return withDump(path!, options, console, async ({ archive }) => {
+      for await (const table of chosenTables(archive, options, path === '-', job)) {
+        const rows = exportRows(archive, table, settings, job);
+        if (directory === undefined) await console.output(console.isTerminal ? forTerminal(rows) : rows);
+        else {
+          await checkTarget(directory, { ...target, overwrite: true });
+          await mkdir(directory, { recursive: true });
+          await writeFileAtomically(join(directory, fileName(table)), rows, target);
+        }
+      }
+      for (const notice of notices) console.warn(notice.message);
+      const lostTables = names.length === 0 ? archive.problems : [];
+      for (const problem of lostTables) console.warn(problem.describe());
+      return lostTables.length > 0 || notices.some((notice) => notice.code === 'salvaged') ? 1 : 0;
+    });
+  },
+});
+
+/** In file order, and from a pipe as they go by, so that one pass is enough. */
+async function* chosenTables(
+  archive: Archive,
+  choice: Choice,
+  piped: boolean,
+  job: Job,
+): AsyncGenerator<Table> {
+  const { table: names = [], schema } = choice;
+  const catalog = catalogOf(archive);
+  const named = (): Table[] => names.map((table) => catalog.find({ table, schema }));
+  const inSchema = (table: Table): boolean => schema === undefined || (table.schema || 'public') === schema;
+  const isChosen = (table: Table): boolean =>
+    names.length === 0
+      ? inSchema(table)
+      : names.some((name) => catalog.matching({ table: name, schema }).includes(table));
+
+  const done = new Set<Table>();
+  if (!piped || choice['with-children']) await archive.load(job);
+  const known = archive.loaded && names.length > 0 ? new Set(named()) : undefined;
+  for await (const entry of archive.walk(job)) {
+    const table = entry.type === 'TABLE DATA' ? catalog.tableOf(entry) : undefined;
+    if (!table || done.has(table) || !(known?.has(table) ?? isChosen(table))) continue;
+    if (!known) for (const name of names) if (catalog.matching({ table: name, schema }).length > 1) named();
+    done.add(table);
+    yield table;
+  }
+  // Those with no data of their own: export says why, or reads their children.
+  yield* named().filter((table) => !done.has(table));
+  if (done.size === 0 && names.length === 0)
+    throw new DumpError('not-found', 'There is no table data to export.');
+}
+
+/** Each piece ends with a row, so no character is split. */
+async function* forTerminal(pieces: ByteStream): ByteStream {
+  for await (const piece of pieces) yield toUtf8(fromUtf8(piece).replace(/[^\t\n]+/g, printable));
+}

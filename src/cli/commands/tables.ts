@@ -1,0 +1,51 @@
+import { formatBytes, formatCount, plural } from '../../core/base/format.ts';
+import { listTables, type TableSummary } from '../../core/features/tables/tables.ts';
+import { defineCommand } from '../command.ts';
+import { DUMP_OPTIONS, JSON_OPTION, withDump } from '../common-options.ts';
+import { alignColumns, problemJson, toJson } from '../text.ts';
+
+export const command = defineCommand({
+  arguments: ['FILE'],
+  description: 'Lists every table that has data, with its exact row count and its size.',
+  options: {
+    schema: { short: 'n', value: 'SCHEMA', multiple: true, help: 'Only the tables of this schema' },
+    ...DUMP_OPTIONS,
+    ...JSON_OPTION,
+  },
+  run: ([path], options, console) =>
+    withDump(path!, options, console, async ({ archive }) => {
+      const tables = await listTables(
+        archive,
+        console.job,
+        (entry) => options.schema?.includes(entry.schema || 'public') ?? true,
+      );
+      await console.output(
+        options.json
+          ? toJson(tables.map((table) => ({ ...table, error: table.error && problemJson(table.error) })))
+          : report(tables),
+      );
+      if (tables.length === 0) console.warn('The dump holds no table data.');
+      const problems = [...archive.problems, ...tables.flatMap((table) => table.error ?? [])];
+      for (const problem of problems) console.warn(problem.describe());
+      return problems.length > 0 ? 1 : 0;
+    }),
+});
+
+function remark({ error, readableRows = 0, children }: TableSummary): string {
+  if (error) return `${error.code} after ${plural(readableRows, 'row')}`;
+  if (!children) return '';
+  const rows = children.rows === null ? 'more rows' : plural(children.rows, 'row');
+  return `+ ${rows} in ${plural(children.tables, 'child', 'children')}`;
+}
+
+function report(tables: readonly TableSummary[]): string {
+  if (tables.length === 0) return '';
+  const rows = tables.map((table) => [
+    table.rows === null ? '?' : formatCount(table.rows),
+    formatBytes(table.storedBytes),
+    table.rawBytes === null ? '?' : formatBytes(table.rawBytes),
+    [table.database, table.schema, table.name].filter(Boolean).join('.'),
+    remark(table),
+  ]);
+  return alignColumns([['Rows', 'Stored', 'Raw', 'Table'], ...rows], [0, 1, 2]);
+}

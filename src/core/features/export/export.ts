@@ -1,0 +1,144 @@
+import type { Archive } from '../../archive/archive.ts';
+import { toUtf8 } from '../../base/bytes.ts';
+import { DumpError, type Notice } from '../../base/errors.ts';
+import { plural } from '../../base/format.ts';
+import type { Job } from '../../base/job.ts';
+import { catalogOf } from '../../catalog/catalog.ts';
+import type { Column, Table } from '../../catalog/model.ts';
+import { findColumn, storedColumns } from '../../rows/columns.ts';
+import { pickColumns, sliceRows } from '../../rows/copy-text.ts';
+import { spoilsOneTable } from '../../rows/counts.ts';
+import { createFilter, type Condition, type RowFilter } from '../../rows/filter.ts';
+import { createFormatter, formatColumns, type Formatter, type RowFormat } from '../../rows/formats.ts';
+import { dataEntries, readRaw, statedColumns, withColumns } from '../../rows/read.ts';
+import type { RawBatch } from '../../rows/row.ts';
+
+export interface ExportOptions {
+  format: RowFormat;
+  columns?: readonly string[];
+  where?: readonly Condition[];
+  /** These two count rows that pass the conditions. */
+  offset?: number;
+  limit?: number;
+  withChildren?: boolean;
+  /** Passes over damage, and reports it as a notice with the code `salvaged`. */
+  salvage?: boolean;
+  onNotice?: (notice: Notice) => void;
+}
+
+/** Filters, cuts and formats the batches of one table. */
+class Exporter {
+  written = 0;
+  undecoded = false;
+  readonly formatter: Formatter;
+  private readonly filter: RowFilter | undefined;
+  private readonly picked: number[] | undefined;
+  private toSkip: number;
+
+  constructor(
+    archive: Archive,
+    table: Table,
+    readonly columns: readonly Column[],
+    private readonly options: ExportOptions,
+  ) {
+    const { format, where = [], offset = 0 } = options;
+    const catalog = catalogOf(archive);
+    this.toSkip = offset;
+    this.filter = where.length > 0 ? createFilter(catalog, table, columns, where) : undefined;
+    this.picked = options.columns?.map((name) => findColumn(table, columns, name));
+    const shown = this.picked?.map((position) => columns[position]!) ?? columns;
+    this.formatter = createFormatter(format, { table, columns: formatColumns(catalog, table, shown) });
+  }
+
+  get full(): boolean {
+    return this.written >= (this.options.limit ?? Infinity);
+  }
+
+  *start(): Generator<Uint8Array> {
+    if (['insert', 'copy'].includes(this.options.format)) yield toUtf8("SET client_encoding = 'UTF8';\n");
+    yield this.formatter.start();
+  }
+
+  take(batch: RawBatch): Uint8Array {
+    const all = withColumns(batch, this.columns).bytes;
+    const matches = this.filter?.(all);
+    const count = matches?.positions.length ?? batch.count;
+    const skipped = Math.min(this.toSkip, count);
+    const wanted = Math.min(count - skipped, (this.options.limit ?? Infinity) - this.written);
+    this.toSkip -= skipped;
+    this.written += wanted;
+    this.undecoded ||= batch.undecoded;
+    let bytes = matches?.bytes ?? all;
+    if (wanted < count) bytes = sliceRows(bytes, wanted > 0 ? skipped : 0, wanted);
+    return this.formatter.raw(this.picked ? pickColumns(bytes, this.picked) : bytes);
+  }
+}
+
+function refuseIfRowless(archive: Archive, table: Table, options: ExportOptions): void {
+  if (table.partitioned && table.children.length === 0) return;
+  if (dataEntries(archive, table, options).length > 0) return;
+  const name = table.qualifiedName;
+  if (table.descendants.some((child) => child.data.length > 0)) {
+    throw new DumpError('usage', `${name} has no rows of its own: they are in ${childrenOf(table)}.`, {
+      hint: 'Add --with-children to export those.',
+    });
+  }
+  const reason = table.kind === 'table' ? 'only the definition of' : `no rows for the ${table.kind}`;
+  throw archive.problems[0] ?? new DumpError('not-found', `The dump holds ${reason} ${name}.`);
+}
+
+function childrenOf(table: Table): string {
+  return plural(table.children.length, table.partitioned ? 'partition' : 'child table');
+}
+
+/** Damage is thrown after the rows before it, and leaves the output without its ending, unless it is salvaged. */
+export async function* exportRows(
+  archive: Archive,
+  table: Table,
+  options: ExportOptions,
+  job: Job = {},
+): AsyncGenerator<Uint8Array> {
+  const { withChildren, salvage, format } = options;
+  const notice = (code: string, message: string): void => options.onNotice?.({ code, message });
+  const name = table.qualifiedName;
+  refuseIfRowless(archive, table, options);
+
+  const stated = statedColumns(table, { withChildren });
+  let exporter = stated && new Exporter(archive, table, stated, options);
+  if (exporter) yield* exporter.start();
+  const sources = dataEntries(archive, table, options).map((entry) => catalogOf(archive).tableOf(entry)!);
+  for (const source of new Set(sources)) {
+    if (exporter?.full) break;
+    try {
+      for await (const batch of readRaw(archive, source, job)) {
+        if (!exporter) yield* (exporter = new Exporter(archive, table, batch.columns, options)).start();
+        yield exporter.take(batch);
+        if (exporter.full) break;
+      }
+    } catch (error) {
+      if (!salvage || !spoilsOneTable(error)) throw error;
+      const unsure =
+        error.code === 'checksum' || error.code === 'corrupt' ? ', and some before it may be wrong' : '';
+      notice('salvaged', `${error.describe()} Rows after that are lost${unsure}.`);
+    }
+  }
+  if (!exporter) yield* (exporter = new Exporter(archive, table, storedColumns(table), options)).start();
+  yield exporter.formatter.end();
+
+  if (exporter.formatter.sawFormula()) {
+    notice(
+      'formula',
+      `A spreadsheet would run a cell of ${name} as a formula. The excel format keeps it text.`,
+    );
+  }
+  if (exporter.undecoded) {
+    const fate = format === 'insert' || format === 'copy' ? 'escapes such as' : 'text such as';
+    notice(
+      'undecoded',
+      `${name} has bytes that are not valid in its encoding. They are written as ${fate} \\xE9.`,
+    );
+  }
+  if (!withChildren && table.children.length > 0) {
+    notice('children', `The rows of ${childrenOf(table)} of ${name} are left out.`);
+  }
+}

@@ -1,0 +1,86 @@
+import type { Archive } from '../../archive/archive.ts';
+import type { Entry } from '../../archive/entry.ts';
+import type { DumpError } from '../../base/errors.ts';
+import type { Job } from '../../base/job.ts';
+import { catalogOf } from '../../catalog/catalog.ts';
+import type { Table } from '../../catalog/model.ts';
+import { columnsNamed, storedColumns } from '../../rows/columns.ts';
+import { countRows, saveCounts, type RowCount } from '../../rows/counts.ts';
+import { statedColumns } from '../../rows/read.ts';
+
+export interface TableSummary {
+  /** Of its data, or for a partitioned table, of its definition. */
+  id: number;
+  database?: string;
+  schema: string;
+  name: string;
+  columns: { name: string; type: string | null }[];
+  /** Null where the data cannot be read to its end. */
+  rows: number | null;
+  storedBytes: number;
+  rawBytes: number | null;
+  /** For a parent: its partitions or child tables at every depth, and the rows that they hold. */
+  children?: { tables: number; rows: number | null };
+  error?: DumpError;
+  /** How many rows come before the error. */
+  readableRows?: number;
+}
+
+function total(counts: readonly RowCount[], field: 'rows' | 'rawBytes' | 'storedBytes'): number {
+  return counts.reduce((sum, count) => sum + count[field], 0);
+}
+
+function summarize(table: Table, counts: ReadonlyMap<number, RowCount>): TableSummary {
+  const countsOf = ({ data }: Table): RowCount[] => data.flatMap((entry) => counts.get(entry.id) ?? []);
+  const own = countsOf(table);
+  const error = own.find((count) => count.error)?.error;
+  const { descendants, database, schema, name } = table;
+  const below = descendants.flatMap(countsOf);
+  const names = own[0]?.names;
+  const columns = statedColumns(table) ?? (names ? columnsNamed(table, names) : storedColumns(table));
+  return {
+    id: table.data[0]?.id ?? table.id,
+    database,
+    schema,
+    name,
+    columns: columns.map((column) => ({ name: column.name, type: column.type ?? null })),
+    rows: error ? null : total(own, 'rows'),
+    storedBytes: total(own, 'storedBytes'),
+    rawBytes: error ? null : total(own, 'rawBytes'),
+    ...(descendants.length > 0 && {
+      children: {
+        tables: descendants.length,
+        rows: below.some((count) => count.error) ? null : total(below, 'rows'),
+      },
+    }),
+    ...(error && { error, readableRows: total(own, 'rows') }),
+  };
+}
+
+/** Every table that has data, and the parents of those that have. It takes one forward pass at most. */
+export async function listTables(
+  archive: Archive,
+  job: Job = {},
+  wanted: (entry: Entry) => boolean = () => true,
+): Promise<TableSummary[]> {
+  const counts = new Map<number, RowCount>();
+  let done = 0;
+  try {
+    for await (const entry of archive.walk(job)) {
+      if (entry.type !== 'TABLE DATA' || !wanted(entry)) continue;
+      const task = `Counting rows of ${entry.qualifiedName}`;
+      const count = await countRows(archive, entry, {
+        signal: job.signal,
+        onProgress: (progress) => job.onProgress?.({ task, done: done + progress.done, total: archive.size }),
+      });
+      counts.set(entry.id, count);
+      done += count.storedBytes;
+    }
+  } finally {
+    await saveCounts(archive);
+  }
+  const counted = ({ data }: Table): boolean => data.some((entry) => counts.has(entry.id));
+  return catalogOf(archive)
+    .tables.filter((table) => counted(table) || (table.data.length === 0 && table.descendants.some(counted)))
+    .map((table) => summarize(table, counts));
+}
