@@ -46,7 +46,7 @@ function importRule(folder, layer, barredFolders = []) {
 }
 
 export default tseslint.config(
-  { ignores: ['dist', '.cache', 'test/corpus'] },
+  { ignores: ['dist', '.cache', 'test/corpus', 'src/kernels/compiled.js'] },
   js.configs.recommended,
   tseslint.configs.recommended,
   { languageOptions: { globals: globals.node } },
