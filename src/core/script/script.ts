@@ -1,5 +1,6 @@
 import type { Archive } from '../archive/archive.ts';
 import type { Entry } from '../archive/entry.ts';
+import type { PlainArchive } from '../archive/plain/plain-archive.ts';
 import { encodeRaw, UTF8 } from '../base/encoding.ts';
 import { throwIfCancelled, type Job } from '../base/job.ts';
 import type { ByteStream } from '../base/streams.ts';
@@ -20,6 +21,10 @@ const KEY_CHARACTERS = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123
 /** What `pg_restore -f -` writes. Damage is thrown after the text that came before it. */
 export async function* writeScript(archive: Archive, options: ScriptOptions, job: Job = {}): ByteStream {
   checkOptions(options);
+  if (archive.header.format === 'plain') {
+    const { writePlainScript } = await import('./plain-script.ts');
+    return yield* writePlainScript(archive as PlainArchive, options, options.restrictKey ?? randomKey(), job);
+  }
   await archive.load(job);
   const script = new ScriptWriter(archive, options, job).write(select(archive, options));
   const converts = options.utf8 && archive.encoding !== UTF8;

@@ -73,7 +73,7 @@ export class Outline {
     this.severalDatabases = true;
   }
 
-  connect(database: string, command: Raw): void {
+  connect(database: string): void {
     this.finishEntry();
     if (database !== this.session.database) {
       if (this.tables.size > 0 && this.session.database !== undefined) this.startCluster();
@@ -81,7 +81,7 @@ export class Outline {
       this.awaitingRows = new Set();
     }
     this.databases.add(database);
-    this.session = { ...NEW_SESSION, database, connect: command, encoding: this.session.encoding };
+    this.session = { ...NEW_SESSION, database, encoding: this.session.encoding };
   }
 
   startHeader(header: CommentHeader): void {
@@ -110,8 +110,6 @@ export class Outline {
     if (description.effect === 'owns') {
       entry.ownerSql += `${sql}\n`;
       entry.identity.owner = description.owner ?? entry.identity.owner;
-    } else if (entry.ownerSql && entry.type === STATEMENT) {
-      entry.ownerSql += `${sql}\n`;
     } else {
       entry.sql += `${sql}\n`;
     }

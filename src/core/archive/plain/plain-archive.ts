@@ -2,6 +2,7 @@ import { indexOf, KiB, MiB, startsWith, toRaw } from '../../base/bytes.ts';
 import type { Encoding } from '../../base/encoding.ts';
 import { DumpError, type Notice } from '../../base/errors.ts';
 import { throwIfCancelled, unlessCancelled, type Job } from '../../base/job.ts';
+import type { ByteStream } from '../../base/streams.ts';
 import { NO_STORE } from '../../io/index-store.ts';
 import { readAt, type ByteSource } from '../../io/source.ts';
 import type { Archive, ArchiveContext, Extent, Header, LargeObject } from '../archive.ts';
@@ -9,7 +10,7 @@ import { DataStream, type StoredReader } from '../data-stream.ts';
 import type { Entry } from '../entry.ts';
 import { DataSkipper } from './data-skipper.ts';
 import type { PlainEntry, Run } from './plain-entry.ts';
-import { largeObjectReader, rowsReader, type Pass } from './run-readers.ts';
+import { largeObjectReader, rowsReader, shrank, type Pass } from './run-readers.ts';
 import { Scanner, type Completeness } from './scanner.ts';
 import { Stepper } from './stepper.ts';
 import { appearanceOf, contradiction } from './text-encoding.ts';
@@ -200,6 +201,22 @@ export class PlainArchive implements Archive {
       };
     }
     if (run.error) throw run.error.within({ entry: entry.reference });
+  }
+
+  /** The whole file as it is, read together with the pass. */
+  async *text(job: Job = {}): ByteStream {
+    for (let offset = 0; offset < this.window.reached || !this.loaded;) {
+      throwIfCancelled(job);
+      const length = Math.min(this.window.reached - offset, MiB);
+      if (length <= 0) {
+        await this.step(job);
+        continue;
+      }
+      const bytes = await this.window.read(offset, length);
+      if (bytes.length === 0) throw shrank(offset);
+      offset += bytes.length;
+      yield bytes;
+    }
   }
 
   knownExtent(entry: Entry): Extent | undefined {

@@ -110,8 +110,10 @@ export class PlainEntry extends Entry {
       case 'oid':
         return this.identity.toc?.[field] || '0';
       case 'sql':
+        // An archive keeps nothing but the OIDs.
+        return this.type === 'BLOB METADATA' ? this.sql.replace(/^.*?'(\d+)'.*$/gm, '$1') : this.sql;
       case 'copySql':
-        return this[field];
+        return this.copySql;
       case 'tablespace':
         return STORED.has(this.type) || INDEXED.has(this.type)
           ? (this.setting('default_tablespace') ?? '')

@@ -16,6 +16,10 @@ export interface Pass {
 
 const CR = 0x0d;
 
+export function shrank(offset: number): DumpError {
+  return new DumpError('truncated', 'The file became shorter while it was read.', { offset });
+}
+
 /** The bytes of a run as they are in the file, following the pass while it is still in the run. */
 async function* piecesOf(
   pass: Pass,
@@ -31,7 +35,7 @@ async function* piecesOf(
     const isLast = !run.open && offset + length === run.end;
     const read = await pass.read(offset, length);
     if (read.length < length && read.length <= held) {
-      throw new DumpError('truncated', 'The file became shorter while it was read.', { offset });
+      throw shrank(offset);
     }
     for (held = 0; !isLast && held < run.addedReturns && read[read.length - 1 - held] === CR;) held++;
     const bytes = read.subarray(0, read.length - held);

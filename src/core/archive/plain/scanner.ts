@@ -11,7 +11,7 @@ import { Findings } from './findings.ts';
 import { Outline } from './outline.ts';
 import type { ObjectRun, PlainEntry, Run } from './plain-entry.ts';
 import { parseConnect, parseSetting, SESSION_AUTHORIZATION, withSetting, type Setting } from './session.ts';
-import { LOOKAHEAD, SqlLines } from './sql-lines.ts';
+import { LOOKAHEAD, SqlLines, withoutAddedReturns } from './sql-lines.ts';
 import { appearanceOf, settleEncoding } from './text-encoding.ts';
 import type { TextWindow } from './text-window.ts';
 
@@ -85,10 +85,11 @@ export class Scanner {
   }
 
   private stray(line: Raw, offset: number): void {
-    this.endData();
     // The last line of a file that is cut short can be any part of a word.
     const isLast = this.window.left === 0 && !this.window.text.endsWith('\n');
-    if (!isLast || this.unclosed.size === 0 || line.includes('\0')) this.findings.strayLine(line, offset);
+    if (isLast && this.expectsClosingLine && !line.includes('\0')) return;
+    this.endData();
+    this.findings.strayLine(line, offset);
   }
 
   private comment(line: Raw): void {
@@ -151,7 +152,7 @@ export class Scanner {
     if (command === 'c' || command === 'connect') {
       const database = parseConnect(text);
       if (database === undefined) return;
-      outline.connect(database, `${line}\n`);
+      outline.connect(database);
       this.header.database = this.onlyDatabase ?? (outline.isCluster ? undefined : database);
     } else if (command === 'copy') {
       const sql = `${line.slice(1).replace(/;$/, '')};`;
@@ -320,7 +321,8 @@ export class Scanner {
   /** Takes INSERT statements as the rows of their table. False if this one names no table. */
   private async inserts(): Promise<boolean> {
     const { window, outline } = this;
-    const reader = this.reader(window.copy(window.at, window.at + LOOKAHEAD));
+    const start = window.copy(window.at, window.at + LOOKAHEAD);
+    const reader = this.reader(withoutAddedReturns(start, this.lines.addedReturns));
     const name = reader.accept('insert', 'into') ? reader.qualifiedName() : undefined;
     if (!name || !reader.token) return false;
     const table = outline.qualified(this.asRaw(name));
@@ -413,7 +415,7 @@ export class Scanner {
             ? `inside ${cutInside}`
             : "before pg_dump's closing line";
       const details = {
-        offset: window.offset + window.left,
+        offset: window.reached,
         hint: 'Copy the file again, or make a new dump.',
       };
       this.reportCut(

@@ -5,8 +5,7 @@ import type { SqlReader } from '../../base/sql-reader.ts';
 /** The state of psql's connection at some point of the file. Entries share it, so it is never changed. */
 export interface Session {
   readonly database: string | undefined;
-  /** The psql commands that connect to it. */
-  readonly connect: Raw;
+
   readonly encoding: Encoding;
   readonly standardStrings: boolean;
   /** By lower-case name, in the order that they were first set. */
@@ -24,7 +23,7 @@ export const SESSION_AUTHORIZATION = 'session authorization';
 
 export const NEW_SESSION: Session = {
   database: undefined,
-  connect: '',
+
   encoding: UTF8,
   standardStrings: true,
   settings: new Map(),

@@ -35,6 +35,11 @@ export class TextWindow {
     return this.base + this.at;
   }
 
+  /** How far the file has been read or jumped over. */
+  get reached(): number {
+    return this.base + this.bytes.length;
+  }
+
   get left(): number {
     return this.bytes.length - this.at;
   }
@@ -73,7 +78,7 @@ export class TextWindow {
     const kept = this.bytes.subarray(dropped);
     const bytes = allocate(kept.length + Math.max(this.readSize, kept.length));
     bytes.set(kept);
-    const count = await this.fill(bytes.subarray(kept.length), this.base + this.bytes.length);
+    const count = await this.fill(bytes.subarray(kept.length), this.reached);
     this.bytes = bytes.subarray(0, kept.length + count);
     this.base += dropped;
     this.at = Math.min(this.at - dropped, this.bytes.length);
@@ -89,7 +94,7 @@ export class TextWindow {
 
   /** Moves forward without reading what lies between. */
   async jump(offset: number): Promise<void> {
-    if (offset > this.base + this.bytes.length) {
+    if (offset > this.reached) {
       this.base = offset - HISTORY;
       this.bytes = NO_BYTES;
       this.readSize = FIRST_READ;

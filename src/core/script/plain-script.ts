@@ -1,0 +1,237 @@
+import type { PlainArchive } from '../archive/plain/plain-archive.ts';
+import { PlainEntry } from '../archive/plain/plain-entry.ts';
+import { SESSION_AUTHORIZATION, type Session as FileSession } from '../archive/plain/session.ts';
+import { fromRaw, type Raw } from '../base/bytes.ts';
+import { encodeRaw, UTF8 } from '../base/encoding.ts';
+import { DumpError } from '../base/errors.ts';
+import { throwIfCancelled, type Job } from '../base/job.ts';
+import { quoteName } from '../base/quoting.ts';
+import type { ByteStream } from '../base/streams.ts';
+import { oneLine } from './comments.ts';
+import { DataWriter } from './data.ts';
+import type { ScriptOptions } from './options.ts';
+import { DataProgress } from './progress.ts';
+import { DATA, NAME_FLAGS, select, Selector, type Choice } from './selection.ts';
+import { Session } from './session.ts';
+import { connectCommand } from './statements.ts';
+import { asUtf8 } from './utf8.ts';
+
+type Option = keyof ScriptOptions;
+
+const REFUSED: [Option, string, string][] = [
+  ['clean', '--clean', 'it has no drop statement for each object'],
+  ['transactionSize', '--transaction-size', 'its statements are written as they are'],
+  ['useSetSessionAuthorization', '--use-set-session-authorization', 'its statements are written as they are'],
+];
+/** The options that do not change what is written by being given. */
+const NEUTRAL: Option[] = [
+  'onNotice',
+  'zoneName',
+  'restrictKey',
+  'strictNames',
+  'verbose',
+  'utf8',
+  'salvage',
+];
+const NARROWING = ['list', ...Object.keys(NAME_FLAGS)] as Option[];
+
+/** A server may refuse these, so they are set only for the entries that use them. No server has OIDs any more. */
+const STORAGE_SETTINGS = ['default_tablespace', 'default_table_access_method', 'default_with_oids'];
+
+function isGiven(options: ScriptOptions, option: Option): boolean {
+  const value = options[option];
+  return Array.isArray(value) ? value.length > 0 || option === 'list' : !!value;
+}
+
+/** The file's own statements: all of it as it is, or the chosen entries with the settings that they need. */
+export async function* writePlainScript(
+  archive: PlainArchive,
+  options: ScriptOptions,
+  key: string,
+  job: Job = {},
+): ByteStream {
+  for (const [option, flag, reason] of REFUSED) {
+    if (options[option])
+      throw new DumpError('usage', `${flag} does not apply to a plain SQL dump: ${reason}.`);
+  }
+  if (await isWholeFile(archive, options, job)) {
+    yield* archive.text(job);
+    if (archive.problems.length === 0) return;
+    // psql would commit the rows of a COPY that just stops.
+    if (archive.completeness === 'cut-short') yield fromRaw('\n\\. The dump is cut short here.\n');
+    throw archive.problems[0]!;
+  }
+
+  const wholeCluster = archive.isCluster && archive.options.database === undefined;
+  const narrowed = NARROWING.some((option) => isGiven(options, option));
+  const filters = { ...options, create: options.create || (wholeCluster && !narrowed && !options.noSchema) };
+  const lookAhead = options.list !== undefined || (wholeCluster && archive.source.access !== 'once');
+  if (lookAhead) await archive.load(job);
+  const choices = lookAhead ? select(archive, filters) : undefined;
+  // What comes from one database goes wherever psql is pointed, and never by surprise to the original.
+  const spansDatabases = choices
+    ? new Set(choices.map(({ entry }) => entry.database)).size > 1
+    : wholeCluster;
+  const writer = new PlainWriter(archive, options, key, spansDatabases || !!filters.create, job);
+  yield* writer.write(choices ?? chooseOnTheWay(archive, filters, job));
+}
+
+async function isWholeFile(archive: PlainArchive, options: ScriptOptions, job: Job): Promise<boolean> {
+  const changing = (Object.keys(options) as Option[]).filter((option) => !NEUTRAL.includes(option));
+  if (archive.options.database !== undefined || changing.some((option) => isGiven(options, option)))
+    return false;
+  if (options.salvage || options.utf8) {
+    if (archive.source.access === 'once') return false;
+    await archive.load(job);
+    if (options.salvage && archive.problems.length > 0) return false;
+    if (options.utf8 && archive.entries.some(({ encoding }) => encoding !== UTF8)) return false;
+  }
+  return !archive.recoded;
+}
+
+async function* chooseOnTheWay(
+  archive: PlainArchive,
+  options: ScriptOptions,
+  job: Job,
+): AsyncGenerator<Choice> {
+  const selector = new Selector(archive, options);
+  for await (const entry of archive.walk(job)) {
+    const parts = selector.choose(entry);
+    if (parts) yield { entry, parts };
+  }
+  selector.checkNames();
+}
+
+class PlainWriter {
+  private readonly progress: DataProgress;
+  /** The settings of the connection that will run the script. */
+  private readonly settings = new Map<string, Raw>();
+  private database: string | undefined;
+  private state: FileSession | undefined;
+  private session: Session;
+  private data: DataWriter;
+
+  constructor(
+    private readonly archive: PlainArchive,
+    private readonly options: ScriptOptions,
+    private readonly key: string,
+    private readonly connects: boolean,
+    private readonly job: Job,
+  ) {
+    if (connects && options.singleTransaction) {
+      throw new DumpError('usage', '--single-transaction cannot span the databases of this file.', {
+        hint: 'Pick one with --database.',
+      });
+    }
+    this.progress = new DataProgress(archive, job);
+    [this.session, this.data] = this.writersFor({ encoding: UTF8, standardStrings: true });
+  }
+
+  async *write(choices: AsyncIterable<Choice> | Iterable<Choice>): ByteStream {
+    const { archive, options, key } = this;
+    this.session.write(`--\n-- PostgreSQL database dump\n--\n\n\\restrict ${key}\n\n`);
+    if (options.singleTransaction) this.session.begin('\n');
+    for await (const choice of choices) {
+      throwIfCancelled(this.job);
+      const { encoding } = choice.entry;
+      const pieces = this.writeEntry(archive.entry(choice.entry.id)!, choice);
+      yield* options.utf8 && encoding !== UTF8 ? this.converted(pieces, choice) : pieces;
+    }
+    yield this.session.take();
+    [this.session, this.data] = this.writersFor({ encoding: UTF8, standardStrings: true });
+    for (const problem of archive.problems) this.data.lose(problem, 'Entries may be missing.');
+    this.data.writeLosses();
+    if (options.singleTransaction) this.session.write('COMMIT;\n\n');
+    this.session.write(`--\n-- PostgreSQL database dump complete\n--\n\n\\unrestrict ${key}\n\n`);
+    yield this.session.take();
+  }
+
+  /** Each database of a cluster has its own encoding, so each entry is converted by itself. */
+  private async *converted(pieces: ByteStream, { entry }: Choice): ByteStream {
+    yield this.session.take();
+    yield* asUtf8(this.flushed(pieces), entry.encoding, this.options.onNotice);
+  }
+
+  private async *flushed(pieces: ByteStream): ByteStream {
+    yield* pieces;
+    yield this.session.take();
+  }
+
+  private async *writeEntry(entry: PlainEntry, { parts }: Choice): ByteStream {
+    const { options } = this;
+    if (entry.session !== this.state) {
+      yield this.session.take();
+      [this.session, this.data] = this.writersFor((this.state = entry.session));
+      this.connect(entry);
+      this.applySettings(entry.session);
+    }
+    this.applyStorage(entry);
+    const { session } = this;
+    const owner = (options.noOwner ? null : entry.raw('owner')) ?? '-';
+    const name = `Name: ${entry.raw('tag')}; Type: ${entry.type}; Schema: ${entry.raw('schema') ?? '-'}; Owner: ${owner}`;
+    session.write(`--\n-- ${entry.hasData ? 'Data for ' : ''}${oneLine(name)}\n--\n\n`);
+    if (entry.sql) session.write(`${this.statementsOf(entry)}\n\n`);
+    if (entry.ownerSql && !options.noOwner) session.write(`${entry.ownerSql}\n`);
+    if (parts & DATA && entry.hasData)
+      yield* this.data.write(entry, !!options.disableTriggers && !!options.noSchema);
+    if (session.full) yield session.take();
+  }
+
+  private statementsOf({ sql, type, relationKind }: PlainEntry): Raw {
+    const { noOwner, noTableAccessMethod } = this.options;
+    if (noOwner && type === 'SCHEMA')
+      return sql.replace(/^(create\s+schema\s.+)\sauthorization\s[^;]+/i, '$1');
+    return noTableAccessMethod && relationKind === 'p'
+      ? sql.replace(/^ALTER TABLE .* SET ACCESS METHOD .*;\n/m, '')
+      : sql;
+  }
+
+  private writersFor({
+    encoding,
+    standardStrings,
+  }: Pick<FileSession, 'encoding' | 'standardStrings'>): [Session, DataWriter] {
+    const settings = { encoding, encodingName: encoding.name, standardStrings, searchPath: '' };
+    const session = new Session(settings, this.options);
+    return [session, new DataWriter(this.archive, session, this.options, this.progress, this.job)];
+  }
+
+  /** The file's own command is not repeated: outside `\restrict`, psql would run whatever else is on its line. */
+  private connect({ session, home, type, id }: PlainEntry): void {
+    const { database, encoding } = session;
+    if (!this.connects || database === undefined || database === this.database) return;
+    if (database !== home && type === 'DATABASE') {
+      // It is made from whatever database psql is in. The next entry with these settings connects.
+      this.state = undefined;
+      return;
+    }
+    const identity = { type: 'DATABASE', tag: encodeRaw(database, encoding), schema: null, owner: null };
+    const command = connectCommand(new PlainEntry(id, identity, session, database, () => []));
+    this.session.write(`\\unrestrict ${this.key}\n${command}\\restrict ${this.key}\n\n`);
+    this.database = database;
+    this.settings.clear();
+  }
+
+  private applyStorage(entry: PlainEntry): void {
+    const { settings } = entry.session;
+    if (settings.has('default_tablespace')) this.session.useTablespace(entry.raw('tablespace'));
+    this.session.useAccessMethod(entry.raw('accessMethod'));
+  }
+
+  private applySettings({ settings, encoding }: FileSession): void {
+    const { utf8, role, enableRowSecurity, noOwner } = this.options;
+    const wanted = new Map([['client_encoding', '']]);
+    for (const { name, sql } of settings.values()) wanted.set(name, sql.replace(/^set\s+local\b/i, 'SET'));
+    wanted.set('client_encoding', `SET client_encoding = '${utf8 ? 'UTF8' : encoding.name}';`);
+    if (role !== undefined) wanted.set('role', `SET ROLE ${encodeRaw(quoteName(role), encoding)};`);
+    if (enableRowSecurity) wanted.set('row_security', 'SET row_security = on;');
+    if (noOwner) wanted.delete(SESSION_AUTHORIZATION);
+    for (const name of STORAGE_SETTINGS) wanted.delete(name);
+
+    const resets = [...this.settings.keys()].filter((name) => !wanted.has(name) && /^[\w. ]+$/.test(name));
+    const changes = [...wanted].filter(([name, sql]) => this.settings.get(name) !== sql);
+    for (const name of resets) this.settings.delete(name);
+    for (const [name, sql] of changes) this.settings.set(name, sql);
+    const lines = [...resets.map((name) => `RESET ${name};`), ...changes.map(([, sql]) => sql)];
+    if (lines.length > 0) this.session.write(`${lines.join('\n')}\n\n`);
+  }
+}
