@@ -89,3 +89,8 @@ test('an unknown type is written, and a line break in it stays in its comment', 
     /Type: NEW \\echo KIND OF THIN;.*\n--\n\nCREATE TEXT SEARCH DICTIONARY/,
   );
 });
+
+test('a zero byte in rows is damage', async () => {
+  const rows = inPieces('1\n2\0\n\\.\n\n\n', 3);
+  await expect(drain(checkedData(entryWith('COPY'), rows))).rejects.toMatchObject({ code: 'corrupt' });
+});

@@ -59,6 +59,30 @@ describeWithPostgres('extracting with dependencies', () => {
     120_000,
   );
 
+  test.each(['archives/pg9.5-gzip.dump', 'archives/pg12-gzip.dump', 'plain/pg18.sql.gz'])(
+    'every table of %s loads',
+    async (path) => {
+      const dump = await openPath(corpusPath(path), { cache: false });
+      await dump.archive.load();
+      const empty = pg.createDatabase();
+      // 9.5 writes the view team_sizes as a table with a rule, which no recent server accepts.
+      const tables = catalogOf(dump.archive).tables.filter(
+        ({ kind, name }) => kind === 'table' && name !== 'team_sizes',
+      );
+      for (const table of tables) {
+        const script = await drain(extractSql(dump.archive, { ids: [table.id], withDependencies: true }));
+        const rows = loadAndAsk(
+          empty,
+          script,
+          `SELECT count(*) FROM ${quoteQualified(table.schema, table.name)};`,
+        );
+        if (table.name !== 'no_rows') expect(Number(rows), table.qualifiedName).toBeGreaterThan(0);
+      }
+      await dump.close();
+    },
+    120_000,
+  );
+
   test.runIf(hasReal)(
     'every table of the DVD rental loads',
     () => expectEveryTableToLoad(join(REAL, 'dvd-v114.backup'), pg.restore(join(REAL, 'dvd-v114.backup'))),

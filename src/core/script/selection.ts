@@ -89,8 +89,8 @@ export class Selector {
   }
 
   choose(entry: Entry): Parts {
-    if (entry.section !== 'none') this.section = entry.section;
     const { type } = entry;
+    if (this.filters.sections && entry.section !== 'none') this.section = entry.section;
     const parts = this.wanted(entry, type);
     if (parts && this.namesAnything && type !== 'ACL') this.chosen.add(entry.id);
     return parts;

@@ -27,12 +27,21 @@ function cutShort(entry: Entry): DumpError {
   return new DumpError('truncated', message, { entry: entry.reference });
 }
 
+/** No text in PostgreSQL holds a zero byte, but the framing that a wrong chunk length lets through does. */
+async function* untilZeroByte(entry: Entry, data: ByteStream): ByteStream {
+  for await (const piece of data) {
+    const zero = indexOf(piece, 0);
+    yield zero < 0 ? piece : piece.subarray(0, zero);
+    if (zero >= 0) throw new DumpError('corrupt', 'The rows hold a zero byte.', { entry: entry.reference });
+  }
+}
+
 /** Passes a table's data on unchanged. Its ending is held back until all of it is known to be sound. */
 export async function* checkedData(entry: Entry, data: ByteStream): ByteStream {
   const copy = !!entry.raw('copySql');
   const held: Uint8Array[] = [];
   try {
-    for await (const piece of data) {
+    for await (const piece of untilZeroByte(entry, data)) {
       if (piece.length >= TAIL) yield* held.splice(0);
       held.push(piece);
     }
@@ -114,7 +123,7 @@ export async function* salvagedData(
   const cutter: Cutter = copy ? new RowCutter() : new StatementCutter();
   const unfinished: Uint8Array[] = [];
   try {
-    for await (const piece of data) {
+    for await (const piece of untilZeroByte(entry, data)) {
       const end = cutter.cut(piece);
       if (end > 0) yield* [...unfinished.splice(0), piece.subarray(0, end)];
       if (cutter.stopped === 'malformed') {
