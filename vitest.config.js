@@ -1,6 +1,11 @@
 import { defineConfig } from 'vitest/config';
 
-const shared = { env: { TZ: 'UTC' }, testTimeout: 120_000, hookTimeout: 300_000 };
+const shared = {
+  setupFiles: 'test/support/setup.js',
+  env: { TZ: 'UTC' },
+  testTimeout: 120_000,
+  hookTimeout: 300_000,
+};
 const project = (test) => ({
   esbuild: { jsx: 'automatic', jsxImportSource: 'preact' },
   test: { ...shared, ...test },

@@ -35,10 +35,13 @@ export function capture(program, args, options = {}) {
   return run(program, args, { stdio: 'pipe', ...options });
 }
 
-export function npm(args, options) {
+/** The program and arguments that run npm: the one that started this script, if one did. */
+export function npmCommand(args) {
   const script = process.env.npm_execpath;
-  if (script?.endsWith('npm-cli.js') && existsSync(script)) {
-    return run(process.execPath, [script, ...args], options);
-  }
-  return run(findPrograms('npm', [dirname(process.execPath)])[0] ?? 'npm', args, options);
+  if (script?.endsWith('npm-cli.js') && existsSync(script)) return [process.execPath, [script, ...args]];
+  return [findPrograms('npm', [dirname(process.execPath)])[0] ?? 'npm', args];
+}
+
+export function npm(args, options) {
+  return run(...npmCommand(args), options);
 }
