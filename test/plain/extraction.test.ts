@@ -79,7 +79,10 @@ describeWithPostgres('what is extracted loads', () => {
     const archive = await loadPlain(bytes());
     const { rows } = await contentsOf(archive);
     const database = pg.createDatabase();
-    for (const table of catalogOf(archive).tables) {
+    // No server turns a table into a view any more, as 9.5 does with team_sizes.
+    for (const table of catalogOf(archive).tables.filter(
+      ({ kind, name }) => kind !== 'table' || name !== 'team_sizes',
+    )) {
       const script = await drain(extractSql(archive, { ids: [table.id], withDependencies: true }));
       const name = [table.schema, table.name].map((part) => `"${part.replaceAll('"', '""')}"`).join('.');
       const count = table.data.length > 0 ? `SELECT count(*) FROM ONLY ${name};` : '';

@@ -76,9 +76,12 @@ export class Dependencies {
       ...this.unscoped(entry, 'ACCESS METHOD', entry.raw('accessMethod')),
       ...(toc?.dependencies.flatMap((id) => this.earlier(entry, `${entry.home}#${id}`)) ?? []),
     ];
-    if (entry.type === 'FK CONSTRAINT') {
-      const target = found.findLast((other) => other.type === 'TABLE');
-      if (target) found.push(...this.earlier(entry, `keys of ${keyOf(entry.home, target.identity.object!)}`));
+    // A foreign key needs its target's key, and a query can group by a key in place of its columns.
+    const tables = found.filter(({ type }) => type === 'TABLE');
+    const groups = /VIEW$|RULE/.test(entry.type) && /group\s+by/i.test(entry.sql);
+    for (const { identity } of entry.type === 'FK CONSTRAINT' ? tables.slice(-1) : groups ? tables : []) {
+      if (identity.object)
+        found.push(...this.earlier(entry, `keys of ${keyOf(entry.home, identity.object)}`));
     }
     return [...new Set(found.map(({ id }) => id))];
   }
