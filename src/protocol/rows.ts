@@ -1,2 +1,185 @@
-export type RowsCalls = Record<never, never>;
-export type RowsOutputs = Record<never, never>;
+import type { Call, Failure } from './rpc.ts';
+
+/** Each kind of row set, with what names one. The engine has an opener for each in `rows/row-sets.ts`. */
+export interface RowSetKinds {
+  table: { table: number; withChildren?: boolean; where?: Condition[] };
+}
+
+/** Rows are named by what they are and not by a handle, so a view carries on after the engine restarts. */
+export type RowSetSpec = {
+  [Kind in keyof RowSetKinds]: { kind: Kind } & RowSetKinds[Kind];
+}[keyof RowSetKinds];
+
+export const OPERATORS = ['=', '!=', '<', '<=', '>', '>=', '~', 'is null', 'is not null'] as const;
+
+export interface Condition {
+  column: string;
+  operator: (typeof OPERATORS)[number];
+  value?: string;
+}
+
+/** The args of the Data view's place. Rows count from 0, among those that pass `where`. */
+export interface DataArgs {
+  row?: number;
+  column?: string;
+  where?: Condition[];
+  withChildren?: boolean;
+}
+
+export interface Column {
+  name: string;
+  /** Empty when it is not known. */
+  type: string;
+  kind: 'number' | 'bytes' | 'text';
+  primaryKey?: boolean;
+  /** The tables that foreign keys on this column point at. */
+  refersTo?: string;
+}
+
+/** A value, NULL, or the start of a value that is too long for a page. */
+export type Cell = string | null | { start: string };
+
+export interface PageRequest {
+  start: number;
+  count: number;
+  firstColumn: number;
+  columns: number;
+}
+
+/** The stored bytes that some rows came from. Chunks count from 1. */
+export interface Origin {
+  table: string;
+  file?: string;
+  offsets: [first: number, last: number];
+  chunks?: [first: number, last: number];
+}
+
+export interface Page {
+  rows: Cell[][];
+  /** Where each row is in its table, if that differs from its place in the set. */
+  sourceRows?: number[];
+  /** In the order of the rows. */
+  origins?: Origin[];
+}
+
+export interface RowCount {
+  rows: number;
+  /** Why the rows stop where they do. */
+  damage?: Failure;
+}
+
+export interface CellPosition {
+  row: number;
+  column: number;
+}
+
+export interface FindRequest {
+  text: string;
+  matchCase: boolean;
+  backwards: boolean;
+  from: CellPosition;
+}
+
+export type ValueForm = 'image' | 'hex' | 'json' | 'text';
+
+/** One piece of a value, of a size that a page can draw. */
+export interface ValuePiece {
+  /** The forms that the value can take, best first. */
+  forms: ValueForm[];
+  form: ValueForm;
+  /** Text, or base64 for `hex`, or a `data:` address for `image`. */
+  content: string;
+  /** Bytes before this piece, for `hex`. */
+  offset: number;
+  pieces: number;
+  /** Bytes in the whole value. */
+  size: number;
+  /** For a file that holds it. */
+  extension: string;
+}
+
+/** A foreign key, as seen from one of its ends. */
+export interface KeyLink {
+  columns: string[];
+  otherName: string;
+  otherColumns: string[];
+  /** Absent when the dump does not hold that table. */
+  otherTable?: number;
+}
+
+export interface TableChoice {
+  id: number;
+  name: string;
+  database?: string;
+}
+
+export interface TableFacts {
+  id: number;
+  name: string;
+  kind: 'table' | 'foreign table' | 'view' | 'materialized view';
+  hasData: boolean;
+  /** Whether it has no data but its children's. */
+  childrenByDefault: boolean;
+  partitioned: boolean;
+  descendants: number;
+  generated: string[];
+  refersTo: KeyLink[];
+  referredBy: KeyLink[];
+}
+
+export const FILE_FORMATS = {
+  csv: { label: 'CSV', description: 'Exact, as PostgreSQL writes and loads it', extension: 'csv' },
+  excel: { label: 'CSV for Excel', description: 'No cell runs as a formula', extension: 'csv' },
+  jsonl: { label: 'JSON Lines', description: 'One object for each row', extension: 'jsonl' },
+  insert: { label: 'INSERT', description: 'SQL statements for any client', extension: 'sql' },
+  copy: { label: 'COPY', description: 'SQL that psql loads quickly', extension: 'sql' },
+} as const;
+
+export type FileFormat = keyof typeof FILE_FORMATS;
+export type RowFormat = FileFormat | 'tsv' | 'json' | 'markdown';
+
+export interface TableFile {
+  set: RowSetSpec;
+  name: string;
+  fileName: string;
+}
+
+export interface RowRange {
+  start: number;
+  /** The first row after the range; absent if it runs to the end. */
+  end?: number;
+  columns: number[];
+}
+
+export interface RowsExport {
+  set: RowSetSpec;
+  format: RowFormat;
+  /** All rows and columns if absent. */
+  range?: RowRange;
+  header?: boolean;
+}
+
+type In<Params> = { set: RowSetSpec } & Params;
+
+export interface RowsCalls {
+  'rows.tables': Call<null, TableChoice[]>;
+  /** Of the table that an entry is or belongs to. */
+  'rows.table': Call<{ entry: number }, TableFacts | null>;
+  /** A file name for each table that has rows among these entries, or in the dump. */
+  'rows.files': Call<{ entries?: number[]; format: FileFormat }, TableFile[]>;
+  'rows.columns': Call<{ set: RowSetSpec }, Column[]>;
+  'rows.page': Call<In<PageRequest>, Page>;
+  /** Sends the count so far as it goes. It resumes after a stop. */
+  'rows.count': Call<{ set: RowSetSpec }, RowCount, number>;
+  /** Goes round the end, so that `from` is tried last. */
+  'rows.find': Call<In<FindRequest>, CellPosition | null>;
+  /** Whole values, to filter by. */
+  'rows.cells': Call<In<{ row: number; columns: string[] }>, (string | null)[]>;
+  'rows.value': Call<In<CellPosition & { form?: ValueForm; piece: number }>, ValuePiece | null>;
+}
+
+export interface RowsOutputs {
+  'rows.export': RowsExport;
+  /** One value: the bytes of a `bytea`, unless text is wanted. */
+  'rows.value': In<CellPosition>;
+}

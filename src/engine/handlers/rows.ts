@@ -1,5 +1,81 @@
+import { KiB, toUtf8 } from '../../core/base/bytes.ts';
+import { DumpError } from '../../core/base/errors.ts';
 import type { RowsCalls, RowsOutputs } from '../../protocol/rows.ts';
+import { toFailure } from '../../protocol/rpc.ts';
 import type { CallHandlers, OutputHandlers } from '../handler.ts';
+import { exportRange } from '../rows/export-range.ts';
+import { streamRowSet, withRowSet } from '../rows/row-sets.ts';
+import { tableChoices, tableFacts, tableFiles } from '../rows/table-facts.ts';
+import { bytesOf, cutShort, readRow, valuePiece } from '../rows/values.ts';
 
-export const rowsCalls: CallHandlers<RowsCalls> = {};
-export const rowsOutputs: OutputHandlers<RowsOutputs> = {};
+const COUNT_INTERVAL = 100;
+const LONGEST_FILTER_VALUE = 64 * KiB;
+
+export const rowsCalls: CallHandlers<RowsCalls> = {
+  'rows.tables': tableChoices,
+  'rows.table': (session, { entry }) => tableFacts(session, entry),
+  'rows.files': async (session, { entries, format }, job) => {
+    await session.archive.load(job);
+    return tableFiles(session, entries, format);
+  },
+
+  'rows.columns': (session, { set }, job) => withRowSet(session, set, job, ({ columns }) => [...columns]),
+
+  'rows.page': (session, { set, start, count, firstColumn, columns }, job) =>
+    withRowSet(session, set, job, async (rows) => {
+      const page = await rows.page(start, Math.max(0, Math.min(count, rows.pageable - start)), job);
+      return {
+        ...page,
+        rows: page.rows.map((row) => row.slice(firstColumn, firstColumn + columns).map(cutShort)),
+      };
+    }),
+
+  'rows.count': (session, { set }, job) =>
+    withRowSet(session, set, job, async (rows) => {
+      job.onPart(rows.rows);
+      const timer = setInterval(() => job.onPart(rows.rows), COUNT_INTERVAL);
+      await rows.count(job).finally(() => clearInterval(timer));
+      return { rows: rows.rows, damage: rows.damage && toFailure(rows.damage) };
+    }),
+
+  'rows.find': (session, { set, ...request }, job) =>
+    withRowSet(session, set, job, async (rows) => {
+      const found = await rows.find(request, job);
+      if (found) return found;
+      if (!request.backwards)
+        return (await rows.find({ ...request, from: { row: 0, column: -1 } }, job)) ?? null;
+      await rows.count(job);
+      const from = { row: rows.rows - 1, column: rows.columns.length };
+      return (await rows.find({ ...request, from }, job)) ?? null;
+    }),
+
+  'rows.cells': (session, { set, row, columns }, job) =>
+    withRowSet(session, set, job, async (rows) => {
+      const cells = await readRow(rows, row, job);
+      return columns.map((name) => {
+        const cell = cells[rows.columns.findIndex((column) => column.name === name)];
+        if (cell === undefined) throw new DumpError('not-found', `The dump holds no values of "${name}".`);
+        if (cell === null || cell.length <= LONGEST_FILTER_VALUE) return cell;
+        throw new DumpError('limit', `This value of "${name}" is too long to filter by.`);
+      });
+    }),
+
+  'rows.value': (session, { set, row, column, form, piece }, job) =>
+    withRowSet(session, set, job, async (rows) => {
+      const value = (await readRow(rows, row, job))[column] ?? null;
+      return value === null ? null : valuePiece(value, rows.columns[column], form, piece);
+    }),
+};
+
+export const rowsOutputs: OutputHandlers<RowsOutputs> = {
+  'rows.export': (session, request, job) =>
+    streamRowSet(session, request.set, job, (rows) =>
+      request.range ? exportRange(rows, request.range, request, job) : rows.export(request.format, job),
+    ),
+
+  'rows.value': (session, { set, row, column }, job) =>
+    streamRowSet(session, set, job, async function* (rows) {
+      const value = (await readRow(rows, row, job))[column] ?? '';
+      yield (job.asText ? undefined : bytesOf(value, rows.columns[column])) ?? toUtf8(value);
+    }),
+};

@@ -1,0 +1,74 @@
+import { DumpError } from '../../core/base/errors.ts';
+import type { Job } from '../../core/base/job.ts';
+import { catalogOf } from '../../core/catalog/catalog.ts';
+import type { Table } from '../../core/catalog/model.ts';
+import { exportRows } from '../../core/features/export/export.ts';
+import { formatColumns, type FormatColumn } from '../../core/rows/formats.ts';
+import { RowIndex } from '../../core/rows/row-index.ts';
+import type { Origin as StoredOrigin } from '../../core/rows/row.ts';
+import type { Column, Origin, RowSetKinds } from '../../protocol/rows.ts';
+import type { Session } from '../session.ts';
+import type { RowSet } from './row-set.ts';
+
+/** The rows of a table, with or without its children's, that pass some conditions. */
+export async function openTableRows(session: Session, spec: RowSetKinds['table'], job: Job): Promise<RowSet> {
+  const { archive } = session;
+  const { withChildren, where = [] } = spec;
+  const catalog = catalogOf(archive);
+  const table = catalog.tableOf(session.entry(spec.table));
+  if (!table) throw new DumpError('not-found', `Entry ${spec.table} is not a table.`);
+  const index = await RowIndex.open(archive, table, { withChildren, where }, job);
+  const filtered = where.length > 0;
+  const formatted = formatColumns(catalog, table, index.columns);
+
+  return {
+    columns: formatted.map((column, at) => describeColumn(table, column, index.columns[at]!.type)),
+    formatting: { table, columns: formatted },
+    get rows() {
+      return index.rows;
+    },
+    get pageable() {
+      return filtered ? index.rows : Infinity;
+    },
+    get damage() {
+      return index.error;
+    },
+    async count({ signal, onProgress }) {
+      const task = filtered ? 'Filtering' : 'Indexing';
+      await index.build({ signal, onProgress: (progress) => onProgress?.({ ...progress, task }) });
+      session.changed();
+    },
+    async page(start, count, pageJob) {
+      const { rows, numbers, origins } = await index.page(start, count, pageJob);
+      const described = origins.map((origin) => describeOrigin(session, origin));
+      return { rows, sourceRows: filtered ? numbers : undefined, origins: described };
+    },
+    find: (request, findJob) => index.find(request, findJob),
+    export: (format, { salvage, onNotice, ...exportJob }) =>
+      exportRows(archive, table, { format, where, withChildren, salvage, onNotice }, exportJob),
+    close: () => index.close(),
+  };
+}
+
+function describeColumn(table: Table, { name, category }: FormatColumn, type = ''): Column {
+  const targets = table.foreignKeys.filter((key) => key.columns.includes(name)).map((key) => key.targetName);
+  return {
+    name,
+    type,
+    kind: category === 'number' || category === 'bytes' ? category : 'text',
+    primaryKey: table.primaryKey?.columns.includes(name) || undefined,
+    refersTo: [...new Set(targets)].join(', ') || undefined,
+  };
+}
+
+function describeOrigin({ archive }: Session, { entry, start, end }: StoredOrigin): Origin {
+  const origin: Origin = {
+    table: entry.qualifiedName,
+    file: archive.knownExtent(entry)?.file,
+    offsets: [start.offset, end.offset - 1],
+  };
+  // A cursor at the end of a chunk has not yet entered the next, where the bytes after it are.
+  if (end.chunk)
+    origin.chunks = [Math.min((start.chunk ?? 0) + (start.chunkLeft ? 0 : 1), end.chunk), end.chunk];
+  return origin;
+}

@@ -1,0 +1,80 @@
+import { fromRaw, KiB, MiB, toUtf8 } from '../../core/base/bytes.ts';
+import { DumpError } from '../../core/base/errors.ts';
+import { formatCount } from '../../core/base/format.ts';
+import type { Job } from '../../core/base/job.ts';
+import type { Row } from '../../core/rows/row.ts';
+import { imageType } from '../../protocol/image-type.ts';
+import type { Cell, Column, ValueForm, ValuePiece } from '../../protocol/rows.ts';
+import { indentJson, isJsonDocument } from './indent-json.ts';
+import type { RowSet } from './row-set.ts';
+
+const LONGEST_IN_PAGE = 256;
+const TEXT_PIECE = 64 * KiB;
+const HEX_PIECE = 16 * KiB;
+const LARGEST_IMAGE = 16 * MiB;
+const LARGEST_JSON = 8 * MiB;
+
+export async function readRow(set: RowSet, row: number, job: Job): Promise<Row> {
+  const [found] = (await set.page(row, 1, job)).rows;
+  if (!found) throw set.damage ?? new DumpError('not-found', `There is no row ${formatCount(row + 1)}.`);
+  return found;
+}
+
+export function cutShort(value: string | null): Cell {
+  if (value === null || value.length <= LONGEST_IN_PAGE) return value;
+  return { start: value.slice(0, characterEdge(value, LONGEST_IN_PAGE)) };
+}
+
+/** What a `bytea` holds, from either of its output formats; undefined for any other value. */
+export function bytesOf(value: string, column: Column | undefined): Buffer | undefined {
+  if (column?.kind !== 'bytes') return undefined;
+  if (value.startsWith('\\x')) {
+    const bytes = Buffer.from(value.slice(2), 'hex');
+    return bytes.length * 2 === value.length - 2 ? bytes : undefined;
+  }
+  if (/[^ -~]/.test(value)) return undefined;
+  const unescape = (_: string, code: string): string =>
+    code === '\\' ? code : String.fromCharCode(parseInt(code, 8));
+  return Buffer.from(fromRaw(value.replace(/\\(\\|[0-3][0-7]{2})/g, unescape)));
+}
+
+export function valuePiece(
+  value: string,
+  column: Column | undefined,
+  wanted: ValueForm | undefined,
+  piece: number,
+): ValuePiece {
+  const bytes = bytesOf(value, column);
+  const image = bytes && imageType(bytes);
+  const json = !bytes && value.length <= LARGEST_JSON && isJsonDocument(value);
+  const possible = { image: image && bytes.length <= LARGEST_IMAGE, hex: bytes, json, text: true };
+  const forms = (Object.keys(possible) as ValueForm[]).filter((form) => possible[form]);
+  const form = wanted && forms.includes(wanted) ? wanted : forms[0]!;
+  const whole = {
+    forms,
+    form,
+    offset: 0,
+    size: (bytes ?? toUtf8(value)).length,
+    extension: image ?? (bytes ? 'bin' : json ? 'json' : 'txt'),
+  };
+
+  if (bytes && form === 'image') {
+    return { ...whole, pieces: 1, content: `data:image/${image};base64,${bytes.toString('base64')}` };
+  }
+  if (bytes && form === 'hex') {
+    const offset = piece * HEX_PIECE;
+    const content = bytes.toString('base64', offset, offset + HEX_PIECE);
+    return { ...whole, offset, pieces: Math.ceil(bytes.length / HEX_PIECE), content };
+  }
+  const text = form === 'json' ? indentJson(value) : value;
+  const content = text.slice(
+    characterEdge(text, piece * TEXT_PIECE),
+    characterEdge(text, (piece + 1) * TEXT_PIECE),
+  );
+  return { ...whole, pieces: Math.ceil(text.length / TEXT_PIECE), content };
+}
+
+/** Steps back from between the halves of a surrogate pair. */
+function characterEdge(text: string, at: number): number {
+  return /[\udc00-\udfff]/.test(text.charAt(at)) ? at - 1 : at;
+}

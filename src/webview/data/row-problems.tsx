@@ -1,0 +1,38 @@
+import type { JSX } from 'preact';
+import { isDamage } from '../../core/base/errors.ts';
+import { plural } from '../../core/base/format.ts';
+import { describeError, fromFailure, type Failure } from '../../protocol/rpc.ts';
+import { Banner, ErrorBanner } from '../components/banner.tsx';
+import type { Rows } from './use-rows.ts';
+
+/** Says where damaged rows stop and how far to trust them, or why they could not be fetched. */
+export function RowProblems({ rows: { grid, count }, noun }: { rows: Rows; noun: string }): JSX.Element {
+  const damage = count.value?.damage;
+  const failed = count.error ?? (grid.pages.failure as Error | undefined);
+
+  function retry(): void {
+    grid.pages.retry();
+    if (count.error) count.retry();
+  }
+
+  return (
+    <>
+      {damage && (
+        <Banner level={damage.code === 'checksum' ? 'error' : 'warning'}>
+          <strong>{verdict(damage, grid.rowCount, noun)}</strong> {describeError(fromFailure(damage))}
+        </Banner>
+      )}
+      {failed && !(damage && isDamage(failed)) && <ErrorBanner error={failed} onRetry={retry} />}
+    </>
+  );
+}
+
+function verdict({ code }: Failure, rows: number, noun: string): string {
+  if (rows === 0) return `No ${noun}s can be read.`;
+  if (code === 'checksum')
+    return 'Any of these rows may be wrong: the data has changed, and nothing tells where.';
+  const stop = `The data stops after ${plural(rows, noun)}.`;
+  return code === 'corrupt'
+    ? `${stop} The damage may begin earlier, so the last of them may be wrong.`
+    : stop;
+}

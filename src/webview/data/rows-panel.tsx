@@ -1,0 +1,148 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import '../../../media/styles/data.css';
+import { plural } from '../../core/base/format.ts';
+import type { RowFormat } from '../../protocol/rows.ts';
+import { menuContext } from '../app/menus.ts';
+import { useSaved } from '../app/saved-state.ts';
+import { Button, IconButton } from '../components/button.tsx';
+import { Grid } from '../grid/grid.tsx';
+import { FindBox, matcher, type Search } from './find-box.tsx';
+import { GoToRow } from './go-to-row.tsx';
+import { copyAs, copySelection, exportRows } from './row-output.ts';
+import { RowProblems } from './row-problems.tsx';
+import { shortcutOf, useShortcuts, useViewCommand } from './shortcuts.ts';
+import { StatusLine } from './status-line.tsx';
+import type { Rows } from './use-rows.ts';
+import { ValuePane } from './value-pane.tsx';
+
+interface RowsPanelProps {
+  rows: Rows;
+  active: boolean;
+  /** The rows are those that pass a filter. */
+  filtered?: boolean;
+  /** At the start of the toolbar. */
+  title: ComponentChildren;
+  /** More buttons for the toolbar. */
+  tools?: ComponentChildren;
+  /** More keys for the `when` clauses of the context menu. */
+  menu?: Record<string, unknown>;
+  /** Beneath the value, about the active row. */
+  details?: ComponentChildren;
+  /** Between the toolbar and the grid. */
+  children?: ComponentChildren;
+}
+
+const COPY_COMMANDS: Record<string, RowFormat> = {
+  copyWithHeaders: 'tsv',
+  copyAsTsv: 'tsv',
+  copyAsCsv: 'csv',
+  copyAsJson: 'json',
+  copyAsMarkdown: 'markdown',
+  copyAsInsert: 'insert',
+};
+
+/** A grid with all that any row set needs around it: count, find, value pane, copy and export. */
+export function RowsPanel(props: RowsPanelProps): JSX.Element {
+  const { rows, active, filtered } = props;
+  const { grid, count } = rows;
+  const [paneOpen, setPaneOpen] = useSaved('rows.paneOpen', false);
+  const [search, setSearch] = useState<Search>();
+  const findInput = useRef<HTMLInputElement>(null);
+  const rowInput = useRef<HTMLInputElement>(null);
+  const noun = filtered ? 'matching row' : 'row';
+
+  function find(): void {
+    setSearch(search ?? { text: '', matchCase: false });
+    findInput.current?.select();
+  }
+  const goToRow = (): void => rowInput.current?.select();
+  const exportAll = (): void => void exportRows(rows, `the ${noun}s`);
+
+  useShortcuts(active, { 'Ctrl+F': find, 'Ctrl+G': goToRow });
+  useViewCommand('findInTable', active, find);
+  useViewCommand('goToRow', active, goToRow);
+  useViewCommand('showValue', active, () => setPaneOpen(true));
+  useViewCommand('exportRows', active, exportAll);
+  useViewCommand('exportSelection', active, () => exportRows(rows, 'the selection', grid.range));
+  useViewCommand('fitColumns', active, () => grid.fit(grid.range.columns));
+  useViewCommand('hideColumns', active, () => grid.setHidden([...grid.hidden, ...grid.range.columns]));
+  useViewCommand('showAllColumns', active, () => grid.setHidden([]));
+  useViewCommand('copyCells', active, () => copySelection(rows));
+  for (const [name, format] of Object.entries(COPY_COMMANDS)) {
+    useViewCommand(name, active, () => copyAs(rows, format));
+  }
+
+  // A filter or a followed key replaces the panel, and the focus would be left nowhere.
+  useEffect(() => {
+    if (active && document.hasFocus() && document.activeElement === document.body) rows.focus();
+  }, []);
+
+  function onKeyDown(event: KeyboardEvent): void {
+    if (event.target !== rows.element.current) return;
+    const shortcut = shortcutOf(event);
+    if (shortcut === 'Ctrl+C') void copySelection(rows);
+    else if (shortcut === 'Ctrl+Shift+C') void copyAs(rows, 'tsv');
+    else if (shortcut === 'Escape' && search) setSearch(undefined);
+    else if (shortcut === 'Escape' && paneOpen) setPaneOpen(false);
+    else return;
+    event.preventDefault();
+    event.stopPropagation();
+  }
+
+  const whole = count.status === 'done' && !count.value?.damage;
+  return (
+    <div class="rows-panel" onKeyDown={onKeyDown}>
+      <div class="toolbar">
+        {props.title}
+        <span class="muted rows-count" aria-live={count.status === 'running' ? 'off' : 'polite'}>
+          {plural(grid.rowCount, noun)}
+          {count.status === 'done' ? !whole && ' readable' : ' so far'}
+        </span>
+        <div class="rows-tools">
+          <GoToRow rows={rows} input={rowInput} label={filtered ? 'Go to match' : 'Go to row'} />
+          <IconButton icon="search" label="Find (Ctrl+F)" onClick={find} />
+          {props.tools}
+          <IconButton icon="desktop-download" label="Export Rows…" onClick={exportAll} />
+          <IconButton
+            icon={paneOpen ? 'layout-sidebar-right' : 'layout-sidebar-right-off'}
+            label="Value Pane"
+            pressed={paneOpen}
+            onClick={() => setPaneOpen(!paneOpen)}
+          />
+        </div>
+      </div>
+      {props.children}
+      <RowProblems rows={rows} noun={noun} />
+      <div class="rows-body">
+        <div class="rows-grid">
+          <Grid
+            grid={grid}
+            element={rows.element}
+            label={`Rows of ${rows.name}`}
+            counted={count.status === 'done'}
+            menu={menuContext('grid', { gridHides: grid.hidden.size > 0, ...props.menu })}
+            decorate={search && matcher(search)}
+            onOpen={() => setPaneOpen(true)}
+          />
+          {whole && grid.rowCount === 0 && (
+            <p class="rows-none muted">{filtered ? 'No rows match the filter.' : 'There are no rows.'}</p>
+          )}
+          {search && <FindBox rows={rows} search={search} input={findInput} onChange={setSearch} />}
+        </div>
+        {paneOpen && grid.rowCount > 0 && grid.columns.length > 0 && (
+          <ValuePane rows={rows} onClose={() => (setPaneOpen(false), rows.focus())}>
+            {props.details}
+          </ValuePane>
+        )}
+      </div>
+      <StatusLine rows={rows}>
+        {grid.hidden.size > 0 && (
+          <Button kind="link" onClick={() => grid.setHidden([])}>
+            Show {plural(grid.hidden.size, 'hidden column')}
+          </Button>
+        )}
+      </StatusLine>
+    </div>
+  );
+}

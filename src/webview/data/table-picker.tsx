@@ -1,0 +1,43 @@
+import type { JSX } from 'preact';
+import { useNavigation } from '../app/context.ts';
+import { attempt } from './attempt.ts';
+import { call, host } from '../app/host.ts';
+import { Button } from '../components/button.tsx';
+import { Icon } from '../components/icon.tsx';
+import { CellText } from '../grid/cell-text.tsx';
+
+/** Shows the name of the table, if one is chosen, and picks another. `from` gives the place to come back to. */
+export function TablePicker({ name, from }: { name?: string; from?: () => object }): JSX.Element {
+  const { go } = useNavigation();
+
+  async function pick(): Promise<void> {
+    const tables = await call('rows.tables', null);
+    if (tables.length === 0)
+      return host.call('notify', { level: 'info', message: 'This dump holds no table data.' });
+    const items = tables.map((table) => ({ label: table.name, description: table.database }));
+    const table = tables[(await host.call('pick', { title: 'Show the Rows of a Table', items })) ?? -1];
+    if (table) go({ view: 'data', entry: table.id }, from?.());
+  }
+
+  if (name === undefined) {
+    return (
+      <Button kind="primary" onClick={() => attempt(pick())}>
+        Choose a Table…
+      </Button>
+    );
+  }
+  return (
+    <button
+      type="button"
+      class="button quiet table-picker"
+      title="Choose a Table…"
+      onClick={() => attempt(pick())}
+    >
+      <Icon name="table" />
+      <span class="ellipsis">
+        <CellText cell={name} />
+      </span>
+      <Icon name="chevron-down" />
+    </button>
+  );
+}

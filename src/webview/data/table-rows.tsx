@@ -1,0 +1,120 @@
+import type { JSX } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import type { Condition, DataArgs, KeyLink, RowSetSpec, TableFacts } from '../../protocol/rows.ts';
+import { useNavigation } from '../app/context.ts';
+import { host } from '../app/host.ts';
+import { IconButton } from '../components/button.tsx';
+import type { GridModel } from '../grid/grid-model.ts';
+import { attempt } from './attempt.ts';
+import { FilterBar, type Draft } from './filter-bar.tsx';
+import { activeValues, chooseLink, conditionsFor, KeyLinks } from './key-links.tsx';
+import { RowsPanel } from './rows-panel.tsx';
+import { useShortcuts, useViewCommand } from './shortcuts.ts';
+import { TableNotes } from './table-notes.tsx';
+import { TablePicker } from './table-picker.tsx';
+import { useRows } from './use-rows.ts';
+
+interface TableRowsProps {
+  table: TableFacts;
+  set: Extract<RowSetSpec, { kind: 'table' }>;
+  grid: GridModel;
+  args: DataArgs | undefined;
+  active: boolean;
+}
+
+/** The rows of one table under one filter. Each change of filter is a step that Back undoes. */
+export function TableRows({ table, set, grid, args, active }: TableRowsProps): JSX.Element {
+  const { where = [], withChildren = false } = set;
+  const { go } = useNavigation();
+  const rows = useRows(grid, set, table.name);
+  const [draft, setDraft] = useState<Draft>();
+  const activeColumn = grid.columns[grid.selection.active.column];
+  const column = activeColumn?.name ?? '';
+  const hasRows = grid.rowCount > 0;
+
+  useEffect(() => {
+    if (args?.row === undefined && args?.column === undefined) return;
+    const named = grid.columns.findIndex(({ name }) => name === args.column);
+    rows.goTo({ row: args.row ?? 0, column: Math.max(0, named) });
+  }, [args]);
+
+  function here(): DataArgs {
+    const position = grid.selection.active;
+    return { where, withChildren, row: position.row, column: grid.columns[position.column]?.name };
+  }
+  const show = (entry: number, to: DataArgs): void => go({ view: 'data', entry, args: to }, here());
+  const filter = (conditions: Condition[]): void => show(table.id, { where: conditions, withChildren });
+
+  function filterColumn(): void {
+    const operator = activeColumn?.kind === 'number' ? '=' : '~';
+    if (activeColumn) setDraft({ at: where.length, condition: { column, operator } });
+  }
+
+  async function filterByValue(): Promise<void> {
+    const [value = null] = await activeValues(rows, [column]);
+    filter([...where, value === null ? { column, operator: 'is null' } : { column, operator: '=', value }]);
+  }
+
+  async function follow(link: KeyLink | undefined): Promise<void> {
+    const conditions = link && (await conditionsFor(rows, link));
+    if (conditions) show(link.otherTable!, { where: conditions });
+  }
+
+  const fromColumn = table.refersTo.filter((link) => link.columns.includes(column));
+  const followAny = (title: string, links: KeyLink[]) => (): void => {
+    if (hasRows) attempt(chooseLink(title, links).then(follow));
+  };
+  const followKey = followAny('Go to Referenced Row', fromColumn.length > 0 ? fromColumn : table.refersTo);
+  const showReferring = followAny('Show Referring Rows', table.referredBy);
+
+  useShortcuts(active, { F12: followKey, 'Shift+F12': showReferring });
+  useViewCommand('followKey', active, followKey);
+  useViewCommand('showReferring', active, showReferring);
+  useViewCommand('filterColumn', active, filterColumn);
+  useViewCommand('filterByValue', active, () => hasRows && attempt(filterByValue()));
+
+  return (
+    <RowsPanel
+      rows={rows}
+      active={active}
+      filtered={where.length > 0}
+      title={<TablePicker name={table.name} from={here} />}
+      tools={
+        <>
+          <IconButton
+            icon={where.length > 0 ? 'filter-filled' : 'filter'}
+            label="Add Filter"
+            onClick={filterColumn}
+          />
+          <IconButton
+            icon="file-code"
+            label="Extract SQL…"
+            onClick={() => attempt(host.call('extractSql', { ids: [table.id] }))}
+          />
+        </>
+      }
+      menu={{
+        gridFilters: true,
+        gridRefers: hasRows && fromColumn.length > 0,
+        gridReferred: hasRows && table.referredBy.length > 0,
+      }}
+      details={<KeyLinks table={table} onFollow={(link) => attempt(follow(link))} />}
+    >
+      <TableNotes
+        table={table}
+        withChildren={withChildren}
+        onChildren={(include) => show(table.id, { where, withChildren: include })}
+      />
+      <FilterBar
+        columns={grid.columns}
+        where={where}
+        draft={draft}
+        onChange={filter}
+        onDraft={(next) => {
+          setDraft(next);
+          if (!next) rows.focus();
+        }}
+      />
+    </RowsPanel>
+  );
+}

@@ -1,0 +1,50 @@
+import type { RefObject } from 'preact';
+import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
+import type { CellPosition, RowSetSpec } from '../../protocol/rows.ts';
+import { useCall, type CallHandle } from '../app/calls.ts';
+import { call } from '../app/host.ts';
+import type { GridModel } from '../grid/grid-model.ts';
+import { useGridChanges } from '../grid/grid.tsx';
+
+/** A row set of the engine, joined to a grid. */
+export interface Rows {
+  set: RowSetSpec;
+  /** Names dialogs and files. */
+  name: string;
+  grid: GridModel;
+  element: RefObject<HTMLDivElement>;
+  count: CallHandle<'rows.count'>;
+  /** Counts on, if the row lies beyond those counted. Past the last row it goes to the last. */
+  goTo: (position: CellPosition) => void;
+  focus: () => void;
+}
+
+/** Feeds `grid` from `set` and counts the rows. Both are fixed: give the component a key that changes with them. */
+export function useRows(grid: GridModel, set: RowSetSpec, name: string): Rows {
+  const element = useRef<HTMLDivElement>(null);
+  useGridChanges(grid);
+  useLayoutEffect(() => {
+    grid.setSource((request, signal) => call('rows.page', { set, ...request }, { signal }));
+    const { pages } = grid;
+    return () => pages.abandonAll();
+  }, []);
+
+  const count = useCall(
+    'rows.count',
+    { set },
+    { background: true, onPart: (rows) => grid.setRowCount(rows) },
+  );
+  const total = count.value?.rows;
+  useEffect(() => {
+    if (total === undefined) return;
+    grid.setRowCount(total);
+    if (total > 0 && grid.awaitedRow !== undefined) grid.goTo({ ...grid.selection.active, row: total - 1 });
+  }, [total]);
+
+  function goTo({ row, column }: CellPosition): void {
+    grid.goTo({ row: total ? Math.min(row, total - 1) : row, column });
+    if (grid.awaitedRow !== undefined && count.status === 'stopped') count.retry();
+  }
+
+  return { set, name, grid, element, count, goTo, focus: () => element.current?.focus() };
+}

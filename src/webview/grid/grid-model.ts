@@ -1,0 +1,233 @@
+import type { CellPosition, Column, Page, PageRequest, RowRange } from '../../protocol/rows.ts';
+import { layOut, leftToReveal, NARROWEST_COLUMN, placeAt, WIDEST_COLUMN, type Layout } from './layout.ts';
+import { PageCache, type RowSource } from './page-cache.ts';
+import { AT_TOP, reduceScroll, visibleRows, type ScrollAction } from './scroll.ts';
+import { keepShown, moveSelection, selectCell, selectedRange, type Selection } from './selection.ts';
+import { Ruler } from './widths.ts';
+
+const WIDEST_AT_FIRST = 320;
+const WIDEST_FIT = 900;
+const ROWS_AHEAD = 24;
+const PIXELS_AHEAD = 200;
+
+/** All that a grid remembers. It outlives the component, so that a view can come back to where it was. */
+export class GridModel {
+  pages = new PageCache(() => Promise.resolve({ rows: [] }));
+  scroll = AT_TOP;
+  left = 0;
+  /** Of the viewport, row numbers included. */
+  width = 0;
+  gutter = 0;
+  layout: Layout;
+  selection = selectCell({ row: 0, column: 0 });
+  readonly hidden = new Set<number>();
+
+  private readonly ruler = new Ruler();
+  private readonly widths: number[];
+  /** How each column got its width, once it has more than its header asks for. */
+  private readonly sizedBy = new Map<number, 'cells' | 'user'>();
+  private readonly listeners = new Set<() => void>();
+  private counted = 0;
+  private largestNumber = 0;
+  /** A cell to bring into view once its row, the viewport and the widths are known. */
+  private target: CellPosition | undefined;
+
+  constructor(readonly columns: readonly Column[]) {
+    this.widths = columns.map((column) => Math.min(this.ruler.header(column), WIDEST_AT_FIRST));
+    this.layout = layOut(this.widths, this.hidden);
+  }
+
+  get rowCount(): number {
+    return this.scroll.rows;
+  }
+
+  get range(): RowRange {
+    return selectedRange(this.selection, this.layout.shown);
+  }
+
+  /** The row that `goTo` is waiting for the count to reach. */
+  get awaitedRow(): number | undefined {
+    return this.target && this.target.row >= this.rowCount ? this.target.row : undefined;
+  }
+
+  /** The places in `layout.shown` to draw; `end` is the first not to. */
+  get drawnColumns(): { start: number; end: number } {
+    const right = this.left + this.width - this.gutter + PIXELS_AHEAD;
+    return {
+      start: placeAt(this.layout, this.left - PIXELS_AHEAD),
+      end: Math.min(this.layout.shown.length, placeAt(this.layout, right) + 1),
+    };
+  }
+
+  /** A page that tells about a row, if one has arrived. */
+  locate(row: number): ReturnType<PageCache['locate']> {
+    return this.pages.locate(row, this.layout.shown[this.drawnColumns.start] ?? 0);
+  }
+
+  /** The number shown beside a row, counting from 1. */
+  rowNumber(row: number): number | undefined {
+    const found = this.locate(row);
+    if (!found) return undefined;
+    return (found.page.sourceRows ? (found.page.sourceRows[found.index] ?? row) : row) + 1;
+  }
+
+  widthOf(column: number): number {
+    return this.widths[column]!;
+  }
+
+  subscribe(listener: () => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  /** Shows other rows from the top. The columns keep their widths. */
+  setSource(source: RowSource): void {
+    this.pages.abandonAll();
+    this.pages = this.cache(source);
+    this.counted = 0;
+    this.target = undefined;
+    this.scroll = { ...AT_TOP, viewport: this.scroll.viewport };
+    this.selection = selectCell({ row: 0, column: this.selection.active.column });
+    this.changed();
+  }
+
+  setRowCount(rows: number): void {
+    this.counted = rows;
+    this.changed();
+  }
+
+  setViewport(width: number, height: number): void {
+    this.width = width;
+    this.scroll = reduceScroll(this.scroll, { type: 'resize', viewport: Math.max(0, height) });
+    this.changed();
+  }
+
+  scrollBy(action: ScrollAction, left = this.left): void {
+    const scroll = reduceScroll(this.scroll, action);
+    if (scroll === this.scroll && Math.abs(left - this.left) < 1) return;
+    [this.scroll, this.left, this.target] = [scroll, left, undefined];
+    this.changed();
+  }
+
+  select(selection: Selection): void {
+    this.selection = selection;
+    this.target = undefined;
+    this.changed();
+  }
+
+  move(step: { rows?: number; columns?: number }, extend: boolean): void {
+    const bounds = { rows: this.rowCount, columns: this.layout.shown };
+    const selection = moveSelection(this.selection, step, extend, bounds);
+    if (step.rows) this.scroll = reduceScroll(this.scroll, { type: 'reveal', row: selection.corner.row });
+    if (step.columns) this.revealColumn(selection.corner.column);
+    this.select(selection);
+  }
+
+  /** Selects a cell and shows it, as soon as the row count reaches it. */
+  goTo(position: CellPosition): void {
+    if (this.hidden.delete(position.column)) this.layout = layOut(this.widths, this.hidden);
+    this.target = position;
+    this.changed();
+  }
+
+  resize(column: number, width: number): void {
+    this.widths[column] = Math.max(NARROWEST_COLUMN, Math.min(Math.round(width), WIDEST_COLUMN));
+    this.sizedBy.set(column, 'user');
+    this.columnsChanged();
+  }
+
+  /** Fits columns to the rows on screen. */
+  fit(columns: readonly number[]): void {
+    const { start, end } = visibleRows(this.scroll);
+    for (const column of columns) {
+      let width = this.ruler.header(this.columns[column]!);
+      for (let row = start; row < end; row++) {
+        width = Math.max(width, this.ruler.cell(this.pages.cell(row, column)));
+      }
+      this.widths[column] = Math.min(width, WIDEST_FIT);
+    }
+    this.columnsChanged();
+  }
+
+  /** Refuses to hide every column. */
+  setHidden(columns: Iterable<number>): void {
+    const hidden = new Set(columns);
+    if (hidden.size >= this.columns.length) return;
+    this.hidden.clear();
+    for (const column of hidden) this.hidden.add(column);
+    this.columnsChanged();
+  }
+
+  private cache(source: RowSource): PageCache {
+    const pages = new PageCache(source);
+    pages.subscribe((page, request) => {
+      if (page && request) this.makeRoomFor(page, request);
+      this.columnsChanged();
+    });
+    return pages;
+  }
+
+  /** The first cells seen set a column's width. After that only numbers widen it: a cut one misleads. */
+  private makeRoomFor(page: Page, request: PageRequest): void {
+    this.largestNumber = Math.max(this.largestNumber, (page.sourceRows?.at(-1) ?? 0) + 1);
+    page.rows[0]?.forEach((_, at) => {
+      const column = request.firstColumn + at;
+      const sizedBy = this.sizedBy.get(column);
+      if (sizedBy === 'user' || (sizedBy && this.columns[column]?.kind !== 'number')) return;
+      const cells = page.rows.map((row) => row[at]);
+      // Measuring is slow, and the longest few texts nearly always include the widest.
+      const length = (cell: (typeof cells)[number]): number =>
+        typeof cell === 'string' ? cell.length : (cell?.start.length ?? 0);
+      const longest = cells.sort((a, b) => length(b) - length(a)).slice(0, 4);
+      const widest = Math.min(Math.max(...longest.map((cell) => this.ruler.cell(cell))), WIDEST_AT_FIRST);
+      this.widths[column] = Math.max(this.widths[column]!, widest);
+      this.sizedBy.set(column, 'cells');
+    });
+  }
+
+  private columnsChanged(): void {
+    const before = this.layout;
+    const cursorWasShown = this.leftFor(this.selection.active.column) === this.left;
+    this.layout = layOut(this.widths, this.hidden);
+    this.selection = keepShown(this.selection, this.layout.shown);
+    const grew = this.layout.edges.at(-1)! > before.edges.at(-1)!;
+    if (grew && cursorWasShown && this.left > 0) this.revealColumn(this.selection.active.column);
+    this.changed();
+  }
+
+  private leftFor(column: number): number {
+    return leftToReveal(this.layout, column, this.left, this.width - this.gutter);
+  }
+
+  private revealColumn(column: number): void {
+    this.left = this.leftFor(column);
+  }
+
+  private changed(): void {
+    const rows = Math.max(this.counted, this.pages.rowsSeen);
+    this.scroll = reduceScroll(this.scroll, { type: 'resize', rows });
+    this.gutter = this.ruler.rowNumber(Math.max(rows, this.largestNumber));
+    if (this.width > 0) {
+      this.reachTarget();
+      this.fetch();
+    }
+    for (const listener of this.listeners) listener();
+  }
+
+  private reachTarget(): void {
+    const { target } = this;
+    if (!target || target.row >= this.rowCount) return;
+    this.selection = selectCell(target);
+    this.scroll = reduceScroll(this.scroll, { type: 'reveal', row: target.row, center: true });
+    this.revealColumn(target.column);
+    if (this.pages.cell(target.row, target.column) !== undefined) this.target = undefined;
+  }
+
+  /** Asks beyond the row count too: that shows the first rows, and lets one scroll on, before any counting. */
+  private fetch(): void {
+    const rows = visibleRows(this.scroll);
+    const { start, end } = this.drawnColumns;
+    const columns = this.columns.length > 0 ? this.layout.shown.slice(start, end) : [0];
+    this.pages.want(Math.max(0, rows.start - ROWS_AHEAD), rows.end + ROWS_AHEAD, columns, this.rowCount);
+  }
+}

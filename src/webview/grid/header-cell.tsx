@@ -1,0 +1,46 @@
+import type { JSX } from 'preact';
+import { Icon } from '../components/icon.tsx';
+import { CellText } from './cell-text.tsx';
+import type { GridModel } from './grid-model.ts';
+import { drag } from './pointer.ts';
+import { hasColumn } from './selection.ts';
+
+export function HeaderCell({ grid, place }: { grid: GridModel; place: number }): JSX.Element {
+  const column = grid.layout.shown[place]!;
+  const { name, type, kind, primaryKey, refersTo } = grid.columns[column]!;
+  const width = grid.widthOf(column);
+
+  function resize(press: PointerEvent): void {
+    press.stopPropagation();
+    if (press.button === 0) drag((event) => grid.resize(column, width + event.clientX - press.clientX));
+  }
+
+  return (
+    <div
+      role="columnheader"
+      aria-colindex={place + 2}
+      class={`grid-heading ${kind}`}
+      data-selected={hasColumn(grid.selection, column) || undefined}
+      data-after-hidden={grid.hidden.has(column - 1) || undefined}
+      style={{ width }}
+      title={`${name} ${type}`}
+    >
+      <div class="grid-name">
+        <span>
+          <CellText cell={name} />
+        </span>
+        {primaryKey && <Icon name="key" label="Primary key" />}
+        {refersTo && <Icon name="link" label={`Refers to ${refersTo}`} />}
+      </div>
+      <div class="grid-type">{type}</div>
+      <div
+        class="grid-sash"
+        onPointerDown={resize}
+        onDblClick={(event) => {
+          event.stopPropagation();
+          grid.fit([column]);
+        }}
+      />
+    </div>
+  );
+}

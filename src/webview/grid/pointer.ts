@@ -1,0 +1,69 @@
+import type { CellPosition } from '../../protocol/rows.ts';
+import type { GridModel } from './grid-model.ts';
+import { placeAt } from './layout.ts';
+import { ROW_HEIGHT } from './scroll.ts';
+import { hasColumn, hasRow } from './selection.ts';
+
+export const HEADER_HEIGHT = 42;
+const EDGE_SCROLL_MS = 40;
+
+/** Selects from a press on a cell, a header or a row number, and follows the drag that comes after. */
+export function pressPointer(grid: GridModel, scroller: HTMLElement, press: PointerEvent): void {
+  const box = scroller.getBoundingClientRect();
+  const within = (event: PointerEvent): { x: number; y: number } => ({
+    x: event.clientX - box.left - grid.gutter,
+    y: event.clientY - box.top - HEADER_HEIGHT,
+  });
+  let pointer = within(press);
+  const under = (): CellPosition => {
+    const row = Math.floor((grid.scroll.top + clamp(pointer.y, grid.scroll.viewport - 1)) / ROW_HEIGHT);
+    const x = grid.left + clamp(pointer.x, grid.width - grid.gutter);
+    return { row: clamp(row, grid.rowCount - 1), column: grid.layout.shown[placeAt(grid.layout, x)] ?? 0 };
+  };
+
+  const at = under();
+  const [allRows, allColumns] = [pointer.y < 0, pointer.x < 0];
+  const { selection } = grid;
+  const inside = hasColumn(selection, at.column) && (allRows ? selection.allRows : hasRow(selection, at.row));
+  // The context menu acts on the selection, so a right click inside it leaves it alone.
+  if (press.button !== 0 && inside) return;
+  grid.select({ active: press.shiftKey ? selection.active : at, corner: at, allRows, allColumns });
+  if (press.button !== 0 || press.pointerType === 'touch') return;
+
+  const extend = (): void => grid.select({ ...grid.selection, corner: under() });
+  const timer = setInterval(() => {
+    const down = allRows ? 0 : beyond(pointer.y, grid.scroll.viewport);
+    const across = allColumns ? 0 : beyond(pointer.x, grid.width - grid.gutter);
+    if (!down && !across) return;
+    const left = clamp(grid.left + across, scroller.scrollWidth - scroller.clientWidth);
+    grid.scrollBy({ type: 'by', pixels: down }, left);
+    extend();
+  }, EDGE_SCROLL_MS);
+  drag(
+    (event) => {
+      pointer = within(event);
+      extend();
+    },
+    () => clearInterval(timer),
+  );
+}
+
+/** Follows the pointer until its button is let go. */
+export function drag(onMove: (event: PointerEvent) => void, onEnd?: () => void): void {
+  const ended = new AbortController();
+  const end = (): void => {
+    ended.abort();
+    onEnd?.();
+  };
+  const { signal } = ended;
+  window.addEventListener('pointermove', (event) => (event.buttons ? onMove(event) : end()), { signal });
+  for (const type of ['pointerup', 'pointercancel', 'blur']) window.addEventListener(type, end, { signal });
+}
+
+function clamp(value: number, most: number): number {
+  return Math.max(0, Math.min(value, most));
+}
+
+function beyond(value: number, most: number): number {
+  return value - clamp(value, most);
+}

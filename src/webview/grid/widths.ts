@@ -1,0 +1,37 @@
+import type { Cell, Column } from '../../protocol/rows.ts';
+import { lineRuns } from './visible-text.ts';
+
+/** Padding and border, as in grid.css, and a little to spare. */
+const CELL_EDGES = 20;
+const ICON_WIDTH = 18;
+const NARROWEST_FIT = 56;
+
+/** Measures text as the grid draws it, without laying anything out. */
+export class Ruler {
+  private readonly canvas = document.createElement('canvas').getContext('2d')!;
+  private readonly style = getComputedStyle(document.body);
+  private readonly cellFont = `12px ${this.style.getPropertyValue('--vscode-editor-font-family') || 'monospace'}`;
+  private readonly nameFont = `600 13px ${this.style.fontFamily}`;
+  private readonly typeFont = `11px ${this.style.fontFamily}`;
+
+  header(column: Column): number {
+    const icons = Number(!!column.primaryKey) + Number(!!column.refersTo);
+    const name = this.measure(column.name, this.nameFont) + icons * ICON_WIDTH;
+    return Math.max(NARROWEST_FIT, CELL_EDGES + Math.max(name, this.measure(column.type, this.typeFont)));
+  }
+
+  cell(cell: Cell | undefined): number {
+    if (cell === undefined || cell === null) return 0;
+    const runs = lineRuns(typeof cell === 'string' ? cell : cell.start);
+    return CELL_EDGES + this.measure(runs.map((run) => run.text).join(''), this.cellFont);
+  }
+
+  rowNumber(largest: number): number {
+    return CELL_EDGES + this.measure('0'.repeat(Math.max(3, String(largest).length)), this.cellFont);
+  }
+
+  private measure(text: string, font: string): number {
+    this.canvas.font = font;
+    return Math.ceil(this.canvas.measureText(text).width);
+  }
+}
