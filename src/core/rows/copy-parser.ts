@@ -5,7 +5,14 @@ import { escaped } from '../base/sql-tokens.ts';
 import { decodeExactly, joinStrays, showStrays } from '../base/stray-bytes.ts';
 import { checkRows } from './copy-check.ts';
 import { LF, NULL_FIELD, skipLines, toField } from './copy-text.ts';
-import { placeholderNames, type Fault, type Parsed, type ParserState, type RowParser } from './parser.ts';
+import {
+  CUT_SHORT,
+  placeholderNames,
+  type Fault,
+  type Parsed,
+  type ParserState,
+  type RowParser,
+} from './parser.ts';
 
 export interface CopyState extends ParserState {
   /** Whether the end marker has been passed. */
@@ -41,7 +48,7 @@ function respell(lines: Uint8Array, encoding: Encoding): string {
 
 function faultIn(line: Uint8Array, width: number): Fault {
   const corrupt = (problem: string): Fault => ({ code: 'corrupt', problem });
-  if (line.at(-1) !== LF) return { code: 'truncated', problem: 'is cut short' };
+  if (line.at(-1) !== LF) return CUT_SHORT;
   const text = fromUtf8(line);
   const cells = text.split('\t').length;
   if (text.includes('\0')) return corrupt('holds a zero byte');
@@ -87,7 +94,9 @@ export class CopyParser implements RowParser<CopyState> {
 
   private widthOf(lines: Uint8Array): number {
     if (!this.state.names) {
-      this.state = { names: placeholderNames(toRaw(firstLine(lines)).split('\t').length) };
+      // pg_dump lists no columns for a table that has none, and writes an empty line for each row.
+      const line = toRaw(firstLine(lines));
+      this.state = { names: placeholderNames(/^\r*\n/.test(line) ? 0 : line.split('\t').length) };
     }
     return this.state.names!.length;
   }

@@ -5,7 +5,7 @@ import { decodeExactly, showStrays } from '../base/stray-bytes.ts';
 import { joinLines, LF } from './copy-text.ts';
 import type { InsertColumns } from './insert-columns.ts';
 import { DEFAULT, readPlainTuple, readValue, type Dialect, type Value } from './insert-values.ts';
-import type { Fault, Parsed, ParserState, RowParser } from './parser.ts';
+import { CUT_SHORT, type Fault, type Parsed, type ParserState, type RowParser } from './parser.ts';
 
 export interface InsertState extends ParserState {
   expects?: 'statement' | 'tuple' | 'separator';
@@ -77,14 +77,15 @@ export class InsertParser implements RowParser<InsertState> {
       count: this.rows.length,
       undecoded: shown.length !== exact.length,
       used: done ? lines.length : lineStart(lines, text, at),
-      fault: step,
+      // Half a keyword at the very end is a cut, not bad SQL.
+      fault: step && !/[\n;]/.test(text.slice(at)) ? CUT_SHORT : step,
     };
   }
 
   end(rest: Uint8Array): Fault | undefined {
     const { expects = 'statement', skip = 0, tail } = this.state;
     const unread = this.reader(skip, decodeExactly(rest, this.dialect.encoding)).token;
-    if (unread || expects !== 'statement') return { code: 'truncated', problem: 'is cut short' };
+    if (unread || expects !== 'statement') return CUT_SHORT;
     if (!this.strict || tail === '\n\n\n') return undefined;
     return { code: 'truncated', problem: 'or the closing blank lines should come next, but the data ends' };
   }

@@ -18,6 +18,8 @@ export interface Fault {
   problem: string;
 }
 
+export const CUT_SHORT: Fault = { code: 'truncated', problem: 'is cut short' };
+
 /** Turns lines of table data into rows. No encoding of PostgreSQL has LF inside a character. */
 export interface RowParser<State extends ParserState = ParserState> {
   /** All that the parser remembers. It is JSON without row data. Each `parse` leaves the last one as it was. */
