@@ -1,2 +1,14 @@
-export type ViewsCalls = Record<never, never>;
-export type ViewsOutputs = Record<never, never>;
+import type { DefinitionCalls } from './definition.ts';
+import type { DiagramCalls, DiagramOutputs } from './diagram.ts';
+import type { LargeObjectCalls, LargeObjectOutputs } from './large-objects.ts';
+import type { OverviewCalls } from './overview.ts';
+import type { SearchCalls } from './search.ts';
+import type { StatisticsCalls } from './statistics.ts';
+
+export type ViewsCalls = OverviewCalls &
+  StatisticsCalls &
+  DefinitionCalls &
+  LargeObjectCalls &
+  DiagramCalls &
+  SearchCalls;
+export type ViewsOutputs = LargeObjectOutputs & DiagramOutputs;

@@ -1,0 +1,43 @@
+import type { Extent } from '../core/archive/archive.ts';
+import type { Entry } from '../core/archive/entry.ts';
+import { MiB } from '../core/base/bytes.ts';
+import { isDamage } from '../core/base/errors.ts';
+import { throwIfCancelled, type Job } from '../core/base/job.ts';
+import type { Session } from './session.ts';
+
+/** The stored bytes that may be decoded without being asked: a few seconds' work. */
+export const UNASKED_BYTES = 512 * MiB;
+
+/** Finds the stored size of each entry's data, without decoding any. `onPlaced` hears of those that took a search. */
+export async function findSizes(
+  session: Session,
+  entries: readonly Entry[],
+  onPlaced: (entry: Entry, extent: Extent) => void,
+  job: Job,
+): Promise<Map<Entry, number>> {
+  const { archive } = session;
+  const sizes = new Map<Entry, number>();
+  let unplaced = archive.size ?? 0;
+  for (const entry of entries) {
+    throwIfCancelled(job);
+    let extent = archive.knownExtent(entry);
+    try {
+      if (!extent) {
+        onPlaced(entry, (extent = await archive.extent(entry, job)));
+        session.changed();
+      }
+    } catch (error) {
+      if (!isDamage(error)) throw error;
+      session.noteDamage(error.within({ entry: entry.reference }));
+    }
+    // Data that has no end may be all the rest of the file.
+    const size = extent?.length ?? (archive.header.format === 'directory' ? 0 : unplaced);
+    sizes.set(entry, size);
+    unplaced = Math.max(0, unplaced - size);
+  }
+  return sizes;
+}
+
+export function totalOf(sizes: Map<Entry, number>): number {
+  return [...sizes.values()].reduce((total, size) => total + size, 0);
+}

@@ -1,0 +1,44 @@
+import type { Call, Failure } from './rpc.ts';
+
+/** What the overview says beyond the dump's summary. */
+export interface DumpFacts {
+  archiveVersion?: string;
+  dumpVersion?: string;
+  created?: string;
+  /** Those of a pg_dumpall file. */
+  databases: string[];
+  hasOffsets?: boolean;
+  oldestPgRestore?: string;
+  restoreCommand: string;
+}
+
+export interface TableListing {
+  id: number;
+  schema: string;
+  name: string;
+  database?: string;
+  /** Its data entries: none where only the definition was dumped. */
+  data: number[];
+  /** The tables, at any depth, that hold rows of this one. */
+  descendants?: number[];
+  partitioned?: boolean;
+}
+
+/** What is known of one data entry. Later figures replace earlier ones. */
+export interface DataFigures {
+  entry: number;
+  storedBytes?: number;
+  /** With a `failure`, the rows before it. */
+  rows?: number;
+  failure?: Failure;
+}
+
+export interface OverviewCalls {
+  'overview.facts': Call<null, DumpFacts>;
+  'overview.tables': Call<null, TableListing[]>;
+  /**
+   * Sends what is known already, then finds sizes, then counts rows: of all tables, or of as many small ones as
+   * is cheap. It gives the stored bytes left uncounted.
+   */
+  'overview.measure': Call<{ all: boolean }, { uncountedBytes: number }, DataFigures[]>;
+}

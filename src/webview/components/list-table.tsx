@@ -1,0 +1,101 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { useMemo } from 'preact/hooks';
+import { menuContext } from '../app/menus.ts';
+import { Icon } from './icon.tsx';
+import { sortedBy, type Sort, type SortValue } from './list-sort.ts';
+import { VirtualList, type VirtualListProps } from './virtual-list.tsx';
+
+export interface ListColumn<Row> {
+  title: string;
+  /** In pixels. Columns without one share what is left. */
+  width?: number;
+  numeric?: boolean;
+  /** Left out when the list is narrow. */
+  optional?: boolean;
+  cell: (row: Row) => ComponentChildren;
+  sortBy?: (row: Row) => SortValue;
+}
+
+interface ListTableProps<Row> extends Omit<VirtualListProps, 'role' | 'header' | 'row'> {
+  columns: ListColumn<Row>[];
+  /** Undefined while the row is being fetched. */
+  rowAt: (index: number) => Row | undefined;
+  /** The entry whose menu a right click shows. */
+  entryOf?: (row: Row) => number;
+  sort?: Sort;
+  onSort?: (sort: Sort) => void;
+}
+
+function cellAttributes<Row>({
+  width,
+  numeric,
+  optional,
+}: ListColumn<Row>): JSX.HTMLAttributes<HTMLDivElement> {
+  return {
+    class: `list-cell${numeric ? ' numeric' : ''}${optional ? ' optional' : ''}`,
+    style: width === undefined ? undefined : { flex: `0 0 ${width}px` },
+  };
+}
+
+/** A table whose rows are chosen whole. */
+export function ListTable<Row>(props: ListTableProps<Row>): JSX.Element {
+  const { columns, rowAt, entryOf, sort, onSort, ...list } = props;
+  const header = (
+    <div class="list-row list-header" role="row" aria-rowindex={1}>
+      {columns.map((column) => {
+        const { title, numeric = false } = column;
+        const sorted = sort?.column === title ? sort : undefined;
+        const order = sorted && (sorted.descending ? 'descending' : 'ascending');
+        return (
+          <div role="columnheader" aria-sort={order} {...cellAttributes(column)}>
+            {column.sortBy ? (
+              <button
+                type="button"
+                onClick={() => onSort?.({ column: title, descending: sorted ? !sorted.descending : numeric })}
+              >
+                {title}
+                {sorted && <Icon name={sorted.descending ? 'arrow-small-down' : 'arrow-small-up'} />}
+              </button>
+            ) : (
+              title
+            )}
+          </div>
+        );
+      })}
+    </div>
+  );
+  return (
+    <VirtualList
+      {...list}
+      role="grid"
+      header={header}
+      row={(index, attributes) => {
+        const row = rowAt(index);
+        const menu = row && entryOf && menuContext('entry', { entry: entryOf(row) });
+        return (
+          <div
+            class="list-row"
+            role="row"
+            aria-rowindex={index + 2}
+            data-vscode-context={menu}
+            {...attributes}
+          >
+            {columns.map((column) => (
+              <div role="gridcell" {...cellAttributes(column)}>
+                {row && column.cell(row)}
+              </div>
+            ))}
+          </div>
+        );
+      }}
+    />
+  );
+}
+
+/** Rows in the order of a column, or as they are if it is gone. */
+export function useSorted<Row>(rows: readonly Row[], columns: ListColumn<Row>[], sort: Sort): readonly Row[] {
+  return useMemo(() => {
+    const valueOf = columns.find((column) => column.title === sort.column)?.sortBy;
+    return valueOf ? sortedBy(rows, valueOf, sort.descending) : rows;
+  }, [rows, sort.column, sort.descending]);
+}

@@ -1,0 +1,60 @@
+import type { JSX } from 'preact';
+import { formatBytes, formatCount } from '../../core/base/format.ts';
+import { printable } from '../../core/base/printable.ts';
+import type { DumpFacts } from '../../protocol/overview.ts';
+import { useDump, useNavigation } from '../app/context.ts';
+import { host } from '../app/host.ts';
+import { Button } from '../components/button.tsx';
+import { CopyButton } from '../components/copy-button.tsx';
+import { Facts, type Fact } from '../components/facts.tsx';
+
+const FORMATS = { custom: 'Custom', directory: 'Directory', tar: 'Tar', plain: 'Plain SQL' };
+
+/** What the file is, and how to restore it. What the summary knows shows before the rest has arrived. */
+export function DumpFactsPanel({ facts }: { facts: DumpFacts | undefined }): JSX.Element {
+  const dump = useDump();
+  const { go } = useNavigation();
+  const databases = facts?.databases.length ?? 0;
+  const link = (text: string, title: string, onClick: () => void): JSX.Element => (
+    <Button kind="link" title={title} onClick={onClick}>
+      {text}
+    </Button>
+  );
+  const offsets = facts?.hasOffsets ? 'Present' : 'Missing';
+  const list: Fact[] = [
+    databases > 0 ? ['Databases', formatCount(databases)] : ['Database', printable(dump.database ?? '')],
+    ['Created', facts?.created ?? dump.created],
+    ['Server', dump.serverVersion && `PostgreSQL ${printable(dump.serverVersion)}`],
+    ['pg_dump', printable(facts?.dumpVersion ?? '')],
+    ['Size', dump.size !== undefined && formatBytes(dump.size)],
+    ['Entries', formatCount(dump.entryCount)],
+    ['Format', databases > 0 ? 'pg_dumpall SQL' : `${FORMATS[dump.format]} ${facts?.archiveVersion ?? ''}`],
+    ['Compression', dump.format !== 'plain' && (dump.compression === 'none' ? 'None' : dump.compression)],
+    ['Wrapped in', dump.wrappers.toReversed().join(', in ')],
+    [
+      'Member',
+      dump.member &&
+        link(printable(dump.member), 'Open another dump of this file', () => void host.call('reopen', {})),
+    ],
+    [
+      'Encoding',
+      link(dump.encoding, 'Reopen with another encoding', () => void host.call('reopenWithEncoding', null)),
+    ],
+    [
+      'Data offsets',
+      facts?.hasOffsets !== undefined &&
+        link(offsets, 'Show block statistics', () => go({ view: 'statistics' })),
+    ],
+    ['Needs', facts?.oldestPgRestore && `pg_restore ${facts.oldestPgRestore} or later`],
+  ];
+  return (
+    <section class="overview-facts" aria-label="About this dump">
+      <Facts facts={list} as="tiles" />
+      <div class="restore-command">
+        <span class="muted">Restore with</span>
+        <code>{facts && printable(facts.restoreCommand)}</code>
+        {facts && <CopyButton text={facts.restoreCommand} label="Copy Restore Command" />}
+      </div>
+    </section>
+  );
+}

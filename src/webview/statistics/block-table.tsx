@@ -1,0 +1,91 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { formatBytes, formatCount } from '../../core/base/format.ts';
+import { kindOf } from '../../protocol/kinds.ts';
+import type { BlockFigures } from '../../protocol/statistics.ts';
+import { EntryName, qualifiedName } from '../components/entry-name.tsx';
+import { Icon } from '../components/icon.tsx';
+import type { Sort } from '../components/list-sort.ts';
+import { ListTable, useSorted, type ListColumn } from '../components/list-table.tsx';
+import { ROW_HEIGHT } from '../components/virtual-list.tsx';
+import {
+  blockName,
+  describeBlock,
+  formatRatio,
+  formatShare,
+  overheadOf,
+  ratioOf,
+  shown,
+} from './block-text.ts';
+
+interface BlockTableProps {
+  blocks: readonly BlockFigures[];
+  chosen: number | undefined;
+  onChoose: (block: BlockFigures) => void;
+  onOpen: (block: BlockFigures) => void;
+}
+
+const MOST_ROWS_IN_SIGHT = 16;
+
+const NAME: ListColumn<BlockFigures> = {
+  title: 'Block',
+  sortBy: (block) => qualifiedName(blockName(block)),
+  cell: (block) => (
+    <>
+      {block.failure ? <Icon name="error" label="Damaged" /> : <Icon name={kindOf(block.type).icon} />}
+      <EntryName of={blockName(block)} />
+      {block.failure && (
+        <span class="list-note ellipsis" title={describeBlock(block)}>
+          {describeBlock(block)}
+        </span>
+      )}
+    </>
+  ),
+};
+
+function figure(
+  title: string,
+  width: number,
+  valueOf: (block: BlockFigures) => number | undefined,
+  format: (value: number) => string,
+): ListColumn<BlockFigures> {
+  return { title, width, numeric: true, sortBy: valueOf, cell: (block) => shown(valueOf(block), format) };
+}
+
+const FIGURES = [
+  { ...figure('Offset', 132, (block) => block.offset, formatCount), optional: true },
+  figure('Stored', 80, (block) => block.storedBytes, formatBytes),
+  figure('Raw', 80, (block) => block.rawBytes, formatBytes),
+  { ...figure('Ratio', 68, ratioOf, formatRatio), optional: true },
+  figure('Chunks', 96, (block) => block.chunks, formatCount),
+  { ...figure('Framing', 84, overheadOf, formatShare), optional: true },
+];
+
+export function BlockTable({ blocks, chosen, onChoose, onOpen }: BlockTableProps): JSX.Element {
+  const [sort, setSort] = useState<Sort>({ column: 'Offset', descending: false });
+  // A column shows once some block has that figure: a directory has no offsets, and only a custom archive has chunks.
+  const columns = [
+    NAME,
+    ...FIGURES.filter(({ sortBy }) => blocks.some((block) => sortBy!(block) !== undefined)),
+  ];
+  const sorted = useSorted(blocks, columns, sort);
+  return (
+    <div
+      class="block-table"
+      style={{ height: (Math.min(blocks.length, MOST_ROWS_IN_SIGHT) + 1) * ROW_HEIGHT }}
+    >
+      <ListTable
+        label="Blocks"
+        columns={columns}
+        count={sorted.length}
+        rowAt={(index) => sorted[index]}
+        entryOf={(block) => block.id}
+        cursor={sorted.findIndex((block) => block.id === chosen)}
+        onCursor={(index) => onChoose(sorted[index]!)}
+        onOpen={(index) => onOpen(sorted[index]!)}
+        sort={sort}
+        onSort={setSort}
+      />
+    </div>
+  );
+}
