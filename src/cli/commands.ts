@@ -9,6 +9,17 @@ interface Listing {
 export const COMMANDS = new Map<string, Listing>(
   Object.entries({
     info: { summary: 'What the file is, and how to restore it', load: () => import('./commands/info.ts') },
+    list: { summary: 'The entries, as pg_restore -l lists them', load: () => import('./commands/list.ts') },
+    sql: { summary: 'The dump, or a part of it, as an SQL script', load: () => import('./commands/sql.ts') },
+    tables: {
+      summary: 'Every table that has data, with exact row counts',
+      load: () => import('./commands/tables.ts'),
+    },
+    export: { summary: 'Rows as CSV, JSON lines or SQL', load: () => import('./commands/export.ts') },
+    search: {
+      summary: 'Find a value, and name its table, column and row',
+      load: () => import('./commands/search.ts'),
+    },
     stats: { summary: 'Block and chunk statistics', load: () => import('./commands/stats.ts') },
     'clear-cache': { summary: 'Empty the index cache', load: () => import('./commands/clear-cache.ts') },
   }),

@@ -20,5 +20,5 @@ export function commandHelp(name: string, command: Command): string {
     help ? [[`  ${short ? `-${short},` : '   '} --${option}${value ? ` ${value}` : ''}`, help]] : [],
   );
   const usage = ['dumpscope', name, '[OPTION]...', ...command.arguments].join(' ');
-  return `Usage: ${usage}\n\n${command.description}\n\n${alignColumns([...options, ['  -h, --help', 'Show this help']])}`;
+  return `Usage: ${usage}\n\n${command.description}\n\n${alignColumns([...options, [`  -${command.options.help?.short ?? 'h'}, --help`, 'Show this help']])}`;
 }

@@ -27,6 +27,8 @@ export interface ErrorDetails {
   /** A file inside a directory dump or a wrapper. */
   file?: string;
   entry?: { id: number; label: string };
+  /** The fault is only that more bytes follow a stream whose checksum was right. */
+  afterEnd?: boolean;
   /** What to do next. */
   hint?: string;
   /** What the user can pick from, when the code is `ambiguous`. */
