@@ -1,0 +1,13 @@
+// AssemblyScript, not TypeScript: scripts/kernels.js compiles this folder to one WebAssembly module.
+// The kernels allocate nothing. Their tables lie below `heapBase`, and the caller lays out the rest.
+
+export { adler32, crc32, xxh32, xxh64 } from './checksums';
+export { countByte } from './count';
+export { inflate, inflateInputEnd, inflateOutputEnd, inflateStart, inflateState } from './inflate';
+export { inflateStateSize } from './inflate';
+export { lz4Decode, lz4Encode } from './lz4';
+export { zstdDecode, zstdStart, zstdState, zstdStateSize } from './zstd';
+
+export function heapBase(): usize {
+  return (__heap_base + 63) & ~63;
+}
