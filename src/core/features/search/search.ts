@@ -2,7 +2,7 @@ import type { Archive } from '../../archive/archive.ts';
 import type { Entry } from '../../archive/entry.ts';
 import { maskSecrets } from '../../archive/plain/secrets.ts';
 import type { DumpError } from '../../base/errors.ts';
-import { throwIfCancelled, type Job } from '../../base/job.ts';
+import { giveWay, type Job } from '../../base/job.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { Table } from '../../catalog/model.ts';
 import { spoilsOneTable } from '../../rows/counts.ts';
@@ -32,7 +32,7 @@ export type Finding =
 interface Search extends SearchOptions {
   archive: Archive;
   prefilter: Prefilter | undefined;
-  match: (values: string[]) => Match[] | Promise<Match[]>;
+  match: (values: string[]) => Promise<Match[]>;
   job: Job;
 }
 
@@ -47,7 +47,10 @@ export async function* searchDump(
 ): AsyncGenerator<Finding> {
   const pattern = compilePattern(query);
   const { matcher = matchValues } = options;
-  const match = (values: string[]): Match[] | Promise<Match[]> => matcher(pattern.expression, values);
+  const match = async (values: string[]): Promise<Match[]> => {
+    await giveWay(job);
+    return matcher(pattern.expression, values);
+  };
   const search: Search = { ...options, archive, prefilter: createPrefilter(pattern), match, job };
 
   // Where all entries are known, their definitions come first: they are quick, and rows may take hours.
@@ -62,7 +65,6 @@ export async function* searchDump(
 async function* searchDefinitions({ archive, definitions, match, job }: Search): AsyncGenerator<Finding> {
   const wanted = definitions ? archive.entries.filter((entry) => !entry.hasData && definitions(entry)) : [];
   for (let done = 0; done < wanted.length; done += ENTRIES_AT_ONCE) {
-    throwIfCancelled(job);
     job.onProgress?.({ task: 'Searching definitions', done, total: wanted.length, unit: 'entries' });
     const entries = wanted.slice(done, done + ENTRIES_AT_ONCE);
     const values = entries.flatMap((entry) => [
@@ -86,7 +88,7 @@ async function* searchRows(search: Search, wanted: (table: Table) => boolean): A
     const table = entry.type === 'TABLE DATA' ? catalogOf(archive).tableOf(entry) : undefined;
     if (!table || searched.has(table) || !wanted(table)) continue;
     searched.add(table);
-    throwIfCancelled(job);
+    await giveWay(job);
     const task = `Searching ${table.qualifiedName}`;
     let read = 0;
     const onProgress = ({ done }: { done: number }): void =>
