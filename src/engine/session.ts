@@ -1,20 +1,26 @@
 import type { Archive } from '../core/archive/archive.ts';
 import type { Entry } from '../core/archive/entry.ts';
+import type { Dump } from '../core/archive/open.ts';
 import { DumpError, isDamage } from '../core/base/errors.ts';
+import type { OpenOptions } from '../node/open.ts';
 
 /** One open dump, and what has been learnt about it. */
 export class Session {
   readonly archive: Archive;
   /** By entry id. */
   readonly damage = new Map<number, DumpError>();
+  /** What the quick check found that belongs to no entry. */
+  readonly fileDamage: DumpError[] = [];
   revision = 0;
 
   private readonly closing = new AbortController();
   private readonly disposers: (() => void | Promise<void>)[] = [];
 
   constructor(
-    readonly dump: { archive: Archive; close(): Promise<void> },
+    readonly dump: Dump,
+    /** The file, or the folder of a directory dump. */
     readonly path: string,
+    readonly options: OpenOptions,
     private readonly onChange: () => void,
   ) {
     this.archive = dump.archive;
@@ -23,6 +29,11 @@ export class Session {
   /** Fires when the dump closes: for work that outlives a call. */
   get signal(): AbortSignal {
     return this.closing.signal;
+  }
+
+  /** All damage met so far. */
+  get problems(): DumpError[] {
+    return [...this.archive.problems, ...this.fileDamage, ...this.damage.values()];
   }
 
   entry(id: number): Entry {

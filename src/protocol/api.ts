@@ -1,14 +1,18 @@
-import type { DumpCalls } from './dump.ts';
-import type { ExtractOutputs } from './extract.ts';
+import type { DumpCalls, DumpOutputs } from './dump.ts';
+import type { ExtractCalls, ExtractOutputs } from './extract.ts';
 import type { RowsCalls, RowsOutputs } from './rows.ts';
+import type { TreeCalls } from './tree.ts';
 import type { ViewsCalls, ViewsOutputs } from './views.ts';
 
-// Each feature adds its interfaces here. A webview can reach all of them, so none may take a path.
+// Each feature adds its interfaces here. A webview can reach `Calls` and `Outputs`, so they take no paths.
 
 /** Questions about one open dump. */
 export type Calls = DumpCalls & RowsCalls & ViewsCalls;
 
 /** Bytes made from one open dump, each with its parameters. The extension decides where they go. */
-export type Outputs = ExtractOutputs & RowsOutputs & ViewsOutputs;
+export type Outputs = DumpOutputs & ExtractOutputs & RowsOutputs & ViewsOutputs;
+
+/** Calls about one open dump that only the extension can make. */
+export type TrustedCalls = TreeCalls & ExtractCalls;
 
 export type OutputRequest = { [Name in keyof Outputs]: { name: Name; params: Outputs[Name] } }[keyof Outputs];

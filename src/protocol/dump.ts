@@ -21,8 +21,9 @@ export interface DumpSummary {
   loaded: boolean;
   hasLargeObjects: boolean;
   notices: Notice[];
-  /** All damage met so far. */
+  /** The first of the damage met so far. */
   problems: Failure[];
+  problemCount: number;
   /** Goes up when entries, sizes or damage have been found. */
   revision: number;
 }
@@ -39,7 +40,14 @@ export interface EntryLabel {
 export interface DumpCalls {
   /** Finds the remaining entries of a plain dump. */
   'dump.load': Call<null, void>;
+  /** Looks for the damage that shows without reading the data. The summary then has it. */
+  'dump.check': Call<null, void>;
   'dump.label': Call<{ entry: number }, EntryLabel>;
   /** Finds an entry again in a file that has changed, where ids may differ. */
   'dump.find': Call<EntryLabel, number | null>;
+}
+
+export interface DumpOutputs {
+  /** A small text that a view made. As an output, it is written with the same care as any other. */
+  'dump.text': { text: string };
 }

@@ -1,7 +1,9 @@
+import type { Progress } from '../core/base/job.ts';
 import type { OutputRequest } from './api.ts';
 import type { DumpSummary } from './dump.ts';
 import type { Selection } from './extract.ts';
 import type { Call, Failure } from './rpc.ts';
+import type { Target } from './tree.ts';
 
 // The channel between a dump's webview and the extension.
 
@@ -26,7 +28,7 @@ export interface Place {
 }
 
 export type EditorState =
-  | { status: 'opening'; fileName: string }
+  | { status: 'opening'; fileName: string; progress?: Progress }
   | { status: 'failed'; fileName: string; failure: Failure; canOpenAsText: boolean }
   | {
       status: 'open';
@@ -76,9 +78,10 @@ export interface HostCalls {
   notify: Call<{ level: 'info' | 'warning' | 'error'; message: string }, void>;
   revealInTree: Call<{ entry: number }, void>;
   goToObject: Call<null, void>;
+  /** Without a member, a wrapper that holds several dumps asks again. */
   reopen: Call<{ member?: string }, void>;
   reopenWithEncoding: Call<null, void>;
-  pickMember: Call<null, void>;
+  stopOpening: Call<null, void>;
   openAsText: Call<null, void>;
 }
 
@@ -87,8 +90,8 @@ export interface HostSide {
   events: {
     state: EditorState;
     navigate: Place;
-    /** The user chose an entry. A view that can show it stays; else `view` is the best for it. */
-    select: { entry?: number; view: ViewName; views: ViewName[] };
+    /** The user chose an entry. The tab that they last chose is kept if it can show it. */
+    select: Target;
     /** A `dumpscope.view.*` command ran, named here without that prefix, with its `data-vscode-context`. */
     command: { name: string; context: Record<string, unknown> };
   };
@@ -97,6 +100,8 @@ export interface HostSide {
 export interface WebviewSide {
   calls: Record<never, never>;
   events: {
+    /** The page has loaded, or loaded again. */
+    ready: null;
     moved: Place;
   };
 }

@@ -1,3 +1,5 @@
+import type { Call } from './rpc.ts';
+
 /** Part of a dump. With no field set, all of it. */
 export interface Selection {
   ids?: number[];
@@ -11,6 +13,14 @@ export interface ExtractRequest extends Selection {
   withDependencies?: boolean;
   /** Also brings the tables that foreign keys refer to. */
   withReferenced?: boolean;
+}
+
+export interface ExtractCalls {
+  /** With `needsList`, flags cannot say it exactly, and the command names a list file at `listPath`. */
+  'extract.restoreCommand': Call<
+    { request: ExtractRequest; listPath?: string },
+    { command: string; needsList: boolean }
+  >;
 }
 
 export interface ExtractOutputs {

@@ -87,7 +87,8 @@ export class Peer<Own extends Side, Other extends Side> {
   private readonly pending = new Map<number, Pending>();
   private readonly serving = new Map<number, AbortController>();
   private readonly listeners = new Map<string, Set<(payload: never) => void>>();
-  private lastId = 0;
+  // A page that loads again must not take the answers meant for its former self.
+  private lastId = Math.floor(Math.random() * 2 ** 48);
   private closedBy: Error | undefined;
 
   constructor(

@@ -1,0 +1,83 @@
+import { DumpError } from '../core/base/errors.ts';
+import { clearCache } from '../node/index-cache.ts';
+import { dumpPathOf, openPath } from '../node/open.ts';
+import type { TrustedCalls } from '../protocol/api.ts';
+import type { DumpSummary } from '../protocol/dump.ts';
+import type { EngineClientSide, EngineSide, OpenRequest } from '../protocol/engine.ts';
+import { handlerNamed, Peer, type CallJob, type Handlers, type Message } from '../protocol/rpc.ts';
+import { outputToFile, outputToText } from './outputs.ts';
+import { CALLS, TRUSTED_CALLS } from './registry.ts';
+import { Scheduler } from './scheduler.ts';
+import { Session } from './session.ts';
+import { summarize } from './summary.ts';
+
+type AnyHandler = (session: Session, params: unknown, job: CallJob<unknown>) => unknown;
+
+/** Each announcement redraws the tree. */
+const ANNOUNCE_MS = 500;
+
+/** Serves one dump to the extension. */
+export class Engine {
+  readonly peer: Peer<EngineSide, EngineClientSide>;
+  private readonly scheduler = new Scheduler();
+  private session: Session | undefined;
+  private announcement: NodeJS.Timeout | undefined;
+
+  constructor(send: (message: Message) => void) {
+    const trusted = Object.entries(TRUSTED_CALLS).map(([method, handler]) => [
+      method,
+      (params: unknown, job: CallJob<unknown>) => this.run(handler as AnyHandler, params, job, false),
+    ]);
+    this.peer = new Peer(send, {
+      ...(Object.fromEntries(trusted) as Handlers<TrustedCalls>),
+      open: (request, job) => this.scheduler.background(job, () => this.open(request, job)),
+      relay: ({ method, params, background = false }, job) =>
+        this.run(handlerNamed<AnyHandler>(CALLS, method), params, job, background),
+      'output.toFile': (order, job) => this.run(outputToFile, order, job, true),
+      'output.toText': (order, job) => this.run(outputToText, order, job, true),
+      'cache.clear': ({ directory }) => clearCache(directory),
+    });
+  }
+
+  /** Stops all work, waits for it to clean up, and lets go of the file. */
+  async close(): Promise<void> {
+    this.peer.close(new DumpError('cancelled', 'The dump was closed.'));
+    await this.scheduler.drained();
+    await this.session?.close();
+    clearTimeout(this.announcement);
+  }
+
+  private async open({ path, ...options }: OpenRequest, job: CallJob): Promise<DumpSummary> {
+    if (this.session) throw new DumpError('usage', 'This engine has a dump already.');
+    const dump = await openPath(path, { ...options, revisits: true }, job);
+    this.session = new Session(dump, dumpPathOf(path), options, () => this.announce());
+    return summarize(this.session);
+  }
+
+  private async run<Params, Result, Job extends CallJob<never>>(
+    handler: (session: Session, params: Params, job: Job) => Result | Promise<Result>,
+    params: Params,
+    job: Job,
+    background: boolean,
+  ): Promise<Result> {
+    const { session } = this;
+    if (!session) throw new DumpError('usage', 'No dump is open.');
+    const work = async (): Promise<Result> => handler(session, params, job);
+    const problems = session.archive.problems.length;
+    try {
+      return await (background ? this.scheduler.background(job, work) : this.scheduler.foreground(job, work));
+    } catch (error) {
+      session.noteDamage(error);
+      throw error;
+    } finally {
+      if (session.archive.problems.length > problems) session.changed();
+    }
+  }
+
+  private announce(): void {
+    this.announcement ??= setTimeout(() => {
+      this.announcement = undefined;
+      if (this.session) this.peer.emit('changed', summarize(this.session));
+    }, ANNOUNCE_MS);
+  }
+}

@@ -1,0 +1,42 @@
+import { toUtf8 } from '../../core/base/bytes.ts';
+import type { DumpCalls, DumpOutputs } from '../../protocol/dump.ts';
+import type { CallHandlers, OutputHandlers } from '../handler.ts';
+import { labelOf } from '../labels.ts';
+
+export const dumpCalls: CallHandlers<DumpCalls> = {
+  async 'dump.load'(session, _, job) {
+    const onProgress: typeof job.onProgress = (progress) => {
+      session.changed();
+      job.onProgress(progress);
+    };
+    await session.archive.load({ signal: job.signal, onProgress }).finally(() => session.changed());
+  },
+
+  async 'dump.check'(session, _, job) {
+    const problems = (await session.archive.quickCheck?.(job)) ?? [];
+    session.fileDamage.splice(0, Infinity, ...problems.filter(({ details }) => !details.entry));
+    for (const problem of problems) session.noteDamage(problem);
+    session.changed();
+  },
+
+  'dump.label': (session, { entry }) => labelOf(session.entry(entry)),
+
+  async 'dump.find'({ archive }, { id, type, schema, name, database }, job) {
+    const find = (): number | undefined => {
+      const found = archive.entries.filter(
+        (entry) =>
+          entry.type === type &&
+          entry.name === name &&
+          entry.schema === schema &&
+          entry.database === database,
+      );
+      return (found.find((entry) => entry.id === id) ?? found[0])?.id;
+    };
+    if (find() === undefined) await archive.load(job);
+    return find() ?? null;
+  },
+};
+
+export const dumpOutputs: OutputHandlers<DumpOutputs> = {
+  'dump.text': (_, { text }) => ReadableStream.from([toUtf8(text)]),
+};

@@ -1,0 +1,62 @@
+import { concat, fromUtf8 } from '../core/base/bytes.ts';
+import type { Notice } from '../core/base/errors.ts';
+import type { ByteStream } from '../core/base/streams.ts';
+import { writeFileAtomically } from '../node/output.ts';
+import type { FileOrder, OutputOrder } from '../protocol/engine.ts';
+import { handlerNamed, type CallJob } from '../protocol/rpc.ts';
+import type { OutputJob } from './handler.ts';
+import { OUTPUTS } from './registry.ts';
+import type { Session } from './session.ts';
+
+type AnyOutput = (session: Session, params: unknown, job: OutputJob) => ByteStream;
+
+function start(
+  session: Session,
+  { output, salvage = false }: OutputOrder,
+  job: CallJob & { asText: boolean },
+): { stream: ByteStream; notices: Notice[] } {
+  const notices: Notice[] = [];
+  const onNotice = (notice: Notice): void => void notices.push(notice);
+  const produce = handlerNamed<AnyOutput>(OUTPUTS, output.name);
+  return { stream: produce(session, output.params, { ...job, salvage, onNotice }), notices };
+}
+
+export async function outputToFile(
+  session: Session,
+  order: FileOrder,
+  job: CallJob,
+): Promise<{ bytes: number; notices: Notice[] }> {
+  let bytes = 0;
+  let reportsProgress = false;
+  const onProgress: CallJob['onProgress'] = (progress) => {
+    reportsProgress = true;
+    job.onProgress(progress);
+  };
+  const { stream, notices } = start(session, order, { ...job, onProgress, asText: false });
+  async function* counted(): ByteStream {
+    for await (const piece of stream) {
+      bytes += piece.length;
+      if (!reportsProgress) job.onProgress({ task: 'Writing', done: bytes });
+      yield piece;
+    }
+  }
+  // The save dialog has asked about overwriting.
+  const options = { sources: [session.path, ...order.protect], overwrite: true, signal: job.signal };
+  await writeFileAtomically(order.path, counted(), options);
+  return { bytes, notices };
+}
+
+export async function outputToText(
+  session: Session,
+  order: OutputOrder & { limit: number },
+  job: CallJob,
+): Promise<{ text: string; notices: Notice[] } | null> {
+  const { stream, notices } = start(session, order, { ...job, asText: true });
+  const pieces: Uint8Array[] = [];
+  let length = 0;
+  for await (const piece of stream) {
+    if ((length += piece.length) > order.limit) return null;
+    pieces.push(piece);
+  }
+  return { text: fromUtf8(concat(pieces)), notices };
+}

@@ -1,0 +1,19 @@
+import type { Calls, Outputs, TrustedCalls } from '../protocol/api.ts';
+import type { CallHandlers, OutputHandlers } from './handler.ts';
+import { dumpCalls, dumpOutputs } from './handlers/dump.ts';
+import { extractCalls, extractOutputs } from './handlers/extract.ts';
+import { rowsCalls, rowsOutputs } from './handlers/rows.ts';
+import { treeCalls } from './handlers/tree.ts';
+import { viewsCalls, viewsOutputs } from './handlers/views.ts';
+
+/** All that a webview can call. */
+export const CALLS: CallHandlers<Calls> = { ...dumpCalls, ...rowsCalls, ...viewsCalls };
+
+export const OUTPUTS: OutputHandlers<Outputs> = {
+  ...dumpOutputs,
+  ...extractOutputs,
+  ...rowsOutputs,
+  ...viewsOutputs,
+};
+
+export const TRUSTED_CALLS: CallHandlers<TrustedCalls> = { ...treeCalls, ...extractCalls };

@@ -1,0 +1,31 @@
+import { basename } from 'node:path';
+import { formatLocalTime } from '../core/archive/describe.ts';
+import type { DumpSummary } from '../protocol/dump.ts';
+import { toFailure } from '../protocol/rpc.ts';
+import type { Session } from './session.ts';
+import { LARGE_OBJECT_TYPES } from './tree/targets.ts';
+
+const MOST_PROBLEMS = 100;
+
+export function summarize({ dump, archive, path, options, problems, revision }: Session): DumpSummary {
+  const { format, compression, database, created, serverVersion } = archive.header;
+  return {
+    fileName: basename(path),
+    member: options.member,
+    format,
+    compression,
+    wrappers: dump.wrappers.map(({ kind }) => kind),
+    encoding: archive.encoding.name,
+    database,
+    created: created && formatLocalTime(created).replace(/:\d+$/, ''),
+    serverVersion,
+    size: archive.size,
+    entryCount: archive.entries.length,
+    loaded: archive.loaded,
+    hasLargeObjects: archive.entries.some(({ type }) => LARGE_OBJECT_TYPES.has(type)),
+    notices: [...dump.notices, ...archive.notices],
+    problems: problems.slice(0, MOST_PROBLEMS).map(toFailure),
+    problemCount: problems.length,
+    revision,
+  };
+}

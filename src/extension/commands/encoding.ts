@@ -1,0 +1,47 @@
+import * as vscode from 'vscode';
+import { editorOf, type Clicked, type Workbench } from '../workbench.ts';
+
+const ENCODINGS: Record<string, string[]> = {
+  Unicode: ['UTF8'],
+  'Western European': ['WIN1252', 'LATIN1', 'LATIN9'],
+  'Central European': ['WIN1250', 'LATIN2'],
+  'South European': ['LATIN3'],
+  Romanian: ['LATIN10'],
+  Baltic: ['WIN1257', 'LATIN4', 'LATIN7'],
+  Nordic: ['LATIN6'],
+  Celtic: ['LATIN8'],
+  Cyrillic: ['WIN1251', 'KOI8R', 'KOI8U', 'WIN866', 'ISO_8859_5'],
+  Greek: ['WIN1253', 'ISO_8859_7'],
+  Turkish: ['WIN1254', 'LATIN5'],
+  Hebrew: ['WIN1255', 'ISO_8859_8'],
+  Arabic: ['WIN1256', 'ISO_8859_6'],
+  Thai: ['WIN874'],
+  Vietnamese: ['WIN1258'],
+  Japanese: ['SJIS', 'EUC_JP'],
+  'Simplified Chinese': ['GBK', 'GB18030', 'EUC_CN'],
+  'Traditional Chinese': ['BIG5'],
+  Korean: ['UHC', 'EUC_KR'],
+};
+
+export async function reopenWithEncoding(workbench: Workbench, clicked?: Clicked): Promise<void> {
+  const { document } = editorOf(workbench, clicked);
+  const items = [
+    {
+      label: 'As the Dump Declares',
+      description: document.choices.encoding ? undefined : document.summary?.encoding,
+      encoding: undefined,
+    },
+    ...Object.entries(ENCODINGS).flatMap(([script, names]) =>
+      names.map((name) => ({
+        label: name,
+        description: name === document.choices.encoding ? `${script} (in use)` : script,
+        encoding: name,
+      })),
+    ),
+  ];
+  const picked = await vscode.window.showQuickPick(items, {
+    title: 'Reopen with Encoding',
+    matchOnDescription: true,
+  });
+  if (picked) await document.reopen({ encoding: picked.encoding });
+}

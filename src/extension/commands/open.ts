@@ -1,0 +1,45 @@
+import * as vscode from 'vscode';
+import { DumpError } from '../../core/base/errors.ts';
+import { TOC_FILE } from '../dump-file.ts';
+import { VIEW_TYPES } from '../editors.ts';
+import { editorOf, type Commands } from '../workbench.ts';
+
+/** An editor needs a file, so a directory dump is opened by its TOC. */
+async function fileOf(uri: vscode.Uri): Promise<vscode.Uri> {
+  const { fs } = vscode.workspace;
+  if (!((await fs.stat(uri)).type & vscode.FileType.Directory)) return uri;
+  const [toc] = (await fs.readDirectory(uri))
+    .map(([name]) => name)
+    .filter((name) => TOC_FILE.test(name))
+    .sort();
+  if (toc) return vscode.Uri.joinPath(uri, toc);
+  throw new DumpError(
+    'not-a-dump',
+    `${vscode.workspace.asRelativePath(uri)} is not a directory dump: it has no toc.dat.`,
+    {
+      hint: 'Choose the folder that pg_dump -Fd wrote.',
+    },
+  );
+}
+
+export async function openDump(uri: vscode.Uri): Promise<void> {
+  await vscode.commands.executeCommand('vscode.openWith', await fileOf(uri), VIEW_TYPES.claimed, {
+    preview: false,
+  });
+}
+
+async function openChosen(options: vscode.OpenDialogOptions): Promise<void> {
+  for (const uri of (await vscode.window.showOpenDialog(options)) ?? []) await openDump(uri);
+}
+
+export const openCommands: Commands = {
+  async open(_, clicked: vscode.Uri, selected?: vscode.Uri[]) {
+    for (const uri of selected?.length ? selected : [clicked]) await openDump(uri);
+  },
+  openFile: () => openChosen({ title: 'Open Dump', canSelectMany: true }),
+  openDirectory: () =>
+    openChosen({ title: 'Open Directory Dump', canSelectFiles: false, canSelectFolders: true }),
+  openSample: ({ context }) =>
+    openDump(vscode.Uri.joinPath(context.extensionUri, 'media', 'sample', 'bookshop.dump')),
+  reload: (workbench) => editorOf(workbench).document.reopen(),
+};

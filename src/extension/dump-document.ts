@@ -1,0 +1,151 @@
+import * as vscode from 'vscode';
+import { DumpError } from '../core/base/errors.ts';
+import type { Progress } from '../core/base/job.ts';
+import type { DumpSummary } from '../protocol/dump.ts';
+import type { EditorState } from '../protocol/editor.ts';
+import { toFailure } from '../protocol/rpc.ts';
+import { DumpFile } from './dump-file.ts';
+import type { EnginePeer, EngineProcess, EngineSupply } from './engine-process.ts';
+import { notify } from './messages.ts';
+import { cacheSettings } from './settings.ts';
+
+/** How the user asked for the file to be read. It is kept while the editor is open, across window reloads. */
+export interface Choices {
+  member?: string;
+  encoding?: string;
+}
+
+/** A second crash this soon would only repeat itself. */
+const CRASH_LOOP_MS = 20_000;
+
+/** An open dump: its file, its engine, and whether it could be read. */
+export class DumpDocument implements vscode.CustomDocument {
+  readonly file: DumpFile;
+  state: EditorState;
+  /** Absent unless it is opening or open. */
+  process: EngineProcess | undefined;
+
+  private readonly changes = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.changes.event;
+  private readonly watcher: vscode.Disposable;
+  private readonly jobs = new Set<Promise<unknown>>();
+  private readonly choicesKey: string;
+  private fingerprint: Promise<string> | undefined;
+  private session = 0;
+  private crashedAt = 0;
+  private disposed = false;
+
+  constructor(
+    readonly uri: vscode.Uri,
+    private readonly engines: EngineSupply,
+    private readonly memory: vscode.Memento,
+  ) {
+    this.file = new DumpFile(uri);
+    this.choicesKey = `choices.1:${uri.toString()}`;
+    this.state = { status: 'opening', fileName: this.file.name };
+    this.watcher = this.file.watch((inside) => void this.reloadIfChanged(inside));
+    void this.open();
+  }
+
+  get choices(): Choices {
+    return this.memory.get<Choices>(this.choicesKey, {});
+  }
+
+  get summary(): DumpSummary | undefined {
+    return this.state.status === 'open' ? this.state.summary : undefined;
+  }
+
+  /** Entry ids belong to one engine: hold on to it across a dialog, and calls fail if the file has changed since. */
+  get engine(): EnginePeer {
+    if (this.process && this.summary) return this.process.peer;
+    throw new DumpError('cancelled', `${this.file.name} is not open.`);
+  }
+
+  async reopen(change: Choices = {}): Promise<void> {
+    void this.memory.update(this.choicesKey, { ...this.choices, ...change });
+    await this.open();
+  }
+
+  async reloadIfChanged(certain = false): Promise<void> {
+    const same = (await this.file.fingerprint()) === (await this.fingerprint);
+    if (certain || !same) await this.open('changed on disk');
+  }
+
+  stopOpening(): void {
+    if (this.state.status === 'opening') this.fail(new DumpError('cancelled', 'You stopped it.'));
+  }
+
+  /** Lets work such as a long export finish even if the editor is closed. */
+  async keepAliveFor<T>(job: Promise<T>): Promise<T> {
+    this.jobs.add(job);
+    return job.finally(() => this.jobs.delete(job));
+  }
+
+  dispose(): void {
+    this.disposed = true;
+    this.watcher.dispose();
+    this.changes.dispose();
+    void this.memory.update(this.choicesKey, undefined);
+    void Promise.allSettled(this.jobs).then(() => {
+      this.process?.stop();
+      return this.file.removeCopies();
+    });
+  }
+
+  private async open(cause = 'was opened again'): Promise<void> {
+    if (this.disposed) return;
+    const fileName = this.file.name;
+    // A job that the user is waiting for must say why it ends; the views just start again.
+    this.process?.stop(
+      new DumpError(this.jobs.size > 0 ? 'io' : 'cancelled', `${fileName} ${cause} meanwhile.`),
+    );
+    const process = (this.process = this.engines.take());
+    const session = ++this.session;
+    const update = (state: EditorState): void => {
+      if (this.process === process) this.setState(state);
+    };
+    update({ status: 'opening', fileName });
+    try {
+      const fingerprint = await (this.fingerprint = this.file.fingerprint());
+      const request = { path: await this.file.localPath(), ...this.choices, ...cacheSettings() };
+      const onProgress = (progress: Progress): void => update({ status: 'opening', fileName, progress });
+      const show = (summary: DumpSummary): void =>
+        update({
+          status: 'open',
+          session,
+          fingerprint: JSON.stringify([fingerprint, request.member]),
+          summary: { ...summary, fileName },
+        });
+      show(await process.peer.call('open', request, { onProgress }));
+      process.peer.on('changed', show);
+      process.onCrash = (error) => this.recover(error);
+      // What it finds comes back as a change, and a view reports any failure to read.
+      process.peer
+        .call('relay', { method: 'dump.check', params: null, background: true })
+        .catch(() => undefined);
+    } catch (error) {
+      if (this.process === process) this.fail(error);
+    }
+  }
+
+  private recover(error: DumpError): void {
+    if (this.disposed) return;
+    if (Date.now() - this.crashedAt < CRASH_LOOP_MS) return this.fail(error);
+    this.crashedAt = Date.now();
+    void notify('warning', `${error.message} ${this.file.name} was opened again.`);
+    void this.open();
+  }
+
+  private fail(error: unknown): void {
+    this.process?.stop();
+    this.process = undefined;
+    const failure = toFailure(error);
+    const canOpenAsText = failure.code !== 'io' && failure.code !== 'not-found';
+    this.setState({ status: 'failed', fileName: this.file.name, failure, canOpenAsText });
+  }
+
+  private setState(state: EditorState): void {
+    this.state = state;
+    this.changes.fire();
+  }
+}

@@ -1,0 +1,76 @@
+import * as vscode from 'vscode';
+import { DumpError } from '../core/base/errors.ts';
+import type { HostCalls, HostSide, Place, WebviewSide } from '../protocol/editor.ts';
+import { Peer, type Handlers, type Message } from '../protocol/rpc.ts';
+import type { DumpDocument } from './dump-document.ts';
+import { webviewPage } from './webview-page.ts';
+
+type Events = HostSide['events'];
+
+let lastId = 0;
+
+/** One editor tab: the webview that shows a dump. */
+export class DumpEditor {
+  readonly id = ++lastId;
+  /** Absent until the page has loaded. */
+  place: Place | undefined;
+
+  private readonly moves = new vscode.EventEmitter<void>();
+  readonly onDidMove = this.moves.event;
+  private peer: Peer<HostSide, WebviewSide> | undefined;
+  /** Sent when the page is there to hear them. */
+  private waiting: (() => void)[] = [];
+
+  constructor(
+    readonly document: DumpDocument,
+    readonly panel: vscode.WebviewPanel,
+    assets: vscode.Uri,
+    private readonly services: (editor: DumpEditor) => Handlers<HostCalls>,
+  ) {
+    const { webview } = panel;
+    const subscriptions = vscode.Disposable.from(
+      this.moves,
+      document.onDidChange(() => this.peer?.emit('state', document.state)),
+      webview.onDidReceiveMessage((message: Message) => {
+        if (message.kind === 'event' && message.name === 'ready') this.connect(webview);
+        else this.peer?.receive(message);
+      }),
+    );
+    panel.onDidDispose(() => {
+      subscriptions.dispose();
+      this.disconnect();
+    });
+    webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [assets] };
+    webview.html = webviewPage(webview, assets, this.id);
+  }
+
+  /** Brings the editor to the front, and tells its page. */
+  show<Name extends 'navigate' | 'select' | 'command'>(
+    name: Name,
+    payload: Events[Name],
+    preserveFocus = false,
+  ): void {
+    if (!this.panel.visible || !(preserveFocus || this.panel.active))
+      this.panel.reveal(undefined, preserveFocus);
+    const send = (): void => this.peer?.emit(name, payload);
+    if (this.place) send();
+    else this.waiting.push(send);
+  }
+
+  /** A page loads again when its tab moves to another window. */
+  private connect(webview: vscode.Webview): void {
+    this.disconnect();
+    this.peer = new Peer((message) => void webview.postMessage(message), this.services(this));
+    this.peer.on('moved', (place) => {
+      this.place = place;
+      for (const send of this.waiting.splice(0)) send();
+      this.moves.fire();
+    });
+    this.peer.emit('state', this.document.state);
+  }
+
+  private disconnect(): void {
+    this.peer?.close(new DumpError('cancelled', 'The editor was closed.'));
+    this.place = undefined;
+  }
+}

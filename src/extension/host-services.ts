@@ -1,0 +1,57 @@
+import * as vscode from 'vscode';
+import type { HostCalls } from '../protocol/editor.ts';
+import type { Handlers } from '../protocol/rpc.ts';
+import { reopenWithEncoding } from './commands/encoding.ts';
+import { extractSql } from './commands/extract.ts';
+import { goToObject } from './commands/go-to-object.ts';
+import { deliver } from './deliver.ts';
+import type { DumpEditor } from './dump-editor.ts';
+import { inert } from './inert.ts';
+import { notify, showError } from './messages.ts';
+import { sourceOf, type Workbench } from './workbench.ts';
+
+/** All that a webview can have the extension do. */
+export function hostServices(workbench: Workbench, editor: DumpEditor): Handlers<HostCalls> {
+  const { document } = editor;
+  const here = { dumpscopeEditor: editor.id };
+  return {
+    relay: (request, job) => document.engine.call('relay', request, job),
+    copy: async ({ text }) => vscode.env.clipboard.writeText(text),
+    deliver: (delivery) => deliver(sourceOf(workbench, editor), delivery),
+    saveText: ({ text, title, fileName }) =>
+      deliver(sourceOf(workbench, editor), {
+        output: { name: 'dump.text', params: { text } },
+        to: 'file',
+        title,
+        fileName,
+      }),
+    extractSql: ({ ids, schemas, database }) =>
+      extractSql(workbench, { ids, schemas, database, ...here }).catch(showError),
+    async pick({ title, items }) {
+      const shown = items.map(({ label, description }, index) => ({
+        label: inert(label),
+        description: description && inert(description),
+        index,
+      }));
+      return (
+        (await vscode.window.showQuickPick(shown, { title: inert(title), matchOnDescription: true }))
+          ?.index ?? null
+      );
+    },
+    notify: ({ level, message }) => void notify(level, message),
+    revealInTree: ({ entry }) => workbench.tree.reveal(editor, entry, true).catch(showError),
+    goToObject: () => goToObject(workbench, here),
+    reopen: ({ member }) => document.reopen({ member }),
+    reopenWithEncoding: () => reopenWithEncoding(workbench, here),
+    stopOpening: () => document.stopOpening(),
+    async openAsText() {
+      await vscode.commands.executeCommand(
+        'vscode.openWith',
+        document.uri,
+        'default',
+        editor.panel.viewColumn,
+      );
+      editor.panel.dispose();
+    },
+  };
+}

@@ -1,0 +1,18 @@
+import * as vscode from 'vscode';
+import { registerCommands } from './commands/registry.ts';
+import { ContentsTree } from './contents-tree.ts';
+import { Editors } from './editors.ts';
+import { EngineProcess, EngineSupply } from './engine-process.ts';
+import { hostServices } from './host-services.ts';
+import type { Workbench } from './workbench.ts';
+
+/** It has no public API: only the test suite gets its parts. */
+export function activate(context: vscode.ExtensionContext): Workbench | undefined {
+  const log = vscode.window.createOutputChannel('Dumpscope');
+  const script = context.asAbsolutePath('dist/engine.js');
+  const engines = new EngineSupply(() => new EngineProcess(script, (text) => log.append(text)));
+  const editors: Editors = new Editors(context, engines, (editor) => hostServices(workbench, editor));
+  const workbench: Workbench = { context, engines, editors, tree: new ContentsTree(context, editors) };
+  context.subscriptions.push(log, engines, ...registerCommands(workbench));
+  return context.extensionMode === vscode.ExtensionMode.Test ? workbench : undefined;
+}

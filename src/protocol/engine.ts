@@ -1,0 +1,45 @@
+import type { Notice } from '../core/base/errors.ts';
+import type { OutputRequest, TrustedCalls } from './api.ts';
+import type { DumpSummary } from './dump.ts';
+import type { Relayed } from './editor.ts';
+import type { Call } from './rpc.ts';
+
+// The channel between the extension and an engine. Each open dump has an engine of its own.
+
+export interface OpenRequest {
+  path: string;
+  member?: string;
+  encoding?: string;
+  cache?: boolean;
+  cacheDirectory?: string;
+}
+
+export interface OutputOrder {
+  output: OutputRequest;
+  salvage?: boolean;
+}
+
+export interface FileOrder extends OutputOrder {
+  path: string;
+  /** Other open dumps, which are never written either. */
+  protect: string[];
+}
+
+export interface EngineCalls extends TrustedCalls {
+  open: Call<OpenRequest, DumpSummary>;
+  relay: Call<Relayed, unknown, unknown>;
+  'output.toFile': Call<FileOrder, { bytes: number; notices: Notice[] }>;
+  /** Null if there are more than `limit` bytes. */
+  'output.toText': Call<OutputOrder & { limit: number }, { text: string; notices: Notice[] } | null>;
+  'cache.clear': Call<{ directory?: string }, { files: number; bytes: number }>;
+}
+
+export interface EngineSide {
+  calls: EngineCalls;
+  events: { changed: DumpSummary };
+}
+
+export interface EngineClientSide {
+  calls: Record<never, never>;
+  events: Record<never, never>;
+}

@@ -1,0 +1,48 @@
+import type { EntryLabel } from './dump.ts';
+import type { ViewName } from './editor.ts';
+import type { Selection } from './extract.ts';
+import type { Call } from './rpc.ts';
+
+export type TreeOrder = 'grouped' | 'toc';
+
+/** The keys of the nodes from the root down to one node. */
+export type TreePath = string[];
+
+export interface TreeNode {
+  path: TreePath;
+  /** `table` has rows; `group` is a heading or a bucket. Menus go by this. */
+  role: 'database' | 'schema' | 'group' | 'table' | 'entry' | 'column';
+  label: string;
+  description?: string;
+  tooltip?: string;
+  icon: string;
+  children?: 'collapsed' | 'expanded';
+  /** What a click shows. */
+  target?: Target;
+  /** The name of a schema, for the views that show one. */
+  scope?: { schema: string; database?: string };
+  damage?: string;
+}
+
+export interface Target {
+  entry: number;
+  /** The views that can show it, best first. */
+  views: ViewName[];
+}
+
+export interface Match extends EntryLabel {
+  file?: string;
+}
+
+export interface TreeCalls {
+  'tree.children': Call<{ order: TreeOrder; path: TreePath }, TreeNode[]>;
+  /** The nodes that lead down to an entry. */
+  'tree.locate': Call<{ order: TreeOrder; entry: number }, TreeNode[]>;
+  /** What some nodes stand for. */
+  'tree.selection': Call<{ order: TreeOrder; paths: TreePath[] }, Selection>;
+  /** A short name for a selection; null for the whole dump. */
+  'tree.name': Call<Selection, string | null>;
+  'tree.target': Call<{ entry: number }, Target>;
+  /** The best matches by name, id or data file name, and how many there are in all. */
+  'tree.search': Call<{ text: string; limit: number }, { matches: Match[]; total: number }>;
+}

@@ -1,0 +1,65 @@
+import type { Place, ViewName } from '../../protocol/editor.ts';
+import type { Target } from '../../protocol/tree.ts';
+
+export interface History {
+  behind: Place[];
+  place: Place;
+  ahead: Place[];
+  /** Where each view that has been visited was last. */
+  visited: Partial<Record<ViewName, Place>>;
+  /** The tab that the user last chose by hand. */
+  preferred?: ViewName;
+}
+
+export type Move =
+  | { type: 'go'; place: Place; from?: object }
+  | { type: 'replace'; place: Place }
+  | { type: 'tab'; view: ViewName }
+  | { type: 'select'; target: Target }
+  | { type: 'back' | 'forward' };
+
+const DEPTH = 100;
+
+export function startAt(place: Place): History {
+  return { behind: [], place, ahead: [], visited: { [place.view]: place } };
+}
+
+function arrive(history: History, place: Place): History {
+  return { ...history, place, visited: { ...history.visited, [place.view]: place } };
+}
+
+function go(history: History, place: Place, from?: object): History {
+  if (JSON.stringify(place) === JSON.stringify(history.place)) return arrive(history, place);
+  const left = from ? { ...history.place, args: from } : history.place;
+  return arrive({ ...history, behind: [...history.behind, left].slice(-DEPTH), ahead: [] }, place);
+}
+
+/** A view that already shows the entry is left as it is, filters and all. */
+function placeFor({ visited }: History, view: ViewName, entry: number | undefined): Place {
+  const last = visited[view];
+  return last && last.entry === entry ? last : { view, entry };
+}
+
+export function move(history: History, step: Move): History {
+  const { behind, place, ahead, preferred } = history;
+  switch (step.type) {
+    case 'go':
+      return go(history, step.place, step.from);
+    case 'replace':
+      return arrive(history, step.place);
+    case 'tab':
+      return { ...go(history, placeFor(history, step.view, place.entry)), preferred: step.view };
+    case 'select': {
+      const { entry, views } = step.target;
+      return go(history, placeFor(history, views.find((view) => view === preferred) ?? views[0]!, entry));
+    }
+    case 'back':
+      return behind.length === 0
+        ? history
+        : arrive({ ...history, behind: behind.slice(0, -1), ahead: [place, ...ahead] }, behind.at(-1)!);
+    case 'forward':
+      return ahead.length === 0
+        ? history
+        : arrive({ ...history, behind: [...behind, place], ahead: ahead.slice(1) }, ahead[0]!);
+  }
+}

@@ -1,0 +1,71 @@
+import type { JSX } from 'preact';
+import type { ErrorCode } from '../../core/base/errors.ts';
+import { describeError, fromFailure, type Failure } from '../../protocol/rpc.ts';
+import { Button } from '../components/button.tsx';
+import { EmptyState } from '../components/empty-state.tsx';
+import { host } from './host.ts';
+
+interface RefusalProps {
+  fileName: string;
+  failure: Failure;
+  canOpenAsText: boolean;
+}
+
+const VERDICTS: Partial<Record<ErrorCode, string>> = {
+  'not-a-dump': 'cannot be read as a PostgreSQL dump',
+  truncated: 'is cut short',
+  corrupt: 'is damaged',
+  checksum: 'is damaged',
+  cancelled: 'was not opened',
+};
+
+/** Takes the place of the views when the file did not open. */
+export function Refusal({ fileName, failure, canOpenAsText }: RefusalProps): JSX.Element {
+  const { code, details } = failure;
+  if (code === 'ambiguous' && details?.candidates)
+    return <MemberList fileName={fileName} members={details.candidates} />;
+  const foreign = code === 'not-a-dump';
+  const actions = (
+    <>
+      {canOpenAsText && (
+        <Button kind={foreign ? 'primary' : 'secondary'} onClick={() => void host.call('openAsText', null)}>
+          Open as Text
+        </Button>
+      )}
+      <Button kind={foreign ? 'secondary' : 'primary'} onClick={() => void host.call('reopen', {})}>
+        Try Again
+      </Button>
+    </>
+  );
+  return (
+    <main class="fill">
+      <EmptyState
+        icon={foreign ? 'question' : 'warning'}
+        title={`${fileName} ${(code && VERDICTS[code]) ?? 'cannot be opened'}`}
+        actions={actions}
+      >
+        <p role="alert">{describeError(fromFailure(failure))}</p>
+        {details?.hint && <p>{details.hint}</p>}
+      </EmptyState>
+    </main>
+  );
+}
+
+function MemberList({ fileName, members }: { fileName: string; members: string[] }): JSX.Element {
+  return (
+    <main class="fill">
+      <EmptyState icon="file-zip" title={`${fileName} holds several dumps`}>
+        <p>Choose the one to open.</p>
+        <ul class="members">
+          {members.map((member) => (
+            <li key={member}>
+              <Button kind="link" icon="database" onClick={() => void host.call('reopen', { member })}>
+                {member}
+              </Button>
+            </li>
+          ))}
+        </ul>
+      </EmptyState>
+    </main>
+  );
+}

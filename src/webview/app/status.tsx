@@ -1,0 +1,79 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { plural } from '../../core/base/format.ts';
+import { describeError, fromFailure } from '../../protocol/rpc.ts';
+import { Banner, ErrorBanner } from '../components/banner.tsx';
+import { Button, IconButton } from '../components/button.tsx';
+import { ProgressBar } from '../components/progress-bar.tsx';
+import { useCall } from './calls.ts';
+import { useDump } from './context.ts';
+import { host } from './host.ts';
+
+/** What was odd about the file, and the damage met so far. */
+export function Notices(): JSX.Element {
+  const { notices, problems, problemCount } = useDump();
+  const [dismissed, setDismissed] = useState<string[]>([]);
+  const [showAll, setShowAll] = useState(false);
+  const dismiss = (key: string): JSX.Element => (
+    <IconButton icon="close" label="Dismiss" onClick={() => setDismissed([...dismissed, key])} />
+  );
+  // New damage brings the banner back.
+  const damageKey = `damage ${problemCount}`;
+  return (
+    <div class="notices">
+      {problems.length > 0 && !dismissed.includes(damageKey) && (
+        <Banner level="warning" actions={dismiss(damageKey)}>
+          <strong>This dump is damaged. </strong>
+          {problems.slice(0, showAll ? undefined : 1).map((problem, at) => (
+            <span key={at} class={showAll ? 'problem' : undefined}>
+              {describeError(fromFailure(problem))}{' '}
+            </span>
+          ))}
+          {showAll && problemCount > problems.length && `And ${problemCount - problems.length} more. `}
+          {problems.length > 1 && (
+            <Button kind="link" aria-expanded={showAll} onClick={() => setShowAll(!showAll)}>
+              {showAll ? 'Show less' : `Show ${plural(problemCount - 1, 'more problem')}`}
+            </Button>
+          )}
+        </Banner>
+      )}
+      {notices
+        .filter(({ message }) => !dismissed.includes(message))
+        .map(({ code, message }) => (
+          <Banner key={message} actions={dismiss(message)}>
+            {message}{' '}
+            {code.includes('encoding') && (
+              <Button kind="link" onClick={() => void host.call('reopenWithEncoding', null)}>
+                Reopen with Encoding…
+              </Button>
+            )}
+          </Banner>
+        ))}
+    </div>
+  );
+}
+
+/** Reads a plain dump to its end, and says so while the list of objects is not whole. */
+export function Loading(): JSX.Element {
+  const { entryCount } = useDump();
+  const { status, progress, error, stop, retry } = useCall('dump.load', null, { background: true });
+  if (error) return <ErrorBanner error={error} onRetry={retry} />;
+  if (status === 'stopped') {
+    return (
+      <Banner
+        actions={
+          <Button kind="link" onClick={retry}>
+            Resume
+          </Button>
+        }
+      >
+        Reading was stopped after {plural(entryCount, 'object')}. The rest of the file is not shown.
+      </Banner>
+    );
+  }
+  return (
+    <footer class="loading">
+      <ProgressBar task="Finding objects" progress={progress} onStop={stop} />
+    </footer>
+  );
+}

@@ -1,0 +1,50 @@
+import type { JSX } from 'preact';
+import { useRef } from 'preact/hooks';
+import type { ViewName } from '../../protocol/editor.ts';
+import { useCommand } from './menus.ts';
+
+interface TabsProps {
+  tabs: { name: ViewName; title: string }[];
+  current: ViewName;
+  onChoose: (view: ViewName) => void;
+}
+
+/** Arrow keys move the focus and Enter chooses, so that passing over a tab starts no work. */
+export function Tabs({ tabs, current, onChoose }: TabsProps): JSX.Element {
+  const list = useRef<HTMLDivElement>(null);
+  const tabAt = (index: number): HTMLElement | undefined =>
+    list.current?.children[(index + tabs.length) % tabs.length] as HTMLElement;
+  const at = tabs.findIndex(({ name }) => name === current);
+  const step = (by: number): void => {
+    tabAt(at + by)?.focus();
+    tabAt(at + by)?.click();
+  };
+  useCommand('nextTab', () => step(1));
+  useCommand('previousTab', () => step(-1));
+
+  const onKeyDown = (event: KeyboardEvent, index: number): void => {
+    const next = { ArrowLeft: index - 1, ArrowRight: index + 1, Home: 0, End: -1 }[event.key];
+    if (next === undefined || event.altKey || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    tabAt(next)?.focus();
+  };
+  return (
+    <div class="tabs" role="tablist" ref={list}>
+      {tabs.map(({ name, title }, index) => (
+        <button
+          key={name}
+          id={`tab-${name}`}
+          type="button"
+          role="tab"
+          aria-selected={name === current}
+          aria-controls={name === current ? `panel-${name}` : undefined}
+          tabIndex={name === current ? 0 : -1}
+          onClick={() => onChoose(name)}
+          onKeyDown={(event) => onKeyDown(event, index)}
+        >
+          {title}
+        </button>
+      ))}
+    </div>
+  );
+}

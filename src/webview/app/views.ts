@@ -1,0 +1,37 @@
+import type { ComponentType } from 'preact';
+import type { DumpSummary } from '../../protocol/dump.ts';
+import type { ViewName } from '../../protocol/editor.ts';
+import { DataView } from '../data/data-view.tsx';
+import { DefinitionView } from '../definition/definition-view.tsx';
+import { LargeObjectsView } from '../large-objects/large-objects-view.tsx';
+import { OverviewView } from '../overview/overview-view.tsx';
+import { StatisticsView } from '../statistics/statistics-view.tsx';
+import type { ViewProps } from './context.ts';
+import { lazyView } from './lazy-view.tsx';
+
+export interface View {
+  name: ViewName;
+  title: string;
+  component: ComponentType<ViewProps<never>>;
+  /** Whether its tab shows before it has been visited. By default it does. */
+  offered?: (dump: DumpSummary) => boolean;
+}
+
+/** The tabs, in order. A view that needs a large library loads on its first visit. */
+export const VIEWS: View[] = [
+  { name: 'overview', title: 'Overview', component: OverviewView },
+  { name: 'data', title: 'Data', component: DataView },
+  { name: 'definition', title: 'Definition', component: DefinitionView },
+  {
+    name: 'diagram',
+    title: 'Diagram',
+    component: lazyView(async () => (await import('../diagram/diagram-view.tsx')).DiagramView),
+  },
+  {
+    name: 'largeObjects',
+    title: 'Large Objects',
+    component: LargeObjectsView,
+    offered: (dump) => dump.hasLargeObjects,
+  },
+  { name: 'statistics', title: 'Statistics', component: StatisticsView },
+];

@@ -1,0 +1,8 @@
+import '@vscode/codicons/dist/codicon.css';
+import '../../media/styles/base.css';
+import '../../media/styles/components.css';
+import '../../media/styles/app.css';
+import { render } from 'preact';
+import { App } from './app/app.tsx';
+
+render(<App />, document.getElementById('app')!);
