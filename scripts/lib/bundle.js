@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as esbuild from 'esbuild';
+import { buildKernels } from '../kernels.js';
 import { thirdPartyNotices } from './notices.js';
 import { DIST, ROOT } from './paths.js';
 
@@ -10,7 +11,7 @@ const BUNDLED_FILE = /\.(c?js|css|ttf)$/;
 
 const BUNDLES = [
   {
-    entryPoints: { cli: 'src/cli/main.ts', engine: 'src/engine/main.ts', worker: 'src/node/worker.ts' },
+    entryPoints: { cli: 'src/cli/main.ts', engine: 'src/engine/main.ts' },
     outdir: DIST,
     platform: 'node',
     target: 'node20',
@@ -47,7 +48,7 @@ const BUNDLES = [
 
 /** Brings dist/ up to date. */
 export async function bundle() {
-  if (existsSync(join(ROOT, 'scripts/kernels.js'))) await (await import('../kernels.js')).buildKernels();
+  await buildKernels();
   const results = await Promise.all(
     BUNDLES.map((options) =>
       esbuild.build({
@@ -57,9 +58,6 @@ export async function bundle() {
         write: false,
         logLevel: 'warning',
         ...options,
-        entryPoints: Object.fromEntries(
-          Object.entries(options.entryPoints).filter(([, path]) => existsSync(join(ROOT, path))),
-        ),
       }),
     ),
   );
