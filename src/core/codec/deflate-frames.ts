@@ -119,7 +119,7 @@ export class DeflateFrames extends FrameReader<Place, Inflater> {
       if (this.place.phase === 'end' && this.input.peek(1)[0] === 0x1f) return this.enter('header');
       if (this.input.take(64 * KiB).every((byte) => byte === 0)) return this.enter('padding');
     }
-    throw this.corrupt('other bytes follow its end');
+    throw this.corrupt('other bytes follow its end', { afterEnd: true });
   }
 
   private enter(phase: Place['phase'], sum?: Checksum): true {
