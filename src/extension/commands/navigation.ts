@@ -24,6 +24,7 @@ export const navigationCommands: Commands = {
   showOverview: showing((entry) => ({ view: 'overview', entry })),
   showData: showing((entry) => ({ view: 'data', entry })),
   showDefinition: showing((entry) => ({ view: 'definition', entry })),
+  search: showing((entry) => ({ view: 'search', entry })),
   showDiagram: showing((entry, clicked) => ({
     view: 'diagram',
     entry,

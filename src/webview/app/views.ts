@@ -5,6 +5,7 @@ import { DataView } from '../data/data-view.tsx';
 import { DefinitionView } from '../definition/definition-view.tsx';
 import { LargeObjectsView } from '../large-objects/large-objects-view.tsx';
 import { OverviewView } from '../overview/overview-view.tsx';
+import { SearchView } from '../search/search-view.tsx';
 import { StatisticsView } from '../statistics/statistics-view.tsx';
 import type { ViewProps } from './context.ts';
 import { lazyView } from './lazy-view.tsx';
@@ -22,6 +23,7 @@ export const VIEWS: View[] = [
   { name: 'overview', title: 'Overview', component: OverviewView },
   { name: 'data', title: 'Data', component: DataView },
   { name: 'definition', title: 'Definition', component: DefinitionView },
+  { name: 'search', title: 'Search', component: SearchView },
   {
     name: 'diagram',
     title: 'Diagram',
