@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useRef, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
 import type { Column, DataArgs, RowSetSpec, TableFacts } from '../../protocol/rows.ts';
 import { useCall } from '../app/calls.ts';
 import { useDump, type ViewProps } from '../app/context.ts';
@@ -20,7 +20,7 @@ export function DataView({ entry, args, active }: ViewProps<DataArgs>): JSX.Elem
     refresh: loaded || entryCount,
   });
   const table = facts.value ?? undefined;
-  const { where, withChildren } = useLastArgs(entry, args) ?? {};
+  const { where, withChildren } = args ?? {};
   const unfiltered: RowSetSpec | undefined =
     table && hasRows(table)
       ? { kind: 'table', table: table.id, withChildren: withChildren ?? table.childrenByDefault }
@@ -58,13 +58,6 @@ export function DataView({ entry, args, active }: ViewProps<DataArgs>): JSX.Elem
       {waiting.error && <ErrorBanner error={waiting.error} onRetry={waiting.retry} />}
     </>
   );
-}
-
-/** Coming back from another tab brings no args, and should not drop the filter. */
-function useLastArgs(entry: number | undefined, args: DataArgs | undefined): DataArgs | undefined {
-  const last = useRef({ entry, args });
-  if (args || last.current.entry !== entry) last.current = { entry, args };
-  return last.current.args;
 }
 
 function keptGrid(grids: Map<string, GridModel>, key: string, columns: Column[]): GridModel {

@@ -25,6 +25,7 @@ export function matcher({ text, matchCase }: Search): (cell: Cell) => string | u
 
 interface FindBoxProps {
   rows: Rows;
+  active: boolean;
   search: Search;
   input: RefObject<HTMLInputElement>;
   /** Undefined closes the box. */
@@ -32,7 +33,7 @@ interface FindBoxProps {
 }
 
 /** Finds in the whole row set, in the engine. That can be a long read, so it waits for Enter. */
-export function FindBox({ rows, search, input, onChange }: FindBoxProps): JSX.Element {
+export function FindBox({ rows, active, search, input, onChange }: FindBoxProps): JSX.Element {
   const job = useJob('rows.find');
   const [asked, setAsked] = useState<Search>();
   const current = asked === search;
@@ -51,7 +52,7 @@ export function FindBox({ rows, search, input, onChange }: FindBoxProps): JSX.El
   useLayoutEffect(() => input.current?.focus(), []);
   useEffect(() => void (current || job.stop()), [current]);
   useEffect(() => void (job.value && rows.goTo(job.value)), [job.value]);
-  useShortcuts(true, { F3: () => find(false), 'Shift+F3': () => find(true) });
+  useShortcuts(active, { F3: () => find(false), 'Shift+F3': () => find(true) });
 
   return (
     <div class="find-box" role="search" onKeyDown={(event) => event.key === 'Escape' && close()}>

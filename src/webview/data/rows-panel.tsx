@@ -128,7 +128,9 @@ export function RowsPanel(props: RowsPanelProps): JSX.Element {
           {whole && grid.rowCount === 0 && (
             <p class="rows-none muted">{filtered ? 'No rows match the filter.' : 'There are no rows.'}</p>
           )}
-          {search && <FindBox rows={rows} search={search} input={findInput} onChange={setSearch} />}
+          {search && (
+            <FindBox rows={rows} active={active} search={search} input={findInput} onChange={setSearch} />
+          )}
         </div>
         {paneOpen && grid.rowCount > 0 && grid.columns.length > 0 && (
           <ValuePane rows={rows} onClose={() => (setPaneOpen(false), rows.focus())}>
