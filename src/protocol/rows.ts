@@ -1,3 +1,4 @@
+import type { Selection } from './extract.ts';
 import type { Call, Failure } from './rpc.ts';
 
 /** Each kind of row set, with what names one. The engine has an opener for each in `rows/row-sets.ts`. */
@@ -142,6 +143,8 @@ export interface TableFile {
   set: RowSetSpec;
   name: string;
   fileName: string;
+  /** Whether it has children whose rows are in none of the files. */
+  lacksChildren: boolean;
 }
 
 export interface RowRange {
@@ -165,8 +168,8 @@ export interface RowsCalls {
   'rows.tables': Call<null, TableChoice[]>;
   /** Of the table that an entry is or belongs to. */
   'rows.table': Call<{ entry: number }, TableFacts | null>;
-  /** A file name for each table that has rows among these entries, or in the dump. */
-  'rows.files': Call<{ entries?: number[]; format: FileFormat }, TableFile[]>;
+  /** A file name for each table that has rows in part of the dump. */
+  'rows.files': Call<{ selection: Selection; format: FileFormat }, TableFile[]>;
   'rows.columns': Call<{ set: RowSetSpec }, Column[]>;
   'rows.page': Call<In<PageRequest>, Page>;
   /** Sends the count so far as it goes. It resumes after a stop. */

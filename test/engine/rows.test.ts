@@ -111,13 +111,13 @@ describe('rows of a sound dump', () => {
   });
 
   it('names a file for each table, and puts no row into two', async () => {
-    const all = await dump.call('rows.files', { format: 'csv' });
+    const all = await dump.call('rows.files', { selection: {}, format: 'csv' });
     const names = all.map((file) => file.fileName);
     expect(new Set(names.map((name) => name.toLowerCase())).size).toBe(names.length);
     expect([names.includes('app.events_2023.csv'), names.includes('app.events.csv')]).toEqual([true, false]);
 
-    const entries = [(await setOf(dump, 'app.events')).table];
-    const [{ set }] = await dump.call('rows.files', { entries, format: 'csv' });
+    const ids = [(await setOf(dump, 'app.events')).table];
+    const [{ set }] = await dump.call('rows.files', { selection: { ids }, format: 'csv' });
     expect((await dump.output('rows.export', { set, format: 'csv' })).toString()).toBe(
       'at,kind\n2023-05-01,open\n2024-02-29,leap\n2024-12-31,close\n',
     );

@@ -14,9 +14,9 @@ const LONGEST_FILTER_VALUE = 64 * KiB;
 export const rowsCalls: CallHandlers<RowsCalls> = {
   'rows.tables': tableChoices,
   'rows.table': (session, { entry }) => tableFacts(session, entry),
-  'rows.files': async (session, { entries, format }, job) => {
+  'rows.files': async (session, { selection, format }, job) => {
     await session.archive.load(job);
-    return tableFiles(session, entries, format);
+    return tableFiles(session, selection, format);
   },
 
   'rows.columns': (session, { set }, job) => withRowSet(session, set, job, ({ columns }) => [...columns]),

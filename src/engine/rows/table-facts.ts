@@ -1,15 +1,20 @@
 import { catalogOf } from '../../core/catalog/catalog.ts';
 import type { Table } from '../../core/catalog/model.ts';
 import { fileNamer } from '../../core/features/export/file-names.ts';
+import type { Selection } from '../../protocol/extract.ts';
 import type { FileFormat, TableChoice, TableFacts, TableFile } from '../../protocol/rows.ts';
 import type { Session } from '../session.ts';
 
+function hasData(table: Table): boolean {
+  return table.data.length > 0;
+}
+
 function rowsAreInChildren(table: Table): boolean {
-  return table.data.length === 0 && table.descendants.some((child) => child.data.length > 0);
+  return !hasData(table) && table.descendants.some(hasData);
 }
 
 function hasRows(table: Table): boolean {
-  return table.data.length > 0 || rowsAreInChildren(table);
+  return hasData(table) || rowsAreInChildren(table);
 }
 
 export function tableChoices({ archive }: Session): TableChoice[] {
@@ -25,7 +30,7 @@ export function tableFacts(session: Session, entry: number): TableFacts | null {
     id: table.id,
     name: table.qualifiedName,
     kind: table.kind,
-    hasData: table.data.length > 0,
+    hasData: hasData(table),
     childrenByDefault: rowsAreInChildren(table),
     partitioned: table.partitioned,
     descendants: table.descendants.length,
@@ -45,20 +50,29 @@ export function tableFacts(session: Session, entry: number): TableFacts | null {
   };
 }
 
-/** No row goes into two files: a parent takes its children's rows only when none of them is chosen too. */
-export function tableFiles(session: Session, entries: number[] | undefined, format: FileFormat): TableFile[] {
+function chosenTables(session: Session, { ids, schemas, database }: Selection): Set<Table> {
   const catalog = catalogOf(session.archive);
-  const chosen = new Set(
-    entries?.flatMap((id) => catalog.tableOf(session.entry(id)) ?? []) ?? catalog.tables,
-  );
+  const inDatabase = catalog.tables.filter((table) => database === undefined || table.database === database);
+  if (!ids?.length && !schemas?.length) return new Set(inDatabase);
+  return new Set([
+    ...inDatabase.filter((table) => schemas?.includes(table.schema)),
+    ...(ids ?? []).flatMap((id) => catalog.tableOf(session.entry(id)) ?? []),
+  ]);
+}
+
+/** No row goes into two files: a parent takes its children's rows only when none of them is chosen too. */
+export function tableFiles(session: Session, selection: Selection, format: FileFormat): TableFile[] {
+  const chosen = chosenTables(session, selection);
+  const holders = (table: Table): Table[] =>
+    rowsAreInChildren(table) && table.descendants.some((child) => chosen.has(child))
+      ? table.descendants.filter(hasData)
+      : [table];
+  const tables = new Set([...chosen].filter(hasRows).flatMap(holders));
   const fileNameOf = fileNamer(format);
-  const tables = [...chosen].filter(hasRows).flatMap((table): Table[] => {
-    if (table.data.length > 0 || !table.descendants.some((child) => chosen.has(child))) return [table];
-    return table.descendants.filter((child) => child.data.length > 0);
-  });
-  return [...new Set(tables)].map((table) => ({
+  return [...tables].map((table) => ({
     set: { kind: 'table', table: table.id, withChildren: rowsAreInChildren(table) },
     name: table.qualifiedName,
     fileName: fileNameOf(table),
+    lacksChildren: hasData(table) && table.descendants.some((child) => hasData(child) && !tables.has(child)),
   }));
 }

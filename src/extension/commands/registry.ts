@@ -3,6 +3,7 @@ import { showError } from '../messages.ts';
 import { editorOf, type Commands, type MenuContext, type Workbench } from '../workbench.ts';
 import { cacheCommands } from './cache.ts';
 import { reopenWithEncoding } from './encoding.ts';
+import { exportTables } from './export.ts';
 import { extractCommands } from './extract.ts';
 import { goToObject } from './go-to-object.ts';
 import { navigationCommands } from './navigation.ts';
@@ -13,6 +14,7 @@ const COMMANDS: Commands = {
   ...navigationCommands,
   ...extractCommands,
   ...cacheCommands,
+  exportTables,
   goToObject,
   reopenWithEncoding,
 };
