@@ -1,3 +1,4 @@
+import { safeStem } from '../../base/safe-name.ts';
 import type { Table } from '../../catalog/model.ts';
 import type { RowFormat } from '../../rows/formats.ts';
 
@@ -8,16 +9,6 @@ const EXTENSIONS: Partial<Record<string, string>> = {
   table: 'txt',
   markdown: 'md',
 };
-const DEVICE = /^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³]) *(\.|$)/i;
-/** Characters, each of up to four bytes, that leave room for a suffix within 255 bytes. */
-const LONGEST_STEM = 58;
-
-function safeStem(name: string): string {
-  const cleaned = name.normalize().replace(/[<>:"/\\|?*\p{C}\p{Zl}\p{Zp}]|^[-. ]|[. ]$/gu, '_');
-  const fits = new TextEncoder().encode(cleaned).length <= 4 * LONGEST_STEM;
-  const stem = fits ? cleaned : [...cleaned].slice(0, LONGEST_STEM).join('');
-  return stem === '' || DEVICE.test(stem) ? `_${stem}` : stem;
-}
 
 /** Gives out file names that are safe on every system, and distinct even where case does not count. */
 export function fileNamer(
