@@ -35,7 +35,8 @@ export class EntrySearch {
       if (candidate.name === query) return 1;
       if (!words.every((word) => candidate.words.includes(word))) return undefined;
       if (candidate.words.endsWith(` ${query}`)) return 1;
-      return candidate.name.startsWith(query) ? 2 : 3;
+      // Of several words the first is often a type, which also starts the names of comments and grants.
+      return words.length === 1 && candidate.name.startsWith(query) ? 2 : 3;
     };
 
     // Few scores are possible, so one short list for each spares a sort of everything.
