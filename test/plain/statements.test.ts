@@ -135,6 +135,11 @@ describe('what cannot be shown is said', () => {
     expect((await contentsOf(plain)).rows['public.b']).toEqual([['2']]);
   });
 
+  test('spaces that were added to every line', async () => {
+    expect(codes((await loadPlain('COPY t FROM stdin; \n1 \n\\. \n')).notices)).toEqual(['trailing-spaces']);
+    expect((await loadPlain('COPY t FROM stdin;\n1 \n\\.\n')).notices).toEqual([]);
+  });
+
   test('rows that other statements change', async () => {
     expect(codes((await loadPlain('INSERT INTO t VALUES (1);\nDELETE FROM t;')).notices)).toEqual([
       'rows-changed',
@@ -146,6 +151,7 @@ describe('what cannot be shown is said', () => {
     'CREATE TABLE t (a int);\n1\n\\.\n',
     'CREATE TABLE t (a int);\n\0\0\0',
     'pg_dump: error: connection lost\n',
+    '-- PostgreSQL database dump\nINSURT INTO t VALUES (1);\n-- PostgreSQL database dump complete',
   ])('damage between statements: %j', async (text) =>
     expect(codes((await loadPlain(text)).problems)).toEqual(['corrupt']),
   );

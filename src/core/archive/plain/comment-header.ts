@@ -31,7 +31,7 @@ export function cleaned(name: Raw): Raw {
   return name.replace(/[\r\n]/g, ' ');
 }
 
-export function parseNameLine(line: Raw): CommentHeader | undefined {
+export function parseNameLine(line: Raw, toc: TocComment | undefined): CommentHeader | undefined {
   const match = line.length <= LONGEST_NAME_LINE && NAME_LINE.exec(line);
   if (!match) return undefined;
   const [, tag, type, schema, owner] = match;
@@ -40,6 +40,7 @@ export function parseNameLine(line: Raw): CommentHeader | undefined {
     type: type!,
     schema: schema === '-' ? null : schema,
     owner: owner === '-' ? null : (owner ?? ''),
+    toc,
   };
 }
 

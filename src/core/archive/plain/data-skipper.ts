@@ -69,13 +69,13 @@ export class DataSkipper {
    */
   async statements(
     run: Run,
-    prefix: Raw,
+    prefix: Raw | undefined,
     standardStrings: boolean,
   ): Promise<'whole' | 'unterminated' | 'unclosed'> {
     const { window } = this;
     const start = window.offset;
     const end = new StatementEnd(standardStrings);
-    const lookahead = prefix.length + 64;
+    const lookahead = (prefix?.length ?? 0) + 64;
     if (this.jumps.has(start)) {
       await window.jump((run.end = this.jumps.get(start)!));
       return 'whole';
@@ -87,6 +87,7 @@ export class DataSkipper {
         if (!(await window.more())) return end.enclosed ? 'unclosed' : 'unterminated';
       }
       whole = run.end = window.offset;
+      if (prefix === undefined) break;
       if (window.left < lookahead) await window.need(lookahead);
       BLANKS.lastIndex = window.at;
       BLANKS.test(window.text);

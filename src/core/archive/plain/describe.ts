@@ -36,7 +36,7 @@ function relation(
   name: QualifiedName | undefined,
   table?: QualifiedName,
 ): SqlObject | undefined {
-  return name && { ...name, type, tag: name.name, table };
+  return name && { type, schema: name.schema, name: name.name, tag: name.name, table };
 }
 
 function create(reader: SqlReader): Description {
@@ -69,7 +69,11 @@ function addConstraint(reader: SqlReader, table: SqlObject): Description | undef
       : ['CONSTRAINT', reader.at('primary') ? 'pkey' : 'key'];
   if (given === undefined && !reader.at('foreign', 'check', 'primary', 'unique', 'exclude')) return undefined;
   const name = given ?? `${table.name}_${suffix}`;
-  return defines(type, `${table.name} ${name}`, relation('CONSTRAINT', { ...table, name }, table));
+  return defines(
+    type,
+    `${table.name} ${name}`,
+    relation('CONSTRAINT', { schema: table.schema, name }, table),
+  );
 }
 
 function alterColumn(reader: SqlReader, table: SqlObject): Description | undefined {
@@ -125,7 +129,7 @@ function alter(reader: SqlReader): Description {
   const object = readObject(reader, type);
   if (type.startsWith('OPERATOR')) reader.until('owner', 'add');
   if (reader.accept('owner', 'to'))
-    return { ...amends('ALTER', object), effect: 'owns', owner: reader.name() };
+    return { effect: 'owns', type: STATEMENT, tag: `ALTER ${phrase(object)}`, object, owner: reader.name() };
   return alterAsEntry(reader, object) ?? amends('ALTER', object);
 }
 

@@ -25,11 +25,47 @@ export class Findings {
     if (this.problems.length < MOST_PROBLEMS) this.problems.push(error);
   }
 
+  changedRows(statement: string): void {
+    this.notice({
+      code: 'rows-changed',
+      message: `The file changes rows with other statements (${statement}). They are not run: tables show the rows of COPY and INSERT only.`,
+    });
+  }
+
+  paddedLines(): void {
+    this.notice({
+      code: 'trailing-spaces',
+      message:
+        'Spaces have been added at the ends of lines. Values that end a line may have gained them too.',
+    });
+  }
+
+  /** Gives the error for the rows that would have come from the file. */
+  missingFile(file: string, offset: number): DumpError {
+    const hint = file.includes('$$PATH$$')
+      ? 'This is the restore.sql of a tar dump: open the tar file, or the folder with its toc.dat.'
+      : 'Only what is in this file is shown.';
+    this.notice({
+      code: 'missing-files',
+      message: `The script takes rows or statements from other files, which are missing, such as ${file}. ${hint}`,
+    });
+    return new DumpError('missing-data', `The rows are not in this script, but in the file ${file}.`, {
+      offset,
+      hint,
+    });
+  }
+
   /** A line that is neither SQL nor a comment, such as a warning that was saved with the dump. */
-  strayLine(line: Raw, offset: number): void {
+  strayLine(line: Raw, offset: number, byPgDump: boolean): void {
     if (line.includes('\0')) {
       this.problem(
         new DumpError('corrupt', 'The file has binary bytes where a statement should be.', { offset }),
+      );
+      return;
+    }
+    if (byPgDump && /[;,]$|\t/.test(line) && !line.startsWith('pg_')) {
+      this.problem(
+        new DumpError('corrupt', 'A line is part of a statement or a row whose start is lost.', { offset }),
       );
       return;
     }

@@ -128,7 +128,12 @@ export class Outline {
       tag: name.name,
       schema: name.schema ?? null,
       owner: table?.identity.owner ?? header?.owner ?? null,
-      object: { ...name, type: 'TABLE', tag: name.name },
+      object: table?.identity.object ?? {
+        type: 'TABLE',
+        schema: name.schema,
+        name: name.name,
+        tag: name.name,
+      },
       toc: header?.toc,
     });
     entry.sql = header?.remark ?? '';
@@ -173,7 +178,8 @@ export class Outline {
   private resolved(object: SqlObject): SqlObject {
     if (OUTSIDE_SCHEMAS.has(object.type)) return object;
     const table = object.table && this.qualified(object.table);
-    return { ...object, schema: object.schema ?? (table ?? this.qualified(object)).schema, table };
+    const { type, name, tag, schema = (table ?? this.qualified(object)).schema } = object;
+    return { type, schema, name, tag, table };
   }
 
   private joinsCurrent(description: Description, object: SqlObject | undefined): boolean {
@@ -209,7 +215,7 @@ export class Outline {
     const inSchema = type === 'DEFAULT ACL' || type.endsWith('IN SCHEMA');
     const schema = (inSchema ? object?.name : object?.schema) ?? null;
     const owner = this.session.settings.get(SESSION_AUTHORIZATION)?.values[0] ?? null;
-    const identity: Identity = { type, tag, schema, owner, object, partitioned };
+    const identity: Identity = { type, tag, schema, owner, object, partitioned, toc: undefined };
     if (headed) {
       identity.type = header.type;
       identity.owner = header.owner ?? owner;
@@ -220,6 +226,8 @@ export class Outline {
     }
     const entry = this.create(identity);
     if (headed) entry.sql = header.remark ?? '';
+    // pg_dump writes these after all rows.
+    if (headed && entry.section === 'post-data') this.awaitingRows.clear();
     this.current = { entry, headed: !!headed };
   }
 
@@ -251,10 +259,7 @@ export class Outline {
       this.tables.set(tableKey(object.schema, object.name), entry);
       if (!identity.partitioned) this.awaitingRows.add(entry);
     }
-    // Keys and indexes follow all rows.
-    if (this.header === undefined && /^(?:CONSTRAINT|INDEX|FK CONSTRAINT|TRIGGER)$/.test(identity.type)) {
-      this.awaitingRows.clear();
-    }
+
     return entry;
   }
 

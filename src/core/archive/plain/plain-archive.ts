@@ -81,13 +81,10 @@ export class PlainArchive implements Archive {
       store,
       encoding ? `${CACHE_SECTION}-${encoding}` : CACHE_SECTION,
     );
-    this.scanner = new Scanner(
-      this.window,
-      this.skipper,
-      this.header,
-      { ...context, encoding },
-      options.database,
-    );
+    this.scanner = new Scanner(this.window, this.skipper, this.header, {
+      database: options.database,
+      encoding,
+    });
     this.stepper = new Stepper(async () => {
       await this.skipper.load();
       await this.scanner.run();
@@ -139,7 +136,7 @@ export class PlainArchive implements Archive {
 
   /** Whether the text is in another encoding than the one that it declares. */
   get recoded(): boolean {
-    return this.scanner.recoded;
+    return this.scanner.encodings.recoded;
   }
 
   async start(): Promise<void> {

@@ -9,7 +9,7 @@ const IN_CONNECTION = /(password\s*=\s*)(?:''(?:[^'\\]|\\.)*''|[^\s'&]+)|(:\/\/[
  * subscriptions. It suits an entry of any format. What is extracted is never masked.
  */
 export function maskSecrets(sql: string, standardStrings = true): string {
-  if (!/^\s*(?:create|alter)\s+(?:role|user|group|server|subscription)\b/im.test(sql)) return sql;
+  if (!/\b(?:create|alter)\s+(?:role|user|group|server|subscription)\b/i.test(sql)) return sql;
   let masked = '';
   let copied = 0;
   let previous = '';

@@ -1,6 +1,6 @@
 import type { Raw } from '../../base/bytes.ts';
-import { UTF8, type Encoding } from '../../base/encoding.ts';
-import type { SqlReader } from '../../base/sql-reader.ts';
+import { decodeRaw, encodeRaw, UTF8, type Encoding } from '../../base/encoding.ts';
+import { SqlReader } from '../../base/sql-reader.ts';
 
 /** The state of psql's connection at some point of the file. Entries share it, so it is never changed. */
 export interface Session {
@@ -29,6 +29,19 @@ export const NEW_SESSION: Session = {
   settings: new Map(),
 };
 
+/** Parses SQL into plain data whose text is bytes. It is decoded meanwhile if a byte could pass for punctuation. */
+export function parseIn<T>(
+  { encoding, standardStrings }: Session,
+  sql: Raw,
+  parse: (reader: SqlReader) => T,
+): T {
+  if (encoding.asciiSafe) return parse(new SqlReader(sql, standardStrings));
+  const parsed = parse(new SqlReader(decodeRaw(sql, encoding), standardStrings));
+  const encode = (_: string, value: unknown): unknown =>
+    typeof value === 'string' ? encodeRaw(value, encoding) : value;
+  return parsed && (JSON.parse(JSON.stringify(parsed), encode) as T);
+}
+
 function readValues(reader: SqlReader): string[] {
   const values: string[] = [];
   if (reader.at('to', '=')) reader.next();
@@ -39,7 +52,7 @@ function readValues(reader: SqlReader): string[] {
   return values;
 }
 
-/** Reads SET, RESET or `SELECT set_config()`, and leaves the reader alone on any other statement. */
+/** Undefined for anything but SET, RESET and `SELECT set_config()`. */
 export function parseSetting(reader: SqlReader): Omit<Setting, 'sql'> | undefined {
   if (reader.accept('select', 'pg_catalog', '.', 'set_config') || reader.accept('select', 'set_config')) {
     const [name = '', value = ''] = reader.list(() => reader.next()?.value) ?? [];

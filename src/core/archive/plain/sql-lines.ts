@@ -24,6 +24,9 @@ export class SqlLines {
   /** The CRs of the last line end outside a statement, where they cannot be part of a value. */
   addedReturns = 0;
 
+  /** Whether the last `line` ended in spaces. */
+  padded = false;
+
   constructor(private readonly window: TextWindow) {}
 
   /** Moves past some white space and says whether there was any. Joined files have byte order marks inside. */
@@ -53,6 +56,7 @@ export class SqlLines {
     }
     let length = line.length;
     while (length > 0 && ' \t\r'.includes(line[length - 1]!)) length--;
+    this.padded = line.includes(' ', length);
     return line.slice(0, length);
   }
 

@@ -1,0 +1,148 @@
+import { KiB, type Raw } from '../../base/bytes.ts';
+import { decodeRaw } from '../../base/encoding.ts';
+import { DumpError } from '../../base/errors.ts';
+import type { CopyStatement } from './copy-statement.ts';
+import type { DataSkipper } from './data-skipper.ts';
+import type { Findings } from './findings.ts';
+import type { Outline } from './outline.ts';
+import type { PlainEntry, Run } from './plain-entry.ts';
+import { parseIn } from './session.ts';
+import { LOOKAHEAD, withoutAddedReturns, type SqlLines } from './sql-lines.ts';
+import type { TextWindow } from './text-window.ts';
+
+const INSERT = /insert/iy;
+/** With what follows the name, so that it is not the start of a longer one. */
+const INSERT_HEAD = /insert\s+into\s+(?:"[^"]{0,255}"|[\w.\x80-\xff]){1,255}\s+[(\w]/iy;
+const LARGE_OBJECT_CALL =
+  /select\s+(?:pg_catalog\.)?(?:(lowrite)|lo_close|lo_open\s*\((?:[\w.]+\()?'?(\d+))/iy;
+const ROWS_IN_FILE = /\s*\\\.\s*copy\s[^;]*\sfrom\s+'\$\$PATH\$\$/iy;
+const ROW_ENDING_IN_SPACE = /[^\n]* \r*\n/y;
+const LONGEST_COPY = 16 * KiB;
+/** COPY takes a CR at the end of a row for part of the line end, never for data. */
+const RETURNS_AFTER_ROW = 3;
+/** Keeps a reader of the run within the bytes that a pipe remembers. */
+const LONGEST_GAP = 64 * KiB;
+
+/** The part of the pass that makes entries of COPY, INSERT and large objects. */
+export class DataScanner {
+  /** Whether the file has ended in the middle of data. */
+  cut = false;
+  /** Whether the present dump has had rows. */
+  hasRows = false;
+  /** The data that the next statement may add to. */
+  private current: { entry: PlainEntry; run: Run; target?: string } | undefined;
+
+  constructor(
+    private readonly window: TextWindow,
+    private readonly lines: SqlLines,
+    private readonly skipper: DataSkipper,
+    private readonly outline: Outline,
+    private readonly findings: Findings,
+  ) {}
+
+  get entry(): PlainEntry | undefined {
+    return this.current?.entry;
+  }
+
+  /** Takes the statement that starts here, and its like after it, if it is an INSERT or writes a large object. */
+  async statements(): Promise<boolean> {
+    if (this.window.match(INSERT)) return this.inserts();
+    const call = this.window.match(LARGE_OBJECT_CALL);
+    return call !== null && this.largeObjectCall(call);
+  }
+
+  /** Takes the rows of a COPY, from the line after the statement. */
+  async copy(sql: Raw, { table, file, unsupported }: CopyStatement): Promise<void> {
+    const { window, skipper, lines } = this;
+    if (window.left < LONGEST_COPY) await window.need(LONGEST_COPY);
+    // The restore.sql of a tar archive has an empty COPY before the one that names the file.
+    if (file === undefined && window.match(ROWS_IN_FILE)) {
+      await skipper.copyRows(this.newRun());
+      return;
+    }
+    const entry = this.outline.addRows(table);
+    this.hasRows = true;
+    entry.copySql = `${sql}\n`;
+    if (file !== undefined) {
+      entry.failure = this.findings.missingFile(decodeRaw(file, entry.encoding), window.offset);
+      return;
+    }
+    if (unsupported) {
+      const message = `The rows are written with the COPY option ${unsupported}, and only COPY's usual text can be read.`;
+      entry.failure = new DumpError('unsupported', message, { offset: window.offset });
+    }
+    if (lines.padded && window.match(ROW_ENDING_IN_SPACE)) this.findings.paddedLines();
+    this.current = { entry, run: (entry.run = this.newRun(RETURNS_AFTER_ROW)) };
+    if (await skipper.copyRows(entry.run)) this.end();
+    else this.cut = true;
+  }
+
+  /** Comments between INSERTs do not end their run, unless there are very many. */
+  endIfFarBehind(): void {
+    if (this.current && this.window.offset - this.current.run.end > LONGEST_GAP) this.end();
+  }
+
+  end(error?: DumpError): void {
+    if (!this.current) return;
+    for (const run of [this.current.run, this.current.entry.objects?.at(-1)]) {
+      if (!run?.open) continue;
+      run.open = false;
+      run.error = error;
+    }
+    this.current = undefined;
+  }
+
+  private async inserts(): Promise<boolean> {
+    const { window, outline } = this;
+    const start = withoutAddedReturns(window.copy(window.at, window.at + LOOKAHEAD), this.lines.addedReturns);
+    const name = parseIn(outline.session, start, (reader) => {
+      const read = reader.accept('insert', 'into') ? reader.qualifiedName() : undefined;
+      return reader.token && read;
+    });
+    if (!name) return false;
+    const table = outline.qualified(name);
+    const target = `${table.schema}\0${table.name}`;
+    if (this.current?.target !== target) {
+      this.end();
+      const entry = outline.addRows(table);
+      this.current = { entry, run: (entry.run = this.newRun()), target };
+      this.hasRows = true;
+    }
+    const head = window.match(INSERT_HEAD)?.[0];
+    // Names with masked characters cannot be told apart.
+    const comparable = outline.session.encoding.asciiSafe || !head?.includes('\x80');
+    await this.skip(this.current.run, comparable ? head : undefined);
+    return true;
+  }
+
+  private async largeObjectCall([text, write, oid]: RegExpExecArray): Promise<boolean> {
+    const last = this.entry?.objects?.at(-1);
+    const object = last?.open ? last : undefined;
+    if (oid === undefined && !object) return false;
+    if (!this.current?.entry.objects) {
+      this.end();
+      const entry = this.outline.addLargeObjects(Number(oid));
+      entry.objects = [];
+      this.current = { entry, run: (entry.run = this.newRun()) };
+    }
+    const { entry, run } = this.current;
+    await this.skip(write ? object! : run, write && text);
+    run.end = this.window.offset;
+    if (write || this.cut) return true;
+    if (object) object.open = false;
+    if (oid !== undefined) entry.objects!.push({ ...this.newRun(), oid: Number(oid) });
+    return true;
+  }
+
+  private async skip(run: Run, prefix: Raw | undefined): Promise<void> {
+    const end = await this.skipper.statements(run, prefix, this.outline.session.standardStrings);
+    // psql sends a last statement that lacks its semicolon.
+    const endsRow = end === 'unterminated' && this.window.text.trimEnd().endsWith(')');
+    this.cut = end !== 'whole' && !endsRow;
+  }
+
+  private newRun(addedReturns = this.lines.addedReturns): Run {
+    const { offset } = this.window;
+    return { start: offset, end: offset, open: true, addedReturns, error: undefined };
+  }
+}
