@@ -21,6 +21,7 @@ export class Engine {
   readonly peer: Peer<EngineSide, EngineClientSide>;
   private readonly scheduler = new Scheduler();
   private session: Session | undefined;
+  private openedAt = 0;
   private announcement: NodeJS.Timeout | undefined;
 
   constructor(send: (message: Message) => void) {
@@ -51,6 +52,7 @@ export class Engine {
     if (this.session) throw new DumpError('usage', 'This engine has a dump already.');
     const dump = await openPath(path, { ...options, revisits: true }, job);
     this.session = new Session(dump, dumpPathOf(path), options, () => this.announce());
+    this.openedAt = performance.now();
     return summarize(this.session);
   }
 
@@ -75,9 +77,11 @@ export class Engine {
   }
 
   private announce(): void {
+    // A small dump has settled within moments, and should not be kept waiting.
+    const delay = Math.min(ANNOUNCE_MS, (performance.now() - this.openedAt) / 2);
     this.announcement ??= setTimeout(() => {
       this.announcement = undefined;
       if (this.session) this.peer.emit('changed', summarize(this.session));
-    }, ANNOUNCE_MS);
+    }, delay);
   }
 }

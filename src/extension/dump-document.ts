@@ -58,7 +58,7 @@ export class DumpDocument implements vscode.CustomDocument {
   /** Entry ids belong to one engine: hold on to it across a dialog, and calls fail if the file has changed since. */
   get engine(): EnginePeer {
     if (this.process && this.summary) return this.process.peer;
-    throw new DumpError('cancelled', `${this.file.name} is not open.`);
+    throw new DumpError('usage', `${this.file.name} is not open.`);
   }
 
   async reopen(change: Choices = {}): Promise<void> {
@@ -95,10 +95,7 @@ export class DumpDocument implements vscode.CustomDocument {
   private async open(cause = 'was opened again'): Promise<void> {
     if (this.disposed) return;
     const fileName = this.file.name;
-    // A job that the user is waiting for must say why it ends; the views just start again.
-    this.process?.stop(
-      new DumpError(this.jobs.size > 0 ? 'io' : 'cancelled', `${fileName} ${cause} meanwhile.`),
-    );
+    this.process?.stop(new DumpError('io', `${fileName} ${cause} meanwhile.`, { hint: 'Try again.' }));
     const process = (this.process = this.engines.take());
     const session = ++this.session;
     const update = (state: EditorState): void => {

@@ -12,7 +12,7 @@ let lastId = 0;
 /** One editor tab: the webview that shows a dump. */
 export class DumpEditor {
   readonly id = ++lastId;
-  /** Absent until the page has loaded. */
+  /** Absent until the page shows the dump. */
   place: Place | undefined;
 
   private readonly moves = new vscode.EventEmitter<void>();
@@ -30,7 +30,10 @@ export class DumpEditor {
     const { webview } = panel;
     const subscriptions = vscode.Disposable.from(
       this.moves,
-      document.onDidChange(() => this.peer?.emit('state', document.state)),
+      document.onDidChange(() => {
+        if (!document.summary) this.place = undefined;
+        this.peer?.emit('state', document.state);
+      }),
       webview.onDidReceiveMessage((message: Message) => {
         if (message.kind === 'event' && message.name === 'ready') this.connect(webview);
         else this.peer?.receive(message);

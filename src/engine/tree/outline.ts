@@ -188,7 +188,14 @@ export class GroupedOutline {
     };
     const columnBranches = (): Branch[] => columns.map((column, at) => columnBranch(table, column, at));
     return [
-      ...(columns.length > 0 ? [group('Columns', 'symbol-field', [], columnBranches, columns.length)] : []),
+      ...(columns.length > 0
+        ? [
+            {
+              ...group('Columns', 'symbol-field', [], columnBranches, columns.length),
+              selection: { ids: [table.id] },
+            },
+          ]
+        : []),
       ...(partitions.length > 0
         ? [group('Partitions', 'layers', partitions, () => this.objects(partitions))]
         : []),

@@ -1,5 +1,5 @@
 import type { Entry } from '../../core/archive/entry.ts';
-import type { DumpError } from '../../core/base/errors.ts';
+import { DumpError } from '../../core/base/errors.ts';
 import { formatBytes, plural } from '../../core/base/format.ts';
 import { catalogOf } from '../../core/catalog/catalog.ts';
 import { knownCount } from '../../core/rows/counts.ts';
@@ -51,8 +51,12 @@ export class Tree {
     ) {
       return { schemas: branches.flatMap(({ selection }) => selection?.schemas ?? []), database };
     }
-    const entries = branches.flatMap(({ members, entry }) => (members.length > 0 ? members : (entry ?? [])));
-    return { ids: [...new Set(entries.map((entry) => entry.id))] };
+    const ids = branches.flatMap(
+      ({ selection, members, entry }) =>
+        selection?.ids ?? (members.length > 0 ? members.map(({ id }) => id) : (entry?.id ?? [])),
+    );
+    if (ids.length === 0) throw new DumpError('not-found', 'What was chosen is no longer in the tree.');
+    return { ids: [...new Set(ids)] };
   }
 
   private roots(order: TreeOrder): Branch[] {
