@@ -23,7 +23,8 @@ export async function* writeScript(archive: Archive, options: ScriptOptions, job
   checkOptions(options);
   if (archive.header.format === 'plain') {
     const { writePlainScript } = await import('./plain-script.ts');
-    return yield* writePlainScript(archive as PlainArchive, options, options.restrictKey ?? randomKey(), job);
+    yield* writePlainScript(archive as PlainArchive, options, options.restrictKey ?? randomKey(), job);
+    return;
   }
   await archive.load(job);
   const script = new ScriptWriter(archive, options, job).write(select(archive, options));

@@ -9,7 +9,7 @@ import type { TextWindow } from './text-window.ts';
 /** More than the start of a statement needs to show what it is. */
 export const LOOKAHEAD = 1024;
 const LONGEST_LINE = 1 * MiB;
-const BLANKS = /(?:[ \t\r\n\f\v;\x1a]|\xc2\xa0|\xef\xbb\xbf){0,512}/y;
+const BLANKS = /(?:[ \t\r\n\f\v;]|\xc2\xa0|\xef\xbb\xbf){0,512}/y;
 const LINE_END = /[ \t]{0,64}(\r{0,3})\n/y;
 const LF = 0x0a;
 const CR = 0x0d;
