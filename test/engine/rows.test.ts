@@ -144,6 +144,15 @@ describe('rows of a damaged dump', () => {
     expect((await dump.output('rows.export', before)).toString()).toBe('id\n1\n2\n');
     await dump.close();
   });
+
+  it('writes no selection to a file unasked once a checksum has failed', async () => {
+    const { dump, set, damage } = await damaged('flip-gzip.dump');
+    expect(['checksum', 'corrupt']).toContain(damage!.code);
+    const request = { set, format: 'csv', range: { start: 0, end: 2, columns: [0] } } as const;
+    await expect(dump.output('rows.export', request)).rejects.toMatchObject({ code: damage!.code });
+    expect((await dump.output('rows.export', request, true)).toString()).toBe('id\n1\n2\n');
+    await dump.close();
+  });
 });
 
 describe('values', () => {

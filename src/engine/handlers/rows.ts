@@ -4,9 +4,10 @@ import type { RowsCalls, RowsOutputs } from '../../protocol/rows.ts';
 import { toFailure } from '../../protocol/rpc.ts';
 import type { CallHandlers, OutputHandlers } from '../handler.ts';
 import { exportRange } from '../rows/export-range.ts';
+import { readPage } from '../rows/pages.ts';
 import { streamRowSet, withRowSet } from '../rows/row-sets.ts';
 import { tableChoices, tableFacts, tableFiles } from '../rows/table-facts.ts';
-import { bytesOf, cutShort, readRow, valuePiece } from '../rows/values.ts';
+import { bytesOf, readRow, valuePiece } from '../rows/values.ts';
 
 const COUNT_INTERVAL = 100;
 const LONGEST_FILTER_VALUE = 64 * KiB;
@@ -21,14 +22,8 @@ export const rowsCalls: CallHandlers<RowsCalls> = {
 
   'rows.columns': (session, { set }, job) => withRowSet(session, set, job, ({ columns }) => [...columns]),
 
-  'rows.page': (session, { set, start, count, firstColumn, columns }, job) =>
-    withRowSet(session, set, job, async (rows) => {
-      const page = await rows.page(start, Math.max(0, Math.min(count, rows.pageable - start)), job);
-      return {
-        ...page,
-        rows: page.rows.map((row) => row.slice(firstColumn, firstColumn + columns).map(cutShort)),
-      };
-    }),
+  'rows.page': (session, { set, ...request }, job) =>
+    withRowSet(session, set, job, (rows) => readPage(rows, request, job)),
 
   'rows.count': (session, { set }, job) =>
     withRowSet(session, set, job, async (rows) => {

@@ -3,9 +3,8 @@ import type { ByteStream } from '../../core/base/streams.ts';
 import { createFormatter } from '../../core/rows/formats.ts';
 import type { RowRange, RowsExport } from '../../protocol/rows.ts';
 import type { OutputJob } from '../handler.ts';
+import { readInSteps } from './pages.ts';
 import type { RowSet } from './row-set.ts';
-
-const ROWS_AT_ONCE = 256;
 
 /** Goes by pages, so a selection deep in a table costs no more than one at its start. */
 export async function* exportRange(
@@ -21,9 +20,7 @@ export async function* exportRange(
   yield formatter.start();
 
   let row = start;
-  while (row < end) {
-    const wanted = Math.min(ROWS_AT_ONCE, end - row);
-    const { rows } = await set.page(row, wanted, job);
+  for await (const { rows } of readInSteps(set, start, end, job)) {
     yield formatter.rows(rows.map((cells) => columns.map((column) => cells[column] ?? null)));
     row += rows.length;
     job.onProgress({
@@ -32,7 +29,6 @@ export async function* exportRange(
       total: Math.min(end, set.rows) - start,
       unit: 'rows',
     });
-    if (rows.length < wanted) break;
   }
 
   // A failed checksum puts every row in doubt. The grid says so above what is copied, but a file travels alone.

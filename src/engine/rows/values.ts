@@ -22,7 +22,8 @@ export async function readRow(set: RowSet, row: number, job: Job): Promise<Row> 
 
 export function cutShort(value: string | null): Cell {
   if (value === null || value.length <= LONGEST_IN_PAGE) return value;
-  return { start: value.slice(0, characterEdge(value, LONGEST_IN_PAGE)) };
+  // A slice alone would keep the whole value in memory.
+  return { start: structuredClone(value.slice(0, characterEdge(value, LONGEST_IN_PAGE))) };
 }
 
 /** What a `bytea` holds, from either of its output formats; undefined for any other value. */
