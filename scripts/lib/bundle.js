@@ -11,7 +11,7 @@ const BUNDLED_FILE = /\.(c?js|css|ttf)$/;
 
 const BUNDLES = [
   {
-    entryPoints: { cli: 'src/cli/main.ts', engine: 'src/engine/main.ts' },
+    entryPoints: { cli: 'src/cli/main.ts', engine: 'src/engine/main.ts', worker: 'src/node/worker.ts' },
     outdir: DIST,
     platform: 'node',
     target: 'node20',

@@ -31,8 +31,8 @@ export interface Console {
   warn(message: string): void;
 }
 
-/** 0 is success, and 1 means that the answer is "no". Errors are thrown. */
-export type ExitStatus = 0 | 1;
+/** 0 is success, and 1 means that the answer is "no". A thrown error gives 2. */
+export type ExitStatus = 0 | 1 | 2;
 
 export interface Command<Specs extends OptionSpecs = OptionSpecs> {
   /** The names of the arguments, such as `FILE`. One in brackets may be left out. */

@@ -21,6 +21,11 @@ export const COMMANDS = new Map<string, Listing>(
       load: () => import('./commands/search.ts'),
     },
     stats: { summary: 'Block and chunk statistics', load: () => import('./commands/stats.ts') },
+    verify: {
+      summary: 'A verdict for the file and for each table',
+      load: () => import('./commands/verify.ts'),
+    },
+    repair: { summary: 'A new, sound file with data offsets', load: () => import('./commands/repair.ts') },
     'clear-cache': { summary: 'Empty the index cache', load: () => import('./commands/clear-cache.ts') },
   }),
 );

@@ -36,7 +36,17 @@ export async function openPath(path: string, options: OpenOptions = {}, job: Job
   const store = options.cache === false ? NO_STORE : await storeFor(input, dumpPathOf(path), options);
   const { encoding, revisits } = options;
   const spool: ArchiveContext['spool'] = async (stream) => (await import('./spool.ts')).spool(stream);
-  return openDump(input, { createDecoder, store, encoding, revisits, spool }, options, job);
+  const context: ArchiveContext = { createDecoder, store, encoding, revisits, spool };
+  const dump = await openDump(input, context, options, job);
+  // Another thread would have to decode a wrapper, or index plain SQL, all over again.
+  if (
+    !(input instanceof StreamSource) &&
+    dump.wrappers.length === 0 &&
+    dump.archive.header.format !== 'plain'
+  ) {
+    context.threads = async (archive) => (await import('./threads.ts')).threadsFor(archive, path);
+  }
+  return dump;
 }
 
 function openInput(path: string): ByteSource | Folder {

@@ -10,9 +10,9 @@ import { buildArchive, generatedArchive, noise, split } from '../support/synthet
 
 const MiB = 2 ** 20;
 const ALL_METHODS = ['second-toc', 'bisection', 'from-end'];
-const only = (method) => ({ without: ALL_METHODS.filter((other) => other !== method) });
+const only = (method) => ({ without: ALL_METHODS.filter((other) => other !== method), shortWalk: 0 });
 const WAYS = {
-  'every method': {},
+  'every method': { shortWalk: 0 },
   'the second TOC': only('second-toc'),
   bisection: only('bisection'),
   'the search from the end': only('from-end'),
@@ -196,6 +196,28 @@ describe('a large object that holds a dump with the same ids', () => {
   test('is not taken for a table that damage destroyed', async () => {
     const file = Buffer.from(bytes).fill(0xff, placed[0].end - 20, placed[2].offset + 6);
     await expect(startOf(await open(file), 2)).rejects.toMatchObject({ code: 'missing-data' });
+  });
+});
+
+describe('two archives with the same ids in one file', () => {
+  const archiveOf = (seed, saved) =>
+    buildArchive(
+      [1, 2, 3].map((id) => ({ id, chunks: split(noise(5000, seed + id), 300) })),
+      { saved },
+    );
+
+  test.each(['piped', 'redirected'])('gives the blocks of the first when they were %s', async (saved) => {
+    const first = archiveOf(10, saved);
+    const archive = await open(Buffer.concat([first.bytes, archiveOf(20, saved).bytes]));
+    expect(await startOf(archive, 3)).toBe(first.placed[2].offset);
+  });
+
+  test('takes back a block found from the end once the walk from the front disagrees', async () => {
+    const first = archiveOf(10, 'piped');
+    const archive = await open(Buffer.concat([first.bytes, archiveOf(20, 'piped').bytes]), { shortWalk: 0 });
+    expect(await startOf(archive, 3)).toBeGreaterThan(first.bytes.length);
+    for (const { id, offset } of first.placed)
+      expect((await archive.extent(archive.entry(id))).offset).toBe(offset);
   });
 });
 

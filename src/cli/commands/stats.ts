@@ -1,6 +1,6 @@
 import { formatBytes, formatCount, plural } from '../../core/base/format.ts';
 import { printable } from '../../core/base/printable.ts';
-import { summarizeBlocks, type ArchiveStats } from '../../core/features/stats/archive-stats.ts';
+import { inFileOrder, summarizeBlocks, type ArchiveStats } from '../../core/features/stats/archive-stats.ts';
 import { measureBlocks, type BlockStats } from '../../core/features/stats/block-stats.ts';
 import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS, JSON_OPTION, withDump } from '../common-options.ts';
@@ -19,9 +19,10 @@ export const command = defineCommand({
   run: ([path], options, console) =>
     withDump(path!, options, console, async ({ archive }) => {
       const started = performance.now();
-      const blocks: BlockStats[] = [];
+      const measured: BlockStats[] = [];
       for await (const block of measureBlocks(archive, { decode: !options['no-decode'] }, console.job))
-        blocks.push(block);
+        measured.push(block);
+      const blocks = inFileOrder(archive, measured);
       const stats = summarizeBlocks(archive, blocks, performance.now() - started);
       await console.output(
         options.json

@@ -6,6 +6,7 @@ import type { DecoderFactory } from '../codec/decoder.ts';
 import type { IndexStore } from '../io/index-store.ts';
 import type { ByteSource } from '../io/source.ts';
 import type { DataStream } from './data-stream.ts';
+import type { TaskThread } from './data-tasks.ts';
 import type { Entry } from './entry.ts';
 
 export type Format = 'custom' | 'directory' | 'tar' | 'plain';
@@ -72,6 +73,8 @@ export interface ArchiveContext {
   revisits?: boolean;
   /** Copies a stream to a private temporary file, for the few wrappers that cannot be read from a pipe. */
   spool?: (stream: ByteStream) => Promise<ByteSource>;
+  /** Other threads that can open this dump, where it can be read at several places at once. */
+  threads?: (archive: Archive) => Promise<TaskThread[]>;
 }
 
 /** A dump of any format. Features are written against this, once. */

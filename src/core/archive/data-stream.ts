@@ -136,14 +136,18 @@ export class DataStream {
     }
 
     try {
-      for await (last of this.stored(options)) {
+      let cut: DumpError | undefined;
+      const stored = untilCut(this.stored(options), (error) => (cut = error));
+      for await (last of stored) {
         if (!checkpoint && wantsCheckpoint?.(position)) {
           const state = decoder.save();
           checkpoint = state && { position, cursor: last.start, state };
         }
         yield* emit(decoder.decode(last.bytes));
       }
-      yield* emit(decoder.finish());
+      // The decoder may hold the start of a block that was cut, and the rows in it are good.
+      yield* untilCut(emit(decoder.finish()), (error) => (cut ??= error));
+      if (cut) throw cut;
     } catch (error) {
       const endedEarly = error instanceof DumpError && error.code === 'truncated';
       const cursor = endedEarly ? last?.end : last?.start;
@@ -151,6 +155,16 @@ export class DataStream {
     } finally {
       decoder.close();
     }
+  }
+}
+
+/** Ends quietly where the items are cut short, and passes that error on by the side. */
+async function* untilCut<T>(items: AsyncIterable<T>, onCut: (error: DumpError) => void): AsyncGenerator<T> {
+  try {
+    yield* items;
+  } catch (error) {
+    if (!(error instanceof DumpError) || error.code !== 'truncated') throw error;
+    onCut(error);
   }
 }
 

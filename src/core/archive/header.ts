@@ -10,7 +10,7 @@ const OLDEST_VERSION = 10;
 export const NEWEST_VERSION = 16;
 const FIXED_PART = 11;
 const LONGEST_STRING = 4 * KiB;
-const COMPRESSIONS: readonly Compression[] = ['none', 'gzip', 'lz4', 'zstd'];
+export const COMPRESSIONS: readonly Compression[] = ['none', 'gzip', 'lz4', 'zstd'];
 
 export interface StoredHeader {
   layout: TocLayout;

@@ -35,13 +35,11 @@ export interface TocSettings {
 /** A run of whole entries. Position 0 marks a field that this version lacks. */
 export interface TocPage {
   settings: TocSettings;
-  /** Where the page starts in the file. */
-  offset: number;
   stored: Raw;
   positions: Int32Array;
 }
 
-const SECTIONS: readonly Section[] = ['none', 'pre-data', 'data', 'post-data'];
+export const SECTIONS: readonly Section[] = ['none', 'pre-data', 'data', 'post-data'];
 
 /** Version 1.10 stores no section. */
 function sectionOfType(type: string): Section {
@@ -96,15 +94,6 @@ export class TocEntry extends Entry {
     for (let byte = settings.offsetSize; byte > 0; byte--)
       offset = offset * 256 + stored.charCodeAt(at + byte);
     return offset;
-  }
-
-  /** In a custom archive, where the entry is in the file. Its data offset is its last field. */
-  get span(): { start: number; dataOffsetAt: number } {
-    const { offset } = this.page;
-    return {
-      start: offset + this.positionOf(Slot.catalogOid) - 2 * INT_SIZE,
-      dataOffsetAt: offset + this.positionOf(Slot.dataOffset),
-    };
   }
 
   raw(field: TextField): Raw | null {

@@ -106,7 +106,6 @@ export function readPage(
   const mostEntries = Math.ceil(scanner.available / SMALLEST_ENTRY) + 1;
   const page = {
     settings,
-    offset: scanner.position,
     stored: '',
     positions: new Int32Array(mostEntries * SLOTS),
   };

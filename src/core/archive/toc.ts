@@ -112,7 +112,7 @@ export async function readEntries(
     if (!resumed && why === 'other') break;
     if (!resumed && mayGrow) return { ...list, problems: [...problems, truncation] };
     const message = `The table of contents is damaged after ${formatCount(entries.length)} entries, and an entry is lost.`;
-    problems.push(new DumpError('corrupt', message, { offset }));
+    problems.push(new DumpError('corrupt', message, { offset, lostEntries: true }));
     if (!resumed) break;
   }
 
@@ -135,7 +135,10 @@ async function refill(scanner: Scanner, size: number): Promise<boolean> {
 
 function cutShort(scanner: Scanner, { entries }: EntryList): DumpError {
   const message = `The file ends inside the table of contents, after ${formatCount(entries.length)} entries.`;
-  return new DumpError('truncated', message, { offset: scanner.position + scanner.available });
+  return new DumpError('truncated', message, {
+    offset: scanner.position + scanner.available,
+    lostEntries: true,
+  });
 }
 
 async function skipToEntry(scanner: Scanner): Promise<boolean> {

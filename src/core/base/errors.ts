@@ -29,6 +29,8 @@ export interface ErrorDetails {
   entry?: { id: number; label: string };
   /** The fault is only that more bytes follow a stream whose checksum was right. */
   afterEnd?: boolean;
+  /** The fault has cost the dump some of its entries. */
+  lostEntries?: boolean;
   /** What to do next. */
   hint?: string;
   /** What the user can pick from, when the code is `ambiguous`. */

@@ -18,6 +18,8 @@ export class BlockMap {
   /** How far walks from an earlier visit had come, by id. */
   resumeAt = new Map<number, number>();
   recovery: Recovery | undefined;
+  /** Whether the end of the file has proved to be another archive's. */
+  endIsForeign = false;
   /** The furthest position that a forward step has come to. */
   frontier: number;
   private readonly byId: Map<number, Block>;
@@ -43,7 +45,9 @@ export class BlockMap {
     offset === this.source.size || secondTocStartsAt(this.source, this.toc, offset);
 
   place(block: Block, start: number, method: LocatingMethod): void {
+    if (block.provisional && method !== 'from-end') this.settleProvisional(block.start === start);
     if (block.checked) return;
+    block.provisional = method === 'from-end' && block.start !== start;
     if (block.start !== start) {
       if (block.start !== undefined) this.dropClaim(block);
       block.method = method;
@@ -51,6 +55,21 @@ export class BlockMap {
     block.start = start;
     block.checked = true;
     block.failure = undefined;
+  }
+
+  /** The blocks found from the end are one chain, so they stand or fall together. */
+  private settleProvisional(confirmed: boolean): void {
+    const unplaced = {
+      start: undefined,
+      end: undefined,
+      walk: undefined,
+      list: undefined,
+      checked: false,
+      followed: false,
+    };
+    for (const block of this.blocks)
+      if (block.provisional) Object.assign(block, confirmed ? {} : unplaced, { provisional: false });
+    this.endIsForeign ||= !confirmed;
   }
 
   /** Looks for the block's head where a TOC or the cache claims it is. */
@@ -150,7 +169,7 @@ export class BlockMap {
   private startRecovery(damaged: Block | undefined, reached: number): void {
     const after = damaged?.index ?? -1;
     const next = this.blocks[after + 1];
-    if (!next || next.checked) return;
+    if (!next || (next.checked && !next.provisional)) return;
     // A wrong length may have led past the next block, so the search starts over, where that is possible.
     const from = this.source.access === 'once' ? reached : (damaged?.start ?? this.toc.end);
     this.recovery ??= new Recovery(this.source, from, after, this.blockOf);
@@ -161,7 +180,7 @@ export class BlockMap {
     this.frontier = recovery.position;
     if (result === 'searching') return;
     this.recovery = undefined;
-    if (result === 'exhausted') return;
+    if (result === 'exhausted') return this.settleProvisional(false);
     this.place(result.block, result.start, 'recovery');
     for (const lost of this.blocks.slice(recovery.after + 1, result.block.index)) {
       if (lost.start === undefined) this.giveUpOn(lost);

@@ -14,6 +14,11 @@ export interface Block {
   method?: LocatingMethod;
   /** Whether the block's head has been seen at `start`. Until then, `start` is only a claim. */
   checked: boolean;
+  /**
+   * Found from the end of the file, and not yet reached from the front. Until then it could belong to a second
+   * archive with the same ids that was appended to this one.
+   */
+  provisional?: boolean;
   end?: number;
   /** Whether what comes after this block has been looked for. */
   followed: boolean;

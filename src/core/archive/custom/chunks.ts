@@ -1,11 +1,16 @@
-import { allocate, KiB } from '../../base/bytes.ts';
+import { allocate, KiB, MiB, NO_BYTES } from '../../base/bytes.ts';
 import { DumpError } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
 import { Scanner } from '../../io/scanner.ts';
-import type { ByteSource } from '../../io/source.ts';
+import { readAt, type ByteSource } from '../../io/source.ts';
 import type { Cursor, StoredReader } from '../data-stream.ts';
 import { INT_SIZE, intAt, LARGEST_VALUE } from '../values.ts';
 import { sizeClassOf, type ChunkTally } from './chunk-tally.ts';
+
+/** The end of a list, the end of a large-object block, and the sign of a second TOC's count. */
+const MOST_CLOSING_ZEROS = 2 * INT_SIZE + 1;
+/** An lz4 frame ends in four. */
+const ZEROS_ENDING_A_STREAM = 4;
 
 export function isChunkLength(length: number): boolean {
   return length > 0 && length <= LARGEST_VALUE;
@@ -60,12 +65,36 @@ export class ChunkList {
       }
       const start = cursor();
       const bytes = joinChunks(scanner, state, size, tally);
+      const zeros =
+        bytes.at(-1) === 0 ? await unwrittenZeros(source, bytes, scanner.position, state.chunkLeft) : 0;
+      if (zeros > 0) {
+        yield { bytes: bytes.subarray(0, -zeros), start, end: cursor() };
+        const message = 'The data turns into zeros, as in an unfinished download.';
+        throw new DumpError('truncated', message, { offset: scanner.position - zeros });
+      }
       if (state.stop === 'end') this.end = scanner.position + INT_SIZE;
       this.reached = Math.max(this.reached, scanner.position + state.chunkLeft);
       if (bytes.length > 0) yield { bytes, start, end: cursor() };
     }
     if (state.stop === 'damage') throw badChunkLength(scanner.position);
   }
+}
+
+/**
+ * Zeros in place of data decode to garbage that can pass for rows, and then read as the end of the list. They
+ * are told by running on past that end, further than any sound archive has them.
+ */
+async function unwrittenZeros(
+  source: ByteSource,
+  bytes: Uint8Array,
+  position: number,
+  chunkLeft: number,
+): Promise<number> {
+  const zeros = bytes.length - 1 - bytes.findLastIndex((byte) => byte !== 0);
+  if (zeros + chunkLeft <= ZEROS_ENDING_A_STREAM || chunkLeft > 1 * MiB) return 0;
+  const length = chunkLeft + MOST_CLOSING_ZEROS + 1;
+  const following = await readAt(source, position, length).catch(() => NO_BYTES);
+  return following.length === length && following.every((byte) => byte === 0) ? zeros : 0;
 }
 
 interface JoinState {

@@ -40,7 +40,10 @@ export async function claimFromSecondToc(
 ): Promise<number | undefined> {
   const second = await readSecondToc(source, toc, job);
   if (!second || !blocks[0]) return undefined;
-  const shift = shiftOf(toc, second.offsets.get(blocks[0].entry.id), prefixLength);
+  const first = second.offsets.get(blocks[0].entry.id);
+  const shift = shiftOf(toc, first, prefixLength);
+  // After `pg_dump >> file` has run twice, the last TOC belongs to the later archive, which has the same ids.
+  if (first !== toc.end + shift) return undefined;
   for (const block of blocks) {
     const offset = second.offsets.get(block.entry.id);
     claim(block, offset && offset - shift, 'second-toc');
@@ -67,8 +70,8 @@ export async function claimFromCache(
 
 export function saveToCache(blocks: readonly Block[], store: IndexStore): Promise<void> {
   const saved: Saved = [];
-  for (const { entry, start, walk, method, checked } of blocks) {
-    if (start === undefined || !(checked || method === 'cache')) continue;
+  for (const { entry, start, walk, method, checked, provisional } of blocks) {
+    if (start === undefined || provisional || !(checked || method === 'cache')) continue;
     const resumable = walk && !walk.done && !holdsLargeObjects(entry);
     saved.push([entry.id, start, resumable ? walk.position : 0]);
   }

@@ -3,11 +3,11 @@ import { DumpError } from '../../base/errors.ts';
 import { readAt } from '../../io/source.ts';
 import type { Toc } from '../toc.ts';
 import { INT_SIZE, intBytes } from '../values.ts';
-import { BLOCK_HEAD } from './block-head.ts';
+import { BLOCK_HEAD, holdsLargeObjects } from './block-head.ts';
 import type { Locator } from './locator.ts';
 
-/** Two closing zeros end a large-object block, and the high bytes of a length can add a few more. */
-const MOST_CLOSING_ZEROS = 4 * INT_SIZE;
+/** More than the closing zeros of any block, with those that a compressed stream can end in. */
+const ZERO_FILL = 64;
 const LONGEST_TAIL = 8 * MiB;
 
 /** Signs that a file is cut short, from its size and last bytes alone. */
@@ -16,17 +16,16 @@ export async function checkEnding(locator: Locator, toc: Toc): Promise<DumpError
   const size = source.size ?? Infinity;
   if (map.blocks.length === 0 || size === Infinity || locator.secondTocStart !== undefined) return [];
 
-  const tail = await readAt(source, Math.max(0, size - MOST_CLOSING_ZEROS - 1), MOST_CLOSING_ZEROS + 1);
+  const tail = await readAt(source, Math.max(0, size - ZERO_FILL - 1), ZERO_FILL + 1);
   const zeros = tail.length - 1 - tail.findLastIndex((byte) => byte !== 0);
   const lost = map.blocks.filter(({ start }) => start !== undefined && start + BLOCK_HEAD > size);
-  if (lost.length === 0 && zeros >= INT_SIZE && zeros <= MOST_CLOSING_ZEROS) return [];
+  const mayEndInZeros = toc.header.compression === 'none' && holdsLargeObjects(map.blocks.at(-1)!.entry);
+  if (lost.length === 0 && zeros >= INT_SIZE && (zeros <= ZERO_FILL || mayEndInZeros)) return [];
   if (lost.length === 0 && (await endsInShortToc(locator, toc, size))) return [];
 
   if (lost.length === 0) {
     const how =
-      zeros > MOST_CLOSING_ZEROS
-        ? 'ends in zeros, like an unfinished download'
-        : 'does not end as an archive does';
+      zeros > ZERO_FILL ? 'ends in zeros, like an unfinished download' : 'does not end as an archive does';
     return [
       new DumpError('truncated', `The file ${how}: it is probably cut short.`, {
         offset: size,

@@ -18,6 +18,8 @@ import type { Gait } from './hops.ts';
 
 /** The end of the file is searched this far before anything slower is tried. */
 const FIRST_LOOK_BACK = 2 * MiB;
+/** A walk from the front is certain, so the end is not tried where the walk would be this short. */
+const SHORT_WALK = 4 * MiB;
 const SAVE_EVERY_MS = 5000;
 /** Work that is quicker to do again is not worth a cache file. */
 const WORTH_SAVING = { bytes: 8 * MiB, reads: 256 };
@@ -28,6 +30,7 @@ export interface LocatorOptions {
   /** Methods to leave out, and a gait and read-ahead to hold to, so that tests and the benchmark can compare them. */
   without?: readonly ('second-toc' | 'bisection' | 'from-end')[];
   gait?: Gait;
+  shortWalk?: number;
   readAhead?: number;
 }
 
@@ -104,19 +107,25 @@ export class Locator {
     const next = this.map.blocks[block.index + 1];
     if (block.end === undefined && next?.start !== undefined && !next.checked)
       await this.source.reach(next.start, job);
-    const known = (): boolean => block.end !== undefined || block.followed || !!next?.checked;
+    const known = (): boolean =>
+      block.end !== undefined || block.followed || (!!next?.checked && !next.provisional);
     await this.steps(known, job, async () => {
-      if (next?.start !== undefined) await this.map.checkClaim(next);
+      if (next?.start !== undefined && !next.checked) await this.map.checkClaim(next);
       else await this.map.follow(block, this.may('bisection'));
     });
     if (block.failure && next) await this.start(next, job, false).catch(() => throwIfCancelled(job));
     return this.likelyEnd(block) ?? this.source.size ?? this.map.frontier;
   }
 
+  /** The end, if a walk or a reading of the data has come to it. */
+  endAsRead(block: Block): number | undefined {
+    return block.end ?? (holdsLargeObjects(block.entry) ? undefined : block.list?.end);
+  }
+
   /** The end as far as it is known without reading. */
   likelyEnd(block: Block): number | undefined {
     const next = this.map.blocks[block.index + 1];
-    const end = block.end ?? (next ? next.start : (this.secondTocStart ?? this.source.size));
+    const end = this.endAsRead(block) ?? (next ? next.start : (this.secondTocStart ?? this.source.size));
     return end === undefined ? undefined : Math.min(end, this.source.size ?? Infinity);
   }
 
@@ -200,7 +209,8 @@ export class Locator {
 
   /** Sizes are unknown, so both ends get time, the nearer by count of blocks more. Bisection needs no help. */
   private backwardIsDue(from: Block, target: Block): boolean {
-    if (!this.may('from-end') || from.list?.end !== undefined || from.end !== undefined) return false;
+    if (!this.may('from-end') || this.map.endIsForeign || this.endAsRead(from) !== undefined) return false;
+    if (this.source.size! - from.start! <= (this.options.shortWalk ?? SHORT_WALK)) return false;
     this.backward ??= new BackwardSearch(
       this.source,
       this.source.size!,

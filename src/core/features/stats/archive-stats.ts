@@ -79,7 +79,7 @@ export function summarizeBlocks(archive: Archive, blocks: readonly BlockStats[],
     }),
     findings: [],
   };
-  return { ...stats, findings: findingsOf(archive, stats, blocks) };
+  return { ...stats, findings: findingsOf(archive, stats, inFileOrder(archive, blocks)) };
 }
 
 function sumOfHistograms(blocks: readonly BlockStats[]): number[] {
@@ -102,4 +102,9 @@ function locatingStats({ locator }: CustomArchive): LocatingStats {
     readThrough: locator.gauge.bytesCovered.read,
     soughtOver: locator.gauge.bytesCovered.seek,
   };
+}
+
+export function inFileOrder(archive: Archive, blocks: readonly BlockStats[]): BlockStats[] {
+  const byId = new Map(blocks.map((block) => [block.id, block]));
+  return archive.entries.flatMap((entry) => byId.get(entry.id) ?? []);
 }

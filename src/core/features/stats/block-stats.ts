@@ -3,6 +3,7 @@ import type { LocatingMethod } from '../../archive/custom/block.ts';
 import { emptyTally, type ChunkTally } from '../../archive/custom/chunk-tally.ts';
 import { CustomArchive } from '../../archive/custom/custom-archive.ts';
 import type { DataStream } from '../../archive/data-stream.ts';
+import { mapData, type DataTask } from '../../archive/data-tasks.ts';
 import type { Entry } from '../../archive/entry.ts';
 import { isDamage, type DumpError } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
@@ -36,40 +37,39 @@ export interface StatsOptions {
   ids?: readonly number[];
 }
 
-/** Measures the blocks in file order, in one forward pass. */
+export const MEASURE_BLOCK: DataTask<boolean, BlockStats> = {
+  name: 'measure',
+  verb: 'Measuring',
+  run: measureBlock,
+};
+
+/** Gives the blocks as they are measured, which on several cores is not always in file order. */
 export async function* measureBlocks(
   archive: Archive,
-  options: StatsOptions,
+  { decode, ids }: StatsOptions,
   job: Job,
 ): AsyncGenerator<BlockStats> {
-  const wanted = options.ids && new Set(options.ids);
-  let bytesBefore = 0;
-  for await (const entry of archive.walk(job)) {
-    if (!entry.hasData || (wanted && !wanted.has(entry.id))) continue;
-    const task = `Measuring ${entry.qualifiedName}`;
-    const report = (bytes: number): void =>
-      job.onProgress?.({
-        task,
-        done: bytesBefore + bytes,
-        total: wanted ? archive.knownExtent(entry)?.length : archive.size,
-      });
-    report(0);
-    const block = await measureBlock(archive, entry, options.decode, {
-      signal: job.signal,
-      onProgress: ({ done }) => report(done),
-    });
-    bytesBefore += block.storedBytes;
-    yield block;
+  const chosen = ids && new Set(ids);
+  const wanted = (entry: Entry): boolean => !chosen || chosen.has(entry.id);
+  const totalBytes = ids?.reduce(
+    (sum, id) => sum + (archive.knownExtent(archive.entry(id)!)?.length ?? 0),
+    0,
+  );
+  // Without decoding, the work is waiting for storage, which one thread does as well as two.
+  const inPlace = !decode || archive.header.compression === 'none';
+  for await (const [entry, block] of mapData(
+    archive,
+    { task: MEASURE_BLOCK, args: decode, wanted, totalBytes, inPlace },
+    job,
+  )) {
+    yield {
+      ...block,
+      locatedBy: archive instanceof CustomArchive ? archive.blockOf(entry).method : undefined,
+    };
   }
 }
 
-/** Progress is in stored bytes of this block. */
-export async function measureBlock(
-  archive: Archive,
-  entry: Entry,
-  decode: boolean,
-  job: Job,
-): Promise<BlockStats> {
+async function measureBlock(archive: Archive, entry: Entry, decode: boolean, job: Job): Promise<BlockStats> {
   const { id, type, database, schema, name } = entry;
   const stats: BlockStats = { id, type, database, schema, name, storedBytes: 0 };
   const keepDamage = (error: unknown): undefined => {
@@ -106,7 +106,6 @@ export async function measureBlock(
     stats.chunks = tally.chunks;
     stats.histogram = tally.histogram.slice(0, tally.histogram.findLastIndex((count) => count > 0) + 1);
     stats.framingBytes = stats.error ? undefined : extent.length - payload;
-    stats.locatedBy = archive.blockOf(entry).method;
   }
   return stats;
 }

@@ -1,0 +1,66 @@
+import { KiB, MiB } from '../../core/base/bytes.ts';
+import { DumpError, isDamage } from '../../core/base/errors.ts';
+import { formatBytes } from '../../core/base/format.ts';
+import { dumpPathOf, STANDARD_INPUT } from '../../node/open.ts';
+import { repairDump } from '../../node/repair.ts';
+import { defineCommand } from '../command.ts';
+import { DUMP_OPTIONS, withDump } from '../common-options.ts';
+
+const LARGEST_CHUNK = 64 * MiB;
+
+export const command = defineCommand({
+  arguments: ['FILE'],
+  description:
+    'Writes a new, sound file: unwrapped, and with data offsets, so that pg_restore -j or -t starts at once.\nThe dump itself is never changed.',
+  options: {
+    ...DUMP_OPTIONS,
+    file: { short: 'f', value: 'OUT', help: 'The file to write (required)' },
+    rechunk: { value: 'SIZE', help: 'Join chunks to this size, such as 128k or 1M, without recompressing' },
+    salvage: { help: 'Keep what survives of a damaged dump, and report what is lost' },
+    force: { help: 'Replace OUT if it exists' },
+  },
+  async run([path], options, console) {
+    const { file, force, salvage, rechunk } = options;
+    if (file === undefined || file === '-')
+      throw new DumpError('usage', 'Name the file to write with -f OUT.');
+    if (path === STANDARD_INPUT)
+      throw new DumpError('not-seekable', 'A repair reads the dump more than once.', {
+        hint: 'Save it to a file first.',
+      });
+    const chunkSize = rechunk === undefined ? undefined : chunkSizeOf(rechunk);
+
+    return withDump(path!, options, console, async (dump) => {
+      try {
+        const report = await repairDump(
+          dump,
+          dumpPathOf(path!),
+          file,
+          { overwrite: force, salvage, chunkSize },
+          console.job,
+        );
+        for (const change of report.changes) console.warn(change);
+        for (const { message } of report.losses) console.warn(`Lost: ${message}`);
+        const checked = report.verified
+          ? ''
+          : ' Its framing was checked, but not its rows: "verify" does that.';
+        console.warn(`Wrote ${file}, ${formatBytes(report.size)}.${checked}`);
+        return 0;
+      } catch (error) {
+        if (!isDamage(error)) throw error;
+        console.warn(`error: ${error.describe()} [${error.code}]`);
+        console.warn(`Nothing was written. ${error.details.hint ?? ''}`);
+        return 1;
+      }
+    });
+  },
+});
+
+function chunkSizeOf(text: string): number {
+  const [, digits, unit = ''] = /^(\d{1,9}) ?([km]?)(?:i?b)?$/i.exec(text) ?? [];
+  const size = Number(digits) * ({ k: KiB, m: MiB }[unit.toLowerCase()] ?? 1);
+  if (size >= 1 && size <= LARGEST_CHUNK) return size;
+  throw new DumpError(
+    'usage',
+    `--rechunk takes a size of up to ${formatBytes(LARGEST_CHUNK)}, such as 128k or 1M, not "${text}".`,
+  );
+}

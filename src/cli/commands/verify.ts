@@ -1,0 +1,66 @@
+import { DumpError } from '../../core/base/errors.ts';
+import { formatCount } from '../../core/base/format.ts';
+import { printable } from '../../core/base/printable.ts';
+import { verifyDump, type DataVerdict, type Verification } from '../../core/features/verify/verify.ts';
+import { defineCommand } from '../command.ts';
+import { DUMP_OPTIONS, JSON_OPTION, withDump } from '../common-options.ts';
+import { alignColumns, problemJson, toJson } from '../text.ts';
+
+export const command = defineCommand({
+  arguments: ['FILE'],
+  description:
+    'Reads all of the dump, and gives a verdict for it and for each table.\nExit status: 0 sound, 1 damaged, 2 unreadable.',
+  options: {
+    quiet: { short: 'q', help: 'Say nothing if the dump is sound' },
+    ...DUMP_OPTIONS,
+    ...JSON_OPTION,
+  },
+  async run([path], options, console) {
+    let verification: Verification;
+    try {
+      verification = await withDump(path!, options, console, (dump) => verifyDump(dump, console.job));
+    } catch (error) {
+      if (!options.json || !(error instanceof DumpError) || error.code === 'cancelled') throw error;
+      await console.output(
+        toJson({ verdict: 'unreadable', checksummed: false, problems: [problemJson(error)], tables: [] }),
+      );
+      return 2;
+    }
+    const sound = verification.verdict === 'sound';
+    if (!sound || !options.quiet)
+      await console.output(options.json ? asJson(verification) : asText(verification));
+    return sound ? 0 : 1;
+  },
+});
+
+function asJson(verification: Verification): string {
+  const plain = ({ error, ...verdict }: DataVerdict): object => ({
+    ...verdict,
+    problem: error && problemJson(error),
+  });
+  const { problems, tables, largeObjects } = verification;
+  return toJson({
+    ...verification,
+    problems: problems.map(problemJson),
+    tables: tables.map(plain),
+    largeObjects: largeObjects.map(plain),
+  });
+}
+
+function asText({ verdict, summary, problems, notes, tables, largeObjects }: Verification): string {
+  const rows = [
+    ...tables.map(({ status, rows, database, schema, name }) => [
+      status,
+      formatCount(rows),
+      [database, schema, name].filter(Boolean).join('.'),
+    ]),
+    ...largeObjects.map(({ status, rows, name }) => [status, formatCount(rows), `large objects ${name}`]),
+  ];
+  const lines = [
+    ...problems.map((problem) => `Damage: ${problem.describe()}`),
+    ...notes.map(({ message }) => `Note: ${message}`),
+    `${verdict === 'sound' ? 'Sound' : 'Damaged'}. ${summary}`,
+  ];
+  const table = rows.length > 0 ? `${alignColumns([['Status', 'Rows', 'Table'], ...rows], [1])}\n` : '';
+  return table + lines.map((line) => `${printable(line)}\n`).join('');
+}

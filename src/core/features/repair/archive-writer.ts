@@ -1,0 +1,146 @@
+import type { Archive, Compression } from '../../archive/archive.ts';
+import { blockHeadOf } from '../../archive/custom/block-head.ts';
+import { CustomArchive } from '../../archive/custom/custom-archive.ts';
+import { DataStream, rangeReader } from '../../archive/data-stream.ts';
+import type { Entry } from '../../archive/entry.ts';
+import { INT_SIZE, intBytes } from '../../archive/values.ts';
+import { allocate, concat, KiB } from '../../base/bytes.ts';
+import type { Job } from '../../base/job.ts';
+import type { ByteStream } from '../../base/streams.ts';
+import { salvagedData } from '../../script/table-data.ts';
+import type { SalvagePlan, Survivor } from './salvage-plan.ts';
+import { tocBytes } from './toc-writer.ts';
+
+/** What pg_dump itself is moving to. */
+const USUAL_CHUNK = 128 * KiB;
+
+export interface WriteOptions {
+  /** Joins chunks up to this size. Without it, whole blocks of a custom archive are copied as they are. */
+  chunkSize?: number;
+  /** Compresses as a custom archive does. */
+  encode(compression: Compression, raw: ByteStream): ByteStream;
+}
+
+/** Writes a custom archive with data offsets, from an archive of any format that has a TOC. */
+export class ArchiveWriter {
+  private readonly offsets = new Map<number, number>();
+  private readonly compression: Compression;
+
+  constructor(
+    private readonly archive: Archive,
+    private readonly plan: SalvagePlan,
+    private readonly options: WriteOptions,
+  ) {
+    const { compression, format } = archive.header;
+    // The files of a directory can each have their own codec, and gzip files are not zlib streams.
+    this.compression = format === 'custom' || compression === 'none' ? compression : 'gzip';
+  }
+
+  /** The start of the file. It has the offsets of the blocks written so far, so write it again at the end. */
+  toc(): Uint8Array {
+    const { header } = this.archive;
+    return concat(
+      tocBytes({ ...header, compression: this.compression }, header.layout!, this.plan.entries, this.offsets),
+    );
+  }
+
+  /** For a file whose blocks were copied in one piece, and so stay where they are. */
+  keepBlocksInPlace({ locator }: CustomArchive): void {
+    for (const { entry, start } of locator.map.blocks) this.offsets.set(entry.id, start!);
+  }
+
+  async *write(job: Job): ByteStream {
+    const toc = this.toc();
+    let position = toc.length;
+    yield toc;
+    for (const { id, hasData } of this.plan.entries) {
+      if (!hasData) continue;
+      const entry = this.archive.entry(id)!;
+      this.offsets.set(id, position);
+      for await (const bytes of this.block(entry, { signal: job.signal })) {
+        position += bytes.length;
+        job.onProgress?.({
+          task: `Writing ${entry.qualifiedName}`,
+          done: position,
+          total: this.archive.size,
+        });
+        yield bytes;
+      }
+    }
+  }
+
+  private async *block(entry: Entry, job: Job): ByteStream {
+    const { archive } = this;
+    const survivor = this.plan.flawed.get(entry.id);
+    const asItIs =
+      archive instanceof CustomArchive && archive.toc.knownCodec && !survivor && !this.options.chunkSize;
+    if (asItIs) return yield* copyBlock(archive, entry, job);
+
+    yield blockHeadOf(entry);
+    if (entry.type === 'BLOBS') return yield* this.objects(entry, survivor, job);
+    const data = await archive.data(entry, job);
+    yield* this.chunkList(
+      survivor
+        ? this.options.encode(
+            this.compression,
+            salvagedData(entry, data.bytes(job), () => undefined),
+          )
+        : this.stored(data, job),
+    );
+  }
+
+  private async *objects(entry: Entry, survivor: Survivor | undefined, job: Job): ByteStream {
+    const lost = new Set(survivor?.lostOids);
+    let left = survivor?.rows ?? Infinity;
+    for await (const { oid, data } of this.archive.largeObjects(entry, job)) {
+      if (lost.has(oid)) continue;
+      yield intBytes(oid | 0);
+      yield* this.chunkList(this.stored(data, job));
+      if (--left === 0) break;
+    }
+    yield intBytes(0);
+  }
+
+  /** The stream in the codec of the new file, without recompressing where it is in that codec already. */
+  private async *stored(data: DataStream, job: Job): ByteStream {
+    const sameCodec = data.codec === (this.compression === 'gzip' ? 'zlib' : this.compression);
+    if (!sameCodec) return yield* this.options.encode(this.compression, data.bytes(job));
+    for await (const { bytes } of data.stored(job)) yield bytes;
+  }
+
+  private async *chunkList(stream: ByteStream): ByteStream {
+    const size = this.options.chunkSize ?? USUAL_CHUNK;
+    let parts: Uint8Array[] = [];
+    let length = 0;
+    for await (const piece of stream) {
+      parts.push(piece);
+      length += piece.length;
+      if (length < size) continue;
+      const bytes = concat(parts);
+      length %= size;
+      parts = [bytes.subarray(bytes.length - length)];
+      yield framed(bytes.subarray(0, bytes.length - length), size);
+    }
+    yield concat([framed(concat(parts), size), intBytes(0)]);
+  }
+}
+
+function framed(bytes: Uint8Array, size: number): Uint8Array {
+  const out = allocate(bytes.length + Math.ceil(bytes.length / size) * INT_SIZE);
+  for (let from = 0, to = 0; from < bytes.length; from += size, to += INT_SIZE + size) {
+    const chunk = bytes.subarray(from, from + size);
+    out.set(intBytes(chunk.length), to);
+    out.set(chunk, to + INT_SIZE);
+  }
+  return out;
+}
+
+async function* copyBlock(archive: CustomArchive, entry: Entry, job: Job): ByteStream {
+  const block = archive.blockOf(entry);
+  const start = await archive.locator.start(block, job, false);
+  const failure =
+    archive.locator.endAsRead(block) === undefined && (await archive.locator.tally(block, job)).failure;
+  if (failure) throw failure;
+  const reader = rangeReader(archive.source, start, archive.locator.endAsRead(block));
+  yield* new DataStream('none', reader, archive.context.createDecoder, { entry: entry.reference }).bytes(job);
+}

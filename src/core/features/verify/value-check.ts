@@ -1,0 +1,78 @@
+import { KiB, toRaw } from '../../base/bytes.ts';
+import { printable } from '../../base/printable.ts';
+import type { BaseType, Column } from '../../catalog/model.ts';
+import { NULL_FIELD, rawToCell } from '../../rows/copy-text.ts';
+import type { RawBatch } from '../../rows/row.ts';
+import { ANY_FIELD, formOf, type ValueForm } from './value-forms.ts';
+
+const SHOWN_CHARACTERS = 40;
+/** A pattern for more columns, or a match over more bytes, can overflow the stack of the matcher. */
+const WIDEST_PATTERN = 200;
+const LONGEST_MATCH = 256 * KiB;
+const STRAY_BYTE = /(?<!\\)(?:\\\\)*\\x/;
+
+export interface WrongValue {
+  /** Counted from the start of the batch. */
+  row: number;
+  /** Completes "Row 7 of t …". */
+  problem: string;
+}
+
+/** Finds values that their column cannot hold. One pattern passes the usual rows whole, which is what makes it fast. */
+export class ValueCheck {
+  private readonly forms: ((ValueForm & { field: RegExp }) | undefined)[];
+  private readonly usualRow: RegExp | undefined;
+
+  constructor(
+    private readonly columns: readonly Column[],
+    types: readonly (BaseType | undefined)[],
+    /** Whether a byte that is not text is damage. It is not in SQL_ASCII, or where Unicode lacks a character. */
+    private readonly mustBeText: boolean,
+  ) {
+    this.forms = types.map((type) => {
+      const form = type && formOf(type);
+      return form && { ...form, field: new RegExp(`^(?:${form.usual})$`) };
+    });
+    const fields = this.forms.map((form) => (form ? `(?:${form.usual}|\\\\N)` : ANY_FIELD));
+    this.usualRow = fields.length <= WIDEST_PATTERN ? new RegExp(`${fields.join('\\t')}\\n`, 'y') : undefined;
+  }
+
+  firstWrong({ bytes, undecoded }: RawBatch): WrongValue | undefined {
+    const mayHaveStrays = undecoded && this.mustBeText;
+    if (!mayHaveStrays && !this.forms.some(Boolean)) return undefined;
+    const text = toRaw(bytes);
+    const usual = mayHaveStrays ? undefined : this.usualRow;
+    for (let at = 0, row = 0; at < text.length; row++) {
+      const end = text.indexOf('\n', at);
+      if (usual) usual.lastIndex = at;
+      const problem =
+        end - at < LONGEST_MATCH && usual?.test(text)
+          ? undefined
+          : this.problemOf(text.slice(at, end), mayHaveStrays);
+      if (problem) return { row, problem };
+      at = end + 1;
+    }
+    return undefined;
+  }
+
+  private problemOf(line: string, mayHaveStrays: boolean): string | undefined {
+    const fields = line.split('\t');
+    for (const [at, { name, type }] of this.columns.entries()) {
+      const field = fields[at]!;
+      if (mayHaveStrays && STRAY_BYTE.test(field)) return `has bytes in "${name}" that are not UTF-8`;
+      const form = this.forms[at];
+      if (
+        !form ||
+        field === NULL_FIELD ||
+        ((field.length < LONGEST_MATCH || !form.fits) && form.field.test(field))
+      )
+        continue;
+      const value = rawToCell(field)!;
+      if (form.fits?.(value)) continue;
+      const shown =
+        printable(value.slice(0, SHOWN_CHARACTERS)) + (value.length > SHOWN_CHARACTERS ? '…' : '');
+      return `has "${shown}" in "${name}", which cannot be of type ${type}`;
+    }
+    return undefined;
+  }
+}

@@ -1,0 +1,178 @@
+import type { Archive } from '../../archive/archive.ts';
+import { CustomArchive } from '../../archive/custom/custom-archive.ts';
+import { checkLayout } from '../../archive/custom/layout-check.ts';
+import { mapData } from '../../archive/data-tasks.ts';
+import type { Dump } from '../../archive/dump.ts';
+import type { Entry } from '../../archive/entry.ts';
+import { PlainArchive } from '../../archive/plain/plain-archive.ts';
+import { fromRaw, toRaw } from '../../base/bytes.ts';
+import { UTF8 } from '../../base/encoding.ts';
+import { DumpError, type Notice } from '../../base/errors.ts';
+import { plural } from '../../base/format.ts';
+import type { Job } from '../../base/job.ts';
+import { catalogOf } from '../../catalog/catalog.ts';
+import type { Table } from '../../catalog/model.ts';
+import { CHECK_DATA, type DataCheck } from './check-data.ts';
+
+export interface DataVerdict extends DataCheck {
+  /** Of the data entry or, where that is lost, of the definition. */
+  id: number;
+  database?: string;
+  schema: string;
+  name: string;
+}
+
+export interface Verification {
+  verdict: 'sound' | 'damaged';
+  /** What the verdict is worth, in a sentence or two. */
+  summary: string;
+  /** Whether checksums cover all the data, so that a changed value would have shown. */
+  checksummed: boolean;
+  /** `unknown` for plain SQL that has neither pg_dump's first lines nor its last. */
+  completeness: 'complete' | 'cut-short' | 'unknown';
+  /** All damage, that of the tables too. */
+  problems: DumpError[];
+  notes: Notice[];
+  tables: DataVerdict[];
+  /** One for each group of large objects. */
+  largeObjects: DataVerdict[];
+}
+
+const NAMES_IN_A_NOTE = 5;
+
+/** Reads everything. `onVerdict` hears of each entry as it is done; a wrapper's checksum can still overrule it. */
+export async function verifyDump(
+  dump: Dump,
+  job: Job = {},
+  onVerdict?: (verdict: DataVerdict) => void,
+): Promise<Verification> {
+  const { archive } = dump;
+  const checks = new Map<Entry, DataVerdict>();
+  for await (const [entry, check] of mapData(archive, { task: CHECK_DATA, args: undefined }, job)) {
+    checks.set(entry, { ...nameOf(entry), ...check });
+    onVerdict?.(checks.get(entry)!);
+  }
+
+  const layout = archive instanceof CustomArchive ? await checkLayout(archive) : [];
+  const wrapping = await dump.checkWrappers(Infinity, job);
+  const doubt = wrapping.find(({ code }) => code === 'checksum');
+  const verdictsOf = (objects: boolean): DataVerdict[] =>
+    archive.entries
+      .flatMap((entry) => ((entry.type === 'BLOBS') === objects && checks.get(entry)) || [])
+      .map((verdict) =>
+        doubt && !verdict.checksummed && verdict.status !== 'missing'
+          ? { ...verdict, status: 'corrupt', error: doubt }
+          : verdict,
+      );
+
+  const withoutData = tablesWithoutData(archive);
+  // With entries lost, there is no telling whether a table's data was left out on purpose.
+  const entriesLost = archive.problems.some(({ details }) => details.lostEntries);
+  const lost = (entriesLost ? withoutData : []).map((table): DataVerdict => ({
+    ...nameOf(table),
+    status: 'missing',
+    rows: 0,
+    checksummed: false,
+  }));
+  const tables = [...verdictsOf(false), ...lost];
+  const largeObjects = verdictsOf(true);
+  const all = [...tables, ...largeObjects];
+
+  const found = [
+    ...terminalDamage(dump),
+    ...archive.problems,
+    ...checkTocText(archive),
+    ...all.flatMap(({ error }) => error ?? []),
+    ...layout,
+    ...wrapping,
+  ];
+  const problems = [...new Map(found.map((problem) => [problem.describe(), problem])).values()];
+  const checksummed =
+    dump.wrappers.some(({ kind }) => kind === 'gzip' || kind === 'zip') ||
+    (all.length > 0 && all.every((verdict) => verdict.checksummed || verdict.status === 'missing'));
+  const cutShort = problems.some(({ code }) => code === 'truncated');
+  const completeness = cutShort
+    ? 'cut-short'
+    : archive instanceof PlainArchive
+      ? archive.completeness
+      : 'complete';
+  const result = {
+    checksummed,
+    completeness,
+    problems,
+    notes: entriesLost ? [] : notesOn(withoutData, all.length),
+    tables,
+    largeObjects,
+  } as const;
+  return { verdict: problems.length > 0 ? 'damaged' : 'sound', summary: summaryOf(result), ...result };
+}
+
+function nameOf({
+  id,
+  database,
+  schema,
+  name,
+}: Entry | Table): Pick<DataVerdict, 'id' | 'database' | 'schema' | 'name'> {
+  return { id, database, schema, name };
+}
+
+function tablesWithoutData(archive: Archive): Table[] {
+  return catalogOf(archive).tables.filter(
+    (table) => table.kind === 'table' && table.data.length === 0 && !table.partitioned,
+  );
+}
+
+function terminalDamage({ notices }: Dump): DumpError[] {
+  return notices.flatMap(({ code, message }) =>
+    code === 'terminal' ? new DumpError('corrupt', message) : [],
+  );
+}
+
+/** The TOC has no checksum, but a server never writes a zero byte or broken UTF-8 into it. */
+function checkTocText({ entries, header }: Archive): DumpError[] {
+  const isText = (raw: string): boolean =>
+    !raw.includes('\0') &&
+    (!/[\x80-\xff]/.test(raw) || toRaw(UTF8.encode(UTF8.decode(fromRaw(raw)))) === raw);
+  const fields = ['tag', 'type', 'sql', 'dropSql', 'copySql', 'schema', 'owner'] as const;
+  return (header.format === 'plain' ? [] : entries)
+    .filter((entry) => entry.encoding === UTF8 && !fields.every((field) => isText(entry.raw(field) ?? '')))
+    .map(
+      (entry) =>
+        new DumpError('corrupt', 'The entry holds bytes that are not text.', { entry: entry.reference }),
+    );
+}
+
+function notesOn(withoutData: readonly Table[], dataEntries: number): Notice[] {
+  if (withoutData.length === 0) return [];
+  if (dataEntries === 0)
+    return [{ code: 'schema-only', message: 'The dump holds definitions, but no rows.' }];
+  const names = withoutData.slice(0, NAMES_IN_A_NOTE).map((table) => table.qualifiedName);
+  const more = withoutData.length > names.length ? ', …' : '';
+  const message = `${plural(withoutData.length, 'table has', 'tables have')} a definition but no data, as with --exclude-table-data: ${names.join(', ')}${more}.`;
+  return [{ code: 'no-data-entry', message }];
+}
+
+function summaryOf({
+  problems,
+  tables,
+  largeObjects,
+  checksummed,
+  completeness,
+}: Omit<Verification, 'verdict' | 'summary'>): string {
+  const isHarmed = ({ status }: DataVerdict): boolean => status !== 'whole';
+  if (problems.length > 0) {
+    const harmed = tables.filter(isHarmed).length;
+    const objects = largeObjects.some(isHarmed) ? ' Some large objects are lost.' : '';
+    if (harmed > 0)
+      return `${harmed} of ${plural(tables.length, 'table')} ${harmed === 1 ? 'is' : 'are'} not whole.${objects}`;
+    return objects.trim() || 'The rows of every table are whole, but the file has other faults.';
+  }
+  const ending =
+    completeness === 'unknown'
+      ? " Without pg_dump's first and last lines, there is no telling whether the file is complete."
+      : '';
+  if (tables.length + largeObjects.length === 0) return `The structure is sound.${ending}`;
+  return checksummed
+    ? `The structure is sound, and checksums confirm the data.${ending}`
+    : `The structure is sound. The data has no checksum, so a changed value cannot be ruled out.${ending}`;
+}

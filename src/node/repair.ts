@@ -1,0 +1,236 @@
+import { constants } from 'node:fs';
+import { chmod, copyFile, open, stat, type FileHandle } from 'node:fs/promises';
+import { CustomArchive } from '../core/archive/custom/custom-archive.ts';
+import { checkLayout } from '../core/archive/custom/layout-check.ts';
+import { hasOffsets } from '../core/archive/describe.ts';
+import type { Dump } from '../core/archive/dump.ts';
+import { MiB } from '../core/base/bytes.ts';
+import { DumpError, isDamage } from '../core/base/errors.ts';
+import { formatBytes } from '../core/base/format.ts';
+import { giveWay, type Job } from '../core/base/job.ts';
+import type { ByteStream } from '../core/base/streams.ts';
+import { ArchiveWriter } from '../core/features/repair/archive-writer.ts';
+import { planSalvage, type Loss, type SalvagePlan } from '../core/features/repair/salvage-plan.ts';
+import { verifyDump, type Verification } from '../core/features/verify/verify.ts';
+import { Scanner } from '../core/io/scanner.ts';
+import { writeScript } from '../core/script/script.ts';
+import { encode } from './encoders.ts';
+import { checkTarget, createFileAtomically, writeToDescriptor, type FileOptions } from './output.ts';
+
+export interface RepairOptions {
+  overwrite?: boolean;
+  chunkSize?: number;
+  salvage?: boolean;
+}
+
+export interface RepairReport {
+  format: 'custom' | 'plain';
+  size: number;
+  /** What was done, in words. */
+  changes: string[];
+  losses: Loss[];
+  /** Whether every row was checked. A large archive with sound framing is copied without decoding it. */
+  verified: boolean;
+}
+
+/** Checking this much takes a moment, and is worth it. */
+const ALWAYS_VERIFIED = 32 * MiB;
+const FLUSH_EVERY = 64 * MiB;
+
+/** Writes a new, sound file from the dump at `source`. It gets the name `target` only when complete and flushed. */
+export async function repairDump(
+  dump: Dump,
+  source: string,
+  target: string,
+  options: RepairOptions,
+  job: Job = {},
+): Promise<RepairReport> {
+  const { archive } = dump;
+  const file: FileOptions = {
+    signal: job.signal,
+    sources: [source],
+    overwrite: !!options.overwrite,
+    durable: true,
+  };
+  await checkTarget(target, file);
+  if (archive.header.format === 'plain' && options.chunkSize)
+    throw new DumpError('usage', 'Plain SQL has no chunks to join.');
+
+  const bare = archive instanceof CustomArchive && dump.wrappers.length === 0 ? archive : undefined;
+  const trusted =
+    !options.salvage && !!bare && bare.size! > ALWAYS_VERIFIED && (await framingIsSound(bare, job));
+  const verification = trusted ? undefined : await verifyDump(dump, job);
+  const plan = planSalvage(
+    archive,
+    verification ? [...verification.tables, ...verification.largeObjects] : [],
+  );
+  if (verification && !options.salvage) refuseLoss(dump, verification, plan);
+
+  // The copy holds the same rows as the dump, so it is no more open to others.
+  const stats = await stat(source);
+  const mode = (stats.mode & 0o066) | 0o600;
+  await createFileAtomically(target, file, async (draft) => {
+    if (archive.header.format === 'plain')
+      return withFile(draft, 'wx', mode, (out) => writeFlushing(out, plainScript(dump, plan, job), job));
+    const writer = new ArchiveWriter(archive, plan, { chunkSize: options.chunkSize, encode });
+    const inPlace =
+      bare &&
+      !options.chunkSize &&
+      (verification?.problems.length ?? 0) === 0 &&
+      writer.toc().length === bare.toc.end;
+    const cloned = inPlace && (await clone(source, draft, mode));
+    await withFile(draft, cloned ? 'r+' : 'wx', mode, async (out) => {
+      if (inPlace) {
+        const last = bare.locator.map.blocks.at(-1);
+        const end = last ? await bare.locator.end(last, job) : bare.toc.end;
+        await (cloned ? out.truncate(end) : copyStart(bare, end, out, job));
+        writer.keepBlocksInPlace(bare);
+      } else await writeFlushing(out, writer.write(job), job);
+      await writeAt(out, writer.toc(), 0);
+    });
+    const now = await stat(source);
+    if (now.size !== stats.size || now.mtimeMs !== stats.mtimeMs)
+      throw new DumpError('io', 'The dump changed while it was being repaired.');
+  });
+
+  const format = archive.header.format === 'plain' ? 'plain' : 'custom';
+  return {
+    format,
+    size: (await stat(target)).size,
+    changes: changesOf(dump, options, verification),
+    losses: plan.losses,
+    verified: !trusted,
+  };
+}
+
+/** Finds the end of every block, by bisection or a walk, and sees that they fill the file. */
+async function framingIsSound(archive: CustomArchive, job: Job): Promise<boolean> {
+  const { locator } = archive;
+  try {
+    if (archive.problems.length > 0 || (await archive.quickCheck(job)).length > 0) return false;
+    for (const block of locator.map.blocks) {
+      await locator.end(block, job);
+      if (locator.endAsRead(block) === undefined) await locator.tally(block, job);
+      if (block.failure) return false;
+    }
+  } catch (error) {
+    if (isDamage(error)) return false;
+    throw error;
+  }
+  return (await checkLayout(archive)).length === 0;
+}
+
+function refuseLoss(
+  { archive }: Dump,
+  { tables, largeObjects, completeness }: Verification,
+  plan: SalvagePlan,
+): void {
+  const harmed = [...tables, ...largeObjects].find(({ status }) => status !== 'whole');
+  const isCutScript = archive.header.format === 'plain' && completeness === 'cut-short';
+  const cause =
+    harmed?.error ??
+    archive.problems.find(({ details }) => details.lostEntries) ??
+    (isCutScript ? archive.problems[0] : undefined);
+  if (!cause && plan.losses.length === 0) return;
+  const { code, message, details } = cause ?? new DumpError('corrupt', plan.losses[0]!.message);
+  throw new DumpError(code, message, {
+    ...details,
+    hint: 'A repair would lose something. Salvage saves what survives: --salvage.',
+  });
+}
+
+function plainScript({ archive }: Dump, plan: SalvagePlan, job: Job): ByteStream {
+  const isWhole = plan.losses.length === 0 && archive.problems.length === 0;
+  return writeScript(archive, isWhole ? {} : { list: plan.entries.map(({ id }) => id), salvage: true }, job);
+}
+
+async function clone(source: string, draft: string, mode: number): Promise<boolean> {
+  try {
+    await copyFile(source, draft, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE_FORCE);
+  } catch {
+    return false; // The file system cannot share blocks between files.
+  }
+  await chmod(draft, mode);
+  return true;
+}
+
+async function withFile(
+  path: string,
+  flags: string,
+  mode: number,
+  use: (file: FileHandle) => Promise<void>,
+): Promise<void> {
+  const file = await open(path, flags, mode);
+  await use(file).finally(() => file.close());
+}
+
+async function writeAt(file: FileHandle, bytes: Uint8Array, position: number): Promise<void> {
+  for (let at = 0; at < bytes.length;)
+    at += (await file.write(bytes, at, bytes.length - at, position + at)).bytesWritten;
+}
+
+/** Has the disk write along, so that the last flush is short. Call the result with each count of bytes, and with none at the end. */
+function flusher(file: FileHandle): (bytes?: number) => Promise<void> {
+  let unflushed = 0;
+  let flushing = Promise.resolve();
+  let busy = false;
+  return async (bytes) => {
+    unflushed += bytes ?? 0;
+    if (bytes !== undefined && (busy || unflushed < FLUSH_EVERY)) return;
+    await flushing;
+    if (bytes === undefined) return;
+    unflushed = 0;
+    busy = true;
+    flushing = file.datasync().finally(() => (busy = false));
+    flushing.catch(() => undefined); // Raised by the next call that waits for it.
+  };
+}
+
+async function writeFlushing(file: FileHandle, stream: ByteStream, job: Job): Promise<void> {
+  const flush = flusher(file);
+  async function* counted(): ByteStream {
+    for await (const bytes of stream) {
+      yield bytes;
+      await flush(bytes.length);
+    }
+  }
+  await writeToDescriptor(file.fd, counted(), job);
+  await flush();
+}
+
+/** Writes straight from the scanner's window, which reads ahead meanwhile. */
+async function copyStart({ source }: CustomArchive, end: number, file: FileHandle, job: Job): Promise<void> {
+  const flush = flusher(file);
+  for (const scanner = new Scanner(source); scanner.position < end && (await scanner.refill(1 * MiB));) {
+    const bytes = scanner.bytes.subarray(scanner.at, scanner.at + end - scanner.position);
+    await writeAt(file, bytes, scanner.position);
+    scanner.at += bytes.length;
+    job.onProgress?.({ task: 'Copying', done: scanner.position, total: end });
+    await flush(bytes.length);
+    await giveWay(job);
+  }
+  await flush();
+}
+
+function changesOf(
+  { archive, wrappers }: Dump,
+  { chunkSize }: RepairOptions,
+  verification: Verification | undefined,
+): string[] {
+  const { format } = archive.header;
+  const ofTables = new Set(
+    [...(verification?.tables ?? []), ...(verification?.largeObjects ?? [])].flatMap(({ status, error }) =>
+      status === 'whole' ? [] : error,
+    ),
+  );
+  const faults = (verification?.problems ?? []).filter(
+    (problem) => !ofTables.has(problem) && problem.details.offset !== undefined,
+  );
+  return [
+    wrappers.length > 0 && `Undid the wrapping: ${wrappers.map(({ kind }) => kind).join(', ')}.`,
+    (format === 'directory' || format === 'tar') && `Turned the ${format} archive into a custom one.`,
+    hasOffsets(archive) === false && 'Filled in the data offsets.',
+    chunkSize !== undefined && `Joined chunks to ${formatBytes(chunkSize)}.`,
+    ...faults.map((fault) => `Left behind: ${fault.describe()}`),
+  ].filter((change) => change !== false);
+}
