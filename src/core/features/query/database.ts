@@ -1,0 +1,49 @@
+import type { Job } from '../../base/job.ts';
+import type { ByteStream } from '../../base/streams.ts';
+import type { Row } from '../../rows/row.ts';
+
+/** A type of DuckDB's. */
+export interface ValueType {
+  /** Such as `DECIMAL`, `TIMESTAMP_TZ`, `JSON` or `LIST`. */
+  id: string;
+  /** As SQL spells it. */
+  sql: string;
+  /** Of a list, its element; of a struct, its fields. */
+  parts: ValueType[];
+}
+
+export interface TypedColumn {
+  name: string;
+  type: ValueType;
+}
+
+/** Rows in a table whose columns are `c0`, `c1` and so on, and whose `rowid` counts them from 0, in order. */
+export interface StoredRows {
+  table: string;
+  rows: number;
+}
+
+/** DuckDB, shut off from the machine. Calls may overlap. With a `task`, a job gets DuckDB's own progress. */
+export interface Database {
+  /** A name that nothing in this database has. */
+  newName(): string;
+  /** Runs SQL, and gives all rows of its last statement as text. */
+  run(sql: string, job?: Job, task?: string): Promise<Row[]>;
+  /** The same, for a result of any size. */
+  stream(sql: string, job?: Job, task?: string): AsyncGenerator<Row[]>;
+  /** The columns of a query, without running it. */
+  describe(sql: string, job?: Job): Promise<TypedColumn[]>;
+  /**
+   * Stores the bytes of raw batches. Fields keep their escapes, so equal values are equal text, and `\N` is NULL.
+   * Nothing is kept if the stream fails. Rows of no columns get one, which is empty.
+   */
+  load(batches: ByteStream, width: number, job?: Job): Promise<StoredRows>;
+  /** The result of a query as a Parquet file. */
+  parquet(sql: string, job?: Job): ByteStream;
+  /** Stops what is running, and removes all that was stored. */
+  close(): Promise<void>;
+}
+
+export function storedColumn(position: number): string {
+  return `c${position}`;
+}

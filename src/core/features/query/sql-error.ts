@@ -1,0 +1,44 @@
+import { toUtf8 } from '../../base/bytes.ts';
+import { DumpError } from '../../base/errors.ts';
+
+/** A stretch of SQL text, in UTF-16 code units. */
+export interface Span {
+  start: number;
+  end: number;
+}
+
+/** Turns DuckDB's positions, which count bytes, into places in a string. */
+export function byteSpans(sql: string): (start: number, length: number) => Span {
+  if (!/[\x80-\uffff]/.test(sql)) return (start, length) => ({ start, end: start + length });
+  const places: number[] = [];
+  let place = 0;
+  for (const character of sql) {
+    for (let bytes = toUtf8(character).length; bytes > 0; bytes--) places.push(place);
+    place += character.length;
+  }
+  return (start, length) => ({ start: places[start] ?? place, end: places[start + length] ?? place });
+}
+
+/** A fault of a query, and where in it. */
+export class SqlError extends DumpError {
+  constructor(
+    message: string,
+    readonly span?: Span,
+    hint?: string,
+  ) {
+    super('query', message, { hint });
+  }
+
+  /** From DuckDB's words, where advice follows the first line, and its `[start,length]`. */
+  static reported(text: string, sql: string, location: string | undefined): SqlError {
+    const [message, ...advice] = text.split('\n').map((line) => line.trim());
+    const [start, length = 0] = location?.match(/\d+/g)?.map(Number) ?? [];
+    const span = start === undefined ? undefined : byteSpans(sql)(start, length);
+    // The list of a function's overloads can fill a screen.
+    return new SqlError(message!, span, advice.filter(Boolean).slice(0, 4).join(' ') || undefined);
+  }
+
+  at(span: Span | undefined): SqlError {
+    return new SqlError(this.message, span, this.details.hint);
+  }
+}

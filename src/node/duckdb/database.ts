@@ -1,0 +1,246 @@
+import { createReadStream } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { availableParallelism, tmpdir } from 'node:os';
+import { join, sep } from 'node:path';
+import type * as Api from '@duckdb/node-api';
+import { fromUtf8, MiB } from '../../core/base/bytes.ts';
+import { DumpError } from '../../core/base/errors.ts';
+import { throwIfCancelled, type Job } from '../../core/base/job.ts';
+import { quoteLiteral } from '../../core/base/quoting.ts';
+import type { ByteStream } from '../../core/base/streams.ts';
+import type { Database, StoredRows, TypedColumn, ValueType } from '../../core/features/query/database.ts';
+import type { Row } from '../../core/rows/row.ts';
+import { codedError, unavailable } from './errors.ts';
+import { loadRows } from './load.ts';
+import { createWorkFolder, removeWorkFolder } from './work-folder.ts';
+
+/** In MiB, as all limits here. */
+export const DEFAULT_MEMORY = 2048;
+export const LEAST_MEMORY = 128;
+/** With less than this for each thread, a sort or a join runs out of memory where it could have spilled. */
+const MEMORY_PER_THREAD = 256;
+const WATCH_INTERVAL = 100;
+
+export interface DatabaseOptions {
+  /** MiB that DuckDB may hold. What does not fit goes to the disk. */
+  memory?: number;
+  /** Where the private folder is made. */
+  directory?: string;
+}
+
+type RawVector = Parameters<typeof Api.DuckDBBlobVector.fromRawVector>[0];
+
+const NO_EXTENSIONS = {
+  autoinstall_known_extensions: 'false',
+  autoload_known_extensions: 'false',
+  allow_community_extensions: 'false',
+  allow_persistent_secrets: 'false',
+};
+
+const AS_POSTGRESQL = {
+  TimeZone: 'UTC',
+  Calendar: 'gregorian',
+  default_null_order: 'nulls_last_on_asc_first_on_desc',
+  integer_division: 'true',
+  ieee_floating_point_ops: 'false',
+};
+
+/** Loads DuckDB, and starts an empty database that can reach no file outside a private folder of its own. */
+export async function openDatabase(options: DatabaseOptions = {}): Promise<Database> {
+  const memory = Math.max(LEAST_MEMORY, Math.floor(options.memory ?? DEFAULT_MEMORY));
+  const api = await import('@duckdb/node-api').catch((error: unknown) => {
+    throw unavailable(error);
+  });
+  const folder = await createWorkFolder(options.directory ?? tmpdir());
+  let database: DuckDatabase | undefined;
+  try {
+    const instance = await api.DuckDBInstance.create(':memory:', {
+      ...NO_EXTENSIONS,
+      memory_limit: `${memory}MiB`,
+      threads: String(Math.max(1, Math.min(availableParallelism(), Math.floor(memory / MEMORY_PER_THREAD)))),
+      temp_directory: join(folder, 'spill'),
+      // Were the lock to fail, there would still be nowhere to fetch an extension from.
+      custom_extension_repository: folder,
+      home_directory: folder,
+    });
+    database = new DuckDatabase(api, instance, folder);
+    const settings = { ...AS_POSTGRESQL, errors_as_json: 'true', enable_external_file_cache: 'false' };
+    await database.run(
+      [
+        ...Object.entries(settings).map(([name, value]) => `SET GLOBAL ${name} = '${value}'`),
+        `SET allowed_directories = [${quoteLiteral(folder + sep)}]`,
+        'SET enable_external_access = false',
+        "SET allowed_configs = ['enable_progress_bar', 'enable_progress_bar_print', 'progress_bar_time', 'errors_as_json']",
+        'SET lock_configuration = true',
+      ].join(';'),
+    );
+    return database;
+  } catch (error) {
+    await (database?.close() ?? removeWorkFolder(folder));
+    throw unavailable(error);
+  }
+}
+
+class DuckDatabase implements Database {
+  private names = 0;
+  private readonly closing = new AbortController();
+  /** Each open connection, with its call into DuckDB if it is in one. */
+  private readonly calls = new Map<Api.DuckDBConnection, Promise<unknown> | undefined>();
+
+  constructor(
+    private readonly api: typeof Api,
+    private readonly instance: Api.DuckDBInstance,
+    private readonly folder: string,
+  ) {}
+
+  newName(): string {
+    return `dumpscope_${++this.names}`;
+  }
+
+  async run(sql: string, job: Job = {}, task?: string): Promise<Row[]> {
+    const pages: Row[][] = [];
+    for await (const rows of this.stream(sql, job, task)) pages.push(rows);
+    return pages.flat();
+  }
+
+  async *stream(sql: string, job: Job = {}, task?: string): AsyncGenerator<Row[]> {
+    const connection = await this.connect(job, task);
+    const call = <T>(step: () => Promise<T>): Promise<T> => this.call(connection, sql, step, job, task);
+    let result: Api.DuckDBResult | undefined;
+    try {
+      const opened = (result = await call(() => connection.stream(sql)));
+      for (let chunk; (chunk = await call(() => opened.fetchChunk()))?.rowCount;) {
+        yield this.textRows(chunk);
+      }
+    } finally {
+      result?.closeSync();
+      this.disconnect(connection);
+    }
+  }
+
+  async describe(sql: string, job: Job = {}): Promise<TypedColumn[]> {
+    const connection = await this.connect(job);
+    try {
+      const statement = await this.call(connection, sql, () => connection.prepare(sql), job);
+      return Array.from({ length: statement.columnCount }, (_, at) => ({
+        name: statement.columnName(at),
+        type: this.valueType(statement.columnType(at)),
+      }));
+    } finally {
+      this.disconnect(connection);
+    }
+  }
+
+  load(batches: ByteStream, width: number, job: Job = {}): Promise<StoredRows> {
+    return loadRows(this, () => this.newPath(), batches, width, job);
+  }
+
+  async *parquet(sql: string, job: Job = {}): ByteStream {
+    const path = this.newPath();
+    try {
+      await this.run(`COPY (${sql}) TO ${quoteLiteral(path)} (FORMAT parquet)`, job, 'Writing Parquet');
+      yield* createReadStream(path, { highWaterMark: MiB });
+    } finally {
+      await rm(path, { force: true });
+    }
+  }
+
+  async close(): Promise<void> {
+    if (this.closing.signal.aborted) return;
+    this.closing.abort();
+    await Promise.allSettled([...this.calls.values()].map(async (call) => call));
+    for (const connection of this.calls.keys()) this.disconnect(connection);
+    this.instance.closeSync();
+    await removeWorkFolder(this.folder);
+  }
+
+  private newPath(): string {
+    return join(this.folder, this.newName());
+  }
+
+  private textRows(chunk: Api.DuckDBDataChunk): Row[] {
+    const count = chunk.rowCount;
+    const rows = Array.from({ length: count }, (): Row => []);
+    for (let column = 0; column < chunk.columnCount; column++) {
+      const vector = chunk.getColumnVector(column);
+      // The library's own strings lose a leading byte order mark, so text is read as bytes.
+      const bytes =
+        vector instanceof this.api.DuckDBVarCharVector &&
+        this.api.DuckDBBlobVector.fromRawVector(vector['vector'] as RawVector, count);
+      rows.forEach((row, at) => {
+        const value = bytes ? bytes.getItem(at) : vector.getItem(at);
+        row.push(
+          value === null ? null : bytes ? fromUtf8((value as Api.DuckDBBlobValue).bytes) : String(value),
+        );
+      });
+    }
+    return rows;
+  }
+
+  private valueType(type: Api.DuckDBType): ValueType {
+    const parts = 'entryTypes' in type ? type.entryTypes : 'valueType' in type ? [type.valueType] : [];
+    const json = type.alias === 'JSON';
+    return {
+      id: json ? 'JSON' : this.api.DuckDBTypeId[type.typeId],
+      sql: json ? 'JSON' : type.toString(),
+      parts: parts.map((part) => this.valueType(part)),
+    };
+  }
+
+  /** A connection for each statement, so that stopping one leaves the others running. */
+  private async connect(job: Job, task?: string): Promise<Api.DuckDBConnection> {
+    this.throwIfStopped(job);
+    const connection = await this.instance.connect();
+    this.calls.set(connection, undefined);
+    const progress =
+      'SET enable_progress_bar_print = false; SET enable_progress_bar = true; SET progress_bar_time = 0';
+    const sql = `SET errors_as_json = true; ${task ? progress : ''}`;
+    await this.call(connection, sql, () => connection.run(sql), job).catch((error: unknown) => {
+      this.disconnect(connection);
+      throw error;
+    });
+    return connection;
+  }
+
+  private disconnect(connection: Api.DuckDBConnection): void {
+    if (this.calls.delete(connection)) connection.closeSync();
+  }
+
+  private async call<T>(
+    connection: Api.DuckDBConnection,
+    sql: string,
+    step: () => Promise<T>,
+    job: Job,
+    task?: string,
+  ): Promise<T> {
+    this.throwIfStopped(job);
+    const watch = setInterval(() => {
+      // Again and again, since DuckDB forgets an interrupt that comes before the statement starts.
+      if (job.signal?.aborted || this.closing.signal.aborted) connection.interrupt();
+      else if (task) job.onProgress?.({ task, ...shareDone(connection.progress.percentage) });
+    }, WATCH_INTERVAL);
+    try {
+      const running = step();
+      this.calls.set(connection, running);
+      const result = await running;
+      // An interrupted stream can look as if it had ended.
+      this.throwIfStopped(job);
+      return result;
+    } catch (error) {
+      this.throwIfStopped(job);
+      throw codedError(error, sql);
+    } finally {
+      clearInterval(watch);
+    }
+  }
+
+  private throwIfStopped(job: Job): void {
+    throwIfCancelled(job);
+    if (this.closing.signal.aborted) throw new DumpError('cancelled', 'Stopped.');
+  }
+}
+
+/** DuckDB says -1 when it cannot tell. */
+function shareDone(percentage: number): { done: number; total?: number; unit: string } {
+  return { done: Math.max(0, Math.floor(percentage)), total: percentage < 0 ? undefined : 100, unit: '%' };
+}

@@ -1,0 +1,86 @@
+import { open, rm } from 'node:fs/promises';
+import { fromRaw, MiB, toRaw } from '../../core/base/bytes.ts';
+import type { Job } from '../../core/base/job.ts';
+import { quoteLiteral } from '../../core/base/quoting.ts';
+import type { ByteStream } from '../../core/base/streams.ts';
+import { storedColumn, type Database, type StoredRows } from '../../core/features/query/database.ts';
+import { writeToDescriptor } from '../output.ts';
+import { systemError } from '../system-error.ts';
+
+/** Rows reach DuckDB's CSV reader through files of about this size: one is read while the next is written. */
+const PIECE = 64 * MiB;
+const SMALLEST_BUFFER = 4 * MiB;
+/** A first line to skip, since the reader would take a byte order mark off the first row. */
+const HEADER = fromRaw('-\n');
+
+interface Piece {
+  path: string;
+  longestBatch: number;
+  last: boolean;
+}
+
+export async function loadRows(
+  database: Database,
+  newPath: () => string,
+  batches: ByteStream,
+  width: number,
+  job: Job,
+): Promise<StoredRows> {
+  const table = database.newName();
+  const names = Array.from({ length: Math.max(width, 1) }, (_, at) => storedColumn(at));
+  // The reader skips blank lines, which are rows when there is only one column.
+  const padded = width < 2;
+  const source = (padded ? withEmptyField(batches) : batches)[Symbol.asyncIterator]();
+  const fields = [...names, ...(padded ? ['padding'] : [])].map((name) => `${name}: 'VARCHAR'`);
+  let rows = 0;
+
+  async function insert({ path, longestBatch }: Piece): Promise<void> {
+    const buffer = Math.max(SMALLEST_BUFFER, longestBatch + HEADER.length);
+    const sql = `INSERT INTO ${table} SELECT ${names.join()} FROM read_csv(${quoteLiteral(path)},
+      columns = {${fields.join()}}, delim = '\t', new_line = '\\n', quote = '', escape = '', nullstr = '\\N',
+      auto_detect = false, skip = 1, header = false, hive_partitioning = false,
+      max_line_size = ${buffer}, buffer_size = ${buffer})`;
+    const [inserted] = await database.run(sql, job).finally(() => rm(path, { force: true }));
+    rows += Number(inserted![0]);
+  }
+
+  await database.run(`CREATE TABLE ${table} (${names.map((name) => `${name} VARCHAR`).join()})`, job);
+  let inserting = Promise.resolve();
+  let path: string | undefined;
+  try {
+    for (let last = false; !last;) {
+      const piece = await writePiece((path = newPath()), source, job);
+      await inserting;
+      inserting = insert(piece);
+      inserting.catch(() => undefined); // Raised by the next await.
+      ({ last } = piece);
+    }
+    await inserting;
+    return { table, rows };
+  } catch (error) {
+    await Promise.allSettled([inserting, source.return?.()]);
+    await Promise.allSettled([database.run(`DROP TABLE ${table}`), path && rm(path, { force: true })]);
+    throw systemError(error, 'write rows to the temporary folder');
+  }
+}
+
+async function writePiece(path: string, source: AsyncIterator<Uint8Array>, job: Job): Promise<Piece> {
+  const piece: Piece = { path, longestBatch: 0, last: false };
+  async function* batches(): ByteStream {
+    yield HEADER;
+    for (let size = 0; size < PIECE;) {
+      const next = await source.next();
+      if (next.done) return void (piece.last = true);
+      size += next.value.length;
+      piece.longestBatch = Math.max(piece.longestBatch, next.value.length);
+      yield next.value;
+    }
+  }
+  const file = await open(path, 'wx', 0o600);
+  await writeToDescriptor(file.fd, batches(), job).finally(() => file.close());
+  return piece;
+}
+
+async function* withEmptyField(batches: ByteStream): ByteStream {
+  for await (const bytes of batches) yield fromRaw(toRaw(bytes).replaceAll('\n', '\t\n'));
+}
