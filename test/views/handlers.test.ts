@@ -228,6 +228,7 @@ describe('search', () => {
       { kind: 'cell', match: { row: 0, excerpt: { before: '', match: 'Customer', after: ' 1' } } },
     ]);
     expect(results.lines(new Set(['/definitions', lines[1].key]))).toHaveLength(2);
+    expect(results.lines(results.keysAboveMatches())).toEqual(lines.slice(0, 3));
   });
 
   test('leaves a table after a thousand matches, and goes on to the next', async () => {

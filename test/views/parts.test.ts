@@ -16,6 +16,15 @@ describe('highlighting', () => {
     expect(styled(sql, 'sql-comment')).toEqual(['-- c']);
   });
 
+  test('takes a type of several words as one', () => {
+    expect(styled('x timestamp(3) with time zone', 'sql-type')).toEqual([
+      'timestamp',
+      'with',
+      'time',
+      'zone',
+    ]);
+  });
+
   test('goes into the body of a function', () => {
     expect(styled('AS $$ begin return 1; end $$', 'sql-keyword')).toEqual(['AS', 'begin', 'return', 'end']);
   });

@@ -5,6 +5,7 @@ import { catalogOf } from '../../core/catalog/catalog.ts';
 import type { Table } from '../../core/catalog/model.ts';
 import { displaySql } from '../../core/script/display.ts';
 import type { Definition, DefinitionCalls, EntrySql, Some } from '../../protocol/definition.ts';
+import { kindOf } from '../../protocol/kinds.ts';
 import type { CallHandlers } from '../handler.ts';
 import { labelOf } from '../labels.ts';
 import type { Session } from '../session.ts';
@@ -27,11 +28,15 @@ export const definitionCalls: CallHandlers<DefinitionCalls> = {
       facts: factsOf(session, entry),
       dependsOn: some(dependenciesOf(session, entry, table), labelOf),
       neededBy: some(dependants, labelOf),
-      attachments: some(attachments, (other) => sqlOf(other, LONGEST_ATTACHMENT)),
+      attachments: some(attachments.toSorted(byKind), (other) => sqlOf(other, LONGEST_ATTACHMENT)),
       table: hasRows ? table.id : undefined,
     };
   },
 };
+
+function byKind(a: Entry, b: Entry): number {
+  return kindOf(a.type).rank - kindOf(b.type).rank;
+}
 
 function some<Item>(entries: readonly Entry[], describe: (entry: Entry) => Item): Some<Item> {
   return { items: entries.slice(0, MOST_LINKS).map(describe), total: entries.length };

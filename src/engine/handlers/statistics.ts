@@ -1,7 +1,7 @@
 import type { Extent } from '../../core/archive/archive.ts';
 import type { Entry } from '../../core/archive/entry.ts';
 import { catalogOf } from '../../core/catalog/catalog.ts';
-import { summarizeBlocks } from '../../core/features/stats/archive-stats.ts';
+import { inFileOrder, summarizeBlocks } from '../../core/features/stats/archive-stats.ts';
 import { measureBlocks, type BlockStats } from '../../core/features/stats/block-stats.ts';
 import { dataEntries } from '../../core/rows/read.ts';
 import { toFailure } from '../../protocol/rpc.ts';
@@ -19,7 +19,8 @@ export const statisticsCalls: CallHandlers<StatisticsCalls> = {
     const entries = blocksOf(session, params.entry);
     const measured: BlockStats[] = [];
     let started = performance.now();
-    const totals = (): BlockTotals => summarizeBlocks(archive, measured, performance.now() - started);
+    const totals = (): BlockTotals =>
+      summarizeBlocks(archive, inFileOrder(archive, measured), performance.now() - started);
 
     await inBatches<BlockFigures, void>(
       (blocks) => job.onPart({ blocks, totals: totals() }),

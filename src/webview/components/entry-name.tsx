@@ -5,7 +5,11 @@ interface Named {
   schema: string;
   name: string;
   database?: string;
+  type?: string;
 }
+
+/** Their names are phrases such as `TABLE people`, which a schema in front would garble. */
+const PHRASES = ['COMMENT', 'ACL', 'DEFAULT ACL', 'SECURITY LABEL'];
 
 export function qualifiedName({ schema, name }: Named): string {
   return printable(schema ? `${schema}.${name}` : name);
@@ -16,7 +20,7 @@ export function EntryName({ of }: { of: Named }): JSX.Element {
   const title = qualifiedName(of) + (of.database === undefined ? '' : ` in ${printable(of.database)}`);
   return (
     <span class="ellipsis" title={title}>
-      {of.schema && <span class="muted">{printable(of.schema)}.</span>}
+      {of.schema && !PHRASES.includes(of.type ?? '') && <span class="muted">{printable(of.schema)}.</span>}
       {printable(of.name)}
     </span>
   );

@@ -65,7 +65,7 @@ function DefinitionPage({ definition }: { definition: Definition }): JSX.Element
           {attachments.total > 0 && <h3 class="section-title">Belongs to it</h3>}
           {attachments.items.map((attachment) => (
             <div key={attachment.entry.id} class="attachment">
-              <EntryLink to={attachment.entry} />
+              <EntryLink to={{ ...attachment.entry, schema: '' }} />
               <Statement of={attachment} />
             </div>
           ))}

@@ -32,6 +32,11 @@ const KEYWORDS_IN_ANY_CASE = new Set(
   set then true union update using values when where while with`.split(/\s+/),
 );
 
+/** The grammar does not know that these words belong to `timestamp with time zone`. */
+function continuesType(text: string, before: string): boolean {
+  return /^(with|without|zone)$/.test(text) && /time(stamp)?(\(\d\))? $/.test(before);
+}
+
 function isName(text: string, style: string, before: string): boolean {
   if (style !== 'sql-keyword' && style !== 'sql-type') return false;
   // After a dot, or as the first word of a line in CREATE TABLE, a word is a name whatever it spells.
@@ -45,8 +50,8 @@ export function highlight(sql: string): Span[] {
   const spans: Span[] = [];
   let at = 0;
   const add = (text: string, given: string): void => {
-    const before = sql.slice(Math.max(0, at - 12), at);
-    const style = isName(text, given, before) ? '' : given;
+    const before = sql.slice(Math.max(0, at - 16), at);
+    const style = continuesType(text, before) ? 'sql-type' : isName(text, given, before) ? '' : given;
     const last = spans.at(-1);
     if (last?.style === style) last.text += text;
     else spans.push({ text, style });

@@ -126,6 +126,9 @@ export function Canvas({ diagram, central, onOpen, onShowNeighbours }: CanvasPro
 
 /** The keys of the table under the pointer, or in focus, stand out. */
 function Links({ diagram, attended }: { diagram: Diagram; attended: number | undefined }): JSX.Element {
+  const litLast = diagram.links
+    .map((link) => ({ ...link, lit: link.from === attended || link.to === attended }))
+    .sort((a, b) => Number(a.lit) - Number(b.lit));
   return (
     <svg
       class="diagram-links"
@@ -148,8 +151,7 @@ function Links({ diagram, attended }: { diagram: Diagram; attended: number | und
           <path d="M0 0L8 4L0 8z" />
         </marker>
       ))}
-      {diagram.links.map(({ from, to, path, optional, description }) => {
-        const lit = from === attended || to === attended;
+      {litLast.map(({ path, optional, description, lit }) => {
         return (
           <path
             class={`link${optional ? ' optional' : ''}${lit ? ' lit' : ''}`}

@@ -45,7 +45,7 @@ export function DumpFactsPanel({ facts }: { facts: DumpFacts | undefined }): JSX
       facts?.hasOffsets !== undefined &&
         link(offsets, 'Show block statistics', () => go({ view: 'statistics' })),
     ],
-    ['Needs', facts?.oldestPgRestore && `pg_restore ${facts.oldestPgRestore} or later`],
+    ['Oldest pg_restore', facts?.oldestPgRestore],
   ];
   return (
     <section class="overview-facts" aria-label="About this dump">

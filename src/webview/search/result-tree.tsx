@@ -13,10 +13,17 @@ import type { ResultLine, Results } from './results.ts';
 
 const INDENT = 16;
 
-/** `version` changes whenever `results` has grown. */
-export function ResultTree({ results, version }: { results: Results; version: number }): JSX.Element {
+interface ResultTreeProps {
+  results: Results;
+  /** Changes whenever `results` has grown. */
+  version: number;
+  /** The keys of the lines whose children are hidden. */
+  collapsed: ReadonlySet<string>;
+  onCollapse: (collapsed: ReadonlySet<string>) => void;
+}
+
+export function ResultTree({ results, version, collapsed, onCollapse }: ResultTreeProps): JSX.Element {
   const { go } = useNavigation();
-  const [collapsed, setCollapsed] = useState<ReadonlySet<string>>(new Set());
   const [chosen, setChosen] = useState<string>();
   const lines = useMemo(() => results.lines(collapsed), [results, version, collapsed]);
   const cursor = useMemo(() => lines.findIndex((line) => line.key === chosen), [lines, chosen]);
@@ -36,7 +43,7 @@ export function ResultTree({ results, version }: { results: Results; version: nu
     }
     const toggled = new Set(collapsed);
     if (!toggled.delete(line.key)) toggled.add(line.key);
-    setCollapsed(toggled);
+    onCollapse(toggled);
   };
   const onKeyDown = (event: KeyboardEvent): void => {
     const line = lines[cursor];

@@ -46,6 +46,11 @@ export class Results {
     }
   }
 
+  /** Collapsing these leaves a summary: each table and column, with its count. */
+  keysAboveMatches(): Set<string> {
+    return new Set(this.lines(new Set()).flatMap((line) => ('count' in line ? [] : line.parent!)));
+  }
+
   /** Definitions come first, as they are found first: later results then only add lines below. */
   lines(collapsed: ReadonlySet<string>): ResultLine[] {
     const lines: ResultLine[] = [];

@@ -29,6 +29,7 @@ export function SearchView({ active }: ViewProps): JSX.Element {
   const [options, setOptions] = useSaved('search.options', DEFAULTS);
   const [{ results, run }, setSearch] = useState({ results: new Results(), run: 0 });
   const [version, setVersion] = useState(0);
+  const [collapsed, setCollapsed] = useState<ReadonlySet<string>>(new Set());
   const job = useJob('search.run', {
     onPart(findings) {
       for (const finding of findings) results.add(finding);
@@ -38,6 +39,7 @@ export function SearchView({ active }: ViewProps): JSX.Element {
   const search = (how: Options): void => {
     if (text === '' && !how.exact) return;
     setSearch({ results: new Results(), run: run + 1 });
+    setCollapsed(new Set());
     job.start({ text, ...how });
   };
   const change = (changed: Partial<Options>): void => {
@@ -107,6 +109,13 @@ export function SearchView({ active }: ViewProps): JSX.Element {
         <Button kind="primary" onClick={() => search(options)}>
           Search
         </Button>
+        {found && (
+          <IconButton
+            icon={collapsed.size > 0 ? 'expand-all' : 'collapse-all'}
+            label={collapsed.size > 0 ? 'Expand All' : 'Collapse All'}
+            onClick={() => setCollapsed(collapsed.size > 0 ? new Set() : results.keysAboveMatches())}
+          />
+        )}
       </div>
       <div class="search-status">
         <span class="muted" role="status">
@@ -118,7 +127,15 @@ export function SearchView({ active }: ViewProps): JSX.Element {
       </div>
       {job.error && <ErrorBanner error={job.error} />}
       <Damage failures={results.damage} />
-      {found && <ResultTree key={run} results={results} version={version} />}
+      {found && (
+        <ResultTree
+          key={run}
+          results={results}
+          version={version}
+          collapsed={collapsed}
+          onCollapse={setCollapsed}
+        />
+      )}
       {job.status === 'idle' && (
         <EmptyState icon="search" title="Find a value anywhere in the dump">
           Each match names its table, column and row. Click one to go to the cell.
