@@ -1,5 +1,4 @@
-import { constants } from 'node:fs';
-import { chmod, copyFile, open, stat, type FileHandle } from 'node:fs/promises';
+import { stat } from 'node:fs/promises';
 import { CustomArchive } from '../core/archive/custom/custom-archive.ts';
 import { checkLayout } from '../core/archive/custom/layout-check.ts';
 import { hasOffsets } from '../core/archive/describe.ts';
@@ -7,15 +6,15 @@ import type { Dump } from '../core/archive/dump.ts';
 import { MiB } from '../core/base/bytes.ts';
 import { DumpError, isDamage } from '../core/base/errors.ts';
 import { formatBytes } from '../core/base/format.ts';
-import { giveWay, type Job } from '../core/base/job.ts';
+import type { Job } from '../core/base/job.ts';
 import type { ByteStream } from '../core/base/streams.ts';
 import { ArchiveWriter } from '../core/features/repair/archive-writer.ts';
 import { planSalvage, type Loss, type SalvagePlan } from '../core/features/repair/salvage-plan.ts';
 import { verifyDump, type Verification } from '../core/features/verify/verify.ts';
-import { Scanner } from '../core/io/scanner.ts';
 import { writeScript } from '../core/script/script.ts';
 import { encode } from './encoders.ts';
-import { checkTarget, createFileAtomically, writeToDescriptor, type FileOptions } from './output.ts';
+import { clone, copyStart, withFile, writeAt, writeFlushing } from './large-writes.ts';
+import { checkTarget, createFileAtomically, type FileOptions } from './output.ts';
 
 export interface RepairOptions {
   overwrite?: boolean;
@@ -35,7 +34,6 @@ export interface RepairReport {
 
 /** Checking this much takes a moment, and is worth it. */
 const ALWAYS_VERIFIED = 32 * MiB;
-const FLUSH_EVERY = 64 * MiB;
 
 /** Writes a new, sound file from the dump at `source`. It gets the name `target` only when complete and flushed. */
 export async function repairDump(
@@ -83,7 +81,7 @@ export async function repairDump(
       if (inPlace) {
         const last = bare.locator.map.blocks.at(-1);
         const end = last ? await bare.locator.end(last, job) : bare.toc.end;
-        await (cloned ? out.truncate(end) : copyStart(bare, end, out, job));
+        await (cloned ? out.truncate(end) : copyStart(bare.source, end, out, job));
         writer.keepBlocksInPlace(bare);
       } else await writeFlushing(out, writer.write(job), job);
       await writeAt(out, writer.toc(), 0);
@@ -142,74 +140,6 @@ function refuseLoss(
 function plainScript({ archive }: Dump, plan: SalvagePlan, job: Job): ByteStream {
   const isWhole = plan.losses.length === 0 && archive.problems.length === 0;
   return writeScript(archive, isWhole ? {} : { list: plan.entries.map(({ id }) => id), salvage: true }, job);
-}
-
-async function clone(source: string, draft: string, mode: number): Promise<boolean> {
-  try {
-    await copyFile(source, draft, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE_FORCE);
-  } catch {
-    return false; // The file system cannot share blocks between files.
-  }
-  await chmod(draft, mode);
-  return true;
-}
-
-async function withFile(
-  path: string,
-  flags: string,
-  mode: number,
-  use: (file: FileHandle) => Promise<void>,
-): Promise<void> {
-  const file = await open(path, flags, mode);
-  await use(file).finally(() => file.close());
-}
-
-async function writeAt(file: FileHandle, bytes: Uint8Array, position: number): Promise<void> {
-  for (let at = 0; at < bytes.length;)
-    at += (await file.write(bytes, at, bytes.length - at, position + at)).bytesWritten;
-}
-
-/** Has the disk write along, so that the last flush is short. Call the result with each count of bytes, and with none at the end. */
-function flusher(file: FileHandle): (bytes?: number) => Promise<void> {
-  let unflushed = 0;
-  let flushing = Promise.resolve();
-  let busy = false;
-  return async (bytes) => {
-    unflushed += bytes ?? 0;
-    if (bytes !== undefined && (busy || unflushed < FLUSH_EVERY)) return;
-    await flushing;
-    if (bytes === undefined) return;
-    unflushed = 0;
-    busy = true;
-    flushing = file.datasync().finally(() => (busy = false));
-    flushing.catch(() => undefined); // Raised by the next call that waits for it.
-  };
-}
-
-async function writeFlushing(file: FileHandle, stream: ByteStream, job: Job): Promise<void> {
-  const flush = flusher(file);
-  async function* counted(): ByteStream {
-    for await (const bytes of stream) {
-      yield bytes;
-      await flush(bytes.length);
-    }
-  }
-  await writeToDescriptor(file.fd, counted(), job);
-  await flush();
-}
-
-/** Writes straight from the scanner's window, which reads ahead meanwhile. */
-async function copyStart({ source }: CustomArchive, end: number, file: FileHandle, job: Job): Promise<void> {
-  const flush = flusher(file);
-  for (const scanner = new Scanner(source); scanner.position < end && (await scanner.refill(1 * MiB));) {
-    const bytes = scanner.bytes.subarray(scanner.at, scanner.at + end - scanner.position);
-    await writeAt(file, bytes, scanner.position);
-    scanner.at += bytes.length;
-    job.onProgress?.({ task: 'Copying', done: scanner.position, total: end });
-    await flush(bytes.length);
-    await giveWay(job);
-  }
-  await flush();
 }
 
 function changesOf(

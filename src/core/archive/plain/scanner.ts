@@ -35,6 +35,8 @@ const COMMANDS = `abort alter analyse analyze begin call checkpoint close cluste
   declare delete discard do drop end execute explain grant import insert listen load lock merge notify prepare reassign
   refresh reindex release reset revoke rollback savepoint security select set show start truncate update vacuum with`;
 const COMMAND = new RegExp(`(?:${COMMANDS.split(/\s+/).join('|')})(?=[\\s;("'$*]|/\\*|--|$)`, 'iy');
+/** A file this short that has nothing in it was cut before its first comment could promise a closing line. */
+const SHORTEST_BANNER = 64;
 const BANNER = /^--\s*PostgreSQL database (cluster )?dump( complete)?$/i;
 const VERSION = /^-- Dumped (from database|by pg_dump) version (.*)/;
 const REMARK = /^-- (?:\*not\* creating|load via partition root)/;
@@ -256,7 +258,9 @@ export class Scanner {
     if (this.satisfied) return undefined;
     if (this.window.damage) return this.window.damage;
     const inside = this.data.cut ? `the data of ${this.data.entry?.qualifiedName}` : this.cutInside;
-    if (!inside && !this.expectsClosingLine) return undefined;
+    const endsInBanner =
+      !this.closed && this.window.reached < SHORTEST_BANNER && this.outline.entries.length === 0;
+    if (!inside && !this.expectsClosingLine && !endsInBanner) return undefined;
     const place = inside ? `inside ${inside}` : "before pg_dump's closing line";
     return new DumpError('truncated', `The file is cut short: it ends ${place}.`, {
       offset: this.window.reached,

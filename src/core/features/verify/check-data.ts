@@ -50,6 +50,8 @@ function statusOf({ error, rows }: DataCheck): Status {
 
 async function checkRows(archive: Archive, entry: Entry, check: DataCheck, job: Job): Promise<void> {
   const stream = await archive.data(entry, { signal: job.signal });
+  if (entry.type !== 'TABLE DATA')
+    throw new DumpError('corrupt', 'An entry of this type cannot hold data.', stream.place);
   check.checksummed = stream.checksummed;
   if (archive.header.format !== 'plain' && archive.knownExtent(entry)?.length === 0) {
     throw new DumpError('missing-data', 'The data file is empty.', stream.place);
