@@ -15,7 +15,7 @@ describeWithEditor('a grid of a billion rows and 1,600 columns', () => {
 
   beforeAll(async () => {
     const { outputFiles } = await build({
-      entryPoints: [join(import.meta.dirname, 'large-grid-page.jsx')],
+      entryPoints: [join(import.meta.dirname, 'large-grid-page.tsx')],
       bundle: true,
       write: false,
       outdir: 'unused',

@@ -147,9 +147,9 @@ describe('rows of a damaged dump', () => {
 
   it('writes no selection to a file unasked once a checksum has failed', async () => {
     const { dump, set, damage } = await damaged('flip-gzip.dump');
-    expect(['checksum', 'corrupt']).toContain(damage!.code);
+    expect(damage!.code).toBe('checksum');
     const request = { set, format: 'csv', range: { start: 0, end: 2, columns: [0] } } as const;
-    await expect(dump.output('rows.export', request)).rejects.toMatchObject({ code: damage!.code });
+    await expect(dump.output('rows.export', request)).rejects.toMatchObject({ code: 'checksum' });
     expect((await dump.output('rows.export', request, true)).toString()).toBe('id\n1\n2\n');
     await dump.close();
   });

@@ -95,7 +95,11 @@ export function RowsPanel(props: RowsPanelProps): JSX.Element {
     <div class="rows-panel" onKeyDown={onKeyDown}>
       <div class="toolbar">
         {props.title}
-        <span class="muted rows-count" aria-live={count.status === 'running' ? 'off' : 'polite'}>
+        <span
+          class="muted rows-count"
+          hidden={!!count.error}
+          aria-live={count.status === 'running' ? 'off' : 'polite'}
+        >
           {plural(grid.rowCount, noun)}
           {count.status === 'done' ? !whole && ' readable' : ' so far'}
         </span>

@@ -8,7 +8,7 @@ import type { Rows } from './use-rows.ts';
 
 export function StatusLine({ rows, children }: { rows: Rows; children?: ComponentChildren }): JSX.Element {
   const { grid, count } = rows;
-  const awaitedRow = count.status === 'running' ? grid.awaitedRow : undefined;
+  const awaitedRow = count.status === 'running' ? grid.awaited?.row : undefined;
   return (
     <div class="status-line">
       {count.status === 'running' && (

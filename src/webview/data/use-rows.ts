@@ -2,6 +2,7 @@ import type { RefObject } from 'preact';
 import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
 import type { CellPosition, RowSetSpec } from '../../protocol/rows.ts';
 import { useCall, type CallHandle } from '../app/calls.ts';
+import { useDump } from '../app/context.ts';
 import { call } from '../app/host.ts';
 import type { GridModel } from '../grid/grid-model.ts';
 import { useGridChanges } from '../grid/grid.tsx';
@@ -29,21 +30,23 @@ export function useRows(grid: GridModel, set: RowSetSpec, name: string): Rows {
     return () => pages.abandonAll();
   }, []);
 
+  // The engine opens a set afresh once a plain dump is loaded, when it may have more partitions.
+  const { loaded } = useDump();
   const count = useCall(
     'rows.count',
     { set },
-    { background: true, onPart: (rows) => grid.setRowCount(rows) },
+    { background: true, refresh: loaded, onPart: (rows) => grid.setRowCount(rows) },
   );
   const total = count.value?.rows;
   useEffect(() => {
     if (total === undefined) return;
     grid.setRowCount(total);
-    if (total > 0 && grid.awaitedRow !== undefined) grid.goTo({ ...grid.selection.active, row: total - 1 });
+    if (total > 0 && grid.awaited) grid.goTo({ ...grid.awaited, row: total - 1 });
   }, [total]);
 
   function goTo({ row, column }: CellPosition): void {
     grid.goTo({ row: total ? Math.min(row, total - 1) : row, column });
-    if (grid.awaitedRow !== undefined && count.status === 'stopped') count.retry();
+    if (grid.awaited && count.status === 'stopped') count.retry();
   }
 
   return { set, name, grid, element, count, goTo, focus: () => element.current?.focus() };

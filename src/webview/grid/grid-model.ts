@@ -45,9 +45,9 @@ export class GridModel {
     return selectedRange(this.selection, this.layout.shown);
   }
 
-  /** The row that `goTo` is waiting for the count to reach. */
-  get awaitedRow(): number | undefined {
-    return this.target && this.target.row >= this.rowCount ? this.target.row : undefined;
+  /** The cell that `goTo` is waiting for the count to reach. */
+  get awaited(): CellPosition | undefined {
+    return this.target && this.target.row >= this.rowCount ? this.target : undefined;
   }
 
   /** The places in `layout.shown` to draw; `end` is the first not to. */
