@@ -104,14 +104,24 @@ async function* chosenTables(
       ? inSchema(table)
       : names.some((name) => catalog.matching({ table: name, schema }).includes(table));
 
-  const done = new Set<Table>();
+  /** With the last entry of each that was known when it was read. */
+  const done = new Map<Table, number>();
   if (!piped || choice['with-children']) await archive.load(job);
   const known = archive.loaded && names.length > 0 ? new Set(named()) : undefined;
   for await (const entry of archive.walk(job)) {
     const table = entry.type === 'TABLE DATA' ? catalog.tableOf(entry) : undefined;
+    if (table && entry.id > (done.get(table) ?? Infinity)) {
+      throw new DumpError(
+        'not-seekable',
+        `More rows of ${table.qualifiedName} come later in this script, and are not in the output.`,
+        {
+          hint: 'Save the dump to a file first.',
+        },
+      );
+    }
     if (!table || done.has(table) || !(known?.has(table) ?? isChosen(table))) continue;
     if (!known) for (const name of names) if (catalog.matching({ table: name, schema }).length > 1) named();
-    done.add(table);
+    done.set(table, table.data.at(-1)!.id);
     yield table;
   }
   // Those with no data of their own: export says why, or reads their children.

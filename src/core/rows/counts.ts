@@ -1,4 +1,5 @@
 import type { Archive } from '../archive/archive.ts';
+import type { DataTask } from '../archive/data-tasks.ts';
 import type { Entry } from '../archive/entry.ts';
 import { DumpError, isDamage } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
@@ -108,6 +109,12 @@ export async function measureRows(archive: Archive, entry: Entry, job: Job = {})
     return { ...countOf(archive, entry, scan), error };
   }
 }
+
+export const COUNT_ROWS: DataTask<undefined, RowCount> = {
+  name: 'count',
+  verb: 'Counting rows of',
+  run: (archive, entry, _args, job) => measureRows(archive, entry, job),
+};
 
 export async function countRows(archive: Archive, entry: Entry, job: Job = {}): Promise<RowCount> {
   let count = await knownCount(archive, entry);

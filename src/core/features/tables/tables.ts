@@ -1,11 +1,12 @@
 import type { Archive } from '../../archive/archive.ts';
+import { mapData } from '../../archive/data-tasks.ts';
 import type { Entry } from '../../archive/entry.ts';
 import type { DumpError } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { Table } from '../../catalog/model.ts';
 import { columnsNamed, storedColumns } from '../../rows/columns.ts';
-import { countRows, saveCounts, type RowCount } from '../../rows/counts.ts';
+import { COUNT_ROWS, knownCount, rememberCount, saveCounts, type RowCount } from '../../rows/counts.ts';
 import { statedColumns } from '../../rows/read.ts';
 
 export interface TableSummary {
@@ -64,17 +65,20 @@ export async function listTables(
   wanted: (entry: Entry) => boolean = () => true,
 ): Promise<TableSummary[]> {
   const counts = new Map<number, RowCount>();
-  let done = 0;
+  const uncounted = async (entry: Entry): Promise<boolean> => {
+    if (entry.type !== 'TABLE DATA' || !wanted(entry)) return false;
+    const known = await knownCount(archive, entry);
+    if (known) counts.set(entry.id, known);
+    return !known;
+  };
   try {
-    for await (const entry of archive.walk(job)) {
-      if (entry.type !== 'TABLE DATA' || !wanted(entry)) continue;
-      const task = `Counting rows of ${entry.qualifiedName}`;
-      const count = await countRows(archive, entry, {
-        signal: job.signal,
-        onProgress: (progress) => job.onProgress?.({ task, done: done + progress.done, total: archive.size }),
-      });
+    for await (const [entry, count] of mapData(
+      archive,
+      { task: COUNT_ROWS, args: undefined, wanted: uncounted },
+      job,
+    )) {
       counts.set(entry.id, count);
-      done += count.storedBytes;
+      await rememberCount(archive, entry, count);
     }
   } finally {
     await saveCounts(archive);
