@@ -8,6 +8,7 @@ import { identityOf, type WorkerReply, type WorkerRequest, type WorkerStart } fr
 const PROGRESS_MS = 100;
 
 const TASKS: Record<string, () => Promise<DataTask<never, TaskResult>>> = {
+  count: async () => (await import('../core/rows/counts.ts')).COUNT_ROWS,
   measure: async () => (await import('../core/features/stats/block-stats.ts')).MEASURE_BLOCK,
   verify: async () => (await import('../core/features/verify/check-data.ts')).CHECK_DATA,
 };
