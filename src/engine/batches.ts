@@ -1,4 +1,7 @@
-const INTERVAL = 100;
+const SHORTEST_MS = 100;
+/** A view sorts and redraws all that it has after each batch, so batches come less often as that grows. */
+const ITEMS_PER_MS = 50;
+const LONGEST_MS = 500;
 
 /** Runs work that finds many small things, and sends them on a few times a second rather than one by one. */
 export async function inBatches<Item, Result>(
@@ -7,11 +10,13 @@ export async function inBatches<Item, Result>(
 ): Promise<Result> {
   let waiting: Item[] = [];
   let timer: NodeJS.Timeout | undefined;
-  let sentAt = 0;
+  let sent = 0;
+  let dueAt = 0;
   const flush = (): void => {
     clearTimeout(timer);
     timer = undefined;
-    sentAt = Date.now();
+    sent += waiting.length;
+    dueAt = Date.now() + Math.min(SHORTEST_MS + sent / ITEMS_PER_MS, LONGEST_MS);
     if (waiting.length > 0) send(waiting);
     waiting = [];
   };
@@ -19,8 +24,8 @@ export async function inBatches<Item, Result>(
     return await work((item) => {
       waiting.push(item);
       // Work that never waits for the disk would starve the timer.
-      if (Date.now() - sentAt >= INTERVAL) flush();
-      else timer ??= setTimeout(flush, INTERVAL);
+      if (Date.now() >= dueAt) flush();
+      else timer ??= setTimeout(flush, dueAt - Date.now());
     });
   } finally {
     flush();

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { sortedBy } from '../../src/webview/components/list-sort.ts';
 import { highlight } from '../../src/webview/definition/highlight.ts';
-import { fit, reveal, zoom } from '../../src/webview/diagram/viewport.ts';
+import { fit, opening, reveal, zoom } from '../../src/webview/diagram/viewport.ts';
 import { blockAt, piecesOf, placeBlocks, segmentsOf } from '../../src/webview/statistics/map-layout.ts';
 
 describe('highlighting', () => {
@@ -96,6 +96,12 @@ test('the diagram fits, zooms about the pointer and moves no further than it mus
   expect(zoom(view, 2, 250, 250)).toEqual({ x: -250, y: 150, scale: 1 });
   expect(reveal(view, { x: 100, y: 0, width: 100, height: 100 }, screen)).toEqual(view);
   expect(reveal(view, { x: 1000, y: 0, width: 100, height: 100 }, screen)).toEqual({ ...view, x: -74 });
+});
+
+test('a diagram too large to read whole opens on its first box', () => {
+  const box = { x: 0, y: 3950, width: 100, height: 100 };
+  const view = opening({ width: 400, height: 8000 }, box, { width: 500, height: 500 });
+  expect(view).toEqual({ x: 100, y: 250 - 4000 * 0.75, scale: 0.75 });
 });
 
 test('lists sort names as people count, and put what is unknown last', () => {

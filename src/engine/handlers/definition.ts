@@ -34,8 +34,10 @@ export const definitionCalls: CallHandlers<DefinitionCalls> = {
   },
 };
 
+/** Indexes, constraints and triggers come first. */
 function byKind(a: Entry, b: Entry): number {
-  return kindOf(a.type).rank - kindOf(b.type).rank;
+  const late = Number(b.section === 'post-data') - Number(a.section === 'post-data');
+  return late || kindOf(a.type).rank - kindOf(b.type).rank;
 }
 
 function some<Item>(entries: readonly Entry[], describe: (entry: Entry) => Item): Some<Item> {

@@ -5,7 +5,7 @@ import type { Diagram, DiagramBox } from '../../protocol/diagram.ts';
 import { IconButton } from '../components/button.tsx';
 import { useSize } from '../components/size.ts';
 import { TableBox } from './table-box.tsx';
-import { fit, pan, reveal, zoom, type Viewport } from './viewport.ts';
+import { fit, opening, pan, reveal, zoom, type Viewport } from './viewport.ts';
 
 interface CanvasProps {
   diagram: Diagram;
@@ -20,13 +20,14 @@ const PAN_STEP = 60;
 export function Canvas({ diagram, central, onOpen, onShowNeighbours }: CanvasProps): JSX.Element {
   const element = useRef<HTMLDivElement>(null);
   const screen = useSize(element);
-  // Until the user moves it, the picture keeps fitting the window.
+  // Until the user moves it, the picture follows the window. The first box is the central or best connected one.
   const [moved, setMoved] = useState<Viewport>();
   useLayoutEffect(() => setMoved(undefined), [diagram]);
-  const view = moved ?? fit(diagram, screen);
+  const view = moved ?? opening(diagram, diagram.boxes[0]!, screen);
   const move = (change: (from: Viewport) => Viewport): void => setMoved((from) => change(from ?? view));
   const zoomBy = (factor: number): void =>
     move((from) => zoom(from, factor, screen.width / 2, screen.height / 2));
+  const showAll = (): void => setMoved(fit(diagram, screen));
   const [attended, setAttended] = useState<number>();
 
   const actions = {
@@ -65,7 +66,7 @@ export function Canvas({ diagram, central, onOpen, onShowNeighbours }: CanvasPro
       '+': () => zoomBy(ZOOM_STEP),
       '=': () => zoomBy(ZOOM_STEP),
       '-': () => zoomBy(1 / ZOOM_STEP),
-      '0': () => setMoved(undefined),
+      '0': showAll,
     };
     const action = keys[event.key];
     if (!action || event.altKey || event.ctrlKey || event.metaKey) return;
@@ -118,7 +119,7 @@ export function Canvas({ diagram, central, onOpen, onShowNeighbours }: CanvasPro
         <IconButton icon="zoom-out" label="Zoom Out (-)" onClick={() => zoomBy(1 / ZOOM_STEP)} />
         <span class="numeric">{Math.round(view.scale * 100)}%</span>
         <IconButton icon="zoom-in" label="Zoom In (+)" onClick={() => zoomBy(ZOOM_STEP)} />
-        <IconButton icon="screen-full" label="Fit to Window (0)" onClick={() => setMoved(undefined)} />
+        <IconButton icon="screen-full" label="Fit to Window (0)" onClick={showAll} />
       </div>
     </div>
   );

@@ -119,7 +119,7 @@ function DiagramPage({
           {plural(diagram.leftOut, 'other')}. Select a table to see its own neighbours.
         </Banner>
       )}
-      {diagram && (
+      {!!diagram?.boxes.length && (
         <Canvas
           diagram={diagram}
           central={schema ? undefined : table!.id}

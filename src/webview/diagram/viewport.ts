@@ -10,6 +10,10 @@ export interface Size {
   height: number;
 }
 
+type Box = Size & { x: number; y: number };
+
+const SMALLEST_READABLE = 0.5;
+const READABLE = 0.75;
 const SMALLEST = 0.05;
 const LARGEST = 3;
 const EDGE = 24;
@@ -21,6 +25,22 @@ export function fit(content: Size, screen: Size): Viewport {
     x: (screen.width - content.width * scale) / 2,
     y: (screen.height - content.height * scale) / 2,
     scale,
+  };
+}
+
+/** The first view: all of it if that can be read, and else the part around one box. */
+export function opening(content: Size, focus: Box, screen: Size): Viewport {
+  const whole = fit(content, screen);
+  if (whole.scale >= SMALLEST_READABLE) return whole;
+  // The box goes as near to the middle as it can without leaving an empty side.
+  const place = (start: number, length: number, all: number, room: number): number => {
+    const spare = room - all * READABLE;
+    return spare >= 0 ? spare / 2 : Math.max(spare, Math.min(0, room / 2 - (start + length / 2) * READABLE));
+  };
+  return {
+    x: place(focus.x, focus.width, content.width, screen.width),
+    y: place(focus.y, focus.height, content.height, screen.height),
+    scale: READABLE,
   };
 }
 
@@ -36,7 +56,7 @@ export function pan(view: Viewport, byX: number, byY: number): Viewport {
 }
 
 /** Moves as little as it takes to bring a box on screen; of one too large, its top left corner. */
-export function reveal(view: Viewport, box: Size & { x: number; y: number }, screen: Size): Viewport {
+export function reveal(view: Viewport, box: Box, screen: Size): Viewport {
   const shift = (start: number, length: number, room: number): number =>
     Math.max(EDGE - start, Math.min(0, room - EDGE - start - length));
   return pan(

@@ -22,7 +22,7 @@ function NameCell({ row }: { row: TableRow }): JSX.Element {
       )}
       <EntryName of={row} />
       <span class="list-note ellipsis" title={damage}>
-        {damage ?? row.note}
+        {row.failure?.message ?? row.note}
       </span>
     </>
   );

@@ -36,7 +36,7 @@ const NAME: ListColumn<BlockFigures> = {
       <EntryName of={blockName(block)} />
       {block.failure && (
         <span class="list-note ellipsis" title={describeBlock(block)}>
-          {describeBlock(block)}
+          {block.failure.message}
         </span>
       )}
     </>

@@ -12,6 +12,8 @@ interface FileMapProps {
   /** Of the file, when blocks have places in one. */
   size: number | undefined;
   totals: BlockTotals | undefined;
+  /** What lies between the blocks, if that has a name. */
+  filler: string | undefined;
   /** An entry id. */
   chosen: number | undefined;
   onChoose: (block: BlockFigures) => void;
@@ -50,7 +52,15 @@ function Shape(props: {
 }
 
 /** The file from its first byte to its last, wrapped over a few lines, with each block to scale. */
-export function FileMap({ blocks, size, totals, chosen, onChoose, onOpen }: FileMapProps): JSX.Element {
+export function FileMap({
+  blocks,
+  size,
+  totals,
+  filler,
+  chosen,
+  onChoose,
+  onOpen,
+}: FileMapProps): JSX.Element {
   const lines = blocks.length > 200 ? 8 : 4;
   const { spans, bytes } = useMemo(() => placeBlocks(blocks, size), [blocks, size]);
   const segments = useMemo(() => segmentsOf(blocks, spans, 1 / (lines * SHAPES_IN_A_LINE)), [spans]);
@@ -125,7 +135,7 @@ export function FileMap({ blocks, size, totals, chosen, onChoose, onOpen }: File
           if (clicked) onOpen(clicked);
         }}
       >
-        <Shape span={{ start: 0, end: 1 }} lines={lines} kind="unknown" />
+        <Shape span={{ start: 0, end: 1 }} lines={lines} kind="unknown" name={filler} />
         {tocBytes !== undefined && (
           <Shape
             span={{ start: 0, end: tocBytes / bytes }}

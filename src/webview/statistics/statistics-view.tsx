@@ -87,6 +87,7 @@ function Statistics({ entry }: StatisticsArgs): JSX.Element {
               {dump.format === 'directory' ? 'Map of the data files' : 'Map of the file'}
             </h3>
             <FileMap
+              filler={dump.format === 'plain' && entry === undefined ? 'SQL statements' : undefined}
               {...choosing}
               totals={totals}
               size={dump.format === 'directory' ? undefined : dump.size}
