@@ -16,7 +16,7 @@ export interface ListColumn<Row> {
   sortBy?: (row: Row) => SortValue;
 }
 
-interface ListTableProps<Row> extends Omit<VirtualListProps, 'role' | 'header' | 'row'> {
+interface ListTableProps<Row> extends Omit<VirtualListProps, 'role' | 'menu' | 'header' | 'row'> {
   columns: ListColumn<Row>[];
   /** Undefined while the row is being fetched. */
   rowAt: (index: number) => Row | undefined;
@@ -40,6 +40,8 @@ function cellAttributes<Row>({
 /** A table whose rows are chosen whole. */
 export function ListTable<Row>(props: ListTableProps<Row>): JSX.Element {
   const { columns, rowAt, entryOf, sort, onSort, ...list } = props;
+  const menuOf = (row: Row | undefined): string | undefined =>
+    row && entryOf && menuContext('entry', { entry: entryOf(row) });
   const header = (
     <div class="list-row list-header" role="row" aria-rowindex={1}>
       {columns.map((column) => {
@@ -69,15 +71,15 @@ export function ListTable<Row>(props: ListTableProps<Row>): JSX.Element {
       {...list}
       role="grid"
       header={header}
+      menu={menuOf(rowAt(list.cursor))}
       row={(index, attributes) => {
         const row = rowAt(index);
-        const menu = row && entryOf && menuContext('entry', { entry: entryOf(row) });
         return (
           <div
             class="list-row"
             role="row"
             aria-rowindex={index + 2}
-            data-vscode-context={menu}
+            data-vscode-context={menuOf(row)}
             {...attributes}
           >
             {columns.map((column) => (

@@ -27,6 +27,8 @@ export interface VirtualListProps {
   onOpen?: (index: number) => void;
   onKeyDown?: (event: KeyboardEvent) => void;
   onVisible?: (start: number, end: number) => void;
+  /** The `data-vscode-context` of the cursor's row, for a menu opened from the keyboard. */
+  menu?: string;
   /** One row that stays on top. */
   header?: ComponentChildren;
   row: (index: number, attributes: RowAttributes) => JSX.Element;
@@ -94,6 +96,7 @@ export function VirtualList(props: VirtualListProps): JSX.Element {
       role={props.role}
       tabIndex={0}
       aria-label={props.label}
+      data-vscode-context={props.menu}
       aria-rowcount={props.role === 'grid' ? count + 1 : undefined}
       aria-activedescendant={cursor >= start && cursor < end ? `${id}-${cursor}` : undefined}
       onScroll={(event) => room > 0 && setScrollTop(event.currentTarget.scrollTop)}
