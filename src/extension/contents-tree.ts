@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
 import { printable } from '../core/base/printable.ts';
 import { isCancellation } from '../protocol/rpc.ts';
@@ -13,10 +14,13 @@ export interface TreeElement {
   order: TreeOrder;
   node: TreeNode;
   parent?: TreeElement;
+  /** As VS Code last fetched them. */
+  children?: TreeElement[];
 }
 
+const VIEW_ID = 'dumpscope.contents';
 const ORDER_KEY = 'treeOrder.1';
-const INTRODUCED_KEY = 'treeIntroduced.1';
+const PLACED_KEY = 'treePlaced.1';
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 
 function setContext(key: string, value: unknown): Thenable<unknown> {
@@ -25,17 +29,16 @@ function setContext(key: string, value: unknown): Thenable<unknown> {
 
 /** The Dump Contents view, which follows the current editor. */
 export class ContentsTree implements vscode.TreeDataProvider<TreeElement> {
-  private readonly changes = new vscode.EventEmitter<void>();
+  private readonly changes = new vscode.EventEmitter<TreeElement | undefined>();
   readonly onDidChangeTreeData = this.changes.event;
   private readonly view: vscode.TreeView<TreeElement>;
-  private readonly memory: vscode.Memento;
+  private roots: TreeElement[] = [];
 
   constructor(
-    context: vscode.ExtensionContext,
+    private readonly context: vscode.ExtensionContext,
     private readonly editors: Editors,
   ) {
-    this.memory = context.workspaceState;
-    this.view = vscode.window.createTreeView('dumpscope.contents', {
+    this.view = vscode.window.createTreeView(VIEW_ID, {
       treeDataProvider: this,
       canSelectMany: true,
       showCollapseAll: true,
@@ -43,17 +46,22 @@ export class ContentsTree implements vscode.TreeDataProvider<TreeElement> {
     context.subscriptions.push(
       this.view,
       editors.onDidChange(() => void this.refresh()),
+      this.view.onDidChangeVisibility(() => editors.current && this.follow(editors.current)),
       editors.onDidMove((editor) => this.follow(editor)),
     );
     void this.refresh();
   }
 
   get order(): TreeOrder {
-    return this.memory.get<TreeOrder>(ORDER_KEY, 'grouped');
+    return this.context.workspaceState.get<TreeOrder>(ORDER_KEY, 'grouped');
+  }
+
+  get selected(): TreeElement | undefined {
+    return this.view.selection[0];
   }
 
   async setOrder(order: TreeOrder): Promise<void> {
-    await this.memory.update(ORDER_KEY, order);
+    await this.context.workspaceState.update(ORDER_KEY, order);
     await this.refresh();
     if (this.editors.current) this.follow(this.editors.current);
   }
@@ -64,7 +72,10 @@ export class ContentsTree implements vscode.TreeDataProvider<TreeElement> {
     const { engine, order } = parent ?? { engine: editor.document.engine, order: this.order };
     try {
       const nodes = await engine.call('tree.children', { order, path: parent?.node.path ?? [] });
-      return nodes.map((node) => ({ editor, engine, order, node, parent }));
+      const children = nodes.map((node) => ({ editor, engine, order, node, parent }));
+      if (parent) parent.children = children;
+      else this.roots = children;
+      return children;
     } catch (error) {
       // The editor reports an engine that has gone, and a refresh is on its way.
       if (isCancellation(error) || editor.document.process?.peer !== engine) return [];
@@ -76,8 +87,7 @@ export class ContentsTree implements vscode.TreeDataProvider<TreeElement> {
     return parent;
   }
 
-  getTreeItem(element: TreeElement): vscode.TreeItem {
-    const { editor, order, node } = element;
+  getTreeItem({ editor, order, node }: TreeElement): vscode.TreeItem {
     const label = printable(node.label) || '(no name)';
     const description = printable([node.description, node.damage && 'damaged'].filter(Boolean).join(' · '));
     return {
@@ -92,11 +102,9 @@ export class ContentsTree implements vscode.TreeDataProvider<TreeElement> {
       collapsibleState: node.children ? { collapsed: Collapsed, expanded: Expanded }[node.children] : None,
       contextValue: node.role,
       accessibilityInformation: { label: [label, description].filter(Boolean).join(', ') },
-      // Without a command, a click opens the branch.
+      // Without a command, a click opens the branch. Arguments would go stale whenever the node is redrawn.
       command:
-        node.target && node.role !== 'schema'
-          ? { command: 'dumpscope.showEntry', title: 'Show', arguments: [element] }
-          : undefined,
+        node.target && node.role !== 'schema' ? { command: 'dumpscope.showEntry', title: 'Show' } : undefined,
     };
   }
 
@@ -124,24 +132,56 @@ export class ContentsTree implements vscode.TreeDataProvider<TreeElement> {
   }
 
   private async refresh(): Promise<void> {
+    if (this.editors.current) await this.moveToExplorer();
     const document = this.editors.current?.document;
     const summary = document?.summary;
     this.view.description = document && printable(document.file.name);
     this.view.message =
       summary?.loaded && summary.entryCount === 0 ? 'This dump holds no objects.' : undefined;
-    this.changes.fire();
+    const [root] = this.roots;
+    const isSameTree =
+      summary &&
+      root &&
+      root.editor === this.editors.current &&
+      root.engine === document.engine &&
+      root.order === this.order;
+    if (isSameTree) this.redrawChanges(undefined, this.roots).catch(() => this.changes.fire(undefined));
+    else this.changes.fire(undefined);
     await Promise.all([
       setContext('hasDump', !!document && document.state.status !== 'failed'),
       setContext('isArchive', !!summary && summary.format !== 'plain'),
       setContext('treeOrder', this.order),
     ]);
-    if (summary) await this.introduce();
   }
 
-  /** The Explorer adds views collapsed. This opens ours once; after that the user's choice stands. */
-  private async introduce(): Promise<void> {
-    if (this.memory.get(INTRODUCED_KEY)) return;
-    void this.memory.update(INTRODUCED_KEY, true);
-    await vscode.commands.executeCommand('dumpscope.contents.open', { preserveFocus: true });
+  /** While a node is redrawn VS Code forgets all beneath it, and so what an open menu is about: redraw little. */
+  private async redrawChanges(parent: TreeElement | undefined, shown: TreeElement[] = []): Promise<void> {
+    if (!shown[0]) return;
+    const { editor, engine, order } = shown[0];
+    const nodes = await engine.call('tree.children', { order, path: parent?.node.path ?? [] });
+    if (editor !== this.editors.current) return;
+    if (
+      !isDeepStrictEqual(
+        nodes.map(({ path }) => path),
+        shown.map(({ node }) => node.path),
+      )
+    )
+      return this.changes.fire(parent);
+    for (const [at, element] of shown.entries()) {
+      if (isDeepStrictEqual(element.node, nodes[at])) await this.redrawChanges(element, element.children);
+      else this.changes.fire(Object.assign(element, { node: nodes[at], children: undefined }));
+    }
+  }
+
+  /**
+   * A view that is declared in the Explorer starts collapsed, and opens five rows high. So ours is declared in a
+   * container of its own, where it may ask for room, and is moved once. After that the user's layout stands.
+   */
+  private async moveToExplorer(): Promise<void> {
+    const { globalState } = this.context;
+    if (globalState.get(PLACED_KEY)) return;
+    void globalState.update(PLACED_KEY, true);
+    const move = { viewIds: [VIEW_ID], destinationId: 'workbench.view.explorer' };
+    await vscode.commands.executeCommand('vscode.moveViews', move);
   }
 }

@@ -43,6 +43,8 @@ export class DumpEditor {
       subscriptions.dispose();
       this.disconnect();
     });
+    // Else every directory dump would be called toc.dat.
+    if (document.file.root !== document.uri) panel.title = document.file.name;
     webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [assets] };
     webview.html = webviewPage(webview, assets, this.id);
   }

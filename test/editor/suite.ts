@@ -72,7 +72,9 @@ const tests = {
   async 'the sample opens, and a click in the tree moves the page'() {
     const editor = await open('', 'dumpscope.openSample');
     const books = await element('catalog', 'Tables', 'books');
-    await executeCommand('dumpscope.showEntry', books);
+    await workbench.tree.reveal(editor, books.node.target.entry);
+    await until('the selection', () => workbench.tree.selected);
+    await executeCommand('dumpscope.showEntry');
     await until('the Data view', () => editor.place?.view === 'data');
     assert.equal(editor.place.entry, books.node.target.entry);
   },
@@ -162,6 +164,12 @@ const tests = {
         size: path === '/huge.dump' ? 2 ** 32 : bytes.length,
       }),
       readFile: () => bytes,
+      ...Object.fromEntries(
+        ['readDirectory', 'createDirectory', 'writeFile', 'delete', 'rename'].map((name) => [
+          name,
+          () => assert.fail(name),
+        ]),
+      ),
     };
     const registration = vscode.workspace.registerFileSystemProvider('memory', provider as never, {
       isReadonly: true,

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { Place } from '../../protocol/editor.ts';
-import type { TreeElement } from '../contents-tree.ts';
+
 import { editorOf, isTreeElement, subjectOf, type Clicked, type Commands } from '../workbench.ts';
 
 /** A command that shows what was clicked in one view. */
@@ -15,7 +15,11 @@ function showing(placeOf: (entry: number | undefined, clicked: Clicked) => Place
 }
 
 export const navigationCommands: Commands = {
-  showEntry(_, { editor, node }: TreeElement) {
+  showEntry({ editors, tree }) {
+    if (!tree.selected) return;
+    const { editor, engine, node } = tree.selected;
+    // The tree shows the nodes of a dump for a moment after it has gone.
+    if (!editors.all.includes(editor) || editor.document.process?.peer !== engine) return;
     const { target, role, label } = node;
     if (role === 'column' && target?.views[0] === 'data') {
       editor.show('navigate', { view: 'data', entry: target.entry, args: { column: label } }, true);

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { DumpError } from '../../core/base/errors.ts';
 import { showError } from '../messages.ts';
 import { editorOf, type Commands, type MenuContext, type Workbench } from '../workbench.ts';
 import { cacheCommands } from './cache.ts';
@@ -19,11 +20,14 @@ const COMMANDS: Commands = {
   reopenWithEncoding,
 };
 
+interface Manifest {
+  contributes: { commands: { command: string }[]; menus: { 'view/item/context': { command?: string }[] } };
+}
+
 const VIEW_PREFIX = 'dumpscope.view.';
 
 /** Each `dumpscope.view.*` command of the manifest is handled in the webview. */
-function viewCommands({ context }: Workbench): Commands {
-  const manifest = context.extension.packageJSON as { contributes: { commands: { command: string }[] } };
+function viewCommands(manifest: Manifest): Commands {
   const names = manifest.contributes.commands.flatMap(({ command }) =>
     command.startsWith(VIEW_PREFIX) ? command.slice(VIEW_PREFIX.length) : [],
   );
@@ -36,10 +40,20 @@ function viewCommands({ context }: Workbench): Commands {
   );
 }
 
+/** A node that was being redrawn arrives as nothing, which must not pass for the whole dump. */
+function refuseLostNodes(args: unknown[]): void {
+  const nodes = [...args.slice(0, 1), ...(Array.isArray(args[1]) ? (args[1] as unknown[]) : [])];
+  if (nodes.every(Boolean)) return;
+  throw new DumpError('usage', 'The tree changed while its menu was open.', { hint: 'Try again.' });
+}
+
 export function registerCommands(workbench: Workbench): vscode.Disposable[] {
-  return Object.entries({ ...COMMANDS, ...viewCommands(workbench) }).map(([id, run]) =>
+  const manifest = workbench.context.extension.packageJSON as Manifest;
+  const onNodes = new Set(manifest.contributes.menus['view/item/context'].map(({ command }) => command));
+  return Object.entries({ ...COMMANDS, ...viewCommands(manifest) }).map(([id, run]) =>
     vscode.commands.registerCommand(`dumpscope.${id}`, async (...args: never[]) => {
       try {
+        if (onNodes.has(`dumpscope.${id}`)) refuseLostNodes(args);
         await run(workbench, ...args);
       } catch (error) {
         showError(error);
