@@ -21,8 +21,8 @@ export class GridModel {
   layout: Layout;
   selection = selectCell({ row: 0, column: 0 });
   readonly hidden = new Set<number>();
+  readonly ruler = new Ruler();
 
-  private readonly ruler = new Ruler();
   private readonly widths: number[];
   /** How each column got its width, once it has more than its header asks for. */
   private readonly sizedBy = new Map<number, 'cells' | 'user'>();

@@ -2,7 +2,7 @@ import type { JSX, RefObject } from 'preact';
 import { useId, useLayoutEffect, useReducer } from 'preact/hooks';
 import '../../../media/styles/grid.css';
 import type { Cell, CellPosition } from '../../protocol/rows.ts';
-import { CellText } from './cell-text.tsx';
+import { BodyCell } from './body-cell.tsx';
 import type { GridModel } from './grid-model.ts';
 import { HeaderCell } from './header-cell.tsx';
 import { pressKey } from './keys.ts';
@@ -53,18 +53,16 @@ export function Grid({ grid, label, element, counted, menu, decorate, onOpen }: 
     const value = grid.pages.cell(row, column);
     const decoration = value !== undefined && decorate?.(value, { row, column });
     return (
-      <div
+      <BodyCell
         key={column}
-        role="gridcell"
+        ruler={grid.ruler}
+        value={value}
+        place={place}
+        width={grid.widthOf(column)}
+        classes={`${grid.columns[column]!.kind} ${decoration || ''}`}
+        selected={hasRow(grid.selection, row) && hasColumn(grid.selection, column)}
         id={row === active.row && column === active.column ? activeId : undefined}
-        data-active={(row === active.row && column === active.column) || undefined}
-        aria-colindex={place + 2}
-        aria-selected={hasRow(grid.selection, row) && hasColumn(grid.selection, column)}
-        class={`grid-cell ${grid.columns[column]!.kind} ${decoration || ''}`}
-        style={{ width: grid.widthOf(column) }}
-      >
-        {value === undefined ? <span class="grid-pending" /> : <CellText cell={value} />}
-      </div>
+      />
     );
   }
 

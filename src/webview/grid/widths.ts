@@ -26,6 +26,12 @@ export class Ruler {
     return CELL_EDGES + this.measure(runs.map((run) => run.text).join(''), this.cellFont);
   }
 
+  /** Only for ASCII is it sure: marks can pile up above and below any other letter. */
+  surelyFits(cell: Cell, width: number): boolean {
+    if (!cell) return width >= NARROWEST_FIT;
+    return typeof cell === 'string' && /^[ -~]*$/.test(cell) && this.cell(cell) <= width;
+  }
+
   rowNumber(largest: number): number {
     return CELL_EDGES + this.measure('0'.repeat(Math.max(3, String(largest).length)), this.cellFont);
   }
