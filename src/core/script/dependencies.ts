@@ -3,9 +3,14 @@ import type { Entry } from '../archive/entry.ts';
 import type { Notice } from '../base/errors.ts';
 import { catalogOf, type Catalog } from '../catalog/catalog.ts';
 import type { ForeignKey, Table } from '../catalog/model.ts';
-import { lineage } from '../catalog/relations.ts';
 import { isAnnotation, isDatabase, isRelation, isRoutine, loadsViaRoot } from './entry-types.ts';
-import { companionsOf, statisticsOf, tableDefinedBy, withPartitions } from './family.ts';
+import {
+  companionsOf,
+  statisticsOf,
+  tableDefinedBy,
+  withPartitionParents,
+  withPartitions,
+} from './family.ts';
 import { Mentions } from './mentions.ts';
 
 /** Entries that load into an empty database, and what had to give way for that. */
@@ -27,11 +32,15 @@ export function closureOf(archive: Archive, entries: readonly Entry[], withRefer
   return gatherer.finish();
 }
 
+export function describeKey({ name, table }: ForeignKey): string {
+  return `${name ?? 'without a name'} of ${table.qualifiedName}`;
+}
+
 export function closureNotices({ tables, emptyTables, omittedKeys }: Closure): Notice[] {
   const names = (list: Table[]): string => list.map((table) => table.qualifiedName).join(', ');
-  const notices = omittedKeys.map(({ name, table, targetName }) => ({
+  const notices = omittedKeys.map((key) => ({
     code: 'foreign-key-left-out',
-    message: `Left out foreign key ${name ?? 'without a name'} of ${table.qualifiedName}, which refers to ${targetName}.`,
+    message: `Left out foreign key ${describeKey(key)}, which refers to ${key.targetName}.`,
   }));
   if (emptyTables.length > 0) {
     notices.push({
@@ -116,7 +125,7 @@ class Gatherer {
   private addRows(table: Table): void {
     if (table.data[0] ? this.needed.has(table.data[0]) : this.furnished.has(table) && !isView(table)) return;
     // A partition gets triggers and keys from the tables above it.
-    const line = [...lineage(table, (member) => (member.isPartition ? member.parents : []))];
+    const line = withPartitionParents(table);
     for (const member of line) this.furnish(member);
     // Rows that go through the root may land in any partition: the hash of an enum differs between databases.
     if (table.data.some(loadsViaRoot))

@@ -2,6 +2,7 @@ import type { Archive } from '../archive/archive.ts';
 import type { Entry } from '../archive/entry.ts';
 import { catalogOf } from '../catalog/catalog.ts';
 import type { Table } from '../catalog/model.ts';
+import { lineage } from '../catalog/relations.ts';
 import { isAnnotation } from './entry-types.ts';
 
 /** Entries that complete an object of the given type, and are nothing without it. */
@@ -29,6 +30,15 @@ export function statisticsOf(archive: Archive, entry: Entry): Entry[] {
 /** The table itself and its partitions at every depth. Tables that merely inherit from it stand alone. */
 export function withPartitions(table: Table): Table[] {
   return [table, ...table.descendants.filter((descendant) => descendant.isPartition)];
+}
+
+/** A table, and those that it is a partition of, from the nearest to the root. */
+export function withPartitionParents(table: Table): Table[] {
+  return [...lineage(table, (member) => (member.isPartition ? member.parents : []))];
+}
+
+export function rootOf(table: Table): Table {
+  return withPartitionParents(table).at(-1)!;
 }
 
 /** The table that an entry stands for: its definition does, or its data where the dump has no definition. */

@@ -1,0 +1,113 @@
+import type { Archive } from '../../core/archive/archive.ts';
+import { DumpError, isDamage, type Notice } from '../../core/base/errors.ts';
+import { formatCount } from '../../core/base/format.ts';
+import { catalogOf } from '../../core/catalog/catalog.ts';
+import { dataScript } from '../../core/features/subset/data-script.ts';
+import { schemaScript } from '../../core/features/subset/schema-script.ts';
+import { findSubset, loadWhole, type Subset, type TableCount } from '../../core/features/subset/subset.ts';
+import { parseCondition } from '../../core/rows/filter.ts';
+import { STANDARD_INPUT } from '../../node/open.ts';
+import { defineCommand, type Console, type ExitStatus, type OptionValues } from '../command.ts';
+import { DUMP_OPTIONS, withDump } from '../common-options.ts';
+import { alignColumns, toJson } from '../text.ts';
+
+const OPTIONS = {
+  table: { short: 't', value: 'TABLE', help: 'The table to start from, as name or schema.name' },
+  schema: { short: 'n', value: 'SCHEMA', help: 'Its schema' },
+  where: {
+    value: 'COND',
+    multiple: true,
+    help: 'The rows to start from, such as "id = 148"; repeat for AND',
+  },
+  'with-children': { help: 'Start from the rows of tables that inherit from it, too' },
+  'data-only': { short: 'a', help: 'Write INSERTs that skip existing rows, and no schema' },
+  'no-owner': { short: 'O', help: 'Leave out the owners of objects' },
+  'no-privileges': { short: 'x', help: 'Leave out GRANT and REVOKE' },
+  'no-tablespaces': { help: 'Leave out tablespaces' },
+  'restrict-key': { value: 'KEY', help: 'The key for \\restrict, instead of a random one' },
+  'dry-run': { help: 'Write only the number of rows of each table' },
+  json: { help: 'The same, as JSON' },
+  ...DUMP_OPTIONS,
+} as const;
+
+type Options = OptionValues<typeof OPTIONS>;
+
+export const command = defineCommand({
+  arguments: ['FILE'],
+  description:
+    'Writes the chosen rows, the rows that refer to them, and the rows that all those need, as SQL that loads.',
+  options: OPTIONS,
+  async run([path], options, console) {
+    if (options.table === undefined) throw new DumpError('usage', 'Name the table to start from with -t.');
+    if (path === STANDARD_INPUT) {
+      throw new DumpError('not-seekable', 'Following keys goes back and forth in the dump.', {
+        hint: 'Save it to a file first.',
+      });
+    }
+    return withDump(path!, options, console, async ({ archive }) => {
+      const subset = await search(archive, options, console);
+      return subset ? write(subset, options, console) : 1;
+    });
+  },
+});
+
+/** Damage that the search meets is an answer, as it is for the commands that meet it while they write. */
+async function search(archive: Archive, options: Options, console: Console): Promise<Subset | undefined> {
+  const where = options.where?.map(parseCondition);
+  try {
+    await loadWhole(archive, console.job);
+    const table = catalogOf(archive).find({ table: options.table!, schema: options.schema });
+    return await findSubset(archive, { table, where, withChildren: options['with-children'] }, console.job);
+  } catch (error) {
+    if (!isDamage(error)) throw error;
+    console.warn(`error: ${error.describe()} [${error.code}]`);
+    console.warn('Nothing was written: in a damaged dump, related rows could be missing or wrong.');
+    return undefined;
+  }
+}
+
+async function write(subset: Subset, options: Options, console: Console): Promise<ExitStatus> {
+  const { counts } = subset;
+  const found = counts.length > 0;
+  const countsOnly = options.json || options['dry-run'];
+  const onNotice = ({ message }: Notice): void => console.warn(message);
+  if (options.json) await console.output(toJson(counts.map(countJson)));
+  else if (found && countsOnly) await console.output(countTable(counts));
+  else if (found) for (const line of countTable(counts).trimEnd().split('\n')) console.warn(line);
+  if (!found) console.warn(`No row of ${options.table} matches.`);
+  subset.notices.forEach(onNotice);
+  if (!found || countsOnly) return found ? 0 : 1;
+
+  const settings = {
+    noOwner: options['no-owner'],
+    noPrivileges: options['no-privileges'],
+    noTablespaces: options['no-tablespaces'],
+    restrictKey: options['restrict-key'],
+    onNotice,
+  };
+  await console.output((options['data-only'] ? dataScript : schemaScript)(subset, settings, console.job));
+  return 0;
+}
+
+function countJson({
+  table: { database, schema, name },
+  rows,
+  chosen,
+  referring,
+  needed,
+}: TableCount): object {
+  return { database, schema, name, rows, chosen, referring, needed };
+}
+
+function countTable(counts: readonly TableCount[]): string {
+  const fields = ['rows', 'chosen', 'referring', 'needed'] as const;
+  const line = (name: string, group: readonly TableCount[]): string[] => [
+    name,
+    ...fields.map((field) => formatCount(group.reduce((sum, count) => sum + count[field], 0))),
+  ];
+  const lines = counts.map((count) => line(count.table.qualifiedName, [count]));
+  return alignColumns(
+    [['Table', 'Rows', 'Chosen', 'Referring', 'Needed'], ...lines, line('Total', counts)],
+    [1, 2, 3, 4],
+  );
+}

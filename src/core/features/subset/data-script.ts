@@ -1,0 +1,120 @@
+import { MiB, toUtf8 } from '../../base/bytes.ts';
+import type { Notice } from '../../base/errors.ts';
+import { plural } from '../../base/format.ts';
+import type { Job } from '../../base/job.ts';
+import type { ByteStream } from '../../base/streams.ts';
+import { catalogOf } from '../../catalog/catalog.ts';
+import { columnsNamed, findColumn } from '../../rows/columns.ts';
+import { decodeFields } from '../../rows/copy-text.ts';
+import { formatColumns } from '../../rows/formats.ts';
+import { oneLine } from '../../script/comments.ts';
+import { describeKey } from '../../script/dependencies.ts';
+import { rootOf } from '../../script/family.ts';
+import { destinationsOf, type Destination } from './destinations.ts';
+import { insertEmptyRows, insertForm } from './inserts.ts';
+import { entriesNeeded } from './schema-script.ts';
+import { advanceSequences } from './sequences.ts';
+import type { Subset } from './subset.ts';
+
+const STATEMENT_LENGTH = 1 * MiB;
+
+// The search path stays as the session has it, for the sake of triggers.
+const OPENING = `BEGIN;
+SET LOCAL client_encoding = 'UTF8';
+SET LOCAL standard_conforming_strings = on;
+SET LOCAL intervalstyle = postgres;
+SET LOCAL extra_float_digits = 3;
+SET LOCAL xmloption = content;
+`;
+
+/** The rows as INSERTs in one transaction, for a database that has the tables and may have some of the rows. */
+export async function* dataScript(
+  subset: Subset,
+  { onNotice }: { onNotice?: (notice: Notice) => void } = {},
+  job: Job = {},
+): ByteStream {
+  const groups = destinationsOf(subset);
+  const notices = cautions(
+    subset,
+    groups.flatMap(({ members }) => members),
+  );
+  for (const notice of notices) onNotice?.(notice);
+  const total = subset.counts.reduce((sum, { rows }) => sum + rows, 0);
+  const summary = `${plural(total, 'row')} of ${plural(subset.counts.length, 'table')}. Rows that exist already are left as they are.`;
+  const comments = [summary, ...[...subset.notices, ...notices].map(({ message }) => message)];
+  yield toUtf8(`${OPENING}\n${comments.map(comment).join('')}`);
+
+  for (const { members, cyclic } of groups) {
+    const titles = members.map((member) => `${member.table.qualifiedName}: ${plural(rowsOf(member), 'row')}`);
+    // Foreign keys are checked when a statement ends, deferrable or not.
+    if (members.length > 1) titles.push('These refer to one another, so one statement inserts them all.');
+    yield toUtf8(`\n${titles.map(comment).join('')}`);
+    for (const [at, member] of members.entries()) {
+      const isLast = at === members.length - 1;
+      if (!isLast) yield toUtf8(`${at === 0 ? 'WITH' : ','} step${at + 1} AS (\n`);
+      yield* inserts(subset, member, cyclic || !member.identity, job);
+      yield toUtf8(isLast ? ';\n' : at === members.length - 2 ? '\n)\n' : '\n)');
+    }
+  }
+  yield toUtf8(`${advanceSequences(entriesNeeded(subset))}\nCOMMIT;\n`);
+}
+
+function comment(text: string): string {
+  return `-- ${oneLine(text)}\n`;
+}
+
+function rowsOf({ parts }: Destination): number {
+  return parts.reduce((sum, { count }) => sum + count, 0);
+}
+
+/** The statements for one table, without the last semicolon. */
+async function* inserts({ archive }: Subset, destination: Destination, inOne: boolean, job: Job): ByteStream {
+  const { table, parts } = destination;
+  const names = parts[0]!.columns.map(({ name }) => name);
+  const columns = columnsNamed(table, names);
+  if (columns.length === 0) return yield toUtf8(insertEmptyRows(destination, rowsOf(destination)));
+
+  const form = insertForm(destination, formatColumns(catalogOf(archive), table, columns));
+  let length = 0;
+  for (const part of parts) {
+    // A partition can have its columns in another order.
+    const positions = names.map((name) => findColumn(part.table, part.columns, name));
+    for await (const bytes of part.read(job)) {
+      let text = '';
+      for (const own of decodeFields(bytes, part.columns.length)) {
+        const fields = positions.map((position) => own[position]!);
+        if (length > STATEMENT_LENGTH && !inOne) {
+          text += `\n${form.tail};\n`;
+          length = 0;
+        }
+        const line = `${length === 0 ? form.head : ','}\n  ${form.row(fields, length === 0)}`;
+        text += line;
+        length += line.length;
+      }
+      yield toUtf8(text);
+    }
+  }
+  yield toUtf8(`\n${form.tail}`);
+}
+
+/** What a live database will do with the rows, or has done to them, that the script cannot help. */
+function cautions({ usedKeys, counts }: Subset, destinations: readonly Destination[]): Notice[] {
+  const notices: Notice[] = [];
+  for (const { table, reactions } of destinations) {
+    if (reactions.length === 0) continue;
+    // The name of such an entry starts with that of its table.
+    const names = reactions.map(
+      ({ type, name }) => `${type.toLowerCase()} ${name.replace(`${table.name} `, '')}`,
+    );
+    const message = `Each row that is inserted into ${table.qualifiedName} sets off ${names.join(', ')}, which may change it or other rows.`;
+    notices.push({ code: 'triggers', message });
+  }
+  const deleted = new Set(counts.filter(({ rows, needed }) => rows > needed).map(({ table }) => table));
+  for (const key of usedKeys.filter(({ target }) => deleted.has(rootOf(target!)))) {
+    const action = /\bON DELETE (SET (NULL|DEFAULT))\b/.exec(key.entry.raw('sql') ?? '')?.[1];
+    if (!action) continue;
+    const message = `Foreign key ${describeKey(key)} is ON DELETE ${action}. Rows that a delete changed that way still exist, and are not changed back.`;
+    notices.push({ code: 'unlinked-rows', message });
+  }
+  return notices;
+}

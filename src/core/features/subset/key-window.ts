@@ -1,0 +1,87 @@
+import { toRaw, type Raw } from '../../base/bytes.ts';
+import { TAB } from '../../rows/copy-text.ts';
+import type { KeyCells, KeyReader } from './key-cells.ts';
+
+/** Rows with the same hash, as chains of row numbers that count from 1 and end in 0. */
+interface HashIndex {
+  heads: Uint32Array;
+  next: Uint32Array;
+}
+
+function hashOf(value: Raw): number {
+  let hash = 0x811c9dc5;
+  for (let at = 0; at < value.length; at++) hash = Math.imul(hash ^ value.charCodeAt(at), 0x01000193);
+  return hash >>> 0;
+}
+
+/**
+ * The key columns of a stretch of rows, packed, so that a chain of keys is followed by look-ups and not by
+ * reading the table once for each step.
+ */
+export class KeyWindow {
+  count = 0;
+  private bytes = new Uint8Array(1024);
+  private offsets = new Uint32Array(256);
+  private readonly indexes = new Map<KeyReader, HashIndex>();
+
+  constructor(
+    readonly firstRow: number,
+    private readonly width: number,
+    /** How many keys may be looked up. */
+    private readonly keys: number,
+  ) {}
+
+  /** Bytes of memory, with the indexes that may yet be built. */
+  get cost(): number {
+    return this.bytes.length + this.offsets.byteLength + this.count * this.keys * 6;
+  }
+
+  add(cells: KeyCells): void {
+    let end = this.offsets[this.count]!;
+    for (let slot = 0; slot < this.width; slot++) {
+      const field = cells.cell(slot);
+      if (end + field.length >= this.bytes.length) {
+        this.bytes = moved(this.bytes, new Uint8Array(Math.ceil((end + field.length + 1) * 1.5)));
+      }
+      for (let at = 0; at < field.length; at++) this.bytes[end++] = field.charCodeAt(at);
+      this.bytes[end++] = TAB;
+    }
+    if (++this.count === this.offsets.length) {
+      this.offsets = moved(this.offsets, new Uint32Array(Math.ceil(this.count * 1.5)));
+    }
+    this.offsets[this.count] = end;
+  }
+
+  /** Visits the rows in which a key has this value. No row may be added afterwards. */
+  find(read: KeyReader, value: Raw, visit: (row: number, cells: KeyCells) => void): void {
+    const { heads, next } = this.indexes.get(read) ?? this.index(read);
+    for (let link = heads[hashOf(value) % heads.length]!; link > 0; link = next[link - 1]!) {
+      const cells = this.cellsOf(link - 1);
+      if (read(cells) === value) visit(this.firstRow + link - 1, cells);
+    }
+  }
+
+  private cellsOf(at: number): KeyCells {
+    const fields = toRaw(this.bytes, this.offsets[at], this.offsets[at + 1]).split('\t');
+    return { cell: (slot) => fields[slot]! };
+  }
+
+  private index(read: KeyReader): HashIndex {
+    const heads = new Uint32Array((this.count >>> 1) | 1);
+    const next = new Uint32Array(this.count);
+    for (let at = 0; at < this.count; at++) {
+      const value = read(this.cellsOf(at));
+      if (value === undefined) continue;
+      const bucket = hashOf(value) % heads.length;
+      next[at] = heads[bucket]!;
+      heads[bucket] = at + 1;
+    }
+    this.indexes.set(read, { heads, next });
+    return { heads, next };
+  }
+}
+
+function moved<T extends Uint8Array | Uint32Array>(from: T, to: T): T {
+  to.set(from);
+  return to;
+}

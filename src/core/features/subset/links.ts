@@ -1,0 +1,98 @@
+import type { Archive } from '../../archive/archive.ts';
+import type { Raw } from '../../base/bytes.ts';
+import type { ForeignKey, Table } from '../../catalog/model.ts';
+import { rootOf, withPartitions } from '../../script/family.ts';
+import { components, type Component } from './components.ts';
+import { isLoose, spellingsOf, type Spelling } from './spellings.ts';
+import { Values, type Budget } from './values.ts';
+
+/** One side of a foreign key. */
+export interface Side {
+  table: Table;
+  columns: string[];
+  spellings: Spelling[];
+}
+
+/** A foreign key, with the values that the rows taken so far have on its two sides. */
+export class Link {
+  /** Whether a row that was taken refers to anything through it. */
+  used = false;
+
+  constructor(
+    readonly key: ForeignKey,
+    readonly referring: Side,
+    readonly target: Side,
+    /** Whether a value stands for one row of the target at most. */
+    private readonly unique: boolean,
+    /** Of the target's rows. Keys onto the same columns share it. */
+    readonly held: Values,
+    readonly wanted: Values,
+  ) {}
+
+  want(value: Raw): void {
+    this.used = true;
+    if (!this.isSettled(value)) this.wanted.add(value);
+  }
+
+  isSettled(value: Raw): boolean {
+    return this.unique && this.held.has(value);
+  }
+
+  /** How many values refer to no row that was found. */
+  get dangling(): number {
+    return this.wanted.list.reduce((count, value) => count + (this.held.has(value) ? 0 : 1), 0);
+  }
+}
+
+/** The keys that are declared on a table or on its partitions. */
+export function keysFrom(root: Table): ForeignKey[] {
+  return withPartitions(root).flatMap((table) => table.foreignKeys.filter((key) => !key.inherited));
+}
+
+function referrersOf(root: Table): Table[] {
+  return withPartitions(root).flatMap((table) => table.referencedBy.map((key) => rootOf(key.table)));
+}
+
+/** All tables that a search from these can reach, without their partitions. What is referred to comes first. */
+export function reachableFrom(tables: readonly Table[]): Component<Table>[] {
+  const below = new Set(tables.map(rootOf));
+  for (const table of below) for (const referrer of referrersOf(table)) below.add(referrer);
+  return components(below, (root) => keysFrom(root).flatMap(({ target }) => (target ? rootOf(target) : [])));
+}
+
+/** Why the rows on the other side of a key cannot be found, if they cannot. */
+export function obstacleTo({
+  table,
+  columns,
+  target,
+  targetName,
+  targetColumns,
+}: ForeignKey): string | undefined {
+  if (!target) return `the dump does not hold ${targetName}`;
+  if (columns.length !== targetColumns.length) return `the dump does not say which columns it refers to`;
+  const generated = [
+    ...table.columns.filter(({ name }) => columns.includes(name)),
+    ...target.columns.filter(({ name }) => targetColumns.includes(name)),
+  ].find((column) => column.generated !== undefined);
+  return generated && `the dump holds no values of the generated column ${generated.name}`;
+}
+
+export function linksOf(archive: Archive, keys: readonly ForeignKey[], budget: Budget): Link[] {
+  const held = new Map<string, Values>();
+  return keys.map((key) => {
+    // The last column of a temporal key is a range that rows cover between them. All periods are taken.
+    const temporal = key.columns.length > 1 && /, PERIOD [^,)]/.test(key.entry.raw('sql') ?? '');
+    const columns = temporal ? key.columns.slice(0, -1) : key.columns;
+    const pairs = columns.map((_, at) => spellingsOf(archive, key, at));
+    const referring = { table: key.table, columns, spellings: pairs.map(([spelling]) => spelling) };
+    const target = {
+      table: key.target!,
+      columns: key.targetColumns.slice(0, columns.length),
+      spellings: pairs.map(([, spelling]) => spelling),
+    };
+    const name = JSON.stringify([target.table.id, target.columns, target.spellings]);
+    if (!held.has(name)) held.set(name, new Values(budget));
+    const unique = !temporal && !target.spellings.some(isLoose);
+    return new Link(key, referring, target, unique, held.get(name)!, new Values(budget));
+  });
+}

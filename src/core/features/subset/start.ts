@@ -1,0 +1,56 @@
+import type { Archive } from '../../archive/archive.ts';
+import type { Entry } from '../../archive/entry.ts';
+import { DumpError } from '../../base/errors.ts';
+import { catalogOf } from '../../catalog/catalog.ts';
+import type { Table } from '../../catalog/model.ts';
+import { storedColumns } from '../../rows/columns.ts';
+import { createFilter, type Condition } from '../../rows/filter.ts';
+import { dataEntries } from '../../rows/read.ts';
+import type { RawBatch } from '../../rows/row.ts';
+
+/** The rows to start from. */
+export interface Start {
+  table: Table;
+  where?: readonly Condition[];
+  /** Adds the tables that inherit from it. Its partitions are always part of it. */
+  withChildren?: boolean;
+  /** Only these of the rows that pass, counted from 0. `end` is the first to leave out. */
+  range?: { start: number; end?: number };
+}
+
+/** Reports a wrong condition before anything is read, and even if there is no row to try it on. */
+export function checkConditions(archive: Archive, { table, where = [] }: Start): void {
+  if (table.definition) createFilter(catalogOf(archive), table, storedColumns(table), where);
+}
+
+/** Picks the rows to start from. It must see all batches of `entries`, in order. */
+export class Chooser {
+  readonly entries: Entry[];
+  readonly counts = new Map<Entry, number>();
+  private passed = 0;
+
+  constructor(
+    private readonly archive: Archive,
+    private readonly start: Start,
+  ) {
+    const { table, withChildren } = start;
+    this.entries = dataEntries(archive, table, { withChildren: withChildren || table.partitioned });
+    if (this.entries.length === 0) {
+      const what = table.kind === 'table' ? 'only the definition of' : `no rows for the ${table.kind}`;
+      throw new DumpError('not-found', `The dump holds ${what} ${table.qualifiedName}.`);
+    }
+    checkConditions(archive, start);
+  }
+
+  /** Positions in the batch. */
+  choose({ bytes, columns, origin: { entry } }: RawBatch): ReadonlySet<number> {
+    const { table, where = [], range } = this.start;
+    const { start = 0, end = Infinity } = range ?? {};
+    if (this.passed >= end) return new Set();
+    const { positions } = createFilter(catalogOf(this.archive), table, columns, where)(bytes);
+    const chosen = positions.slice(Math.max(0, start - this.passed), end - this.passed);
+    this.passed += positions.length;
+    this.counts.set(entry, (this.counts.get(entry) ?? 0) + chosen.length);
+    return new Set(chosen);
+  }
+}

@@ -1,0 +1,191 @@
+import type { Archive } from '../../archive/archive.ts';
+import type { Entry } from '../../archive/entry.ts';
+import type { Notice } from '../../base/errors.ts';
+import { plural } from '../../base/format.ts';
+import { throwIfCancelled, type Job } from '../../base/job.ts';
+import { catalogOf } from '../../catalog/catalog.ts';
+import type { ForeignKey, Table } from '../../catalog/model.ts';
+import { append } from '../../catalog/relations.ts';
+import { describeKey } from '../../script/dependencies.ts';
+import { rootOf, withPartitionParents, withPartitions } from '../../script/family.ts';
+import { keysFrom, linksOf, obstacleTo, reachableFrom, type Link } from './links.ts';
+import { Chooser, type Start } from './start.ts';
+import { TakenRows } from './taken-rows.ts';
+import { Budget, LIMITS, type Limits } from './values.ts';
+import { Walker, type Direction } from './walker.ts';
+
+export interface TableCount {
+  table: Table;
+  rows: number;
+  /** How many of them were chosen, how many refer to those at any remove, and how many are only needed. */
+  chosen: number;
+  referring: number;
+  needed: number;
+}
+
+/** A key that some of the rows would not satisfy. */
+export interface BrokenKey {
+  key: ForeignKey;
+  reason: string;
+}
+
+/** Which rows belong together. It holds their numbers, and reads them again to write them. */
+export interface Subset {
+  archive: Archive;
+  /** The tables that have rows in it: first the chosen, then the referring, then the needed. */
+  counts: TableCount[];
+  /** Entries that have rows in it, in file order. */
+  parts: TakenRows[];
+  /** The keys through which its rows refer to anything. */
+  usedKeys: ForeignKey[];
+  brokenKeys: BrokenKey[];
+  notices: Notice[];
+}
+
+/**
+ * From the chosen rows, takes the rows that refer to them, recursively, and then the rows that all those
+ * refer to, recursively. It does not go down again from the latter.
+ */
+export async function findSubset(
+  archive: Archive,
+  start: Start,
+  job: Job = {},
+  limits: Limits = LIMITS,
+): Promise<Subset> {
+  await loadWhole(archive, job);
+  const chooser = new Chooser(archive, start);
+  const search = new Search(archive, chooser.entries, limits, job);
+  for (const entry of chooser.entries) await search.walkers.get(entry)!.pass('down', job, chooser);
+  await search.spread('down');
+  const below = new Map([...search.walkers].map(([entry, { taken }]) => [entry, taken.count]));
+  await search.spread('up');
+
+  const reached = archive.entries.flatMap((entry) => search.walkers.get(entry)?.taken ?? []);
+  const parts = reached.filter(({ count }) => count > 0);
+  const brokenKeys = search.brokenKeys(parts);
+  return {
+    archive,
+    counts: countsOf(parts, chooser.counts, below),
+    parts,
+    usedKeys: search.links.filter((link) => link.used).map((link) => link.key),
+    brokenKeys,
+    notices: noticesOf(start, brokenKeys, search.unfollowed, parts),
+  };
+}
+
+/** Foreign keys come last in a dump, so one that has lost entries would give too few rows. */
+export async function loadWhole(archive: Archive, job: Job): Promise<void> {
+  await archive.load(job);
+
+  if (archive.problems[0]) throw archive.problems[0];
+}
+
+class Search {
+  readonly links: Link[];
+  readonly unfollowed: BrokenKey[];
+  readonly walkers = new Map<Entry, Walker>();
+  /** Those of one cycle together, and what is referred to first. */
+  private readonly groups: Walker[][];
+
+  constructor(
+    archive: Archive,
+    entries: readonly Entry[],
+    limits: Limits,
+    private readonly job: Job,
+  ) {
+    const reachable = reachableFrom(entries.map((entry) => catalogOf(archive).tableOf(entry)!));
+    const keys = reachable.flatMap(({ members }) => members.flatMap(keysFrom));
+    this.unfollowed = keys.flatMap((key) => {
+      const reason = obstacleTo(key);
+      return reason ? { key, reason } : [];
+    });
+    const followed = keys.filter((key) => !obstacleTo(key));
+    this.links = linksOf(archive, followed, new Budget(limits.values));
+    const touching = new Map<Table, Link[]>();
+    for (const link of this.links) {
+      const roots = new Set([rootOf(link.referring.table), rootOf(link.target.table)]);
+      for (const root of roots) append(touching, root, link);
+    }
+
+    const rowRoom = { left: limits.rows };
+    const windowRoom = { left: limits.cycles * 0.75, least: limits.cycles * 0.25 };
+    this.groups = reachable.map(({ members, cyclic }) =>
+      members.flatMap(withPartitions).flatMap((table) =>
+        table.data.map((entry) => {
+          const taken = new TakenRows(archive, table, entry, rowRoom);
+          return new Walker(
+            archive,
+            taken,
+            touching.get(rootOf(table)) ?? [],
+            cyclic ? windowRoom : undefined,
+          );
+        }),
+      ),
+    );
+    for (const walker of this.groups.flat()) this.walkers.set(walker.taken.entry, walker);
+  }
+
+  /** In this order a table outside a cycle has all its values before it is read, and so is read once. */
+  async spread(direction: Direction): Promise<void> {
+    for (const group of direction === 'down' ? this.groups : this.groups.toReversed()) {
+      for (let moving = true; moving;) {
+        throwIfCancelled(this.job);
+        moving = false;
+        for (const walker of group) if (await walker.catchUp(direction, this.job)) moving = true;
+      }
+    }
+  }
+
+  brokenKeys(parts: readonly TakenRows[]): BrokenKey[] {
+    const filled = new Set(parts.flatMap(({ table }) => withPartitionParents(table)));
+    const dangling = this.links.flatMap(({ key, dangling: count }) =>
+      count > 0
+        ? { key, reason: `the dump has no row of ${key.targetName} for ${plural(count, 'value')}` }
+        : [],
+    );
+    return [...this.unfollowed.filter(({ key }) => filled.has(key.table)), ...dangling];
+  }
+}
+
+function countsOf(
+  parts: readonly TakenRows[],
+  chosenOf: ReadonlyMap<Entry, number>,
+  belowOf: ReadonlyMap<Entry, number>,
+): TableCount[] {
+  const counts = new Map<Table, TableCount>();
+  for (const taken of parts) {
+    const table = rootOf(taken.table);
+    const count = counts.get(table) ?? { table, rows: 0, chosen: 0, referring: 0, needed: 0 };
+    const [chosen, below] = [chosenOf.get(taken.entry) ?? 0, belowOf.get(taken.entry)!];
+    count.rows += taken.count;
+    count.chosen += chosen;
+    count.referring += below - chosen;
+    count.needed += taken.count - below;
+    counts.set(table, count);
+  }
+  const rank = ({ chosen, referring }: TableCount): number => (chosen ? 0 : referring ? 1 : 2);
+  return [...counts.values()].sort((a, b) => rank(a) - rank(b));
+}
+
+function noticesOf(
+  { table, withChildren }: Start,
+  brokenKeys: readonly BrokenKey[],
+  unfollowed: readonly BrokenKey[],
+  parts: readonly TakenRows[],
+): Notice[] {
+  const filled = new Set(parts.flatMap((part) => withPartitionParents(part.table)));
+  const incoming = unfollowed.filter(({ key }) => key.target && filled.has(key.target));
+  const notices = [...new Set([...brokenKeys, ...incoming])].map(({ key, reason }) => ({
+    code: 'foreign-key-not-followed',
+    message: `Could not follow foreign key ${describeKey(key)}: ${reason}.`,
+  }));
+  if (!table.definition) {
+    const message = `The dump has no definition of ${table.qualifiedName}, and so names none of its foreign keys.`;
+    notices.push({ code: 'no-definition', message });
+  }
+  if (!withChildren && !table.partitioned && table.children.length > 0) {
+    const message = `No rows were chosen from the ${plural(table.children.length, 'child table')} of ${table.qualifiedName}.`;
+    notices.push({ code: 'children', message });
+  }
+  return notices;
+}

@@ -1,0 +1,164 @@
+import type { Archive } from '../../archive/archive.ts';
+import type { Raw } from '../../base/bytes.ts';
+import { giveWay, type Job, type Progress } from '../../base/job.ts';
+import type { RawBatch } from '../../rows/row.ts';
+import { RowScan } from '../../rows/scan.ts';
+import { withPartitionParents } from '../../script/family.ts';
+import { keyReader, RowCursor, type KeyCells, type KeyReader } from './key-cells.ts';
+import { KeyWindow } from './key-window.ts';
+import type { Link, Side } from './links.ts';
+import type { Chooser } from './start.ts';
+import type { TakenRows } from './taken-rows.ts';
+import type { Values } from './values.ts';
+
+/** Down is to the rows that refer to those taken; up is to the rows that they refer to. */
+export type Direction = 'down' | 'up';
+
+/** Bytes for the key columns of tables in cycles, which all walkers share. */
+export interface WindowRoom {
+  left: number;
+  /** A table gets this much while it is read, even when others hold the rest. */
+  least: number;
+}
+
+/** The end of a link that lies in this table. A row is taken when its value there is among `values`. */
+interface End {
+  link: Link;
+  read: KeyReader;
+  values: Values;
+  /** How many of the values all rows have been tested against. */
+  seen: number;
+}
+
+const LOOKUPS_PER_TURN = 4096;
+
+/** Finds the rows of one `TABLE DATA` entry that the rows taken elsewhere, or in it, lead to. */
+export class Walker {
+  private passes = 0;
+  private readonly keyColumns: string[];
+  private readonly ends: Record<Direction, End[]>;
+  /** The keys of all rows, if they are in a cycle and fit. */
+  private resident: KeyWindow | undefined;
+
+  constructor(
+    private readonly archive: Archive,
+    readonly taken: TakenRows,
+    links: readonly Link[],
+    /** Only for a table in a cycle. */
+    private readonly room: WindowRoom | undefined,
+  ) {
+    const tables = withPartitionParents(taken.table);
+    const outgoing = links.filter(({ referring }) => tables.includes(referring.table));
+    const incoming = links.filter(({ target }) => tables.includes(target.table));
+    const sides = [...outgoing.map(({ referring }) => referring), ...incoming.map(({ target }) => target)];
+    this.keyColumns = [...new Set(sides.flatMap(({ columns }) => columns))];
+    const end = (link: Link, side: Side, values: Values): End => ({
+      link,
+      read: keyReader(side, this.keyColumns),
+      values,
+      seen: 0,
+    });
+    this.ends = {
+      down: outgoing.map((link) => end(link, link.referring, link.held)),
+      up: incoming.map((link) => end(link, link.target, link.wanted)),
+    };
+  }
+
+  /** Takes the rows that have been called for since the last time. False if none had been. */
+  async catchUp(direction: Direction, job: Job): Promise<boolean> {
+    const ends = this.ends[direction];
+    for (const end of direction === 'up' ? ends : []) {
+      const { list } = end.values;
+      while (end.seen < list.length && end.link.isSettled(list[end.seen]!)) end.seen++;
+    }
+    if (ends.every(({ values, seen }) => seen === values.list.length)) return false;
+    if (this.resident) await this.settle(this.resident, ends, job);
+    else await this.pass(direction, job);
+    return true;
+  }
+
+  /** Reads all rows, to the end, so that a checksum has vouched for those that are taken. */
+  async pass(direction: Direction, job: Job, chooser?: Chooser): Promise<void> {
+    const { taken, room } = this;
+    const ends = this.ends[direction];
+    for (const end of ends) end.seen = end.values.list.length;
+    const active = room ? ends : ends.filter(({ seen }) => seen > 0);
+    const scan = new RowScan(this.archive, taken.entry, { ...this.countPass(job), ahead: true });
+    let cursor: RowCursor | undefined;
+    let window = this.windowAt(0);
+
+    for await (const batch of scan.batches()) {
+      await giveWay(job);
+      if (window && window.cost > Math.max(room!.left, room!.least)) {
+        await this.settleApart(window, ends, job);
+        window = this.windowAt(batch.firstRow);
+      }
+      cursor ??= new RowCursor(taken.table, (taken.columns = batch.columns), this.keyColumns);
+      this.sift(batch, cursor, active, chooser?.choose(batch), window);
+    }
+    if (!window) return;
+    if (window.firstRow > 0) return this.settleApart(window, ends, job);
+    await this.settle(window, ends, job);
+    if (window.cost > room!.left) return;
+    room!.left -= window.cost;
+    this.resident = window;
+  }
+
+  private sift(
+    { bytes, firstRow, count }: RawBatch,
+    cursor: RowCursor,
+    ends: readonly End[],
+    chosen: ReadonlySet<number> | undefined,
+    window: KeyWindow | undefined,
+  ): void {
+    if (!window && ends.length === 0 && !chosen?.size) return;
+    const isCalledFor = ({ read, values }: End): boolean => {
+      const value = values.list.length > 0 ? read(cursor) : undefined;
+      return value !== undefined && values.has(value);
+    };
+    cursor.load(bytes);
+    for (let at = 0; at < count; at++) {
+      cursor.next();
+      window?.add(cursor);
+      if (chosen?.has(at) || ends.some(isCalledFor)) {
+        this.take(firstRow + at, cursor, bytes.subarray(...cursor.bounds));
+      }
+    }
+  }
+
+  private take(row: number, cells: KeyCells, bytes?: Uint8Array): void {
+    if (this.taken.has(row)) return;
+    this.taken.add(row, bytes);
+    let value: Raw | undefined;
+    for (const { link, read } of this.ends.up) if ((value = read(cells)) !== undefined) link.held.add(value);
+    for (const { link, read } of this.ends.down) if ((value = read(cells)) !== undefined) link.want(value);
+  }
+
+  /** Looks up the values that are new, and those that this brings, until none is left. */
+  private async settle(window: KeyWindow, ends: readonly End[], job: Job): Promise<void> {
+    const take = (row: number, cells: KeyCells): void => this.take(row, cells);
+    for (let end, turn = 1; (end = ends.find(({ values, seen }) => seen < values.list.length)); turn++) {
+      window.find(end.read, end.values.list[end.seen++]!, take);
+      if (turn % LOOKUPS_PER_TURN === 0) await giveWay(job);
+    }
+  }
+
+  /** For a part of the rows: the other parts have yet to see what it finds. */
+  private settleApart(window: KeyWindow, ends: readonly End[], job: Job): Promise<void> {
+    const copies = ends.map((end) => ({ ...end }));
+    return this.settle(window, copies, job);
+  }
+
+  private windowAt(row: number): KeyWindow | undefined {
+    const { down, up } = this.ends;
+    return this.room && new KeyWindow(row, this.keyColumns.length, down.length + up.length);
+  }
+
+  private countPass({ signal, onProgress }: Job): Job {
+    const again = ++this.passes > 1 ? `, pass ${this.passes}` : '';
+    return {
+      signal,
+      onProgress: (progress: Progress) => onProgress?.({ ...progress, task: progress.task + again }),
+    };
+  }
+}

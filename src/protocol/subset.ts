@@ -1,0 +1,26 @@
+import type { Notice } from '../core/base/errors.ts';
+import type { Condition, RowSetKinds } from './rows.ts';
+import type { Call } from './rpc.ts';
+
+/** The rows to start from: those of a table that pass its filter, or a range of them as the grid counts. */
+export type SubsetStart = RowSetKinds['table'] & { range?: { start: number; end?: number } };
+
+export interface SubsetCount {
+  name: string;
+  rows: number;
+  chosen: number;
+  referring: number;
+  needed: number;
+}
+
+export interface SubsetCalls {
+  /** The table that an entry is or belongs to, and a column that tells its rows apart. */
+  'subset.table': Call<{ entry: number }, { id: number; name: string; keyColumn?: string }>;
+  /** Reads a condition as `--where` takes it, and fails if the table has no such column or value. */
+  'subset.condition': Call<{ table: number; text: string }, Condition>;
+  'subset.count': Call<SubsetStart, { counts: SubsetCount[]; notices: Notice[] }>;
+}
+
+export interface SubsetOutputs {
+  'subset.sql': { start: SubsetStart; dataOnly: boolean };
+}
