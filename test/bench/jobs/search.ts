@@ -25,7 +25,7 @@ function searchJob(
       const peer: Command = ['sh', '-c', script, 'sh', ...pgRestore(path), ...grep];
       const { peakBytes } = await observe(search);
       const [ourMs, theirMs] = await race([search, peer], bench.runs);
-      return { ...ratio(ourMs!, theirMs!, 'pg_restore | grep'), peakBytes };
+      return { ...ratio(ourMs!, theirMs!, 'pg_restore and grep'), peakBytes };
     },
   };
 }

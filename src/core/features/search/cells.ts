@@ -1,4 +1,5 @@
 import { concat, indexOf, KiB, lastIndexOf } from '../../base/bytes.ts';
+import { countByte } from '../../codec/count-byte.ts';
 import { decodeRows, LF } from '../../rows/copy-text.ts';
 import type { RawBatch } from '../../rows/row.ts';
 import type { Match } from './pattern.ts';
@@ -35,7 +36,7 @@ function* candidates(batch: RawBatch, prefilter: Prefilter | undefined): Generat
     const found = find(at);
     if (found < 0) break;
     const start = found === at ? at : lastIndexOf(bytes, LF, found - 1) + 1;
-    for (; at < start; row++) at = indexOf(bytes, LF, at) + 1;
+    row += countByte(bytes.subarray(at, start), LF);
     at = indexOf(bytes, LF, found) + 1;
     parts.push(bytes.subarray(start, at));
     numbers.push(row);
