@@ -28,6 +28,8 @@ export interface EditorOptions extends WindowOptions {
 
 /** A real VS Code with the packaged extension installed. Starting one takes seconds: share it between tests. */
 export class Editor {
+  private claimsFiles = false;
+
   private constructor(
     readonly server: CodeServer,
     readonly page: Page,
@@ -85,6 +87,17 @@ export class Editor {
     const row = this.page.locator('.explorer-folders-view').getByRole('treeitem', { name, exact: true });
     if (!(await row.isVisible())) await this.runCommand('File: Focus on Files Explorer');
     await row.click();
+    if (this.claimsFiles || !/\.(dump|pgdump|backup)$/.test(name)) return;
+
+    // The workbench takes up custom editors some time after commands, and until then opens a dump as text.
+    const asText = this.page.locator(
+      '.editor-instance :is(.monaco-editor, .editor-placeholder-label-container)',
+    );
+    await asText.or(this.page.locator('iframe.webview')).first().waitFor();
+    this.claimsFiles = (await asText.count()) === 0;
+    if (this.claimsFiles) return;
+    await this.runCommand('View: Close Editor');
+    await this.openFile(name);
   }
 
   /** Runs a command by the title that the Command Palette shows. */
