@@ -99,6 +99,8 @@ async function measureBlock(archive: Archive, entry: Entry, decode: boolean, job
   const extent = await archive.extent(entry, { signal: job.signal }).catch(keepDamage);
   if (!extent) return { ...stats, rawBytes: undefined };
   Object.assign(stats, { offset: extent.offset, file: extent.file, storedBytes: extent.length });
+  // The stream of a plain dump ends as an archive's would, in more bytes than the file has.
+  if (archive.header.format === 'plain' && type !== 'BLOBS') stats.rawBytes = extent.length;
   if (tally && archive instanceof CustomArchive) {
     // The last chunk of a file that is cut short claims bytes that are not there.
     const payload = Math.min(tally.payload, extent.length);
