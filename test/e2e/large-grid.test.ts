@@ -37,6 +37,9 @@ describeWithEditor('a grid of a billion rows and 1,600 columns', () => {
     const box = (await page.locator('[data-active]').boundingBox())!;
     expect([box.x + box.width <= 1200, box.y + box.height <= 700]).toEqual([true, true]);
     expect(await page.getByRole('gridcell').count()).toBeLessThan(1000);
+    await page.setViewportSize({ width: 900, height: 700 });
+    await poll(async () => (await page.locator('[data-active]').boundingBox())?.x).toBeLessThan(900);
+    await page.setViewportSize({ width: 1200, height: 700 });
     await page.keyboard.press('ArrowUp');
     await page.keyboard.press('Home');
     await poll(active).toBe('999999999:1');

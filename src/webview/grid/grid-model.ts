@@ -97,7 +97,9 @@ export class GridModel {
   }
 
   setViewport(width: number, height: number): void {
+    const keepCursor = this.cursorShows;
     this.width = width;
+    if (keepCursor) this.revealColumn(this.selection.active.column);
     this.scroll = reduceScroll(this.scroll, { type: 'resize', viewport: Math.max(0, height) });
     this.changed();
   }
@@ -187,12 +189,16 @@ export class GridModel {
 
   private columnsChanged(): void {
     const before = this.layout;
-    const cursorWasShown = this.leftFor(this.selection.active.column) === this.left;
+    const cursorWasShown = this.cursorShows;
     this.layout = layOut(this.widths, this.hidden);
     this.selection = keepShown(this.selection, this.layout.shown);
     const grew = this.layout.edges.at(-1)! > before.edges.at(-1)!;
     if (grew && cursorWasShown && this.left > 0) this.revealColumn(this.selection.active.column);
     this.changed();
+  }
+
+  private get cursorShows(): boolean {
+    return this.leftFor(this.selection.active.column) === this.left;
   }
 
   private leftFor(column: number): number {
