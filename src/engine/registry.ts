@@ -3,6 +3,7 @@ import type { CallHandlers, OutputHandlers } from './handler.ts';
 import { dumpCalls, dumpOutputs } from './handlers/dump.ts';
 import { extractCalls, extractOutputs } from './handlers/extract.ts';
 import { rowsCalls, rowsOutputs } from './handlers/rows.ts';
+import { subsetCalls, subsetOutputs } from './handlers/subset.ts';
 import { treeCalls } from './handlers/tree.ts';
 import { viewsCalls, viewsOutputs } from './handlers/views.ts';
 
@@ -13,7 +14,8 @@ export const OUTPUTS: OutputHandlers<Outputs> = {
   ...dumpOutputs,
   ...extractOutputs,
   ...rowsOutputs,
+  ...subsetOutputs,
   ...viewsOutputs,
 };
 
-export const TRUSTED_CALLS: CallHandlers<TrustedCalls> = { ...treeCalls, ...extractCalls };
+export const TRUSTED_CALLS: CallHandlers<TrustedCalls> = { ...treeCalls, ...extractCalls, ...subsetCalls };

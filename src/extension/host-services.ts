@@ -4,6 +4,7 @@ import type { Handlers } from '../protocol/rpc.ts';
 import { reopenWithEncoding } from './commands/encoding.ts';
 import { extractSql } from './commands/extract.ts';
 import { goToObject } from './commands/go-to-object.ts';
+import { extractRelatedFrom } from './commands/subset.ts';
 import { deliver } from './deliver.ts';
 import type { DumpEditor } from './dump-editor.ts';
 import { inert } from './inert.ts';
@@ -27,6 +28,7 @@ export function hostServices(workbench: Workbench, editor: DumpEditor): Handlers
       }),
     extractSql: ({ ids, schemas, database }) =>
       extractSql(workbench, { ids, schemas, database, ...here }).catch(showError),
+    extractRelated: (start) => extractRelatedFrom(sourceOf(workbench, editor), start).catch(showError),
     async pick({ title, items }) {
       const shown = items.map(({ label, description }, index) => ({
         label: inert(label),

@@ -1,6 +1,7 @@
 import type { DumpCalls, DumpOutputs } from './dump.ts';
 import type { ExtractCalls, ExtractOutputs } from './extract.ts';
 import type { RowsCalls, RowsOutputs } from './rows.ts';
+import type { SubsetCalls, SubsetOutputs } from './subset.ts';
 import type { TreeCalls } from './tree.ts';
 import type { ViewsCalls, ViewsOutputs } from './views.ts';
 
@@ -10,9 +11,9 @@ import type { ViewsCalls, ViewsOutputs } from './views.ts';
 export type Calls = DumpCalls & RowsCalls & ViewsCalls;
 
 /** Bytes made from one open dump, each with its parameters. The extension decides where they go. */
-export type Outputs = DumpOutputs & ExtractOutputs & RowsOutputs & ViewsOutputs;
+export type Outputs = DumpOutputs & ExtractOutputs & RowsOutputs & ViewsOutputs & SubsetOutputs;
 
 /** Calls about one open dump that only the extension can make. */
-export type TrustedCalls = TreeCalls & ExtractCalls;
+export type TrustedCalls = TreeCalls & ExtractCalls & SubsetCalls;
 
 export type OutputRequest = { [Name in keyof Outputs]: { name: Name; params: Outputs[Name] } }[keyof Outputs];

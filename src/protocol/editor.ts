@@ -3,6 +3,7 @@ import type { OutputRequest } from './api.ts';
 import type { DumpSummary } from './dump.ts';
 import type { Selection } from './extract.ts';
 import type { Call, Failure } from './rpc.ts';
+import type { SubsetStart } from './subset.ts';
 import type { Target } from './tree.ts';
 
 // The channel between a dump's webview and the extension.
@@ -73,6 +74,8 @@ export interface HostCalls {
   saveText: Call<{ text: string; title: string; fileName: string }, boolean>;
   /** Asks what to extract and where to. */
   extractSql: Call<Selection, void>;
+  /** Shows how many rows are related to these, and asks in what form and where to. */
+  extractRelated: Call<SubsetStart, void>;
   /** A quick pick. Gives the index of the choice. */
   pick: Call<{ title: string; items: { label: string; description?: string }[] }, number | null>;
   notify: Call<{ level: 'info' | 'warning' | 'error'; message: string }, void>;

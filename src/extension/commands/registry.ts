@@ -9,6 +9,7 @@ import { extractCommands } from './extract.ts';
 import { goToObject } from './go-to-object.ts';
 import { navigationCommands } from './navigation.ts';
 import { openCommands } from './open.ts';
+import { extractRelated } from './subset.ts';
 
 const COMMANDS: Commands = {
   ...openCommands,
@@ -16,6 +17,7 @@ const COMMANDS: Commands = {
   ...extractCommands,
   ...cacheCommands,
   exportTables,
+  extractRelated,
   goToObject,
   reopenWithEncoding,
 };

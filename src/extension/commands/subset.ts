@@ -1,0 +1,116 @@
+import * as vscode from 'vscode';
+import { DumpError, type Notice } from '../../core/base/errors.ts';
+import { formatCount, plural } from '../../core/base/format.ts';
+import { quoteName } from '../../core/base/quoting.ts';
+import type { Destination } from '../../protocol/editor.ts';
+import type { Condition } from '../../protocol/rows.ts';
+import type { SubsetCount, SubsetStart } from '../../protocol/subset.ts';
+import { deliver, type Source } from '../deliver.ts';
+import { inert } from '../inert.ts';
+import { notify, withProgress } from '../messages.ts';
+import { subjectOf, type Clicked, type Workbench } from '../workbench.ts';
+
+const TITLE = 'Extract Related Rows';
+const DESTINATIONS: Destination[] = ['editor', 'clipboard', 'file'];
+
+type Item = vscode.QuickPickItem & { dataOnly?: boolean };
+
+const FORMS: Item[] = [
+  { label: '$(database) With Schema', description: 'Loads into an empty database', dataOnly: false },
+  {
+    label: '$(table) Data Only',
+    description: 'INSERTs that skip existing rows, for a live database',
+    dataOnly: true,
+  },
+];
+
+/** From a table, whose rows are chosen by a condition. */
+export async function extractRelated(workbench: Workbench, clicked: Clicked): Promise<void> {
+  const subject = await subjectOf(workbench, clicked);
+  const [entry] = subject.selection.ids ?? [];
+  if (entry === undefined) throw new DumpError('usage', 'Choose a table first.');
+  const table = await withProgress(TITLE, (job) => subject.engine.call('subset.table', { entry }, job));
+  const where = await askForRows(subject, table);
+  if (where) await extractRelatedFrom(subject, { table: table.id, where });
+}
+
+async function askForRows(
+  { engine }: Source,
+  table: { id: number; name: string; keyColumn?: string },
+): Promise<Condition[] | undefined> {
+  const parse = async (text: string): Promise<Condition[]> =>
+    text.trim() ? [await engine.call('subset.condition', { table: table.id, text })] : [];
+  const opening = table.keyColumn === undefined ? '' : `${quoteName(table.keyColumn)} = `;
+  const complain = (text: string, error: unknown): vscode.InputBoxValidationMessage | string => {
+    if (!(error instanceof DumpError)) throw error;
+    const message = inert([error.message, error.details.hint].filter(Boolean).join(' '));
+    // Nothing has been typed yet, so this is no mistake.
+    return text === opening
+      ? { message: 'Add the value to look for.', severity: vscode.InputBoxValidationSeverity.Info }
+      : message;
+  };
+  const answer = await vscode.window.showInputBox({
+    title: inert(`${TITLE} of ${table.name}`),
+    prompt: 'Which rows to start from: one condition, or nothing for all. For more, filter the grid.',
+    value: opening,
+    valueSelection: [opening.length, opening.length],
+    validateInput: (text) =>
+      parse(text).then(
+        () => undefined,
+        (error) => complain(text, error),
+      ),
+  });
+  return answer === undefined ? undefined : parse(answer);
+}
+
+/** Counts the rows of each table, shows that, and then asks for the form and the destination. */
+export async function extractRelatedFrom(source: Source, start: SubsetStart): Promise<void> {
+  const { counts, notices } = await source.document.keepAliveFor(
+    withProgress('Finding related rows', (job) => source.engine.call('subset.count', start, job)),
+  );
+  const [first] = counts;
+  if (!first) return void notify('info', 'No row matches, so there is nothing to extract.');
+  const dataOnly = await askForForm(counts, notices);
+  if (dataOnly === undefined) return;
+  await deliver(source, {
+    output: { name: 'subset.sql', params: { start, dataOnly } },
+    to: DESTINATIONS,
+    title: `${TITLE} of ${first.name}`,
+    fileName: `${first.name}-related${dataOnly ? '-data' : ''}.sql`,
+    language: 'sql',
+  });
+}
+
+function countItem(count: SubsetCount): Item {
+  const roles = (['chosen', 'referring', 'needed'] as const).filter((role) => count[role] > 0);
+  const why = roles.map((role) => (roles.length > 1 ? `${formatCount(count[role])} ${role}` : role));
+  const icon = count.chosen ? 'target' : count.referring ? 'arrow-down' : 'arrow-up';
+  return {
+    label: `$(${icon}) ${inert(count.name)}`,
+    description: `${plural(count.rows, 'row')} · ${why.join(', ')}`,
+  };
+}
+
+/** The counts are there to be read: only the forms can be picked. */
+function askForForm(
+  counts: readonly SubsetCount[],
+  notices: readonly Notice[],
+): Promise<boolean | undefined> {
+  const rows = counts.reduce((sum, count) => sum + count.rows, 0);
+  const separator = (label: string): Item => ({ label, kind: vscode.QuickPickItemKind.Separator });
+  const warnings = notices.map(({ message }) => ({ label: '$(warning) Incomplete', detail: inert(message) }));
+  const pick = vscode.window.createQuickPick<Item>();
+  pick.title = `${TITLE}: ${plural(rows, 'row')} of ${plural(counts.length, 'table')}`;
+  pick.placeholder = 'Which form should the SQL take?';
+  pick.items = [...FORMS, separator('What it will hold'), ...warnings, ...counts.map(countItem)];
+  // The search may have been long, and a click elsewhere should not lose it.
+  pick.ignoreFocusOut = true;
+  return new Promise<boolean | undefined>((resolve) => {
+    pick.onDidAccept(() => {
+      const dataOnly = pick.selectedItems[0]?.dataOnly;
+      if (dataOnly !== undefined) resolve(dataOnly);
+    });
+    pick.onDidHide(() => resolve(undefined));
+    pick.show();
+  }).finally(() => void pick.dispose());
+}
