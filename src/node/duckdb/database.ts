@@ -9,6 +9,7 @@ import { throwIfCancelled, type Job } from '../../core/base/job.ts';
 import { quoteLiteral } from '../../core/base/quoting.ts';
 import type { ByteStream } from '../../core/base/streams.ts';
 import type { Database, StoredRows, TypedColumn, ValueType } from '../../core/features/query/database.ts';
+import { MACROS } from '../../core/features/query/macros.ts';
 import type { Row } from '../../core/rows/row.ts';
 import { codedError, unavailable } from './errors.ts';
 import { loadRows } from './load.ts';
@@ -72,6 +73,7 @@ export async function openDatabase(options: DatabaseOptions = {}): Promise<Datab
         'SET enable_external_access = false',
         "SET allowed_configs = ['enable_progress_bar', 'enable_progress_bar_print', 'progress_bar_time', 'errors_as_json']",
         'SET lock_configuration = true',
+        MACROS,
       ].join(';'),
     );
     return database;

@@ -1,0 +1,40 @@
+import { DumpError } from '../core/base/errors.ts';
+import type { Database } from '../core/features/query/database.ts';
+import { parseRowFormat, ROW_FORMATS, type RowFormat } from '../core/rows/formats.ts';
+import { DEFAULT_MEMORY, LEAST_MEMORY, openDatabase } from '../node/duckdb/database.ts';
+import type { OptionValues } from './command.ts';
+import { wholeNumber } from './common-options.ts';
+
+/** For every command that can need DuckDB. */
+export const MEMORY_OPTION = {
+  memory: {
+    value: 'MIB',
+    help: `Memory for DuckDB, past which it uses the disk; ${DEFAULT_MEMORY} unless given`,
+  },
+} as const;
+
+export const FILE_FORMATS = [...ROW_FORMATS, 'parquet'].join(', ');
+
+/** Gives `use` a database, which starts when it is first asked for and is removed at the end. */
+export async function withDatabase<T>(
+  options: OptionValues<typeof MEMORY_OPTION>,
+  use: (database: () => Promise<Database>) => Promise<T>,
+): Promise<T> {
+  const memory = options.memory === undefined ? undefined : wholeNumber('memory', options.memory);
+  if (memory !== undefined && memory < LEAST_MEMORY) {
+    throw new DumpError('usage', `--memory counts MiB, and takes ${LEAST_MEMORY} or more.`);
+  }
+  let opened: Promise<Database> | undefined;
+  try {
+    return await use(() => (opened ??= openDatabase({ memory })));
+  } finally {
+    await (await opened?.catch(() => undefined))?.close();
+  }
+}
+
+/** `onTerminal` tells that the output would be shown, which Parquet's cannot be. */
+export function parseFileFormat(name: string, onTerminal: boolean): RowFormat | 'parquet' {
+  if (name !== 'parquet') return parseRowFormat(name);
+  if (onTerminal) throw new DumpError('usage', 'Parquet is not text.', { hint: 'Name a file with -f.' });
+  return name;
+}

@@ -1,0 +1,59 @@
+/** Digits after the point when text is cast to `numeric` with no scale. */
+export const TEXT_NUMERIC = 'DECIMAL(38,10)';
+
+const ESCAPES = { b: 8, t: 9, n: 10, v: 11, f: 12, r: 13 };
+
+function replacing(text: string, pairs: [from: string, to: string][]): string {
+  return pairs.reduce((inner, [from, to]) => `replace(${inner}, ${from}, ${to})`, text);
+}
+
+const controls = Object.entries(ESCAPES).map(([letter, code]): [string, string] => [
+  `'\\${letter}'`,
+  `chr(${code})`,
+]);
+// No value holds a zero byte, so one can stand for a backslash while the other escapes are undone.
+const unescaped = replacing('field', [[`'\\\\'`, 'chr(0)'], ...controls, ['chr(0)', `'\\'`]]);
+const escaped = replacing('cell', [
+  [`'\\'`, `'\\\\'`],
+  ...controls.map(([escape, code]): [string, string] => [code, escape]),
+]);
+
+/** The functions that our own SQL calls. */
+export const MACROS = String.raw`
+CREATE MACRO dumpscope_cell(field) AS CASE WHEN contains(field, '\') THEN ${unescaped} ELSE field END;
+CREATE MACRO dumpscope_field(cell) AS CASE WHEN regexp_matches(cell, '[\\\x08-\x0d]') THEN ${escaped} ELSE cell END;
+
+CREATE MACRO dumpscope_elements(literal) AS list_transform(
+  regexp_extract_all(literal, '(?s)"(?:[^"\\]|\\.)*"|[^,{}]+'),
+  lambda item: CASE WHEN item = 'NULL' THEN NULL
+    WHEN prefix(item, '"') THEN regexp_replace(item[2:-2], '(?s)\\(.)', '\1', 'g') ELSE item END);
+CREATE MACRO dumpscope_element(cell) AS CASE WHEN cell IS NULL THEN 'NULL'
+  WHEN regexp_matches(cell, '(?i)^(null)?$|[{},"\\ \x09-\x0d]')
+  THEN '"' || regexp_replace(cell, '["\\]', '\\\0', 'g') || '"' ELSE cell END;
+CREATE MACRO dumpscope_member(cell) AS CASE WHEN cell IS NULL THEN ''
+  WHEN regexp_matches(cell, '^$|[(),"\\ \x09-\x0d]')
+  THEN '"' || regexp_replace(cell, '["\\]', '\0\0', 'g') || '"' ELSE cell END;
+
+-- Both write the shortest digits that read back the same, but PostgreSQL turns to an exponent sooner.
+CREATE MACRO dumpscope_float(x, exponent_from) AS CASE
+  WHEN isnan(x) THEN 'NaN'
+  WHEN isinf(x) THEN if(x > 0, 'Infinity', '-Infinity')
+  WHEN abs(x) >= exponent_from AND NOT contains(x::VARCHAR, 'e') THEN
+    rtrim(rtrim(regexp_replace(x::VARCHAR, '(\d)(\d*)\.', '\1.\2'), '0'), '.')
+    || printf('e+%02d', strpos(abs(x)::VARCHAR, '.') - 2)
+  ELSE regexp_replace(x::VARCHAR, '\.0$', '') END;
+CREATE MACRO dumpscope_moment(x) AS regexp_replace(x::VARCHAR, ' \(BC\)(.*)', '\1 BC');
+CREATE MACRO dumpscope_interval(x) AS regexp_replace(
+  regexp_replace(replace(x::VARCHAR, 'month', 'mon'), '-1 (year|mon|day)\b', '\0s', 'g'),
+  '(-\d+ [a-z]+ )(\d)', '\1+\2', 'g');
+
+-- DuckDB's own cast to a bare numeric rounds to three places.
+CREATE MACRO dumpscope_text_numeric(x) AS CASE
+  WHEN regexp_matches(x, '\.\d{10}0*[1-9]|[eE]-')
+  THEN error('Give this cast a precision and a scale, or it would round ' || x || '.')
+  ELSE x::${TEXT_NUMERIC} END;
+CREATE MACRO dumpscope_numeric(x) AS x + 0::DECIMAL(19,0);
+CREATE MACRO dumpscope_any_numeric
+  (x VARCHAR) AS dumpscope_text_numeric(x),
+  (x) AS dumpscope_numeric(x);
+`;

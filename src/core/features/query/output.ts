@@ -1,0 +1,25 @@
+import { toUtf8 } from '../../base/bytes.ts';
+import type { ByteStream } from '../../base/streams.ts';
+import { createFormatter, type FormatOptions, type RowFormat } from '../../rows/formats.ts';
+import { writeParquet, type ParquetOptions } from './parquet.ts';
+import type { Relation } from './relation.ts';
+
+/** All rows of a relation, in a row format or as Parquet. */
+export async function* writeRelation(
+  relation: Relation,
+  format: RowFormat | 'parquet',
+  job: Omit<ParquetOptions, 'range'>,
+  formatting: FormatOptions = { columns: relation.columns },
+): ByteStream {
+  if (format === 'parquet') return yield* writeParquet(relation, job);
+  const formatter = createFormatter(format, formatting);
+  if (format === 'insert' || format === 'copy') yield toUtf8("SET client_encoding = 'UTF8';\n");
+  yield formatter.start();
+  for await (const bytes of relation.raw(job)) yield formatter.raw(bytes);
+  yield formatter.end();
+  if (formatter.sawFormula()) {
+    const message =
+      'A spreadsheet would run one of these cells as a formula. The excel format keeps it text.';
+    job.onNotice?.({ code: 'formula', message });
+  }
+}

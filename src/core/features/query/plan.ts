@@ -1,0 +1,126 @@
+import { DumpError } from '../../base/errors.ts';
+import type { Job } from '../../base/job.ts';
+import { alwaysQuoteName } from '../../base/quoting.ts';
+import type { Catalog } from '../../catalog/catalog.ts';
+import type { Table } from '../../catalog/model.ts';
+import type { Scope } from '../../catalog/names.ts';
+import type { Database } from './database.ts';
+import { dialectEdits } from './dialect.ts';
+import { EditedSql, type Edit } from './edited-sql.ts';
+import { SqlError, type Span } from './sql-error.ts';
+import { Syntax } from './syntax.ts';
+import { findMentions, pathAt, type Mention } from './table-names.ts';
+
+/** A table or view that a query reads. */
+export interface Source extends Mention {
+  /** The DuckDB schema that will hold it and nothing else, so that names which differ only in case do not clash. */
+  schema: string;
+  /** Whether the query might use a column. */
+  uses: (column: string) => boolean;
+  /** Set for a view. */
+  plan?: Plan;
+}
+
+/** A query in DuckDB's words, and what must exist before it can run. */
+export interface Plan {
+  syntax: Syntax;
+  sql: EditedSql;
+  sources: Source[];
+}
+
+/** Views that each name the next twice could otherwise keep a query from ever starting. */
+const MOST_VIEWS = 1000;
+
+/** Works out what a query needs, without reading a row. */
+export class Planner {
+  private views = 0;
+
+  constructor(
+    private readonly database: Database,
+    private readonly catalog: Catalog,
+    private readonly job: Job,
+  ) {}
+
+  async plan(text: string, scope: Scope, within: readonly Table[] = []): Promise<Plan> {
+    const { catalog, database } = this;
+    const syntax = await Syntax.parse(database, text, this.job);
+    const sources: Source[] = [];
+    const edits: Edit[] = [];
+    for (const mention of findMentions(syntax, catalog, scope)) {
+      const { table, withChildren, span } = mention;
+      let source = sources.find((known) => known.table === table && known.withChildren === withChildren);
+      if (!source) {
+        const plan = table.query === undefined ? undefined : await this.planView(mention, within);
+        sources.push((source = { ...mention, schema: database.newName(), uses: columnsUsed(syntax), plan }));
+      }
+      edits.push({ ...span, text: ` ${source.schema}.${alwaysQuoteName(table.name)}` });
+    }
+    edits.push(
+      ...schemaPrefixEdits(syntax, sources),
+      ...dialectEdits(syntax, {
+        named: (type) => catalog.baseType(type, scope),
+        ofColumn: (name) =>
+          sources.flatMap(({ table }) =>
+            table.columns
+              .filter((column) => column.name.toLowerCase() === name.toLowerCase())
+              .map((column) => catalog.baseType(column.type, table)),
+          ),
+      }),
+    );
+    return { syntax, sql: new EditedSql(syntax.sql, edits), sources };
+  }
+
+  private async planView({ table, span }: Mention, within: readonly Table[]): Promise<Plan> {
+    if (within.includes(table)) throw new SqlError(`The view ${table.qualifiedName} reads itself.`, span);
+    if (++this.views > MOST_VIEWS)
+      throw new DumpError('limit', `The query reads more than ${MOST_VIEWS} views.`);
+    return inView(table, span, () => this.plan(table.query!, table, [...within, table]));
+  }
+}
+
+/** Blames a fault in the SQL of a view on the place that names the view. */
+export async function inView<T>(view: Table, span: Span, step: () => Promise<T>): Promise<T> {
+  try {
+    return await step();
+  } catch (error) {
+    if (!(error instanceof SqlError)) throw error;
+    const hint = 'Copy its definition, and change it to suit DuckDB.';
+    throw new SqlError(`DuckDB cannot run the view ${view.qualifiedName}: ${error.message}`, span, hint);
+  }
+}
+
+/** Errs towards yes, which costs only a check of the column's values. */
+function columnsUsed({ nodes, tokens }: Syntax): (column: string) => boolean {
+  const rowNames = new Set(
+    nodes
+      .filter((node) => node.type === 'BASE_TABLE')
+      .map((node) => (node.alias || node.qualified_name!.path.at(-1)!).toLowerCase()),
+  );
+  const usesAll = nodes.some(
+    (node) =>
+      node.class === 'STAR' ||
+      node.class === 'POSITIONAL_REFERENCE' ||
+      node.ref_type === 'NATURAL' ||
+      node.type === 'PIVOT' ||
+      (node.type === 'BASE_TABLE' && node.column_name_alias!.length > 0) ||
+      rowNames.has(node.column_names?.at(-1)?.toLowerCase() ?? ''),
+  );
+  const words = new Set(tokens.map(({ value }) => value.toLowerCase()));
+  return (column) => usesAll || words.has(column.toLowerCase());
+}
+
+/** For columns that are written as `schema.table.column`. */
+function schemaPrefixEdits(syntax: Syntax, sources: readonly Source[]): Edit[] {
+  return syntax.nodes.flatMap((node) => {
+    const span = (node.column_names?.length ?? 0) > 2 ? syntax.spanOf(node) : undefined;
+    if (!span) return [];
+    const [schema, name] = pathAt(
+      syntax.tokens,
+      syntax.tokens.findIndex((token) => token.start === span.start),
+    );
+    const source = sources.find(
+      ({ table }) => (table.schema || 'public') === schema?.value && table.name === name?.value,
+    );
+    return source ? [{ start: schema!.start, end: schema!.end, text: ` ${source.schema}` }] : [];
+  });
+}

@@ -1,0 +1,125 @@
+import { quoteLiteral } from '../../base/quoting.ts';
+import type { BaseType } from '../../catalog/model.ts';
+
+/** The most digits that a decimal of DuckDB's has. */
+export const MOST_DIGITS = 38;
+
+/** How the text of a PostgreSQL type becomes a value of DuckDB's. Both functions take and give SQL. */
+export interface Reading {
+  /** DuckDB's type. */
+  type: string;
+  value(text: string): string;
+  /** True for text that is not NULL and that `value` would refuse or change. */
+  misfit?(text: string): string;
+}
+
+export const AS_TEXT: Reading = { type: 'VARCHAR', value: (text) => text };
+
+function cast(type: string, misfit?: (text: string) => string): Reading {
+  return {
+    type,
+    value: (text) => `CAST(${text} AS ${type})`,
+    misfit: (text) => `(TRY_CAST(${text} AS ${type}) IS NULL${misfit ? ` OR ${misfit(text)}` : ''})`,
+  };
+}
+
+// DuckDB rounds "1.5" to an integer, and takes "BC" for the name of a time zone.
+const integer = (type: string): Reading => cast(type, (text) => `contains(${text}, '.')`);
+const moment = (type: string): Reading => cast(type, (text) => `suffix(${text}, 'BC')`);
+const interval = (text: string): string => `TRY_CAST(replace(${text}, '+', '') AS INTERVAL)`;
+
+const BUILT_IN = new Map<string, Reading>(
+  Object.entries({
+    smallint: integer('SMALLINT'),
+    integer: integer('INTEGER'),
+    bigint: integer('BIGINT'),
+    oid: integer('BIGINT'),
+    real: cast('FLOAT'),
+    'double precision': cast('DOUBLE'),
+    boolean: cast('BOOLEAN'),
+    uuid: cast('UUID'),
+    date: moment('DATE'),
+    'timestamp without time zone': moment('TIMESTAMP'),
+    'timestamp with time zone': moment('TIMESTAMPTZ'),
+    'time without time zone': cast('TIME'),
+    'time with time zone': cast('TIMETZ'),
+    json: cast('JSON'),
+    jsonb: cast('JSON'),
+    interval: {
+      type: 'INTERVAL',
+      value: interval,
+      misfit: (text) => `dumpscope_interval(${interval(text)}) IS DISTINCT FROM ${text}`,
+    },
+    bytea: {
+      type: 'BLOB',
+      value: (text) => `unhex(${text}[3:])`,
+      misfit: (text) => `(strlen(${text}) % 2 = 1 OR NOT regexp_full_match(${text}, '\\\\x[0-9a-f]*'))`,
+    },
+    // PostgreSQL compares, measures and joins this type without its padding.
+    character: { type: 'VARCHAR', value: (text) => `rtrim(${text}, ' ')` },
+  } satisfies Record<string, Reading>),
+);
+
+const CASELESS: Reading = { type: 'VARCHAR', value: (text) => `(${text} COLLATE NOCASE)` };
+
+function decimal(precision: number, scale: number): Reading {
+  return cast(`DECIMAL(${precision},${scale})`, (text) => `strlen(split_part(${text}, '.', 2)) > ${scale}`);
+}
+
+function list(element: Reading): Reading {
+  const each = (text: string, item: string): string =>
+    `list_transform(dumpscope_elements(${text}), lambda item: ${item})`;
+  return {
+    type: `${element.type}[]`,
+    value: (text) => each(text, element.value('item')),
+    misfit(text) {
+      // A list has one dimension, and starts at 1.
+      const shape = `prefix(${text}, '{{') OR NOT prefix(${text}, '{')`;
+      if (!element.misfit) return `(${shape})`;
+      return `(${shape} OR list_contains(${each(text, `item IS NOT NULL AND ${element.misfit('item')}`)}, true))`;
+    },
+  };
+}
+
+/** Whether only its values can tell which decimal holds a type. */
+export function isOpenNumeric({ name, modifiers: [precision = Infinity, scale = 0] }: BaseType): boolean {
+  return name === 'numeric' && (precision > MOST_DIGITS || scale < 0 || scale > precision);
+}
+
+/** `scale` is for an open numeric. A type that DuckDB does not have is text. */
+export function readingOf(type: BaseType, scale = 0): Reading {
+  const { name, modifiers, labels, dimensions } = type;
+  if (dimensions > 0) {
+    // Boxes alone are not parted by commas.
+    return name === 'box'
+      ? AS_TEXT
+      : list(name === 'character' ? AS_TEXT : readingOf({ ...type, dimensions: 0 }, scale));
+  }
+  if (labels?.length) return cast(`ENUM(${labels.map((label) => quoteLiteral(label)).join()})`);
+  if (isOpenNumeric(type)) return decimal(MOST_DIGITS, Math.min(scale, MOST_DIGITS));
+  if (name === 'numeric') return decimal(modifiers[0]!, modifiers[1] ?? 0);
+  if (/(^|\.)citext$/.test(name)) return CASELESS;
+  // An interval's name can go on with its fields, as in "interval day to second".
+  return BUILT_IN.get(name.startsWith('interval ') ? 'interval' : name) ?? AS_TEXT;
+}
+
+/** SQL that orders, as PostgreSQL does, the text of a column that did not fit its type. */
+export function misfitOrder({ name, category }: BaseType, text: string): string[] {
+  if (category === 'date' || category === 'timestamp') {
+    const type =
+      name === 'date' ? 'TIMESTAMP' : readingOf({ name, category, modifiers: [], dimensions: 0 }).type;
+    const readable = `regexp_replace(${text}, '^(\\S+)(.*) BC$', '\\1 (BC)\\2')`;
+    // What cannot be read even so lies beyond the last timestamp, where longer text is later.
+    const late = `'294247-01-01'::${type}`;
+    return [`coalesce(TRY_CAST(${readable} AS ${type}), ${late})`, `strlen(${text})`, text];
+  }
+  if (name !== 'numeric' || category !== 'number') return [text];
+  const negative = `prefix(${text}, '-')`;
+  const digits = `regexp_replace(ltrim(${text}, '-'), '\\.0*$|(\\.\\d*[1-9])0+$', '\\1')`;
+  return [
+    `CASE ${text} WHEN '-Infinity' THEN -1 WHEN 'Infinity' THEN 1 WHEN 'NaN' THEN 2 ELSE 0 END`,
+    `if(${negative}, -1, 1) * strlen(split_part(${digits}, '.', 1))`,
+    // Below zero the order of digits is reversed, and a number comes after those that go on from it.
+    `if(${negative}, translate(${digits}, '0123456789', '9876543210') || '~', ${digits})`,
+  ];
+}

@@ -1,0 +1,168 @@
+import type { Archive } from '../../archive/archive.ts';
+import type { Notice } from '../../base/errors.ts';
+import type { Job } from '../../base/job.ts';
+import { alwaysQuoteName } from '../../base/quoting.ts';
+import { catalogOf } from '../../catalog/catalog.ts';
+import { storedColumns } from '../../rows/columns.ts';
+import { dataEntries, statedColumns } from '../../rows/read.ts';
+import { storedColumn, type Database } from './database.ts';
+import { inView, Planner, type Plan, type Source } from './plan.ts';
+import { readingOf } from './readings.ts';
+import { Relation } from './relation.ts';
+import { resultColumns } from './result-columns.ts';
+import { SqlError } from './sql-error.ts';
+import { declaredColumns, requireRows, TableStore } from './table-store.ts';
+
+export interface Answer {
+  /** The caller drops it. */
+  result: Relation;
+  notices: Notice[];
+}
+
+/** Gives the query behind the view of one table. */
+type TableQuery = (source: Source) => string | Promise<string>;
+
+/** DuckDB's words for a name that it cannot find, which no value of a table can change. */
+const UNKNOWN_NAME = /not found|does not exist|does not have a column|[Aa]mbiguous reference/;
+
+/** Answers queries on one dump. A table is read when a query first names it. */
+export class QuerySession {
+  readonly tables: TableStore;
+
+  constructor(
+    private readonly archive: Archive,
+    readonly database: Database,
+  ) {
+    this.tables = new TableStore(archive, database);
+  }
+
+  async query(text: string, job: Job = {}): Promise<Answer> {
+    const { archive, database } = this;
+    await archive.load(job);
+    const plan = await new Planner(database, catalogOf(archive), job).plan(text, { schema: 'public' });
+    const sources = everySource(plan);
+    const tables = sources.filter((source) => !source.plan);
+    for (const source of tables) requireRows(archive, source);
+    try {
+      await this.rehearse(plan, tables, job);
+      // In file order, so that a pipe will do.
+      const firstEntry = (source: Source): number =>
+        archive.entries.indexOf(dataEntries(archive, source.table, source)[0]!);
+      for (const source of tables.toSorted((a, b) => firstEntry(a) - firstEntry(b)))
+        await this.tables.get(source, job);
+
+      const notices = sources.flatMap(definitionNotices);
+      await this.define(plan, (source) => this.typedQuery(source, notices, job), job);
+      const result = await this.execute(plan, job);
+      return { result, notices: [...new Map(notices.map((notice) => [notice.message, notice])).values()] };
+    } catch (error) {
+      throw explained(error, tables);
+    } finally {
+      const drops = sources.map(({ schema }) => `DROP SCHEMA IF EXISTS ${schema} CASCADE;`);
+      if (drops.length > 0) await database.run(drops.join('')).catch(() => undefined);
+    }
+  }
+
+  /** Binds the query to empty tables, so that a slip of the pen shows before an hour of reading and not after. */
+  private async rehearse(plan: Plan, tables: readonly Source[], job: Job): Promise<void> {
+    const columnsOf = ({ table, withChildren }: Source): ReturnType<typeof statedColumns> =>
+      statedColumns(table, { withChildren }) ?? (table.definition && storedColumns(table));
+    if (!tables.every(columnsOf)) return;
+    const empty: TableQuery = (source) => {
+      const columns = declaredColumns(this.archive, source.table, columnsOf(source)!);
+      return `SELECT ${selectList(
+        columns,
+        columns.map(({ base }) => `NULL::${readingOf(base).type}`),
+      )}`;
+    };
+    try {
+      await this.define(plan, empty, job);
+      await plan.sql.run((sql) => this.database.describe(sql, job));
+    } catch (error) {
+      // Other faults may go away when a column turns out to be text.
+      if (!(error instanceof SqlError) || UNKNOWN_NAME.test(error.message)) throw error;
+    }
+  }
+
+  private async define(plan: Plan, tableQuery: TableQuery, job: Job): Promise<void> {
+    for (const source of plan.sources) {
+      const { schema, table, span, plan: inner } = source;
+      const create = `CREATE SCHEMA IF NOT EXISTS ${schema}; CREATE OR REPLACE VIEW ${schema}.${alwaysQuoteName(table.name)} AS `;
+      if (!inner) await this.database.run(create + (await tableQuery(source)), job);
+      else {
+        await inView(table, span, async () => {
+          await this.define(inner, tableQuery, job);
+          await this.database.run(create + inner.sql.text, job);
+        });
+      }
+    }
+  }
+
+  private async typedQuery(source: Source, notices: Notice[], job: Job): Promise<string> {
+    const table = await this.tables.get(source, job);
+    const names = visibleNames(table.columns);
+    const used = names.flatMap((name, at) => (source.uses(name) ? [at] : []));
+    const values = await table.values(used, job);
+    notices.push(...table.notices, ...values.flatMap(({ notice }) => notice ?? []));
+    const list = names.map((_, at) => values[used.indexOf(at)]?.value ?? table.text(at));
+    return `SELECT ${selectList(table.columns, list)} FROM ${table.stored.table}`;
+  }
+
+  private async execute(plan: Plan, job: Job): Promise<Relation> {
+    const { database } = this;
+    const named = await plan.sql.run((sql) => database.describe(sql, job));
+    const table = database.newName();
+    const create = `CREATE TABLE ${table} (${named.map((_, at) => storedColumn(at)).join()}) AS `;
+    // DESCRIBE and SUMMARIZE can stand only where a subquery can.
+    const wrapped = plan.syntax.nodes.some((node) => node.type === 'SHOW_REF');
+    const [before, after] = wrapped ? [`${create} FROM (`, '\n)'] : [create, ''];
+    const [count] = await plan.sql.run((sql) => database.run(sql, job, 'Running the query'), before, after);
+    const columns = resultColumns(
+      plan,
+      catalogOf(this.archive),
+      named,
+      await database.describe(`FROM ${table}`),
+    );
+    return new Relation(database, { table, rows: Number(count![0]) }, columns);
+  }
+}
+
+function everySource(plan: Plan): Source[] {
+  return plan.sources.flatMap((source) => [source, ...(source.plan ? everySource(source.plan) : [])]);
+}
+
+/** DuckDB ignores case. Columns that only case tells apart all get a number, so that none answers for another. */
+function visibleNames(columns: readonly { name: string }[]): string[] {
+  const folded = columns.map(({ name }) => name.toLowerCase());
+  return columns.map(({ name }, at) =>
+    folded.indexOf(folded[at]!) === folded.lastIndexOf(folded[at]!) ? name : `${name}#${at + 1}`,
+  );
+}
+
+/** DuckDB has no table without columns. */
+function selectList(columns: readonly { name: string }[], values: readonly string[]): string {
+  const list = visibleNames(columns).map((name, at) => `${values[at]} AS ${alwaysQuoteName(name)}`);
+  return list.join() || 'NULL::VARCHAR AS "(no columns)"';
+}
+
+function definitionNotices({ table, uses, plan }: Source): Notice[] {
+  const name = table.qualifiedName;
+  if (table.kind === 'materialized view') {
+    const message = `A dump holds no rows of a materialized view, so ${name} is worked out afresh from its tables.`;
+    return [{ code: 'materialized', message }];
+  }
+  const generated = plan
+    ? []
+    : table.columns.filter((column) => column.generated !== undefined && uses(column.name));
+  return generated.map((column) => ({
+    code: 'generated',
+    message: `${name}.${column.name} is left out: the dump does not hold the values of a generated column. It is ${column.generated}.`,
+  }));
+}
+
+/** Says why a column that the table does have cannot be found. */
+function explained(error: unknown, tables: readonly Source[]): unknown {
+  if (!(error instanceof SqlError) || !UNKNOWN_NAME.test(error.message)) return error;
+  const reason = tables.flatMap(definitionNotices)[0]?.message;
+  return reason ? new SqlError(error.message, error.span, reason) : error;
+}

@@ -1,0 +1,126 @@
+import type { Archive } from '../../archive/archive.ts';
+import { fromRaw, toRaw } from '../../base/bytes.ts';
+import { DumpError, type Notice } from '../../base/errors.ts';
+import { throwIfCancelled, unlessCancelled, type Job } from '../../base/job.ts';
+import { Lock } from '../../base/lock.ts';
+import type { ByteStream } from '../../base/streams.ts';
+import { catalogOf } from '../../catalog/catalog.ts';
+import type { Column, Table } from '../../catalog/model.ts';
+import { storedColumns } from '../../rows/columns.ts';
+import { joinLines, splitLines } from '../../rows/copy-text.ts';
+import { createFilter, type Condition, type RowFilter } from '../../rows/filter.ts';
+import { dataEntries, readRaw, statedColumns } from '../../rows/read.ts';
+import type { RawBatch } from '../../rows/row.ts';
+import type { Database } from './database.ts';
+import { StoredTable, type DeclaredColumn } from './stored-table.ts';
+
+export interface TableRows {
+  table: Table;
+  withChildren: boolean;
+}
+
+export function declaredColumns(
+  archive: Archive,
+  table: Table,
+  columns: readonly Column[],
+): DeclaredColumn[] {
+  return columns.map(({ name, type }) => ({ name, type, base: catalogOf(archive).baseType(type, table) }));
+}
+
+/** Refuses a table whose rows the dump does not hold, so that it never passes for an empty one. */
+export function requireRows(archive: Archive, rows: TableRows): void {
+  const { table } = rows;
+  const [problem] = archive.problems;
+  // Where the list of entries is damaged, a partition or its rows may be missing from it.
+  if (problem && (table.data.length === 0 || rowlessChildren(rows).length > 0)) throw problem;
+  if (dataEntries(archive, table, rows).length > 0) return;
+  if (table.partitioned && rowlessChildren(rows).length === 0) return;
+  const what = table.kind === 'table' ? 'only the definition of' : `no rows for the ${table.kind}`;
+  throw new DumpError('not-found', `The dump holds ${what} ${table.qualifiedName}.`);
+}
+
+function rowlessChildren({ table, withChildren }: TableRows): Table[] {
+  return withChildren
+    ? [table, ...table.descendants].filter((part) => !part.partitioned && part.data.length === 0)
+    : [];
+}
+
+/** The tables of a dump that have been read into a database. Each is read once. */
+export class TableStore {
+  private readonly slots = new Map<string, { lock: Lock; table?: StoredTable }>();
+
+  constructor(
+    private readonly archive: Archive,
+    private readonly database: Database,
+  ) {}
+
+  get(rows: TableRows, job: Job): Promise<StoredTable> {
+    const key =
+      dataEntries(this.archive, rows.table, rows)
+        .map(({ id }) => id)
+        .join() + ` of ${rows.table.id}`;
+    const slot = this.slots.get(key) ?? { lock: new Lock() };
+    this.slots.set(key, slot);
+    // If the caller who is reading it stops, the next in line starts again.
+    return unlessCancelled(
+      slot.lock.run(async () => (slot.table ??= await this.read(rows, [], job))),
+      job,
+    );
+  }
+
+  /** A new table, which the caller drops. With conditions, one more stored column has each row's number. */
+  async read(rows: TableRows, where: readonly Condition[], job: Job): Promise<StoredTable> {
+    throwIfCancelled(job);
+    const { archive, database } = this;
+    const { table, withChildren } = rows;
+    const name = table.qualifiedName;
+    requireRows(archive, rows);
+
+    const onProgress: Job['onProgress'] = (progress) =>
+      job.onProgress?.({ ...progress, task: `Reading ${name}` });
+    const batches = readRaw(archive, table, { withChildren, signal: job.signal, onProgress });
+    try {
+      const first = await batches.next();
+      const columns = first.done ? (statedColumns(table, rows) ?? storedColumns(table)) : first.value.columns;
+      const filter = where.length > 0 ? createFilter(catalogOf(archive), table, columns, where) : undefined;
+      let undecoded = false;
+      async function* bytes(): ByteStream {
+        for (let next = first; !next.done; next = await batches.next()) {
+          undecoded ||= next.value.undecoded;
+          yield filter ? numberedMatches(next.value, filter) : next.value.bytes;
+        }
+      }
+      const stored = await database.load(bytes(), columns.length + (filter ? 1 : 0), job);
+      const notices = noticesOf(rows, columns, undecoded);
+      return new StoredTable(database, name, declaredColumns(archive, table, columns), stored, notices);
+    } finally {
+      await batches.return(undefined);
+    }
+  }
+}
+
+function numberedMatches(batch: RawBatch, filter: RowFilter): Uint8Array {
+  const { bytes, positions } = filter(batch.bytes);
+  return fromRaw(
+    joinLines(splitLines(toRaw(bytes)).map((line, at) => `${line}\t${batch.firstRow + positions[at]!}`)),
+  );
+}
+
+function noticesOf(rows: TableRows, columns: readonly Column[], undecoded: boolean): Notice[] {
+  const name = rows.table.qualifiedName;
+  const notices: Notice[] = [];
+  const rowless = rowlessChildren(rows).map((child) => child.qualifiedName);
+  if (rowless.length > 0) {
+    const some = rowless.slice(0, 5).join(', ') + (rowless.length > 5 ? ', …' : '');
+    notices.push({ code: 'children', message: `${name} may lack rows: the dump holds none for ${some}.` });
+  }
+  if (columns.some((column) => column.type === undefined)) {
+    const message = `The dump does not give the types of ${name}, so its columns are text, and compare as text.`;
+    notices.push({ code: 'untyped', message });
+  }
+  if (undecoded) {
+    const message = `${name} has bytes that are not valid in its encoding. They are read as text such as \\xE9.`;
+    notices.push({ code: 'undecoded', message });
+  }
+  return notices;
+}

@@ -1,0 +1,79 @@
+// Each means the same in both dialects, and has one order of rows.
+
+export const KITCHEN_QUERIES = String.raw`
+select p.name, t.name as team, b.name as boss from app.people p join app.teams t on t.id = p.team_id left join app.people b on b.id = p.boss_id order by p.id
+select app.people.name, public.people.during from app.people join public.people on app.people.id = public.people.id
+select mood, score from app.people order by mood desc
+select name from app.people where mood > 'sad' and mood <= 'it''s fine' order by mood
+select name from app.people where mood = 'so so'::app.mood or score > 50::app.percent order by 1
+select max(mood), min(mood) as least, sum(score), count(score), count(*) as everyone from app.people
+select * from people
+select * from app.events order by "at"
+select kind from app.events_2024 order by 1
+select * from parent order by id
+select * from only parent
+select a.id as upper, b.id as lower from "Odd Names"."CON" a, "Odd Names".CON b
+select x.owner, y.owner as other from a."b.c" x, "a.b".c y
+select "a, b", "q""q", "select" from "Odd Names"."say ""hi"" it's"
+select * from app.names order by name
+select * from app.scores order by name
+select count(*) from no_columns
+select count(*), max(id) from no_rows
+select body, count(*) from one_column group by body order by body
+select id, body, length(body), body is null as missing from texts order by body desc, id
+select id from texts where body like '%\\%' order by id
+select id from texts where body not like '%\N%' and body ilike '%E%' order by id
+select id from texts where body ~ '^[0-9=@]' or position(E'\t' in body) > 0 or body = E'one\r\ntwo' order by id
+select id, md5(body), length(body) from big_cell order by id
+select array_agg(body order by id) from texts
+select code, count(*), count(body) as bodies, sum(id), max(body) from many_rows group by code having count(*) > 25 order by 2 desc, code
+select id / 7 as whole, -id / 7 as negative, id % 7 as rest, id * 1.25 as exact from many_rows where id < 20 order by id
+select id, sum(id) over (order by id rows 2 preceding), rank() over (partition by code order by id desc), lag(body) over (order by id) from many_rows order by id limit 200
+select distinct on (code) code, id from many_rows order by code, id desc
+with texts as (select * from texts where id < 4) select body from texts order by id
+with recursive chain as (select id, name, 0 as depth from app.people where boss_id is null union all select p.id, p.name, depth + 1 from app.people p join chain c on p.boss_id = c.id) select * from chain order by id
+select id, big, dbl, sgl from numbers order by dbl
+select sum(big), max(big) - 1 as below from numbers where big > 0
+select x::float as wide, x::real as narrow from (values ('1e15'), ('123456789012345'), ('1234567890123456'), ('100000'), ('-1234567'), ('1e6'), ('0.0001'), ('0.00001'), ('1.5e22')) v(x)
+select 1.23456::numeric as a, cast(2.5 as numeric) * 2 as b, '0.000123'::numeric as c, (1 + 2)::numeric as d, 0.5::numeric(2,2) as e, (-0.5)::numeric(2,2) as f
+select round(avg(score)::numeric, 2), round(avg(id / 3.0)::numeric, 3) as third, round(sum(id)::numeric / 7, 3) as share, (max(id) + 1)::numeric * 1.5 as scaled, (case when true then 0.12345 end)::numeric as picked, coalesce(null, 0.12345)::numeric as filled from app.people
+select id, gap, -gap as back, clock from moments order by id
+select x::interval from (values ('-1 year -1 month -1 day 1 second'), ('1 month -2 hours'), ('100 hours'), ('-2 months 1 day'), ('0.000001 second')) v(x)
+select e.at + 1 as next, e.at - date '2023-01-01' as days, e.at + interval '1 month' as later, extract(dow from e.at) as weekday, date_trunc('month', e.at::timestamp) from app.events e order by e.at
+select date '0001-01-01' - 1 as day, timestamptz '0001-01-01 00:00+02' as zoned, timestamptz '2024-06-01 12:00+05:30' at time zone 'Asia/Tokyo' as tokyo, 'infinity'::date as never
+select id, docb ->> 'a' as a, docb -> 'b' ->> 1 as b, doc ->> 's' as s from shapes order by id
+select id, words[1] as first, words[2] is null as missing, words[5] as odd, 'NULL' = any(words) as found from shapes where id = 1
+select id, unnest(words) from shapes where id = 1
+select id, raw, octet_length(raw), raw = '\x00015c0a09ff' as same, '\x00ff'::bytea as literal from shapes order by id
+select id, padded, length(padded), padded = 'ab' as short, padded = 'ab  ' as long, padded || '|' as joined from shapes order by id
+select uid, flag, not flag as opposite from shapes order by uid desc, flag
+select array[[1, 2], [3, null]] as nested, row(1, 'a "b"', null, '') as record, array[true, false] as flags, array['\x01'::bytea] as bytes, null as nothing
+select id from texts where id not in (select boss_id from app.people) union all select count(*) from texts where body is distinct from null
+`
+  .trim()
+  .split('\n');
+
+export const DVD_QUERIES = String.raw`
+select count(*), sum(amount) from payment
+select customer_id, count(*), sum(amount) from payment group by 1 order by 3 desc, 1 limit 10
+select c.name, count(*), round(avg(f.rental_rate)::numeric(10,4), 2) from film f join film_category using (film_id) join category c using (category_id) group by 1 order by 1
+select rating, count(*), min(length), max(replacement_cost) from film group by rating order by rating
+select count(*) from film where rating >= 'PG-13'
+select date_trunc('month', payment_date) as month, sum(amount) from payment group by 1 order by 1
+select rental_id, return_date - rental_date as kept from rental where customer_id = 148 order by kept desc, 1
+select rental_date::date as day, count(*), count(return_date) as back from rental group by 1 order by 1
+select feature, count(*) from (select unnest(special_features) as feature from film) f group by 1 order by 1
+select title, special_features from film where 'Trailers' = any(special_features) and special_features @> array['Commentaries'] order by 1
+select * from language where name = 'English'
+select first_name, picture from staff order by 1
+select f.title from film f where not exists (select 1 from inventory i where i.film_id = f.film_id) order by 1
+select co.country, string_agg(ci.city, ', ' order by ci.city) from country co left join city ci using (country_id) group by 1 order by 1
+select staff_id, extract(year from payment_date) as year, sum(amount), count(*) filter (where amount > 5) from payment group by rollup (1, 2) order by 1, 2
+select * from sales_by_film_category order by total_sales desc
+select * from sales_by_store order by 1
+select * from customer_list order by id
+select * from film order by film_id
+select * from address order by address2 desc, address_id
+`
+  .trim()
+  .split('\n');

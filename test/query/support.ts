@@ -1,0 +1,53 @@
+import { parquetReadObjects } from 'hyparquet';
+import { compressors } from 'hyparquet-compressors';
+import { writeRelation } from '../../src/core/features/query/output.ts';
+import { QuerySession } from '../../src/core/features/query/session.ts';
+import { openDatabase } from '../../src/node/duckdb/database.ts';
+import { openPath } from '../../src/node/open.ts';
+import { drain, openBytes } from '../support/corpus.ts';
+
+/** A query session on the dump at a path, or on a plain dump's text. */
+export async function openQueries(source: string | { sql: string }) {
+  const dump = await (typeof source === 'string'
+    ? openPath(source, { cache: false })
+    : openBytes(
+        Buffer.from(
+          `--\n-- PostgreSQL database dump\n--\n\n${source.sql}\n--\n-- PostgreSQL database dump complete\n--\n\n`,
+        ),
+      ));
+  const database = await openDatabase();
+  const session = new QuerySession(dump.archive, database);
+  return {
+    archive: dump.archive,
+    session,
+    async ask(sql: string, job = {}) {
+      const { result, notices } = await session.query(sql, job);
+      const { rows } = await result.page(0, Number.MAX_SAFE_INTEGER, {});
+      return {
+        rows,
+        columns: result.columns,
+        notices: notices.map(({ message }) => message).join('\n'),
+        result,
+      };
+    },
+    csv: async (sql: string) =>
+      (await drain(writeRelation((await session.query(sql)).result, 'csv', {}))).toString(),
+    close: () => Promise.all([database.close(), dump.close()]),
+  };
+}
+
+/** With a reader that shares nothing with DuckDB. Times stay whole microseconds, and JSON stays text. */
+export function readParquet(bytes: Uint8Array) {
+  const text = (value?: Uint8Array) => value && Buffer.from(value).toString();
+  return parquetReadObjects({
+    file: new Uint8Array(bytes).buffer,
+    compressors,
+    utf8: false,
+    parsers: {
+      timestampFromMicroseconds: (micros) => micros,
+      dateFromDays: (days) => days,
+      stringFromBytes: text,
+      jsonFromBytes: text,
+    },
+  });
+}
