@@ -12,7 +12,7 @@ export interface Size {
 
 type Box = Size & { x: number; y: number };
 
-const SMALLEST_READABLE = 0.5;
+const SMALLEST_READABLE = 0.4;
 const READABLE = 0.75;
 const SMALLEST = 0.05;
 const LARGEST = 3;
