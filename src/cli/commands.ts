@@ -20,6 +20,10 @@ export const COMMANDS = new Map<string, Listing>(
       summary: 'Find a value, and name its table, column and row',
       load: () => import('./commands/search.ts'),
     },
+    subset: {
+      summary: 'Some rows with the rows related to them, as SQL that loads',
+      load: () => import('./commands/subset.ts'),
+    },
     stats: { summary: 'Block and chunk statistics', load: () => import('./commands/stats.ts') },
     verify: {
       summary: 'A verdict for the file and for each table',

@@ -89,6 +89,16 @@ describe('the verdict is honest', () => {
     });
   });
 
+  test('about rows that only a server can work out', async () => {
+    const script =
+      'CREATE TABLE t (at date);\nINSERT INTO t VALUES (now());\nCREATE TABLE u (a int);\nINSERT INTO u VALUES (1);\n';
+    expect(await verifyDump(await openBytes(Buffer.from(script)))).toMatchObject({
+      verdict: 'sound',
+      notes: [{ code: 'unchecked' }],
+      tables: [{ rows: 0, unchecked: expect.any(String) }, { rows: 1 }],
+    });
+  });
+
   test('about tables without data', async () => {
     expect((await verify(corpusPath('archives/pg18-none-piped.dump'))).notes).toEqual([
       { code: 'no-data-entry', message: expect.stringMatching(/^1 table .*public\.big_cell/) },

@@ -85,7 +85,8 @@ export interface Archive {
   /** Bytes of the unwrapped dump, where known. */
   readonly size: number | undefined;
   readonly context: ArchiveContext;
-  readonly notices: readonly Notice[];
+  /** Reading rows can add to them. */
+  readonly notices: Notice[];
   /** Damage to the list of entries that did not stop the dump from opening, such as a TOC that is cut short. */
   readonly problems: readonly DumpError[];
 

@@ -9,7 +9,7 @@ import type { Toc } from './toc.ts';
 export abstract class TocArchive {
   readonly header: Header;
   readonly encoding: Encoding;
-  readonly notices: readonly Notice[];
+  readonly notices: Notice[];
   readonly problems: readonly DumpError[];
   readonly entries: readonly TocEntry[];
   readonly loaded = true;

@@ -7,6 +7,7 @@ import { formatCount } from '../../base/format.ts';
 import type { Job } from '../../base/job.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { Column } from '../../catalog/model.ts';
+import { spoilsOneTable } from '../../rows/counts.ts';
 import { RowScan } from '../../rows/scan.ts';
 import { ValueCheck } from './value-check.ts';
 
@@ -21,6 +22,8 @@ export interface DataCheck {
   checksummed: boolean;
   /** Large objects that were found but cannot be read whole. */
   lostOids?: number[];
+  /** Why the rows from here on were not looked at, such as values that only a server can work out. */
+  unchecked?: string;
   error?: DumpError;
 }
 
@@ -30,7 +33,7 @@ export const CHECK_DATA: DataTask<undefined, DataCheck> = {
   async run(archive, entry, _args, job) {
     const check: DataCheck = { status: 'whole', rows: 0, checksummed: false };
     try {
-      await (entry.type === 'BLOBS' ? checkObjects : checkRows)(archive, entry, check, job);
+      await (entry.type === 'BLOBS' ? checkObjects : checkTable)(archive, entry, check, job);
     } catch (error) {
       if (!isDamage(error)) throw error;
       check.error ??= error;
@@ -46,6 +49,17 @@ function statusOf({ error, rows }: DataCheck): Status {
   if (!error) return 'whole';
   if (error.code === 'missing-data' && rows === 0) return 'missing';
   return error.code === 'truncated' || error.code === 'missing-data' ? 'partial' : 'corrupt';
+}
+
+async function checkTable(archive: Archive, entry: Entry, check: DataCheck, job: Job): Promise<void> {
+  try {
+    await checkRows(archive, entry, check, job);
+  } catch (error) {
+    if (isDamage(error) || !spoilsOneTable(error)) throw error;
+    check.unchecked = (error as DumpError).message;
+    // The framing and the checksum can still be checked.
+    for await (const piece of (await archive.data(entry, job)).read({ signal: job.signal })) void piece;
+  }
 }
 
 async function checkRows(archive: Archive, entry: Entry, check: DataCheck, job: Job): Promise<void> {

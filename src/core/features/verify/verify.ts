@@ -96,14 +96,14 @@ export async function verifyDump(
     : archive instanceof PlainArchive
       ? archive.completeness
       : 'complete';
-  const result = {
+  const result: Omit<Verification, 'verdict' | 'summary'> = {
     checksummed,
     completeness,
     problems,
-    notes: entriesLost ? [] : notesOn(withoutData, all.length),
+    notes: [...uncheckedNotes(tables), ...(entriesLost ? [] : notesOn(withoutData, all.length))],
     tables,
     largeObjects,
-  } as const;
+  };
   return { verdict: problems.length > 0 ? 'damaged' : 'sound', summary: summaryOf(result), ...result };
 }
 
@@ -140,6 +140,17 @@ function checkTocText({ entries, header }: Archive): DumpError[] {
       (entry) =>
         new DumpError('corrupt', 'The entry holds bytes that are not text.', { entry: entry.reference }),
     );
+}
+
+function uncheckedNotes(tables: readonly DataVerdict[]): Notice[] {
+  return tables.flatMap(({ name, rows, unchecked }) =>
+    unchecked
+      ? {
+          code: 'unchecked',
+          message: `Only ${plural(rows, 'row')} of ${name} could be checked and counted. ${unchecked}`,
+        }
+      : [],
+  );
 }
 
 function notesOn(withoutData: readonly Table[], dataEntries: number): Notice[] {
