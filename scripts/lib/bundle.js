@@ -2,33 +2,48 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync
 import { dirname, join } from 'node:path';
 import * as esbuild from 'esbuild';
 import { buildKernels } from '../kernels.js';
+import { removeBytecode, saveBytecode } from './bytecode.js';
 import { thirdPartyNotices } from './notices.js';
 import { DIST, ROOT } from './paths.js';
 
 const CLI = join(DIST, 'cli.js');
+const COMMANDS = join(DIST, 'commands.cjs');
 const SHEBANG = Buffer.from('#!/usr/bin/env node\n');
 const BUNDLED_FILE = /\.(c?js|css|ttf)$/;
 
+const FOR_NODE = { outdir: DIST, platform: 'node', target: 'node20', external: ['@duckdb/node-api'] };
+const AS_COMMONJS = { format: 'cjs', outExtension: { '.js': '.cjs' } };
+
 const BUNDLES = [
+  { ...FOR_NODE, entryPoints: { cli: 'src/cli/launch.ts' }, format: 'esm' },
   {
-    entryPoints: { cli: 'src/cli/main.ts', engine: 'src/engine/main.ts', worker: 'src/node/worker.ts' },
-    outdir: DIST,
-    platform: 'node',
-    target: 'node20',
+    // One CommonJS file starts several times sooner than a graph of ES modules. What lies behind an import()
+    // is still run only when it is asked for.
+    ...FOR_NODE,
+    ...AS_COMMONJS,
+    entryPoints: { commands: 'src/cli/main.ts' },
+    supported: { 'dynamic-import': false },
+    define: { 'import.meta.url': 'bundleUrl' },
+    // Its tables are as large as all the rest, and few dumps need them.
+    alias: { 'iconv-lite': './iconv-lite.cjs' },
+    external: [...FOR_NODE.external, './iconv-lite.cjs'],
+  },
+  { ...FOR_NODE, ...AS_COMMONJS, entryPoints: { 'iconv-lite': 'iconv-lite' } },
+  {
+    ...FOR_NODE,
+    entryPoints: { engine: 'src/engine/main.ts', worker: 'src/node/worker.ts' },
     format: 'esm',
-    // A command loads only the chunks it needs. They lie flat, so that a URL relative to any of them is right.
+    // The chunks lie flat, so that a URL relative to any of them is right.
     splitting: true,
-    external: ['@duckdb/node-api'],
     // iconv-lite is CommonJS, and requires Node's own modules.
     banner: { js: 'const require = process.getBuiltinModule;' },
   },
   {
     entryPoints: { extension: 'src/extension/main.ts' },
     outdir: DIST,
-    outExtension: { '.js': '.cjs' },
     platform: 'node',
     target: 'node22',
-    format: 'cjs',
+    ...AS_COMMONJS,
     external: ['vscode'],
   },
   {
@@ -64,6 +79,7 @@ export async function bundle() {
   const files = results.flatMap((result) => result.outputFiles);
   files.forEach(writeIfChanged);
   removeStale(new Set(files.map((file) => file.path)));
+  saveBytecode();
 
   const sources = results.flatMap((result) => Object.keys(result.metafile.inputs));
   writeIfChanged({
@@ -76,6 +92,7 @@ export async function bundle() {
 function writeIfChanged({ path, contents }) {
   const bytes = path === CLI && contents[0] !== SHEBANG[0] ? Buffer.concat([SHEBANG, contents]) : contents;
   if (existsSync(path) && readFileSync(path).equals(bytes)) return;
+  if (path === COMMANDS) removeBytecode();
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, bytes, { mode: path === CLI ? 0o755 : 0o644 });
 }

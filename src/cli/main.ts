@@ -20,7 +20,7 @@ const isTerminal = isatty(STANDARD_OUTPUT);
 const progress = isatty(STANDARD_ERROR) ? new ProgressLine(process.stderr) : undefined;
 const job = { signal: stop.signal, onProgress: progress?.show };
 
-process.exitCode = await runCli(process.argv.slice(2), {
+void runCli(process.argv.slice(2), {
   job,
   isTerminal,
   writeOutput(pieces) {
@@ -32,5 +32,7 @@ process.exitCode = await runCli(process.argv.slice(2), {
     progress?.clear();
     process.stderr.write(text);
   },
+}).then((status) => {
+  process.exitCode = status;
+  progress?.end();
 });
-progress?.end();
