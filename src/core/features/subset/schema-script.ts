@@ -1,6 +1,6 @@
 import type { Entry } from '../../archive/entry.ts';
 import { fromRaw, fromUtf8 } from '../../base/bytes.ts';
-import { UTF8 } from '../../base/encoding.ts';
+import { UTF8, type Encoding } from '../../base/encoding.ts';
 import { DumpError } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
 import type { ByteStream } from '../../base/streams.ts';
@@ -35,7 +35,13 @@ export function schemaScript(subset: Subset, options: SchemaScriptOptions = {}, 
   );
   const list = entries.map(({ id }) => id);
   const tableData = (entry: Entry): ByteStream => storedForm(subset, entry, parts.get(entry.id), job);
-  return writeScript(subset.archive, { ...options, list, tableData }, { signal: job.signal });
+  const utf8 = options.utf8 || subset.parts.some(({ entry }) => convertsExactly(entry.encoding));
+  return writeScript(subset.archive, { ...options, utf8, list, tableData }, { signal: job.signal });
+}
+
+/** Rows have been decoded, and a character that has two codes might not get back the one that the server knows. */
+function convertsExactly({ name, decodable }: Encoding): boolean {
+  return decodable && name !== 'SQL_ASCII';
 }
 
 function keysLeftOut({ archive, brokenKeys }: Subset, { onNotice }: SchemaScriptOptions): Set<Entry> {

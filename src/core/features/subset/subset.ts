@@ -179,6 +179,10 @@ function noticesOf(
     code: 'foreign-key-not-followed',
     message: `Could not follow foreign key ${describeKey(key)}: ${reason}.`,
   }));
+  for (const part of parts.filter(({ undecoded }) => undecoded)) {
+    const message = `${part.table.qualifiedName} has bytes that cannot be read as text. They are written as escapes such as \\xE9, for a database in the dump's encoding.`;
+    notices.push({ code: 'undecoded', message });
+  }
   if (!table.definition) {
     const message = `The dump has no definition of ${table.qualifiedName}, and so names none of its foreign keys.`;
     notices.push({ code: 'no-definition', message });

@@ -15,6 +15,8 @@ export class TakenRows {
   count = 0;
   /** Known once the entry has been read. */
   columns: readonly Column[] = [];
+  /** Whether the entry has bytes that are not text in its encoding. */
+  undecoded = false;
   /** A bit for each row, in pages that are made on demand. */
   private readonly pages: (Uint8Array | undefined)[] = [];
   private readonly kept = new Map<number, Uint8Array>();

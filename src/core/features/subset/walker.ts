@@ -94,6 +94,7 @@ export class Walker {
         window = this.windowAt(batch.firstRow);
       }
       cursor ??= new RowCursor(taken.table, (taken.columns = batch.columns), this.keyColumns);
+      taken.undecoded ||= batch.undecoded;
       this.sift(batch, cursor, active, chooser?.choose(batch), window);
     }
     if (!window) return;
