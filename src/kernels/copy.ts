@@ -21,6 +21,12 @@ export function copyWide(to: usize, from: usize, length: u32): void {
   }
 }
 
+/** With the same condition on `from`. */
+export function copy32(to: usize, from: usize): void {
+  v128.store(to, v128.load(from));
+  v128.store(to, v128.load(from, 16), 16);
+}
+
 /** Copies earlier output, which repeats itself when `distance` is less than `length`. */
 export function copyMatch(to: usize, from: usize, distance: u32, length: u32): void {
   if (distance >= 16) {

@@ -2,7 +2,7 @@
 // The kernels allocate nothing. Their tables lie below `heapBase`, and the caller lays out the rest.
 
 export { adler32, crc32, xxh32, xxh64 } from './checksums';
-export { countByte } from './count';
+export { chunkReport, joinWholeChunks } from './chunks';
 export { inflate, inflateInputEnd, inflateOutputEnd, inflateStart, inflateState } from './inflate';
 export { inflateStateSize } from './inflate';
 export { lz4Decode, lz4Encode } from './lz4';

@@ -245,7 +245,9 @@ function decodeFast(history: usize, outEnd: usize): void {
   let bits = bitsAt(position);
   let entry = inline.always(literalEntry(bits));
 
-  while (at < inputLimit && out < outEnd) {
+  // Conditions stand apart, because `&&` and `||` compile to more instructions.
+  while (at < inputLimit) {
+    if (out >= outEnd) break;
     if (entry >= ONE_LITERAL) {
       store<u16>(out, entry >> 8);
       out += entry >> 24;
@@ -260,7 +262,8 @@ function decodeFast(history: usize, outEnd: usize): void {
     const afterLength = bits >> u64(entry);
     const far = load<u32>((u32(afterLength) & ((1 << DISTANCE_BITS) - 1)) << 2, DISTANCE_TABLE);
     const distance = (far >> 16) + inline.always(extraBitsOf(far, afterLength));
-    if (entry == 0 || distance - 1 >= u32(out - history)) break;
+    if (entry == 0) break;
+    if (distance - 1 >= u32(out - history)) break;
     const length = (entry >> 16) + MIN_MATCH + inline.always(extraBitsOf(entry, bits));
     bits = afterLength >> u64(far);
     held -= (entry + far) & 0xff;

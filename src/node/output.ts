@@ -1,11 +1,12 @@
-import { createWriteStream, write, type Stats } from 'node:fs';
-import { link, open, realpath, rename, rm, stat } from 'node:fs/promises';
+// The file calls go through `promises`, which Node loads on first use: most commands never write a file.
+import { createWriteStream, promises as files, writev, type Stats } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Writable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
 import { setTimeout as pause } from 'node:timers/promises';
+import { MiB } from '../core/base/bytes.ts';
 import { DumpError } from '../core/base/errors.ts';
 import { throwIfCancelled, type Job } from '../core/base/job.ts';
+import { recycleIfPassedOn } from '../core/base/spare-memory.ts';
 import type { ByteStream } from '../core/base/streams.ts';
 import { errnoOf, systemError } from './system-error.ts';
 
@@ -17,6 +18,10 @@ export interface FileOptions extends Job {
   durable?: boolean;
 }
 
+/** How much may wait for the write before it to end. */
+const WRITE_BEHIND = 2 * MiB;
+const MOST_WAITING = 256;
+
 type Pieces = ByteStream | Iterable<Uint8Array>;
 
 /** Writes a stream to a file that appears under its name only when it is complete. */
@@ -24,12 +29,13 @@ export async function writeFileAtomically(path: string, pieces: Pieces, options:
   const existing = await statOrNothing(path);
   if (existing && !existing.isFile() && !existing.isDirectory()) {
     // A device or a pipe, such as /dev/null, cannot be replaced.
+    const { pipeline } = await import('node:stream/promises');
     return pipeline(pieces, createWriteStream(path)).catch((error: unknown) => {
       throw systemError(error, `write ${path}`);
     });
   }
   await createFileAtomically(path, options, async (draft) => {
-    const file = await open(draft, 'wx', existing?.mode);
+    const file = await files.open(draft, 'wx', existing?.mode);
     try {
       await writeToDescriptor(file.fd, pieces, options);
     } finally {
@@ -44,7 +50,7 @@ export async function createFileAtomically(
   options: FileOptions,
   create: (draft: string) => Promise<void>,
 ): Promise<void> {
-  const target = await realpath(path).catch(() => path);
+  const target = await files.realpath(path).catch(() => path);
   await checkTarget(target, options);
   const unique = `${process.pid}-${Math.random().toString(36).slice(2, 8)}`;
   const draft = join(dirname(target), `.${basename(target).slice(0, 60)}.${unique}.partial`);
@@ -52,14 +58,14 @@ export async function createFileAtomically(
     await create(draft);
     throwIfCancelled(options);
     if (options.durable) await flush(draft);
-    if (options.overwrite) await rename(draft, target);
+    if (options.overwrite) await files.rename(draft, target);
     else await nameWithoutReplacing(draft, target);
     // Not every system can flush a folder.
     if (options.durable) await flush(dirname(target), 'r').catch(() => undefined);
   } catch (error) {
     throw systemError(error, `write ${path}`);
   } finally {
-    await rm(draft, { force: true }).catch(() => undefined);
+    await files.rm(draft, { force: true }).catch(() => undefined);
   }
 }
 
@@ -85,7 +91,7 @@ function alreadyExists(path: string): DumpError {
 }
 
 function statOrNothing(path: string): Promise<Stats | undefined> {
-  return stat(path).catch(() => undefined);
+  return files.stat(path).catch(() => undefined);
 }
 
 function isSameFile(a: Stats | undefined, b: Stats | undefined): boolean {
@@ -95,47 +101,69 @@ function isSameFile(a: Stats | undefined, b: Stats | undefined): boolean {
 /** A link fails if the name was taken meanwhile, where a rename would replace the newcomer. */
 async function nameWithoutReplacing(draft: string, target: string): Promise<void> {
   try {
-    await link(draft, target);
+    await files.link(draft, target);
   } catch (error) {
     if (errnoOf(error) === 'EEXIST' || (await statOrNothing(target))) throw alreadyExists(target);
-    await rename(draft, target); // The file system has no links.
+    await files.rename(draft, target); // The file system has no links.
   }
 }
 
 async function flush(path: string, flags = 'r+'): Promise<void> {
-  const file = await open(path, flags);
+  const file = await files.open(path, flags);
   await file.sync().finally(() => file.close());
 }
 
-/** Writes each piece in the thread pool while the next is being made. All that was made is written before an error is raised. */
+/** Writes in the thread pool while more is being made. All that was made is written before an error is raised. */
 export async function writeToDescriptor(descriptor: number, pieces: Pieces, job: Job): Promise<void> {
-  let writing = Promise.resolve();
+  const waiting: Uint8Array[] = [];
+  let waitingBytes = 0;
+  /** Stays set after a failure, which the next wait raises. */
+  let writing: Promise<void> | undefined;
+
+  // A trip to the pool costs as much as making a piece, so each takes all that has gathered.
+  function writeWaiting(): void {
+    const batch = waiting.splice(0);
+    waitingBytes = 0;
+    writing = batch.length > 0 ? writeAll(descriptor, batch).then(writeWaiting) : undefined;
+    writing?.catch(() => undefined);
+  }
+
   try {
     for await (const piece of pieces) {
-      await writing;
       throwIfCancelled(job);
-      writing = writeAll(descriptor, piece);
-      writing.catch(() => undefined); // Raised by the next await.
+      waiting.push(piece);
+      waitingBytes += piece.length;
+      if (!writing) writeWaiting();
+      else if (waitingBytes >= WRITE_BEHIND || waiting.length >= MOST_WAITING) await writing;
     }
   } finally {
-    await writing;
+    while (writing) await writing;
   }
 }
 
-async function writeAll(descriptor: number, bytes: Uint8Array): Promise<void> {
-  for (let at = 0; at < bytes.length;) {
-    at += await new Promise<number>((resolve, reject) => {
-      write(descriptor, bytes, at, bytes.length - at, null, (error, count) => {
+async function writeAll(descriptor: number, pieces: Uint8Array[]): Promise<void> {
+  for (let left = withoutFirst(pieces, 0); left.length > 0;) {
+    const count = await new Promise<number>((resolve, reject) => {
+      writev(descriptor, left, (error, written) => {
         // A pipe that another program left non-blocking is full.
         if (error?.code === 'EAGAIN') resolve(pause(1, 0));
         else if (error) reject(error);
-        else resolve(count);
+        else resolve(written);
       });
     });
+    left = withoutFirst(left, count);
   }
+  pieces.forEach(recycleIfPassedOn);
+}
+
+function withoutFirst(pieces: Uint8Array[], count: number): Uint8Array[] {
+  let index = 0;
+  while (index < pieces.length && pieces[index]!.length <= count) count -= pieces[index++]!.length;
+  return pieces.slice(index).map((piece, at) => (at === 0 ? piece.subarray(count) : piece));
 }
 
 /** For a terminal, which needs Node's own stream to show UTF-8 on Windows. */
-export function writeToStream(stream: Writable, pieces: Pieces): Promise<void> {
+export async function writeToStream(stream: Writable, pieces: Pieces): Promise<void> {
+  const { pipeline } = await import('node:stream/promises');
   return pipeline(pieces, stream, { end: false });
 }

@@ -1,9 +1,10 @@
-import { KiB, MiB } from '../base/bytes.ts';
+import { KiB } from '../base/bytes.ts';
 import { DumpError, located, type ErrorDetails } from '../base/errors.ts';
 import { giveWay, type Job } from '../base/job.ts';
+import { allocatePiece, LARGEST_PIECE } from '../base/spare-memory.ts';
 import { prefetch } from '../base/streams.ts';
 import type { Decoder, DecoderFactory, DecoderOptions, StreamCodec } from '../codec/decoder.ts';
-import { readAt, type ByteSource } from '../io/source.ts';
+import type { ByteSource } from '../io/source.ts';
 
 /** A place in the stored bytes. */
 export interface Cursor {
@@ -55,7 +56,6 @@ export interface ReadOptions extends Pick<Job, 'signal'> {
 
 // Steps start small, so that the first rows come at once, and grow for throughput.
 const FIRST_STEP = 16 * KiB;
-const LARGEST_STEP = 1 * MiB;
 
 /** The data of one table or large object: the one path from stored to decoded bytes. It can be read many times. */
 export class DataStream {
@@ -74,7 +74,7 @@ export class DataStream {
 
   /** The bytes as stored, still compressed. */
   async *stored(options: ReadOptions = {}): AsyncGenerator<StoredPiece> {
-    const largest = options.stepSize ?? LARGEST_STEP;
+    const largest = options.stepSize ?? LARGEST_PIECE;
     let step = FIRST_STEP / 2;
     try {
       for await (const piece of this.reader(
@@ -173,7 +173,9 @@ export function rangeReader(source: ByteSource, start = 0, end?: number): Stored
   return async function* (from, nextSize, job) {
     await source.reach?.(from?.offset ?? start, job);
     for (let offset = from?.offset ?? start; offset < (end ?? Infinity);) {
-      const bytes = await readAt(source, offset, Math.min(nextSize(), (end ?? Infinity) - offset));
+      const left = Math.max(0, Math.min(end ?? Infinity, source.size ?? Infinity) - offset);
+      const into = allocatePiece(Math.min(nextSize(), left));
+      const bytes = into.subarray(0, await source.read(into, offset));
       if (bytes.length === 0) {
         if (end === undefined) return;
         throw new DumpError('truncated', 'The file ends inside the data.', { offset });

@@ -7,7 +7,7 @@ export type StreamCodec = 'none' | 'zlib' | 'gzip' | 'deflate' | 'lz4' | 'zstd';
  * came before the fault. Output comes in pieces of bounded size, which belong to the receiver.
  */
 export interface Decoder {
-  /** Gives all the output that the input so far allows. The decoder may keep `input`, and never changes it. */
+  /** Gives all the output that the input so far allows. `input` becomes the decoder's, to keep or recycle. */
   decode(input: Uint8Array): AsyncIterable<Uint8Array>;
   /** Gives what is left, and throws unless the stream ended where it should. */
   finish(): AsyncIterable<Uint8Array>;

@@ -1,6 +1,7 @@
+import { LARGEST_PIECE } from '../base/spare-memory.ts';
 import type { Decoder, StreamCodec } from './decoder.ts';
 import { DeflateFrames } from './deflate-frames.ts';
-import { FrameReader, LARGEST_PIECE, type Step } from './frame-reader.ts';
+import { FrameReader, type Step } from './frame-reader.ts';
 import { Lz4Frames } from './lz4-frames.ts';
 import type { Toolkit } from './toolkit.ts';
 import { ZstdFrames } from './zstd-frames.ts';

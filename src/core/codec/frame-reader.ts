@@ -1,14 +1,16 @@
-import { allocate, KiB, MiB } from '../base/bytes.ts';
+import { MiB } from '../base/bytes.ts';
 import { DumpError, type ErrorDetails } from '../base/errors.ts';
+import { LARGEST_PIECE } from '../base/spare-memory.ts';
 import { addToChecksum, type Checksum } from './checksum.ts';
 import type { Decoder, StreamCodec } from './decoder.ts';
 import { Input } from './input.ts';
+import { Pieces } from './pieces.ts';
 import { readState, writeState } from './saved-state.ts';
 import type { BlockDecoder, Inflater, Toolkit } from './toolkit.ts';
 
-export const LARGEST_PIECE = 256 * KiB;
 /** One input can hold gigabytes. After this much output the event loop gets a turn, so that Stop is heard. */
 const OUTPUT_PER_TURN = 16 * MiB;
+const USUAL_RATIO = 4;
 
 /** Output that is valid only until the generator goes on. Returns false when it needs more input. */
 export type Step = Generator<Uint8Array, boolean>;
@@ -41,7 +43,7 @@ export abstract class FrameReader<
 
   decode(input: Uint8Array): AsyncIterable<Uint8Array> {
     this.input.push(input);
-    return this.deliver(this.steps());
+    return this.deliver(this.steps(input));
   }
 
   finish(): AsyncIterable<Uint8Array> {
@@ -86,11 +88,12 @@ export abstract class FrameReader<
     return this.codec === 'zlib' ? 'gzip' : this.codec;
   }
 
-  private *steps(): Generator<Uint8Array, void> {
+  private *steps(input: Uint8Array): Generator<Uint8Array, void> {
     for (let goesOn = true; goesOn;) {
       const step = this.step();
       goesOn = typeof step === 'boolean' ? step : yield* step;
     }
+    this.input.letGoOf(input);
   }
 
   private *ending(): Generator<Uint8Array, void> {
@@ -103,20 +106,30 @@ export abstract class FrameReader<
   private async *deliver(outputs: Iterable<Uint8Array>): AsyncGenerator<Uint8Array> {
     let sinceTurn = 0;
     this.expectOpen();
-    for (const output of outputs) {
-      for (let at = 0; at < output.length; at += LARGEST_PIECE) {
-        const piece = allocate(Math.min(LARGEST_PIECE, output.length - at));
-        piece.set(output.subarray(at, at + piece.length));
-        if (this.place.sum) addToChecksum(this.place.sum, piece, this.toolkit.mix);
-        sinceTurn += piece.length;
-        yield piece;
-        if (sinceTurn >= OUTPUT_PER_TURN) {
-          sinceTurn = 0;
-          await new Promise((resolve) => setTimeout(resolve));
-        }
-        this.expectOpen();
+    for (const piece of this.gather(outputs)) {
+      sinceTurn += piece.length;
+      yield piece;
+      if (sinceTurn >= OUTPUT_PER_TURN) {
+        sinceTurn = 0;
+        await new Promise((resolve) => setTimeout(resolve));
       }
+      this.expectOpen();
     }
+  }
+
+  /** Copies output into pieces that are the receiver's own. Each costs a trip through every layer, so they are few. */
+  private *gather(outputs: Iterable<Uint8Array>): Generator<Uint8Array, void> {
+    const pieces = new Pieces(Math.min(this.input.length * USUAL_RATIO, LARGEST_PIECE));
+    try {
+      for (const output of outputs) {
+        if (this.place.sum) addToChecksum(this.place.sum, output, this.toolkit.mix);
+        yield* pieces.add(output);
+      }
+    } catch (error) {
+      yield* pieces.flush();
+      throw error;
+    }
+    yield* pieces.flush();
   }
 
   /** After `close`, the memory behind the output may belong to another stream. */

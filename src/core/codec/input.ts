@@ -1,4 +1,5 @@
-import { concat, NO_BYTES } from '../base/bytes.ts';
+import { concat, copyOf, NO_BYTES } from '../base/bytes.ts';
+import { recycle } from '../base/spare-memory.ts';
 
 export function uint32At(bytes: Uint8Array, at = 0): number {
   return (bytes[at]! | (bytes[at + 1]! << 8) | (bytes[at + 2]! << 16) | (bytes[at + 3]! << 24)) >>> 0;
@@ -34,6 +35,13 @@ export class Input {
     if (bytes.length === this.pieces[0]!.length) this.pieces.shift();
     else this.pieces[0] = this.pieces[0]!.subarray(bytes.length);
     return bytes;
+  }
+
+  /** Recycles the piece that was pushed last, if what is left of it is quick to copy. */
+  letGoOf(piece: Uint8Array): void {
+    if (this.length > piece.length / 2) return;
+    this.pieces.forEach((left, at) => (this.pieces[at] = copyOf(left)));
+    recycle(piece);
   }
 
   private join(count: number): void {

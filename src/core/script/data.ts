@@ -5,6 +5,7 @@ import { encodeRaw } from '../base/encoding.ts';
 import { isDamage, type DumpError } from '../base/errors.ts';
 import { formatBytes } from '../base/format.ts';
 import type { Job } from '../base/job.ts';
+import { passOn } from '../base/spare-memory.ts';
 import type { ByteStream } from '../base/streams.ts';
 import { oneLine } from './comments.ts';
 import type { ScriptOptions } from './options.ts';
@@ -64,13 +65,19 @@ export class DataWriter {
     session.useOwner(entry);
     session.write(entry.raw('copySql') ?? '');
     const onLoss = (error: DumpError, kept: string): void => this.lose(error, kept);
+    // Salvage cuts pieces in two, and a caller's own rows may come from anywhere.
+    const arePiecesWhole = !options.salvage && !options.tableData;
     for await (const piece of options.salvage
       ? salvagedData(entry, data, onLoss)
       : checkedData(entry, data)) {
       if (piece.length < SMALL_PIECE) {
         session.write(toRaw(piece));
         if (session.full) yield session.take();
-      } else yield* [session.take(), piece].filter((bytes) => bytes.length > 0);
+        continue;
+      }
+      const text = session.take();
+      if (text.length > 0) yield text;
+      yield arePiecesWhole ? passOn(piece) : piece;
     }
     if (disableTriggers) this.switchTriggers(entry, 'ENABLE');
   }

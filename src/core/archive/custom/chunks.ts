@@ -1,20 +1,22 @@
-import { allocate, KiB, MiB, NO_BYTES } from '../../base/bytes.ts';
+import { KiB, MiB, NO_BYTES } from '../../base/bytes.ts';
 import { DumpError } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
+import { LARGEST_PIECE } from '../../base/spare-memory.ts';
 import { Scanner } from '../../io/scanner.ts';
 import { readAt, type ByteSource } from '../../io/source.ts';
 import type { Cursor, StoredReader } from '../data-stream.ts';
-import { INT_SIZE, intAt, LARGEST_VALUE } from '../values.ts';
-import { sizeClassOf, type ChunkTally } from './chunk-tally.ts';
+import { INT_SIZE } from '../values.ts';
+import type { ChunkTally } from './chunk-tally.ts';
+import { ChunkJoiner } from './joiner.ts';
 
 /** The end of a list, the end of a large-object block, and the sign of a second TOC's count. */
 const MOST_CLOSING_ZEROS = 2 * INT_SIZE + 1;
 /** An lz4 frame ends in four. */
 const ZEROS_ENDING_A_STREAM = 4;
+/** Fewer trips to the storage, for a reader that has reached full speed. */
+const LONG_READ = 2 * LARGEST_PIECE;
 
-export function isChunkLength(length: number): boolean {
-  return length > 0 && length <= LARGEST_VALUE;
-}
+export { isChunkLength } from './joiner.ts';
 
 export function badChunkLength(offset: number): DumpError {
   return new DumpError('corrupt', 'The length of a chunk is damaged.', { offset });
@@ -50,33 +52,35 @@ export class ChunkList {
   ): ReturnType<StoredReader> {
     await source.reach?.(from.offset, job);
     const scanner = new Scanner(source, from.offset);
-    const state: JoinState = { chunk: from.chunk ?? 0, chunkLeft: from.chunkLeft ?? 0, stop: undefined };
+    const joiner = new ChunkJoiner(from.chunk ?? 0, from.chunkLeft ?? 0, tally);
     const cursor = (): Cursor => ({
       offset: scanner.position,
-      chunk: state.chunk,
-      chunkLeft: state.chunkLeft,
+      chunk: joiner.chunk,
+      chunkLeft: joiner.chunkLeft,
     });
 
-    while (!state.stop) {
+    while (!joiner.stop) {
       const size = nextSize();
-      const needed = state.chunkLeft > 0 ? 1 : INT_SIZE;
-      if (!(await scanner.ensure(needed, Math.max(size, 4 * KiB)))) {
+      const needed = joiner.chunkLeft > 0 ? 1 : INT_SIZE;
+      if (!(await scanner.ensure(needed, size < LARGEST_PIECE ? Math.max(size, 4 * KiB) : LONG_READ))) {
         throw endsInData(source, scanner.position + scanner.available);
       }
       const start = cursor();
-      const bytes = joinChunks(scanner, state, size, tally);
+      const framed = scanner.bytes.subarray(scanner.at, scanner.at + Math.max(size, 2 * INT_SIZE));
+      const { bytes, used } = joiner.join(framed);
+      scanner.at += used;
       const zeros =
-        bytes.at(-1) === 0 ? await unwrittenZeros(source, bytes, scanner.position, state.chunkLeft) : 0;
+        bytes.at(-1) === 0 ? await unwrittenZeros(source, bytes, scanner.position, joiner.chunkLeft) : 0;
       if (zeros > 0) {
         yield { bytes: bytes.subarray(0, -zeros), start, end: cursor() };
         const message = 'The data turns into zeros, as in an unfinished download.';
         throw new DumpError('truncated', message, { offset: scanner.position - zeros });
       }
-      if (state.stop === 'end') this.end = scanner.position + INT_SIZE;
-      this.reached = Math.max(this.reached, scanner.position + state.chunkLeft);
+      if (joiner.stop === 'end') this.end = scanner.position + INT_SIZE;
+      this.reached = Math.max(this.reached, scanner.position + joiner.chunkLeft);
       if (bytes.length > 0) yield { bytes, start, end: cursor() };
     }
-    if (state.stop === 'damage') throw badChunkLength(scanner.position);
+    if (joiner.stop === 'damage') throw badChunkLength(scanner.position);
   }
 }
 
@@ -95,43 +99,4 @@ async function unwrittenZeros(
   const length = chunkLeft + MOST_CLOSING_ZEROS + 1;
   const following = await readAt(source, position, length).catch(() => NO_BYTES);
   return following.length === length && following.every((byte) => byte === 0) ? zeros : 0;
-}
-
-interface JoinState {
-  chunk: number;
-  chunkLeft: number;
-  stop: 'end' | 'damage' | undefined;
-}
-
-/** Takes up to `size` bytes of the window and closes the gaps that the chunk lengths leave in them. */
-function joinChunks(scanner: Scanner, state: JoinState, size: number, tally: ChunkTally): Uint8Array {
-  const taken = Math.min(scanner.available, Math.max(size, 2 * INT_SIZE));
-  const bytes = allocate(taken);
-  // One large copy and a move for each chunk: `set` would need a view for each, and chunks can be 35 bytes.
-  bytes.set(scanner.bytes.subarray(scanner.at, scanner.at + taken));
-  let { chunk, chunkLeft } = state;
-  let at = Math.min(chunkLeft, taken);
-  let joined = at;
-  chunkLeft -= at;
-  while (chunkLeft === 0 && at + INT_SIZE <= taken) {
-    const length = intAt(bytes, at);
-    if (!isChunkLength(length)) {
-      state.stop = Object.is(length, 0) ? 'end' : 'damage';
-      break;
-    }
-    at += INT_SIZE;
-    const present = Math.min(length, taken - at);
-    bytes.copyWithin(joined, at, at + present);
-    joined += present;
-    at += present;
-    chunkLeft = length - present;
-    chunk++;
-    tally.histogram[sizeClassOf(length)]!++;
-  }
-  tally.chunks += chunk - state.chunk;
-  tally.payload += joined;
-  state.chunk = chunk;
-  state.chunkLeft = chunkLeft;
-  scanner.at += at;
-  return bytes.subarray(0, joined);
 }

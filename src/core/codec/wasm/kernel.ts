@@ -8,7 +8,8 @@ import type { Algorithm } from '../checksum.ts';
 interface Exports extends Record<Algorithm, (state: number, at: number, end: number) => void> {
   memory: { buffer: ArrayBuffer; grow(pages: number): number };
   heapBase(): number;
-  countByte(at: number, end: number, byte: number): number;
+  chunkReport(): number;
+  joinWholeChunks(at: number, end: number, out: number): number;
   inflate(at: number, end: number, history: number, out: number, outEnd: number): number;
   inflateInputEnd(): number;
   inflateOutputEnd(): number;

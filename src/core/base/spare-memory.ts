@@ -1,0 +1,41 @@
+import { allocate, KiB } from './bytes.ts';
+
+// Fresh memory costs a page fault for every 4 KiB, and then a collection: more than it costs to decode lz4 into it.
+// So the large pieces of a stream have one size, and a receiver that has done with one can give it back.
+
+/** The most that one piece of stored or decoded data holds. */
+export const LARGEST_PIECE = 512 * KiB;
+/** A piece keeps all its memory alive, so a short one gets memory of its own size. */
+const WORTH_REUSING = 128 * KiB;
+
+const reusable = new WeakSet<ArrayBufferLike>();
+const passedOn = new WeakSet<Uint8Array>();
+/** Held weakly, so that no idle process keeps it. */
+let spare: WeakRef<ArrayBufferLike[]> | undefined;
+
+/** Memory for one piece, not cleared. No other piece may be cut from it. */
+export function allocatePiece(length: number): Uint8Array {
+  if (length < WORTH_REUSING || length > LARGEST_PIECE) return allocate(length);
+  const memory = spare?.deref()?.pop() ?? allocate(LARGEST_PIECE).buffer;
+  reusable.add(memory);
+  return Buffer.from(memory, 0, length);
+}
+
+/** For the receiver of a whole piece, once nothing refers to any part of it. */
+export function recycle({ buffer }: Uint8Array): void {
+  if (!reusable.delete(buffer)) return;
+  const list = spare?.deref();
+  if (list) list.push(buffer);
+  else spare = new WeakRef([buffer]);
+}
+
+/** Says that a piece is passed on whole, and that no part of it is kept. Only then may a writer recycle it. */
+export function passOn(piece: Uint8Array): Uint8Array {
+  passedOn.add(piece);
+  return piece;
+}
+
+/** For a writer, which cannot know where its pieces have been. */
+export function recycleIfPassedOn(piece: Uint8Array): void {
+  if (passedOn.delete(piece)) recycle(piece);
+}

@@ -1,0 +1,33 @@
+import { NO_BYTES } from '../base/bytes.ts';
+import { allocatePiece, LARGEST_PIECE } from '../base/spare-memory.ts';
+
+/** Gathers runs of bytes, of any length, into pieces of up to `LARGEST_PIECE`. */
+export class Pieces {
+  private piece = NO_BYTES;
+  private length = 0;
+
+  /** `expected` is a guess at the total, so that a short stream gets a short piece. */
+  constructor(private expected: number) {}
+
+  /** Gives the pieces that `bytes` fill. */
+  *add(bytes: Uint8Array): Generator<Uint8Array, void> {
+    for (let at = 0; at < bytes.length;) {
+      if (this.length === 0) {
+        this.piece = allocatePiece(Math.min(Math.max(this.expected, bytes.length - at), LARGEST_PIECE));
+        this.expected = 2 * this.piece.length;
+      }
+      const part = bytes.subarray(at, at + this.piece.length - this.length);
+      this.piece.set(part, this.length);
+      this.length += part.length;
+      at += part.length;
+      if (this.length === this.piece.length) yield* this.flush();
+    }
+  }
+
+  /** Gives what has gathered, if anything. */
+  *flush(): Generator<Uint8Array, void> {
+    const { piece, length } = this;
+    this.length = 0;
+    if (length > 0) yield piece.subarray(0, length);
+  }
+}
