@@ -1,0 +1,112 @@
+import type { DumpError, Notice } from '../../base/errors.ts';
+import type { Job } from '../../base/job.ts';
+import type { Column, Table } from '../../catalog/model.ts';
+
+export type Age = 'old' | 'new';
+export type Pair<T> = Record<Age, T>;
+export const AGES = ['old', 'new'] as const;
+
+export function both<T>(make: (age: Age) => T): Pair<T> {
+  return { old: make('old'), new: make('new') };
+}
+
+export function opposite(age: Age): Age {
+  return age === 'old' ? 'new' : 'old';
+}
+
+export interface SchemaChange {
+  change: 'added' | 'removed' | 'changed';
+  type: string;
+  database?: string;
+  schema: string;
+  name: string;
+  /** Set where nothing else differs. */
+  only?: 'owner';
+  /** For people, with passwords masked. Empty on the side that lacks the object. */
+  sql: Pair<string>;
+}
+
+/** A row for which no equal has been seen in the other dump. */
+export interface Leftover {
+  age: Age;
+  /** One character for each byte, as are the next two. */
+  line: string;
+  /** The same for equal rows. */
+  canonical: string;
+  /** Its canonical key, unless the table has none or part of it is NULL. */
+  key: string | undefined;
+  copies: number;
+}
+
+/** A changed row is two of these: `old`, and right after it `new`. */
+export interface ChangeLine {
+  kind: 'added' | 'removed' | Age;
+  /** As a raw batch spells them. */
+  fields: string[];
+}
+
+export interface Counts {
+  added: number;
+  removed: number;
+  changed: number;
+}
+
+/** The rows that differ in one table, in the order of their keys. */
+export interface RowChanges extends Counts {
+  lines(start: number, count: number, job: Job): Promise<ChangeLine[]>;
+}
+
+export interface DataSubject {
+  /** Sequence values and large objects are compared as if each were a table. */
+  kind: 'table' | 'sequences' | 'large objects';
+  database?: string;
+  schema: string;
+  name: string;
+}
+
+export interface ComparedRows extends DataSubject {
+  status: 'compared';
+  tables?: Pair<Table>;
+  /** Those that both sides have. */
+  columns: readonly Column[];
+  /** The names of the others. */
+  ignored: Pair<string[]>;
+  /** The positions of the columns that match rows; none for a multiset. */
+  key: number[];
+  rows: Pair<number>;
+  changes: RowChanges;
+  /** The positions at which the two lines of a changed row have different values. */
+  differing(before: readonly string[], after: readonly string[]): number[];
+}
+
+export interface UncomparedRows extends DataSubject {
+  /** `added` and `removed` are of the whole table. `absent` data was left out of a dump. */
+  status: 'added' | 'removed' | 'absent' | 'damaged' | 'incomparable';
+  /** A sentence. */
+  reason: string;
+  /** The dump that is at fault, or that alone has the table. */
+  side?: Age;
+  error?: DumpError;
+}
+
+export type DataDifference = ComparedRows | UncomparedRows;
+
+export interface Comparison {
+  schema: SchemaChange[];
+  /** Only what differs, or could not be compared. */
+  data: DataDifference[];
+  /** How many tables have the same rows. */
+  equalTables: number;
+  /** Why the two may differ in more than is listed. */
+  gaps: string[];
+  notices: Notice[];
+}
+
+/** What comparing needs of the platform. */
+export interface DiffHost {
+  /** Does what `settle` does, for more rows than memory holds. */
+  settleOnDisk(batches: AsyncIterable<Leftover[]>, width: number, job: Job): Promise<RowChanges>;
+  sha256(): { update(bytes: Uint8Array): unknown; digest(encoding: 'hex'): string };
+  /** Bytes of differing rows to hold before they go to the disk. */
+  memory: number;
+}

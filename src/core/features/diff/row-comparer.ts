@@ -1,0 +1,125 @@
+import { DumpError, isDamage } from '../../base/errors.ts';
+import type { Job } from '../../base/job.ts';
+import type { ByteStream } from '../../base/streams.ts';
+import type { RawBatch } from '../../rows/row.ts';
+import { settle } from './changes.ts';
+import {
+  both,
+  type Age,
+  type ComparedRows,
+  type DataDifference,
+  type DataSubject,
+  type DiffHost,
+  type Leftover,
+  type Pair,
+  type RowChanges,
+  type UncomparedRows,
+} from './model.ts';
+import { unmatchedRows, weightOf, type RowShape } from './unmatched.ts';
+
+type Batch = Pick<RawBatch, 'bytes' | 'count'>;
+
+/** Rows to compare, which need not be a table's. */
+export interface RowPlan extends RowShape, Pick<ComparedRows, 'tables' | 'columns' | 'ignored'> {
+  subject: DataSubject;
+  read(age: Age, job: Job): AsyncIterable<Batch> | Iterable<Batch>;
+}
+
+/** However much earlier tables have kept, this share of the memory is left for the next. */
+const LEAST_SHARE = 1 / 16;
+
+export function unreadable(subject: DataSubject, side: Age, error: DumpError): UncomparedRows {
+  const status = isDamage(error) ? 'damaged' : 'incomparable';
+  const reason = `${isDamage(error) ? 'Damaged' : 'Not readable'} in the ${side} dump: ${error.describe()}`;
+  return { ...subject, status, side, reason, error };
+}
+
+/** Whether an error concerns only the data that was being read. */
+export function spoilsOneTable(error: unknown): error is DumpError {
+  return isDamage(error) || (error instanceof DumpError && ['limit', 'unsupported'].includes(error.code));
+}
+
+/** Compares one set of rows after another, within one budget of memory and behind one progress bar. */
+export class RowComparer {
+  private held = 0;
+  private finishedBytes = 0;
+
+  constructor(
+    private readonly host: DiffHost,
+    private readonly job: Job,
+    private readonly totalBytes: number | undefined,
+  ) {}
+
+  /** A job for each side that reports as part of the whole. */
+  jobsFor({ schema, name }: DataSubject): Pair<Job> {
+    const task = `Comparing ${schema ? `${schema}.${name}` : name.toLowerCase()}`;
+    return both(() => {
+      let reported = 0;
+      const onProgress = ({ done }: { done: number }): void => {
+        // The count starts again with each entry.
+        this.finishedBytes += done >= reported ? done - reported : done;
+        reported = done;
+        this.job.onProgress?.({ task, done: this.finishedBytes, total: this.totalBytes });
+      };
+      return { signal: this.job.signal, onProgress };
+    });
+  }
+
+  async compare(plan: RowPlan): Promise<DataDifference> {
+    const { subject, tables, columns, ignored, key, canonicals } = plan;
+    const jobs = this.jobsFor(subject);
+    const rows = { old: 0, new: 0 };
+    let fault: UncomparedRows | undefined;
+    async function* stream(age: Age): ByteStream {
+      try {
+        for await (const { bytes, count } of plan.read(age, jobs[age])) {
+          rows[age] += count;
+          yield bytes;
+        }
+      } catch (error) {
+        if (spoilsOneTable(error)) fault = unreadable(subject, age, error);
+        throw error;
+      }
+    }
+    const differing: ComparedRows['differing'] = (before, after) =>
+      canonicals.flatMap((canonical, at) => {
+        const [a, b] = [before[at]!, after[at]!];
+        return a === b || (canonical && canonical(a) === canonical(b)) ? [] : at;
+      });
+    try {
+      const changes = await this.changesOf(both(stream), plan);
+      return {
+        ...subject,
+        status: 'compared',
+        tables,
+        columns,
+        ignored,
+        key: [...key],
+        rows,
+        changes,
+        differing,
+      };
+    } catch (error) {
+      if (fault) return fault;
+      throw error;
+    }
+  }
+
+  private async changesOf(streams: Pair<ByteStream>, shape: RowShape): Promise<RowChanges> {
+    const { host, job } = this;
+    const width = shape.canonicals.length;
+    const memory = Math.max(host.memory - this.held, host.memory * LEAST_SHARE);
+    const batches = unmatchedRows(streams, shape, memory, job);
+    let next = await batches.next();
+    const weight = next.value.reduce((sum, row) => sum + weightOf(row), 0);
+    if (next.done && (weight === 0 || this.held + weight <= 2 * host.memory)) {
+      this.held += weight;
+      return settle(next.value, width);
+    }
+    async function* all(): AsyncGenerator<Leftover[]> {
+      for (; !next.done; next = await batches.next()) yield next.value;
+      yield next.value;
+    }
+    return host.settleOnDisk(all(), width, job).finally(() => batches.return([]));
+  }
+}

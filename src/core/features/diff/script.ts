@@ -1,0 +1,183 @@
+import type { Archive } from '../../archive/archive.ts';
+import { MiB, toHex, toUtf8 } from '../../base/bytes.ts';
+import { DumpError, type Notice } from '../../base/errors.ts';
+import type { Job } from '../../base/job.ts';
+import { printable } from '../../base/printable.ts';
+import { quoteName, quoteQualified } from '../../base/quoting.ts';
+import { SqlReader } from '../../base/sql-reader.ts';
+import type { ByteStream } from '../../base/streams.ts';
+import { catalogOf } from '../../catalog/catalog.ts';
+import type { Table } from '../../catalog/model.ts';
+import { joinLines } from '../../rows/copy-text.ts';
+import { sqlValue } from '../../rows/spellings.ts';
+import { eachChange } from './changes.ts';
+import { withPartitionParents } from './collisions.ts';
+import type { ComparedRows, Comparison, Pair } from './model.ts';
+import { sidesOf, type Side } from './sides.ts';
+import { countsText, subjectName } from './summary.ts';
+import { TableScript } from './table-script.ts';
+import { isUnnamed } from './tables.ts';
+
+export interface ScriptOptions {
+  /** As it was given to `compareDumps`. */
+  database?: string;
+  /** Tells what the script leaves out. */
+  onNotice?: (notice: Notice) => void;
+}
+
+/** Values are spelled as pg_dump has the server spell them. */
+const OPENING = `BEGIN;
+SET LOCAL client_encoding = 'UTF8';
+SET LOCAL standard_conforming_strings = on;
+SET LOCAL DateStyle = ISO;
+SET LOCAL IntervalStyle = postgres;
+SET LOCAL extra_float_digits = 3;
+SET LOCAL xmloption = content;
+SET LOCAL row_security = off;
+`;
+const AS_REPLICA = `-- The rows hold what triggers and cascades did already, and may refer to each other in any order.
+-- This turns off triggers, rules and foreign keys. It takes a superuser, or GRANT SET ON PARAMETER.
+SET LOCAL session_replication_role = replica;
+`;
+type Switch = Record<'off' | 'on', string>;
+
+const WRITE_MODE = 0x20000;
+const LARGEST_WRITE = 1 * MiB;
+
+function reactsToChanges(table: Table): boolean {
+  return withPartitionParents(table).some(
+    ({ definition, foreignKeys, referencedBy, attachments }) =>
+      !definition ||
+      foreignKeys.length + referencedBy.length > 0 ||
+      attachments.some(({ type }) => type === 'TRIGGER' || type === 'RULE'),
+  );
+}
+
+/** The triggers and rules that fire on a replica too, each with the statements that turn it off and on. */
+function replicaSwitches(table: Table): Switch[] {
+  const alter = `ALTER TABLE ONLY ${quoteQualified(table.schema, table.name)}`;
+  const switches = new Map<string, Switch>();
+  // A partition's own setting comes last, and stands.
+  for (const owner of withPartitionParents(table).reverse()) {
+    for (const entry of owner.attachments) {
+      if (entry.type !== 'TRIGGER' && (entry.type !== 'RULE' || owner !== table)) continue;
+      const sql = new SqlReader(entry.text('sql'), entry.standardStrings);
+      if (owner !== table && !/\bFOR EACH ROW\b/i.test(sql.sql)) continue;
+      do {
+        if (
+          !sql.accept('alter', 'table') ||
+          !(sql.accept('only'), sql.qualifiedName()) ||
+          !sql.accept('enable')
+        )
+          continue;
+        const mode = sql.at('always', 'replica') && sql.next()!.value.toUpperCase();
+        const what = mode && sql.next() && `${entry.type} ${quoteName(sql.name() ?? '')}`;
+        if (what)
+          switches.set(what, { off: `${alter} DISABLE ${what};`, on: `${alter} ENABLE ${mode} ${what};` });
+      } while (sql.nextStatement());
+    }
+  }
+  return [...switches.values()];
+}
+
+async function* tableStatements(rows: ComparedRows, { archive }: Side, job: Job): AsyncGenerator<string> {
+  const switches = replicaSwitches(rows.tables!.old);
+  yield joinLines(switches.map(({ off }) => off));
+  yield* new TableScript(rows, catalogOf(archive)).statements(job);
+  yield joinLines(switches.map(({ on }) => on));
+}
+
+async function* sequenceStatements({ changes }: ComparedRows, job: Job): AsyncGenerator<string> {
+  const setValue = ([name, value, called]: string[]): string =>
+    `SELECT pg_catalog.setval(${sqlValue(name!)}, ${sqlValue(value!, 'number')}, ${sqlValue(called!, 'boolean')});`;
+  for await (const batch of eachChange(changes, job))
+    yield joinLines(batch.map(({ after }) => setValue(after!)));
+}
+
+async function* largeObjectStatements(
+  { changes }: ComparedRows,
+  side: Side,
+  job: Job,
+): AsyncGenerator<string> {
+  const toWrite = new Set<number>();
+  for await (const batch of eachChange(changes, job)) {
+    const lines = batch.map(({ before, after }) => {
+      const oid = Number((before ?? after)![0]);
+      if (!after) return `SELECT pg_catalog.lo_unlink('${oid}');`;
+      toWrite.add(oid);
+      // Emptied and not replaced, so that it keeps its owner and privileges.
+      return before
+        ? `SELECT pg_catalog.lo_truncate(file, 0), pg_catalog.lo_close(file) FROM pg_catalog.lo_open('${oid}', ${WRITE_MODE}) file;`
+        : `SELECT pg_catalog.lo_create('${oid}');`;
+    });
+    yield joinLines(lines);
+  }
+  for (const group of side.entries.filter(({ type }) => type === 'BLOBS')) {
+    if (toWrite.size === 0) return;
+    for await (const { oid, data } of side.archive.largeObjects(group, job)) {
+      if (!toWrite.delete(oid)) continue;
+      for await (const { bytes, position } of data.read(job)) {
+        for (let at = 0; at < bytes.length; at += LARGEST_WRITE) {
+          const hex = toHex(bytes.subarray(at, at + LARGEST_WRITE));
+          yield `SELECT pg_catalog.lo_put('${oid}', ${position + at}, '\\x${hex}');\n`;
+        }
+      }
+    }
+  }
+}
+
+/** What keeps the script from making the old database equal to the new. */
+function omissions({ schema, data, gaps }: Comparison): string[] {
+  const left = data.flatMap((rows) => {
+    const name = subjectName(rows);
+    if (rows.status !== 'compared') return `${name} is left out. ${rows.reason}`;
+    if (isUnnamed(rows.columns)) return `${name} is left out. Neither dump names its columns.`;
+    return rows.ignored.new.length > 0 ? `${name} gets no values for ${rows.ignored.new.join(', ')}.` : [];
+  });
+  return [...gaps, ...(schema.length > 0 ? ['The schemas differ, and only data is changed.'] : []), ...left];
+}
+
+/** One transaction that turns the data of the old dump into that of the new, in a database that holds the old. */
+export async function* changeScript(
+  archives: Pair<Archive>,
+  comparison: Comparison,
+  options: ScriptOptions,
+  job: Job,
+): ByteStream {
+  const databases = [...new Set(comparison.data.flatMap(({ database }) => database ?? []))];
+  if (databases.length > 1) {
+    throw new DumpError('ambiguous', `A script changes one database, and ${databases.length} differ.`, {
+      candidates: databases,
+      hint: 'Pick one with --database.',
+    });
+  }
+  const sides = sidesOf(archives, options.database ?? databases[0]);
+  const comment = (text: string): string => `-- ${printable(text)}\n`;
+  const omitted = omissions(comparison);
+  for (const message of omitted) options.onNotice?.({ code: 'left-out', message });
+  const work = comparison.data.filter(
+    (rows): rows is ComparedRows => rows.status === 'compared' && !isUnnamed(rows.columns),
+  );
+  const about = `Turns the data of the old dump into that of the new${databases[0] ? `, in the database ${databases[0]}` : ''}.`;
+  yield toUtf8([about, ...omitted].map(comment).join(''));
+  if (work.length === 0) return yield toUtf8(comment('There is nothing to change.'));
+
+  yield toUtf8(
+    `\n${OPENING}${work.some(({ tables }) => tables && reactsToChanges(tables.old)) ? AS_REPLICA : ''}`,
+  );
+  // No rollback undoes setval, so it waits until all else has worked.
+  const ordered = work.toSorted((a, b) => Number(a.kind === 'sequences') - Number(b.kind === 'sequences'));
+  const quiet = { signal: job.signal };
+  for (const [done, rows] of ordered.entries()) {
+    job.onProgress?.({ task: `Writing ${subjectName(rows)}`, done, total: ordered.length, unit: 'tables' });
+    yield toUtf8(`\n${comment(`${subjectName(rows)}: ${countsText(rows.changes)}`)}`);
+    const statements =
+      rows.kind === 'table'
+        ? tableStatements(rows, rows.tables!.old.definition ? sides.old : sides.new, quiet)
+        : rows.kind === 'sequences'
+          ? sequenceStatements(rows, quiet)
+          : largeObjectStatements(rows, sides.new, quiet);
+    for await (const text of statements) if (text) yield toUtf8(text);
+  }
+  yield toUtf8('\nCOMMIT;\n');
+}

@@ -1,0 +1,153 @@
+import { plural } from '../../base/format.ts';
+import type { Job } from '../../base/job.ts';
+import type { Column, Table } from '../../catalog/model.ts';
+import { placeholderNames } from '../../rows/parser.ts';
+import { readRaw, rowColumns, withColumns } from '../../rows/read.ts';
+import { canonicalFor } from './canonical.ts';
+import {
+  AGES,
+  both,
+  opposite,
+  type Age,
+  type DataDifference,
+  type DataSubject,
+  type Pair,
+  type UncomparedRows,
+} from './model.ts';
+import { spoilsOneTable, unreadable, type RowComparer } from './row-comparer.ts';
+import { identityOf, type Side } from './sides.ts';
+
+export type TablePair = Partial<Pair<Table>>;
+
+/** Tables by name, in the old dump's order: that of its data too, so it is read from front to back. */
+export function pairTables(sides: Pair<Side>, chosen: (table: Table) => boolean): TablePair[] {
+  const pairs = new Map<string, TablePair>();
+  for (const age of AGES) {
+    const side = sides[age];
+    const withData = side.entries.flatMap(
+      (entry) => (entry.type === 'TABLE DATA' && side.catalog.tableOf(entry)) || [],
+    );
+    for (const table of new Set([...withData, ...side.tables])) {
+      const holdsRows = table.data.length > 0 || (table.kind === 'table' && !table.partitioned);
+      const identity = identityOf(side, table);
+      if (holdsRows && chosen(table)) pairs.set(identity, { ...pairs.get(identity), [age]: table });
+    }
+  }
+  return [...pairs.values()];
+}
+
+/** Whether the rows have no names for their columns, as INSERT statements without a table's definition do. */
+export function isUnnamed(columns: readonly Column[]): boolean {
+  const placeholders = placeholderNames(columns.length);
+  return columns.length > 0 && columns.every(({ name, type }, at) => !type && name === placeholders[at]);
+}
+
+/** The primary key before a unique one, and one that both dumps declare before one that only one does. */
+function chooseKey(tables: Pair<Table>, columns: readonly Column[]): number[] {
+  const names = columns.map(({ name }) => name);
+  const keys = both((age) => {
+    const { primaryKey, uniqueKeys } = tables[age];
+    return [...(primaryKey ? [primaryKey] : []), ...uniqueKeys]
+      .map((key) => key.columns.map((name) => names.indexOf(name)))
+      .filter((positions) => !positions.includes(-1));
+  });
+  const isShared = (key: number[]): boolean =>
+    AGES.every((age) => keys[age].some((other) => other.every((at) => key.includes(at))));
+  const rank = (key: number[]): number =>
+    (isShared(key) ? 0 : 2) + (key.every((at) => columns[at]!.notNull) ? 0 : 1);
+  return [...keys.old, ...keys.new].sort((a, b) => rank(a) - rank(b))[0] ?? [];
+}
+
+async function oneSided(
+  sides: Pair<Side>,
+  pair: TablePair,
+  age: Age,
+  subject: DataSubject,
+  job: Job,
+): Promise<UncomparedRows> {
+  const side = opposite(age);
+  if (sides[side].incomplete) {
+    return { ...subject, status: 'damaged', side, reason: `Not in what can be read of the ${side} dump.` };
+  }
+  if (pair[side] || !sides[side].hasSchema) {
+    return { ...subject, status: 'absent', side, reason: `The ${side} dump does not hold its data.` };
+  }
+  let rows = 0;
+  try {
+    for await (const { count } of readRaw(sides[age].archive, pair[age]!, job)) rows += count;
+  } catch (error) {
+    if (spoilsOneTable(error)) return unreadable(subject, age, error);
+    throw error;
+  }
+  const reason = `Only in the ${age} dump, with ${plural(rows, 'row')}.`;
+  return { ...subject, status: age === 'new' ? 'added' : 'removed', side: age, reason };
+}
+
+/** Nothing, if neither dump holds data of the table. */
+export async function compareTable(
+  sides: Pair<Side>,
+  pair: TablePair,
+  comparer: RowComparer,
+): Promise<DataDifference | undefined> {
+  const [first, second] = AGES.filter((age) => pair[age]?.data.length);
+  if (!first) return undefined;
+  const { schema, name } = pair[first]!;
+  const subject: DataSubject = {
+    kind: 'table',
+    database: sides[first].databaseOf(pair[first]!),
+    schema: schema || 'public',
+    name,
+  };
+  const jobs = comparer.jobsFor(subject);
+  if (!second) return oneSided(sides, pair, first, subject, jobs[first]);
+
+  const tables = pair as Pair<Table>;
+  const stored: Pair<readonly Column[]> = { old: [], new: [] };
+  for (const age of AGES) {
+    try {
+      stored[age] = await rowColumns(sides[age].archive, tables[age], { signal: jobs[age].signal });
+    } catch (error) {
+      if (spoilsOneTable(error)) return unreadable(subject, age, error);
+      throw error;
+    }
+  }
+  // Values without names are in the order of the table, which the other dump can tell.
+  const named = both((age) => {
+    const other = stored[opposite(age)];
+    const borrows = isUnnamed(stored[age]) && !tables[age].definition && other.length === stored[age].length;
+    return borrows ? other : stored[age];
+  });
+  const has = (age: Age, name: string): Column | undefined =>
+    named[age].find((column) => column.name === name);
+  const columns = named.old.flatMap((column) => {
+    const other = has('new', column.name);
+    return other ? (column.type ? column : other) : [];
+  });
+  const ignored = both((age) => named[age].flatMap(({ name }) => (has(opposite(age), name) ? [] : name)));
+  if (columns.length === 0 && AGES.every((age) => ignored[age].length > 0)) {
+    return { ...subject, status: 'incomparable', reason: 'Its rows have no column in common.' };
+  }
+  const canonicals = columns.map(({ name }) => {
+    const [own, other] = AGES.flatMap((age) => {
+      const { type } = has(age, name)!;
+      return type ? [{ type, canonical: canonicalFor(sides[age].catalog, type, tables[age]) }] : [];
+    });
+    // A column whose type has changed is compared as text.
+    return !other || other.canonical === own!.canonical || other.type === own!.type
+      ? own?.canonical
+      : undefined;
+  });
+  return comparer.compare({
+    subject,
+    tables,
+    columns,
+    ignored,
+    canonicals,
+    key: chooseKey(tables, columns),
+    async *read(age, job) {
+      for await (const batch of readRaw(sides[age].archive, tables[age], job)) {
+        yield withColumns(named[age] === stored[age] ? batch : { ...batch, columns: named[age] }, columns);
+      }
+    },
+  });
+}

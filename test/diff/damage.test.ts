@@ -1,0 +1,42 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { compareDumps, isEqual } from '../../src/core/features/diff/compare.ts';
+import { openDiffHost } from '../../src/node/diff/host.ts';
+import { corpusPath, openBytes } from '../support/corpus.ts';
+
+const compare = async (before, after, job = {}) =>
+  compareDumps(
+    { old: (await openBytes(before)).archive, new: (await openBytes(after)).archive },
+    {},
+    openDiffHost(),
+    job,
+  );
+
+test.each([
+  'archives/pg18-gzip.dump',
+  'archives/pg18-none-piped.dump',
+  'archives/pg18.tar',
+  'plain/pg18.sql',
+  'plain/pg18-inserts.sql',
+])('a cut copy of %s is not equal, and has lost no rows or objects', async (path) => {
+  const whole = readFileSync(corpusPath(path));
+  for (const share of [0.6, 0.7, 0.8, 0.88]) {
+    const cut = whole.subarray(0, Math.floor(whole.length * share));
+    const result = await compare(whole, cut);
+    expect(isEqual(result)).toBe(false);
+    expect(result.schema.filter(({ change }) => change !== 'changed')).toEqual([]);
+    expect(
+      result.data.filter(
+        ({ status, side }) => status !== 'absent' && (status !== 'damaged' || side !== 'new'),
+      ),
+    ).toEqual([]);
+  }
+});
+
+test('stops when it is told to', async () => {
+  const bytes = readFileSync(corpusPath('archives/pg18-gzip.dump'));
+  const stop = new AbortController();
+  await expect(
+    compare(bytes, bytes, { signal: stop.signal, onProgress: () => stop.abort() }),
+  ).rejects.toMatchObject({ code: 'cancelled' });
+});
