@@ -3,6 +3,7 @@
 
 export { adler32, crc32, xxh32, xxh64 } from './checksums';
 export { chunkReport, joinWholeChunks } from './chunks';
+export { countByte } from './count';
 export { inflate, inflateInputEnd, inflateOutputEnd, inflateStart, inflateState } from './inflate';
 export { inflateStateSize } from './inflate';
 export { lz4Decode, lz4Encode } from './lz4';

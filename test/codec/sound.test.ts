@@ -6,6 +6,7 @@ import fc from 'fast-check';
 import { decompress as unzstd } from 'fzstd';
 import lz4js from 'lz4js';
 import { describe, expect, it } from 'vitest';
+import { countByte } from '../../src/core/codec/count-byte.ts';
 import { crc32 } from '../../src/core/codec/crc32.ts';
 import { decoderFor } from '../../src/core/codec/factory.ts';
 import { sniffCodec } from '../../src/core/codec/sniff.ts';
@@ -113,9 +114,11 @@ it('tells codecs by content', () => {
   expect(sniffCodec(Buffer.alloc(0))).toBe('none');
 });
 
-it('takes CRCs at any length', () => {
+it('counts bytes and takes CRCs at any length', () => {
   for (const length of [0, 1, 15, 63, 64, 65, 16_384, 16_385, 70_001]) {
     const bytes = MIXED.subarray(3, 3 + length);
+    expect(countByte(bytes, 10)).toBe(bytes.filter((byte) => byte === 10).length);
+    expect(countByte(Buffer.alloc(length, 200), 200)).toBe(length);
     expect(crc32(bytes, crc32(SHORT))).toBe(zlibCrc32(bytesOf(SHORT, bytes)));
   }
 });

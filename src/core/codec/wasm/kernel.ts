@@ -10,6 +10,7 @@ interface Exports extends Record<Algorithm, (state: number, at: number, end: num
   heapBase(): number;
   chunkReport(): number;
   joinWholeChunks(at: number, end: number, out: number): number;
+  countByte(at: number, end: number, byte: number): number;
   inflate(at: number, end: number, history: number, out: number, outEnd: number): number;
   inflateInputEnd(): number;
   inflateOutputEnd(): number;
