@@ -12,6 +12,7 @@ import {
   withPartitions,
 } from './family.ts';
 import { Mentions } from './mentions.ts';
+import type { Filters } from './options.ts';
 
 /** Entries that load into an empty database, and what had to give way for that. */
 export interface Closure {
@@ -36,13 +37,17 @@ export function describeKey({ name, table }: ForeignKey): string {
   return `${name ?? 'without a name'} of ${table.qualifiedName}`;
 }
 
-export function closureNotices({ tables, emptyTables, omittedKeys }: Closure): Notice[] {
+export function closureNotices(
+  { tables, emptyTables, omittedKeys }: Closure,
+  { noSchema, noData }: Filters,
+): Notice[] {
+  if (noSchema) return [];
   const names = (list: Table[]): string => list.map((table) => table.qualifiedName).join(', ');
   const notices = omittedKeys.map((key) => ({
     code: 'foreign-key-left-out',
     message: `Left out foreign key ${describeKey(key)}, which refers to ${key.targetName}.`,
   }));
-  if (emptyTables.length > 0) {
+  if (emptyTables.length > 0 && !noData) {
     notices.push({
       code: 'without-rows',
       message: `Needed, and created without rows: ${names(emptyTables)}.`,

@@ -3,7 +3,7 @@ import type { Entry } from '../archive/entry.ts';
 import type { Job } from '../base/job.ts';
 import type { ByteStream } from '../base/streams.ts';
 import { catalogOf } from '../catalog/catalog.ts';
-import { closureNotices, closureOf } from './dependencies.ts';
+import { closureNotices, closureOf, describeKey } from './dependencies.ts';
 import { isDatabase } from './entry-types.ts';
 import { withFamilies } from './family.ts';
 import type { ScriptOptions } from './options.ts';
@@ -43,6 +43,25 @@ export async function chooseEntries(
   return select(archive, options).map(({ entry }) => entry);
 }
 
+/** The foreign keys that `withDependencies` leaves out, and the tables that `withReferenced` adds to keep them. */
+export async function omittedKeys(
+  archive: Archive,
+  extraction: Extraction,
+  job: Job = {},
+): Promise<{ keys: string[]; tables: string[] }> {
+  await archive.load(job);
+  const picked = pick(archive, extraction);
+  const closure = closureOf(archive, picked);
+  const present = new Set(closure.tables);
+  const added = closureOf(archive, picked, true).tables.filter((table) => !present.has(table));
+  return {
+    keys: closure.omittedKeys.map(describeKey),
+    tables: added
+      .filter((table) => !table.isPartition || !added.includes(table.parents[0]!))
+      .map((table) => table.qualifiedName),
+  };
+}
+
 /** Says an extraction in pg_restore's terms. */
 export async function optionsFor(
   archive: Archive,
@@ -63,7 +82,7 @@ export async function optionsFor(
   let entries: Entry[];
   if (withDependencies || withReferenced) {
     const closure = closureOf(archive, picked, withReferenced);
-    for (const notice of closureNotices(closure)) options.onNotice?.(notice);
+    for (const notice of closureNotices(closure, options)) options.onNotice?.(notice);
     entries = closure.entries;
   } else {
     const family = withFamilies(archive, picked);
@@ -90,7 +109,11 @@ export async function addDependencies(
 
   const picked = select(archive, { ...names, list, strictNames: true }).map(({ entry }) => entry);
   const closure = closureOf(archive, picked, withReferenced);
-  for (const notice of closureNotices(closure)) options.onNotice?.(notice);
+  for (const notice of closureNotices(closure, options)) options.onNotice?.(notice);
+  if (closure.omittedKeys.some(({ target }) => target) && !options.noSchema) {
+    const message = 'To keep foreign keys, bring the tables that they refer to with --with-referenced.';
+    options.onNotice?.({ code: 'with-referenced', message });
+  }
   return { ...rest, list: closure.entries.map(({ id }) => id) };
 }
 

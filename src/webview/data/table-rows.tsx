@@ -5,6 +5,7 @@ import { useNavigation } from '../app/context.ts';
 import { host } from '../app/host.ts';
 import { IconButton } from '../components/button.tsx';
 import type { GridModel } from '../grid/grid-model.ts';
+import { ExtractRelated } from '../subset/extract-related.tsx';
 import { attempt } from './attempt.ts';
 import { FilterBar, type Draft } from './filter-bar.tsx';
 import { activeValues, chooseLink, conditionsFor, KeyLinks } from './key-links.tsx';
@@ -91,6 +92,7 @@ export function TableRows({ table, set, grid, args, active }: TableRowsProps): J
             label="Extract SQL…"
             onClick={() => attempt(host.call('extractSql', { ids: [table.id] }))}
           />
+          <ExtractRelated rows={rows} set={set} active={active} />
         </>
       }
       menu={{

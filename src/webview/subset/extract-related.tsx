@@ -1,0 +1,44 @@
+import type { JSX } from 'preact';
+import { plural } from '../../core/base/format.ts';
+import type { RowSetKinds } from '../../protocol/rows.ts';
+import { host } from '../app/host.ts';
+import { IconButton } from '../components/button.tsx';
+import { attempt } from '../data/attempt.ts';
+import { useViewCommand } from '../data/shortcuts.ts';
+import type { Rows } from '../data/use-rows.ts';
+
+interface ExtractRelatedProps {
+  rows: Rows;
+  set: RowSetKinds['table'];
+  active: boolean;
+}
+
+/** The button and the command that start from the selected rows, or under a filter from all that pass it. */
+export function ExtractRelated({ rows, set, active }: ExtractRelatedProps): JSX.Element {
+  async function extract(): Promise<void> {
+    const { table, where = [], withChildren } = set;
+    const { grid, count } = rows;
+    const { start, end } = grid.range;
+    const selected = (end ?? Infinity) - start;
+    let all = grid.rowCount === 0 || (start === 0 && selected >= (count.value?.rows ?? Infinity));
+    if (!all && where.length > 0) {
+      const items = [
+        { label: 'The Selected Rows', description: end === undefined ? '' : plural(selected, 'row') },
+        { label: 'All Matching Rows', description: count.value ? plural(count.value.rows, 'row') : '' },
+      ];
+      const picked = await host.call('pick', { title: `Extract Related Rows of ${rows.name}`, items });
+      if (picked === null) return;
+      all = picked === 1;
+    }
+    await host.call('extractRelated', {
+      table,
+      where,
+      withChildren,
+      range: all ? undefined : { start, end },
+    });
+  }
+
+  const run = (): void => attempt(extract());
+  useViewCommand('extractRelated', active, run);
+  return <IconButton icon="type-hierarchy" label="Extract Related Rows…" onClick={run} />;
+}
