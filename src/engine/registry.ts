@@ -5,10 +5,11 @@ import { extractCalls, extractOutputs } from './handlers/extract.ts';
 import { rowsCalls, rowsOutputs } from './handlers/rows.ts';
 import { subsetCalls, subsetOutputs } from './handlers/subset.ts';
 import { treeCalls } from './handlers/tree.ts';
+import { repairCalls, verifyCalls } from './handlers/verify.ts';
 import { viewsCalls, viewsOutputs } from './handlers/views.ts';
 
 /** All that a webview can call. */
-export const CALLS: CallHandlers<Calls> = { ...dumpCalls, ...rowsCalls, ...viewsCalls };
+export const CALLS: CallHandlers<Calls> = { ...dumpCalls, ...rowsCalls, ...viewsCalls, ...verifyCalls };
 
 export const OUTPUTS: OutputHandlers<Outputs> = {
   ...dumpOutputs,
@@ -18,4 +19,9 @@ export const OUTPUTS: OutputHandlers<Outputs> = {
   ...viewsOutputs,
 };
 
-export const TRUSTED_CALLS: CallHandlers<TrustedCalls> = { ...treeCalls, ...extractCalls, ...subsetCalls };
+export const TRUSTED_CALLS: CallHandlers<TrustedCalls> = {
+  ...treeCalls,
+  ...extractCalls,
+  ...repairCalls,
+  ...subsetCalls,
+};

@@ -5,6 +5,7 @@ import { reopenWithEncoding } from './commands/encoding.ts';
 import { extractSql } from './commands/extract.ts';
 import { goToObject } from './commands/go-to-object.ts';
 import { extractRelatedFrom } from './commands/subset.ts';
+import { repair } from './commands/repair.ts';
 import { deliver } from './deliver.ts';
 import type { DumpEditor } from './dump-editor.ts';
 import { inert } from './inert.ts';
@@ -29,6 +30,7 @@ export function hostServices(workbench: Workbench, editor: DumpEditor): Handlers
     extractSql: ({ ids, schemas, database }) =>
       extractSql(workbench, { ids, schemas, database, ...here }).catch(showError),
     extractRelated: (start) => extractRelatedFrom(sourceOf(workbench, editor), start).catch(showError),
+    repair: ({ salvage, chunkSize }) => repair(workbench, here, { salvage, chunkSize }).catch(showError),
     async pick({ title, items }) {
       const shown = items.map(({ label, description }, index) => ({
         label: inert(label),

@@ -3,17 +3,18 @@ import type { ExtractCalls, ExtractOutputs } from './extract.ts';
 import type { RowsCalls, RowsOutputs } from './rows.ts';
 import type { SubsetCalls, SubsetOutputs } from './subset.ts';
 import type { TreeCalls } from './tree.ts';
+import type { RepairCalls, VerifyCalls } from './verify.ts';
 import type { ViewsCalls, ViewsOutputs } from './views.ts';
 
 // Each feature adds its interfaces here. A webview can reach `Calls` and `Outputs`, so they take no paths.
 
 /** Questions about one open dump. */
-export type Calls = DumpCalls & RowsCalls & ViewsCalls;
+export type Calls = DumpCalls & RowsCalls & ViewsCalls & VerifyCalls;
 
 /** Bytes made from one open dump, each with its parameters. The extension decides where they go. */
 export type Outputs = DumpOutputs & ExtractOutputs & RowsOutputs & ViewsOutputs & SubsetOutputs;
 
 /** Calls about one open dump that only the extension can make. */
-export type TrustedCalls = TreeCalls & ExtractCalls & SubsetCalls;
+export type TrustedCalls = TreeCalls & ExtractCalls & SubsetCalls & RepairCalls;
 
 export type OutputRequest = { [Name in keyof Outputs]: { name: Name; params: Outputs[Name] } }[keyof Outputs];

@@ -5,6 +5,7 @@ import type { Selection } from './extract.ts';
 import type { Call, Failure } from './rpc.ts';
 import type { SubsetStart } from './subset.ts';
 import type { Target } from './tree.ts';
+import type { RepairChoice } from './verify.ts';
 
 // The channel between a dump's webview and the extension.
 
@@ -76,6 +77,8 @@ export interface HostCalls {
   extractSql: Call<Selection, void>;
   /** Shows how many rows are related to these, and asks in what form and where to. */
   extractRelated: Call<SubsetStart, void>;
+  /** Asks where to write a repaired copy. */
+  repair: Call<RepairChoice, void>;
   /** A quick pick. Gives the index of the choice. */
   pick: Call<{ title: string; items: { label: string; description?: string }[] }, number | null>;
   notify: Call<{ level: 'info' | 'warning' | 'error'; message: string }, void>;

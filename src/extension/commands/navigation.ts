@@ -39,6 +39,7 @@ export const navigationCommands: Commands = {
     entry,
     args: isTreeElement(clicked) || clicked?.entry !== undefined ? { entry } : undefined,
   })),
+  verify: showing((entry) => ({ view: 'verify', entry, args: { start: true } })),
   showTocOrder: ({ tree }) => tree.setOrder('toc'),
   showGrouped: ({ tree }) => tree.setOrder('grouped'),
   async copyName(workbench, clicked: Clicked) {

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { DumpError } from '../../core/base/errors.ts';
 import { showError } from '../messages.ts';
-import { editorOf, type Commands, type MenuContext, type Workbench } from '../workbench.ts';
+import { editorOf, type Clicked, type Commands, type MenuContext, type Workbench } from '../workbench.ts';
 import { cacheCommands } from './cache.ts';
 import { reopenWithEncoding } from './encoding.ts';
 import { exportTables } from './export.ts';
@@ -9,6 +9,7 @@ import { extractCommands } from './extract.ts';
 import { goToObject } from './go-to-object.ts';
 import { navigationCommands } from './navigation.ts';
 import { openCommands } from './open.ts';
+import { repair } from './repair.ts';
 import { extractRelated } from './subset.ts';
 
 const COMMANDS: Commands = {
@@ -19,6 +20,7 @@ const COMMANDS: Commands = {
   exportTables,
   extractRelated,
   goToObject,
+  repair: (workbench, clicked: Clicked) => repair(workbench, clicked),
   reopenWithEncoding,
 };
 

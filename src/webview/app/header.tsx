@@ -3,7 +3,7 @@ import { formatBytes } from '../../core/base/format.ts';
 import type { DumpSummary } from '../../protocol/dump.ts';
 import { Button } from '../components/button.tsx';
 import { Icon } from '../components/icon.tsx';
-import { useDump } from './context.ts';
+import { useDump, useNavigation } from './context.ts';
 import { host } from './host.ts';
 
 function facts({
@@ -33,6 +33,7 @@ function facts({
 /** One line that says which dump this is. */
 export function Header(): JSX.Element {
   const dump = useDump();
+  const { go } = useNavigation();
   const line = facts(dump);
   return (
     <div class="header-line">
@@ -59,6 +60,15 @@ export function Header(): JSX.Element {
         onClick={() => void host.call('goToObject', null)}
       >
         <span class="wide-only">Go to Object</span>
+      </Button>
+      <Button
+        kind="quiet"
+        icon="verified"
+        title="Verify the whole dump"
+        aria-label="Verify"
+        onClick={() => go({ view: 'verify', args: { start: true } })}
+      >
+        <span class="wide-only">Verify</span>
       </Button>
     </div>
   );

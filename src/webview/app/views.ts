@@ -7,6 +7,7 @@ import { LargeObjectsView } from '../large-objects/large-objects-view.tsx';
 import { OverviewView } from '../overview/overview-view.tsx';
 import { SearchView } from '../search/search-view.tsx';
 import { StatisticsView } from '../statistics/statistics-view.tsx';
+import { VerifyView } from '../verify/verify-view.tsx';
 import type { ViewProps } from './context.ts';
 import { lazyView } from './lazy-view.tsx';
 
@@ -36,4 +37,5 @@ export const VIEWS: View[] = [
     offered: (dump) => dump.hasLargeObjects,
   },
   { name: 'statistics', title: 'Statistics', component: StatisticsView },
+  { name: 'verify', title: 'Verify', component: VerifyView, offered: () => false },
 ];

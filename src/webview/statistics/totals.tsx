@@ -2,6 +2,9 @@ import type { JSX } from 'preact';
 import { formatBytes, formatCount, plural } from '../../core/base/format.ts';
 import { printable } from '../../core/base/printable.ts';
 import type { BlockTotals } from '../../protocol/statistics.ts';
+import { USUAL_CHUNK, type RepairChoice } from '../../protocol/verify.ts';
+import { host } from '../app/host.ts';
+import { Button } from '../components/button.tsx';
 import { Facts, type Fact } from '../components/facts.tsx';
 import { Icon } from '../components/icon.tsx';
 import { formatRatio, formatShare, overheadOf, shown } from './block-text.ts';
@@ -22,13 +25,29 @@ export function TotalTiles({ totals }: { totals: BlockTotals }): JSX.Element {
   return <Facts facts={facts} as="tiles" />;
 }
 
+/** By the code of the finding that each mends. */
+const REPAIRS: Record<string, { label: string; choice: RepairChoice }> = {
+  'no-offsets': { label: 'Save a Copy with Offsets…', choice: {} },
+  'tiny-chunks': { label: 'Save a Copy with Large Chunks…', choice: { chunkSize: USUAL_CHUNK } },
+};
+
+function RepairOffer({ label, choice }: (typeof REPAIRS)[string]): JSX.Element {
+  return (
+    <Button kind="link" onClick={() => void host.call('repair', choice)}>
+      {label}
+    </Button>
+  );
+}
+
 export function Findings({ findings }: Pick<BlockTotals, 'findings'>): JSX.Element {
   return (
     <ul class="findings" aria-label="Findings">
       {findings.map(({ code, severity, message }) => (
         <li key={code}>
           <Icon name={severity} label={severity === 'warning' ? 'Warning' : 'Note'} />
-          <span>{printable(message)}</span>
+          <span>
+            {printable(message)} {code in REPAIRS && <RepairOffer {...REPAIRS[code]!} />}
+          </span>
         </li>
       ))}
     </ul>

@@ -1,0 +1,60 @@
+import { posix } from 'node:path';
+import * as vscode from 'vscode';
+import { formatBytes } from '../../core/base/format.ts';
+import { USUAL_CHUNK, type RepairChoice } from '../../protocol/verify.ts';
+import { askForFile, offeringSalvage, pathToWrite } from '../deliver.ts';
+import { notify, showText, withProgress } from '../messages.ts';
+import { editorOf, sourceOf, type Clicked, type Workbench } from '../workbench.ts';
+import { openDump } from './open.ts';
+
+const CHOICES: (vscode.QuickPickItem & { choice: RepairChoice; needsChunks?: boolean })[] = [
+  {
+    label: '$(tools) Repair',
+    detail: 'Unwraps the dump and fills in data offsets, so that pg_restore -j or -t starts at once.',
+    choice: {},
+  },
+  {
+    label: '$(fold) Repair and Join Chunks',
+    detail: 'Also joins tiny chunks into ones of 128 KiB, without recompressing.',
+    choice: { chunkSize: USUAL_CHUNK },
+    needsChunks: true,
+  },
+  {
+    label: '$(heart) Salvage',
+    detail: 'Keeps the whole tables and the complete rows of partial ones, and reports what is lost.',
+    choice: { salvage: true },
+  },
+];
+
+/** Writes a repaired copy of the dump, asking how unless `given` says. */
+export async function repair(workbench: Workbench, clicked?: Clicked, given?: RepairChoice): Promise<void> {
+  const { document, engine, protect } = sourceOf(workbench, editorOf(workbench, clicked));
+  const isPlain = document.state.status === 'open' && document.state.summary.format === 'plain';
+  const offered = CHOICES.filter(({ needsChunks }) => !(needsChunks && isPlain));
+  const placeHolder = 'A new file is written. The dump itself is never changed.';
+  const choice =
+    given ?? (await vscode.window.showQuickPick(offered, { title: 'Repair Dump', placeHolder }))?.choice;
+  if (!choice) return;
+
+  const stem = posix.basename(document.file.root.path).replace(/(?<=.)(\.\w{1,6}){1,2}$/, '');
+  const name = `${stem}-${choice.salvage ? 'salvaged' : 'repaired'}.${isPlain ? 'sql' : 'dump'}`;
+  const uri = await askForFile(document, 'Save the Repaired Dump', name);
+  if (!uri) return;
+
+  const order = { path: pathToWrite(uri), protect, chunkSize: choice.chunkSize };
+  const { size, changes, losses, verified } = await offeringSalvage('Repair', (salvage) =>
+    document.keepAliveFor(
+      withProgress('Repair', (job) =>
+        engine.call('repair.write', { ...order, salvage: salvage || choice.salvage }, job),
+      ),
+    ),
+  );
+  const saved = `Saved ${posix.basename(uri.path)} (${formatBytes(size)}).`;
+  if (losses.length > 0)
+    await showText([saved, '', 'Lost:', ...losses.map((loss) => `- ${loss}`), '', ...changes, ''].join('\n'));
+  const outcome = losses.length > 0 ? ['Some of the dump is lost: see the report.'] : changes;
+  const message = [saved, ...outcome, ...(verified ? [] : ['Its rows were copied, not verified.'])].join(' ');
+  void notify(losses.length > 0 ? 'warning' : 'info', message, 'Open').then(
+    (action) => action && openDump(uri),
+  );
+}

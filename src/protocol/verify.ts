@@ -1,0 +1,48 @@
+import { KiB } from '../core/base/bytes.ts';
+import type { Notice } from '../core/base/errors.ts';
+import type { EntryLabel } from './dump.ts';
+import type { Call, Failure } from './rpc.ts';
+
+/** The verdict on one table, or on one group of large objects. */
+export interface EntryVerdict extends EntryLabel {
+  status: 'whole' | 'partial' | 'corrupt' | 'missing';
+  /** Rows, or large objects, before any damage. */
+  rows: number;
+  checksummed: boolean;
+  failure?: Failure;
+}
+
+export interface FileVerdict {
+  sound: boolean;
+  summary: string;
+  checksummed: boolean;
+  /** The damage that belongs to no table. */
+  problems: Failure[];
+  notes: Notice[];
+  entries: EntryVerdict[];
+}
+
+/** The args of the Verify view. Without them it waits to be asked, as after a window reload. */
+export interface VerifyArgs {
+  start: true;
+}
+
+/** The chunk size that the editor offers. */
+export const USUAL_CHUNK = 128 * KiB;
+
+export interface RepairChoice {
+  salvage?: boolean;
+  chunkSize?: number;
+}
+
+export interface VerifyCalls {
+  /** Sends each verdict as it is reached. */
+  'verify.run': Call<null, FileVerdict, EntryVerdict[]>;
+}
+
+export interface RepairCalls {
+  'repair.write': Call<
+    RepairChoice & { path: string; protect: string[] },
+    { size: number; changes: string[]; losses: string[]; verified: boolean }
+  >;
+}
