@@ -40,6 +40,11 @@ export class Relations {
     const defined = this.tablesByEntry.get(entry.id);
     const table = defined ?? this.attach(entry);
     if (!table || ABOUT_ANOTHER_ENTRY.has(entry.type)) return;
+    // A key's index has the key's name, by which it is attached to that of a partitioned table.
+    if (entry.type === 'CONSTRAINT') {
+      const name = entry.name.replace(`${table.name} `, '');
+      this.members.set(entry, ownName({ name }), { table, waiting: [] });
+    }
     const sql = entry.raw('sql') ?? '';
     if (/\breferences\b/i.test(sql)) this.referring.add(table);
     if (NAMES_A_PARENT.test(sql)) this.linkParents(entry);
