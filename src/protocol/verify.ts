@@ -1,4 +1,3 @@
-import { KiB } from '../core/base/bytes.ts';
 import type { Notice } from '../core/base/errors.ts';
 import type { EntryLabel } from './dump.ts';
 import type { Call, Failure } from './rpc.ts';
@@ -28,7 +27,7 @@ export interface VerifyArgs {
 }
 
 /** The chunk size that the editor offers. */
-export const USUAL_CHUNK = 128 * KiB;
+export const USUAL_CHUNK = 128 * 1024;
 
 export interface RepairChoice {
   salvage?: boolean;
