@@ -24,6 +24,7 @@ export const COMMANDS = new Map<string, Listing>(
       summary: 'Some rows with the rows related to them, as SQL that loads',
       load: () => import('./commands/subset.ts'),
     },
+    diff: { summary: 'What differs between two dumps', load: () => import('./commands/diff.ts') },
     stats: { summary: 'Block and chunk statistics', load: () => import('./commands/stats.ts') },
     verify: {
       summary: 'A verdict for the file and for each table',

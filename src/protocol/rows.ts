@@ -3,6 +3,8 @@ import type { Call, Failure } from './rpc.ts';
 
 /** Each kind of row set, with what names one. The engine has an opener for each in `rows/row-sets.ts`. */
 export interface RowSetKinds {
+  /** The rows that differ in one table of a comparison. */
+  changes: { run: number; index: number };
   table: { table: number; withChildren?: boolean; where?: Condition[] };
 }
 
@@ -59,6 +61,8 @@ export interface Page {
   rows: Cell[][];
   /** Where each row is in its table, if that differs from its place in the set. */
   sourceRows?: number[];
+  /** In a comparison: what each row is, and the columns in which it differs from its other half. */
+  changes?: { kind: 'added' | 'removed' | 'old' | 'new'; columns: number[] }[];
   /** In the order of the rows. */
   origins?: Origin[];
 }

@@ -40,6 +40,7 @@ export function readPage(set: RowSet, request: PageRequest, job: Job): Promise<P
     for await (const step of readInSteps(set, start, Math.min(start + count, set.pageable), job)) {
       page.rows.push(...step.rows.map((row) => row.slice(firstColumn, firstColumn + columns).map(cutShort)));
       if (step.sourceRows) (page.sourceRows ??= []).push(...step.sourceRows);
+      if (step.changes) (page.changes ??= []).push(...step.changes);
       if (step.origins) (page.origins ??= []).push(...step.origins);
     }
     return page;

@@ -1,6 +1,7 @@
 import { unlessCancelled, type Job } from '../../core/base/job.ts';
 import type { RowSetKinds, RowSetSpec } from '../../protocol/rows.ts';
 import { handlerNamed } from '../../protocol/rpc.ts';
+import { openChangeRows } from '../compare/change-rows.ts';
 import { sessionState } from '../session-state.ts';
 import type { Session } from '../session.ts';
 import type { RowSet } from './row-set.ts';
@@ -9,6 +10,7 @@ import { openTableRows } from './table-rows.ts';
 type Opener<Spec> = (session: Session, spec: Spec, job: Job) => Promise<RowSet>;
 
 const OPENERS: { [Kind in keyof RowSetKinds]: Opener<RowSetKinds[Kind]> } = {
+  changes: openChangeRows,
   table: openTableRows,
 };
 

@@ -2,7 +2,7 @@ import type { ComponentChildren, JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import '../../../media/styles/data.css';
 import { plural } from '../../core/base/format.ts';
-import type { RowFormat } from '../../protocol/rows.ts';
+import type { CellPosition, RowFormat } from '../../protocol/rows.ts';
 import { menuContext } from '../app/menus.ts';
 import { useSaved } from '../app/saved-state.ts';
 import { Button, IconButton } from '../components/button.tsx';
@@ -21,6 +21,10 @@ interface RowsPanelProps {
   active: boolean;
   /** The rows are those that pass a filter. */
   filtered?: boolean;
+  /** What is counted, if not rows. */
+  noun?: string;
+  /** Classes for cells that should stand out. */
+  decorate?: (position: CellPosition) => string | undefined;
   /** At the start of the toolbar. */
   title: ComponentChildren;
   /** More buttons for the toolbar. */
@@ -50,7 +54,8 @@ export function RowsPanel(props: RowsPanelProps): JSX.Element {
   const [search, setSearch] = useState<Search>();
   const findInput = useRef<HTMLInputElement>(null);
   const rowInput = useRef<HTMLInputElement>(null);
-  const noun = filtered ? 'matching row' : 'row';
+  const noun = props.noun ?? (filtered ? 'matching row' : 'row');
+  const found = search && matcher(search);
 
   function find(): void {
     setSearch(search ?? { text: '', matchCase: false });
@@ -126,7 +131,9 @@ export function RowsPanel(props: RowsPanelProps): JSX.Element {
             label={`Rows of ${rows.name}`}
             counted={count.status === 'done'}
             menu={menuContext('grid', { gridHides: grid.hidden.size > 0, ...props.menu })}
-            decorate={search && matcher(search)}
+            decorate={(cell, position) =>
+              [found?.(cell), props.decorate?.(position)].filter(Boolean).join(' ')
+            }
             onOpen={() => setPaneOpen(true)}
           />
           {whole && grid.rowCount === 0 && (

@@ -19,6 +19,10 @@ import { identityOf, type Side } from './sides.ts';
 
 export type TablePair = Partial<Pair<Table>>;
 
+function holdsRows(table: Table): boolean {
+  return table.data.length > 0 || (table.kind === 'table' && !table.partitioned);
+}
+
 /** Tables by name, in the old dump's order: that of its data too, so it is read from front to back. */
 export function pairTables(sides: Pair<Side>, chosen: (table: Table) => boolean): TablePair[] {
   const pairs = new Map<string, TablePair>();
@@ -28,12 +32,11 @@ export function pairTables(sides: Pair<Side>, chosen: (table: Table) => boolean)
       (entry) => (entry.type === 'TABLE DATA' && side.catalog.tableOf(entry)) || [],
     );
     for (const table of new Set([...withData, ...side.tables])) {
-      const holdsRows = table.data.length > 0 || (table.kind === 'table' && !table.partitioned);
       const identity = identityOf(side, table);
-      if (holdsRows && chosen(table)) pairs.set(identity, { ...pairs.get(identity), [age]: table });
+      if (chosen(table)) pairs.set(identity, { ...pairs.get(identity), [age]: table });
     }
   }
-  return [...pairs.values()];
+  return [...pairs.values()].filter((pair) => Object.values(pair).some(holdsRows));
 }
 
 /** Whether the rows have no names for their columns, as INSERT statements without a table's definition do. */
@@ -69,7 +72,12 @@ async function oneSided(
   if (sides[side].incomplete) {
     return { ...subject, status: 'damaged', side, reason: `Not in what can be read of the ${side} dump.` };
   }
-  if (pair[side] || !sides[side].hasSchema) {
+  const other = pair[side];
+  if (other && !holdsRows(other)) {
+    const kind = other.partitioned ? 'partitioned table' : other.kind;
+    return { ...subject, status: 'incomparable', side, reason: `In the ${side} dump it is a ${kind}.` };
+  }
+  if (other || !sides[side].hasSchema) {
     return { ...subject, status: 'absent', side, reason: `The ${side} dump does not hold its data.` };
   }
   let rows = 0;

@@ -1,0 +1,111 @@
+import { DumpError } from '../../core/base/errors.ts';
+import { giveWay, type Job } from '../../core/base/job.ts';
+import type { ByteStream } from '../../core/base/streams.ts';
+import { catalogOf } from '../../core/catalog/catalog.ts';
+import { lineCount } from '../../core/features/diff/changes.ts';
+import type { ComparedRows } from '../../core/features/diff/model.ts';
+import { toCell } from '../../core/rows/copy-text.ts';
+import type { FormatOptions } from '../../core/rows/formats.ts';
+import type {
+  CellPosition,
+  Column,
+  FindRequest,
+  RowFormat,
+  RowSetKinds,
+  RowSetSpec,
+} from '../../protocol/rows.ts';
+import type { OutputJob } from '../handler.ts';
+import { exportRange } from '../rows/export-range.ts';
+import type { RowSet, WholePage } from '../rows/row-set.ts';
+import type { Session } from '../session.ts';
+import { partnerOf, type Run } from './partner.ts';
+
+const FIND_STEP = 256;
+
+/** The rows that differ in one table, after a column that says how. A changed row is two lines. */
+class ChangeRows implements RowSet {
+  readonly columns: Column[];
+  readonly formatting: FormatOptions;
+  readonly rows: number;
+  readonly pageable: number;
+  readonly damage = undefined;
+
+  constructor(
+    { archives }: Run,
+    private readonly compared: ComparedRows,
+    private readonly set: RowSetSpec,
+  ) {
+    const catalog = catalogOf(archives.old);
+    const own = compared.columns.map(({ name, type }, at) => {
+      const { category } = catalog.baseType(type, compared.tables?.old ?? { schema: '' });
+      const kind: Column['kind'] = category === 'number' || category === 'bytes' ? category : 'text';
+      return { name, type: type ?? '', kind, category, primaryKey: compared.key.includes(at) };
+    });
+    let name = 'change';
+    while (own.some((column) => column.name === name)) name += '_';
+    this.columns = [{ name, type: '', kind: 'text' }, ...own];
+    this.formatting = { columns: this.columns };
+    this.rows = this.pageable = lineCount(compared.changes);
+  }
+
+  async count(): Promise<void> {}
+
+  async page(start: number, count: number, job: Job): Promise<WholePage> {
+    // The other half of a changed row may lie just outside the page.
+    const lead = Math.min(start, 1);
+    const lines = await this.compared.changes.lines(start - lead, lead + count + 1, job);
+    const shown = lines.slice(lead, lead + count);
+    return {
+      rows: shown.map(({ kind, fields }) => [kind, ...fields.map(toCell)]),
+      changes: shown.map(({ kind, fields }, at) => {
+        const twin =
+          kind === 'old' ? lines[lead + at + 1] : kind === 'new' ? lines[lead + at - 1] : undefined;
+        return {
+          kind,
+          columns: twin ? this.compared.differing(fields, twin.fields).map((column) => column + 1) : [],
+        };
+      }),
+    };
+  }
+
+  async find({ text, matchCase, backwards, from }: FindRequest, job: Job): Promise<CellPosition | undefined> {
+    const fold = (value: string): string => (matchCase ? value : value.toLowerCase());
+    const wanted = fold(text);
+    const direction = backwards ? -1 : 1;
+    const first = Math.floor(from.row / FIND_STEP) * FIND_STEP;
+    for (let start = first; start >= 0 && start < this.rows; start += direction * FIND_STEP) {
+      await giveWay(job);
+      const { rows } = await this.page(start, FIND_STEP, job);
+      const hits = rows
+        .flatMap((cells, at) =>
+          cells.flatMap((cell, column) =>
+            cell && fold(cell).includes(wanted) ? { row: start + at, column } : [],
+          ),
+        )
+        .filter(({ row, column }) => direction * (row - from.row || column - from.column) > 0);
+      if (hits.length > 0) return hits.at(backwards ? -1 : 0);
+    }
+    return undefined;
+  }
+
+  export(format: RowFormat, job: OutputJob): ByteStream {
+    return exportRange(
+      this,
+      { start: 0, columns: this.columns.map((_, at) => at) },
+      { set: this.set, format },
+      job,
+    );
+  }
+
+  close(): void {}
+}
+
+export function openChangeRows(
+  session: Session,
+  { run: id, index }: RowSetKinds['changes'],
+): Promise<RowSet> {
+  const run = partnerOf(session).runNamed(id);
+  const compared = run.found[index];
+  if (compared?.status !== 'compared') throw new DumpError('not-found', 'These rows were not compared.');
+  return Promise.resolve(new ChangeRows(run, compared, { kind: 'changes', run: id, index }));
+}

@@ -1,0 +1,101 @@
+import type { Archive } from '../../core/archive/archive.ts';
+import { DumpError } from '../../core/base/errors.ts';
+import type { Job } from '../../core/base/job.ts';
+import { compareDumps } from '../../core/features/diff/compare.ts';
+import {
+  both,
+  type Age,
+  type Comparison,
+  type DataDifference,
+  type Pair,
+} from '../../core/features/diff/model.ts';
+import { openDiffHost, type OpenHost } from '../../node/diff/host.ts';
+import type { CompareRequest, Pairing, SchemaRequest } from '../../protocol/compare.ts';
+import { sessionState } from '../session-state.ts';
+import type { Session } from '../session.ts';
+
+/** One comparison of the data. Its rows can be read while it is still going on. */
+export interface Run {
+  id: number;
+  archives: Pair<Archive>;
+  database: string | undefined;
+  found: DataDifference[];
+  /** Once it has finished. */
+  comparison?: Comparison;
+}
+
+/** Ids are never used twice in an engine, so nothing that is kept under one can be taken for another's. */
+let lastId = 0;
+
+export function newId(): number {
+  return ++lastId;
+}
+
+function outdated(): DumpError {
+  return new DumpError('not-found', 'This comparison is out of date.', { hint: 'Compare again.' });
+}
+
+/** The dump that a session's own is compared with. */
+export class Partner {
+  private run: Run | undefined;
+  private host: OpenHost | undefined;
+  private schema: { key: string; comparison: Comparison } | undefined;
+
+  constructor(
+    readonly pairing: Pairing,
+    private readonly own: Session,
+    readonly other: Session,
+  ) {}
+
+  async compareSchemas(request: SchemaRequest, job: Job): Promise<Comparison> {
+    const { ownIs, database, ignoreOwners, ignorePrivileges } = request;
+    const options = { only: 'schema', database, ignoreOwners, ignorePrivileges } as const;
+    const key = JSON.stringify([ownIs, options]);
+    if (this.schema?.key === key) return this.schema.comparison;
+    const comparison = await compareDumps(this.archives(ownIs), options, openDiffHost(), job);
+    this.schema = { key, comparison };
+    return comparison;
+  }
+
+  async compareData(
+    { ownIs, database }: CompareRequest,
+    report: (run: Run, index: number) => void,
+    job: Job,
+  ): Promise<Required<Run>> {
+    void this.host?.close();
+    const host = (this.host = openDiffHost());
+    const run: Run = (this.run = { id: newId(), archives: this.archives(ownIs), database, found: [] });
+    const onDifference = (difference: DataDifference): void => report(run, run.found.push(difference) - 1);
+    const comparison = await compareDumps(run.archives, { only: 'data', database, onDifference }, host, job);
+    for (const age of ['old', 'new'] as const) {
+      const [damage] = await (age === ownIs ? this.own : this.other).dump.checkWrappers(Infinity, job);
+      if (damage) comparison.gaps.push(`The ${age} dump is damaged. ${damage.describe()}`);
+    }
+    return Object.assign(run, { comparison });
+  }
+
+  runNamed(id: number): Run {
+    if (this.run?.id !== id) throw outdated();
+    return this.run;
+  }
+
+  async close(): Promise<void> {
+    await this.host?.close();
+    await this.other.close();
+  }
+
+  private archives(ownIs: Age): Pair<Archive> {
+    return both((age) => (age === ownIs ? this.own : this.other).archive);
+  }
+}
+
+export const partnerSlot = sessionState<{ partner?: Partner }>(
+  () => ({}),
+  ({ partner }) => partner?.close(),
+);
+
+export function partnerOf(session: Session, pairing?: number): Partner {
+  const { partner } = partnerSlot(session);
+  if (!partner || (pairing !== undefined && pairing !== partner.pairing.id)) throw outdated();
+  return partner;
+}

@@ -1,0 +1,90 @@
+import type { DumpSummary, EntryLabel } from './dump.ts';
+import type { Call } from './rpc.ts';
+
+export type Age = 'old' | 'new';
+export type Change = 'added' | 'removed' | 'changed';
+export type Counts = Record<Change, number>;
+type Pair<T> = Record<Age, T>;
+
+export type DumpFacts = Pick<DumpSummary, 'fileName' | 'member' | 'created' | 'serverVersion'>;
+
+/** The editor's own dump, and the one that it is compared with. */
+export interface Pairing {
+  /** Differs for each choice of the other dump. */
+  id: number;
+  own: DumpFacts;
+  other: DumpFacts;
+  /** By their dates. */
+  ownIs: Age;
+}
+
+export interface CompareRequest {
+  pairing: number;
+  ownIs: Age;
+  /** One database of a pg_dumpall file. */
+  database?: string;
+}
+
+export interface SchemaRequest extends CompareRequest {
+  ignoreOwners: boolean;
+  ignorePrivileges: boolean;
+}
+
+/** One of the changes that the request gives. */
+export interface DefinitionsRequest extends SchemaRequest {
+  index: number;
+}
+
+export interface SchemaLine extends Omit<EntryLabel, 'id'> {
+  change: Change;
+  /** Set where nothing else differs. */
+  only?: 'owner';
+}
+
+interface DataName extends Omit<EntryLabel, 'id' | 'type'> {
+  kind: 'table' | 'sequences' | 'large objects';
+  /** With `index`, it names the row set. */
+  run: number;
+  index: number;
+}
+
+export interface ComparedLine extends DataName, Counts {
+  status: 'compared';
+  key: string[];
+  ignored: Pair<string[]>;
+}
+
+export interface UncomparedLine extends DataName {
+  status: 'added' | 'removed' | 'absent' | 'damaged' | 'incomparable';
+  reason: string;
+  side?: Age;
+}
+
+export type DataLine = ComparedLine | UncomparedLine;
+
+export interface DataReport {
+  run: number;
+  equalTables: number;
+  gaps: string[];
+  notes: string[];
+}
+
+export interface CompareCalls {
+  'compare.pairing': Call<null, Pairing | null>;
+  'compare.schema': Call<SchemaRequest, { changes: SchemaLine[]; gaps: string[] }>;
+  /** Sends each difference as it is found. The rows of an earlier run are gone. */
+  'compare.data': Call<CompareRequest, DataReport, DataLine[]>;
+}
+
+export interface CompareOutputs {
+  'compare.sql': { run: number };
+}
+
+export interface TrustedCompareCalls {
+  /** Opens the other dump in this engine, in place of an earlier one. Times settle the order where dates do not. */
+  'compare.open': Call<
+    { path: string; fileName: string; member?: string; modified: Record<'own' | 'other', number> },
+    void
+  >;
+  'compare.definitions': Call<DefinitionsRequest, { name: string; files: Pair<string>; sql: Pair<string> }>;
+}
