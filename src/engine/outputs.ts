@@ -41,7 +41,11 @@ export async function outputToFile(
     }
   }
   // The save dialog has asked about overwriting.
-  const options = { sources: [session.path, ...order.protect], overwrite: true, signal: job.signal };
+  const options = {
+    sources: [session.path, ...session.sources, ...order.protect],
+    overwrite: true,
+    signal: job.signal,
+  };
   await writeFileAtomically(order.path, counted(), options);
   return { bytes, notices };
 }

@@ -1,5 +1,6 @@
 import type { Calls, Outputs, TrustedCalls } from '../protocol/api.ts';
 import type { CallHandlers, OutputHandlers } from './handler.ts';
+import { compareCalls, compareOutputs, trustedCompareCalls } from './handlers/compare.ts';
 import { dumpCalls, dumpOutputs } from './handlers/dump.ts';
 import { extractCalls, extractOutputs } from './handlers/extract.ts';
 import { rowsCalls, rowsOutputs } from './handlers/rows.ts';
@@ -9,9 +10,16 @@ import { repairCalls, verifyCalls } from './handlers/verify.ts';
 import { viewsCalls, viewsOutputs } from './handlers/views.ts';
 
 /** All that a webview can call. */
-export const CALLS: CallHandlers<Calls> = { ...dumpCalls, ...rowsCalls, ...viewsCalls, ...verifyCalls };
+export const CALLS: CallHandlers<Calls> = {
+  ...compareCalls,
+  ...dumpCalls,
+  ...rowsCalls,
+  ...viewsCalls,
+  ...verifyCalls,
+};
 
 export const OUTPUTS: OutputHandlers<Outputs> = {
+  ...compareOutputs,
   ...dumpOutputs,
   ...extractOutputs,
   ...rowsOutputs,
@@ -20,6 +28,7 @@ export const OUTPUTS: OutputHandlers<Outputs> = {
 };
 
 export const TRUSTED_CALLS: CallHandlers<TrustedCalls> = {
+  ...trustedCompareCalls,
   ...treeCalls,
   ...extractCalls,
   ...repairCalls,

@@ -11,6 +11,8 @@ export class Session {
   readonly damage = new Map<number, DumpError>();
   /** What the quick check found that belongs to no entry. */
   readonly fileDamage: DumpError[] = [];
+  /** The paths of other dumps that it has read, which no output may replace either. */
+  readonly sources = new Set<string>();
   revision = 0;
 
   private readonly closing = new AbortController();

@@ -1,11 +1,13 @@
 import * as vscode from 'vscode';
 import type { HostCalls } from '../protocol/editor.ts';
 import type { Handlers } from '../protocol/rpc.ts';
+import { compareWith } from './commands/compare.ts';
 import { reopenWithEncoding } from './commands/encoding.ts';
 import { extractSql } from './commands/extract.ts';
 import { goToObject } from './commands/go-to-object.ts';
 import { extractRelatedFrom } from './commands/subset.ts';
 import { repair } from './commands/repair.ts';
+import { showDefinitionDiff } from './definition-diff.ts';
 import { deliver } from './deliver.ts';
 import type { DumpEditor } from './dump-editor.ts';
 import { inert } from './inert.ts';
@@ -47,6 +49,8 @@ export function hostServices(workbench: Workbench, editor: DumpEditor): Handlers
     goToObject: () => goToObject(workbench, here),
     reopen: ({ member }) => document.reopen({ member }),
     reopenWithEncoding: () => reopenWithEncoding(workbench, here),
+    compareWith: () => compareWith(workbench, editor).catch(showError),
+    showDefinitionDiff: (request) => showDefinitionDiff(workbench, editor, request).catch(showError),
     stopOpening: () => document.stopOpening(),
     async openAsText() {
       await vscode.commands.executeCommand(

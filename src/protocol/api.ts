@@ -1,3 +1,4 @@
+import type { CompareCalls, CompareOutputs, TrustedCompareCalls } from './compare.ts';
 import type { DumpCalls, DumpOutputs } from './dump.ts';
 import type { ExtractCalls, ExtractOutputs } from './extract.ts';
 import type { RowsCalls, RowsOutputs } from './rows.ts';
@@ -9,12 +10,17 @@ import type { ViewsCalls, ViewsOutputs } from './views.ts';
 // Each feature adds its interfaces here. A webview can reach `Calls` and `Outputs`, so they take no paths.
 
 /** Questions about one open dump. */
-export type Calls = DumpCalls & RowsCalls & ViewsCalls & VerifyCalls;
+export type Calls = DumpCalls & RowsCalls & ViewsCalls & VerifyCalls & CompareCalls;
 
 /** Bytes made from one open dump, each with its parameters. The extension decides where they go. */
-export type Outputs = DumpOutputs & ExtractOutputs & RowsOutputs & ViewsOutputs & SubsetOutputs;
+export type Outputs = DumpOutputs &
+  ExtractOutputs &
+  RowsOutputs &
+  ViewsOutputs &
+  SubsetOutputs &
+  CompareOutputs;
 
 /** Calls about one open dump that only the extension can make. */
-export type TrustedCalls = TreeCalls & ExtractCalls & SubsetCalls & RepairCalls;
+export type TrustedCalls = TreeCalls & ExtractCalls & SubsetCalls & RepairCalls & TrustedCompareCalls;
 
 export type OutputRequest = { [Name in keyof Outputs]: { name: Name; params: Outputs[Name] } }[keyof Outputs];

@@ -1,5 +1,6 @@
 import type { Progress } from '../core/base/job.ts';
 import type { OutputRequest } from './api.ts';
+import type { DefinitionsRequest } from './compare.ts';
 import type { DumpSummary } from './dump.ts';
 import type { Selection } from './extract.ts';
 import type { Call, Failure } from './rpc.ts';
@@ -87,6 +88,9 @@ export interface HostCalls {
   /** Without a member, a wrapper that holds several dumps asks again. */
   reopen: Call<{ member?: string }, void>;
   reopenWithEncoding: Call<null, void>;
+  /** Asks for the dump to compare this one with. */
+  compareWith: Call<null, void>;
+  showDefinitionDiff: Call<DefinitionsRequest, void>;
   stopOpening: Call<null, void>;
   openAsText: Call<null, void>;
 }

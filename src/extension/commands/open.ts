@@ -5,7 +5,7 @@ import { VIEW_TYPES } from '../editors.ts';
 import { editorOf, type Commands } from '../workbench.ts';
 
 /** An editor needs a file, so a directory dump is opened by its TOC. */
-async function fileOf(uri: vscode.Uri): Promise<vscode.Uri> {
+export async function fileOf(uri: vscode.Uri): Promise<vscode.Uri> {
   const { fs } = vscode.workspace;
   if (!((await fs.stat(uri)).type & vscode.FileType.Directory)) return uri;
   const [toc] = (await fs.readDirectory(uri))

@@ -3,6 +3,7 @@ import { DumpError } from '../../core/base/errors.ts';
 import { showError } from '../messages.ts';
 import { editorOf, type Clicked, type Commands, type MenuContext, type Workbench } from '../workbench.ts';
 import { cacheCommands } from './cache.ts';
+import { compareCommands } from './compare.ts';
 import { reopenWithEncoding } from './encoding.ts';
 import { exportTables } from './export.ts';
 import { extractCommands } from './extract.ts';
@@ -16,6 +17,7 @@ const COMMANDS: Commands = {
   ...openCommands,
   ...navigationCommands,
   ...extractCommands,
+  ...compareCommands,
   ...cacheCommands,
   exportTables,
   extractRelated,

@@ -1,6 +1,7 @@
 import type { ComponentType } from 'preact';
 import type { DumpSummary } from '../../protocol/dump.ts';
 import type { ViewName } from '../../protocol/editor.ts';
+import { CompareView } from '../compare/compare-view.tsx';
 import { DataView } from '../data/data-view.tsx';
 import { DefinitionView } from '../definition/definition-view.tsx';
 import { LargeObjectsView } from '../large-objects/large-objects-view.tsx';
@@ -38,4 +39,5 @@ export const VIEWS: View[] = [
   },
   { name: 'statistics', title: 'Statistics', component: StatisticsView },
   { name: 'verify', title: 'Verify', component: VerifyView, offered: () => false },
+  { name: 'compare', title: 'Compare', component: CompareView },
 ];

@@ -1,0 +1,132 @@
+import { posix } from 'node:path';
+import * as vscode from 'vscode';
+import { DumpError } from '../../core/base/errors.ts';
+import { folderBeside } from '../deliver.ts';
+import type { DumpDocument } from '../dump-document.ts';
+import type { DumpEditor } from '../dump-editor.ts';
+import { DumpFile } from '../dump-file.ts';
+import { inert } from '../inert.ts';
+import { withProgress } from '../messages.ts';
+import { editorOf, type Commands, type Workbench } from '../workbench.ts';
+import { fileOf, openDump } from './open.ts';
+
+const LIKELY_DUMP = /\.(dump|pgdump|dmp|backup|sql|tar|tgz|zip)(\.(gz|lz4|zst))?$/i;
+const MOST_NEIGHBOURS = 200;
+
+interface Choice extends vscode.QuickPickItem {
+  choose?: () => Thenable<vscode.Uri | undefined> | vscode.Uri;
+}
+
+/** Opens a dump, and waits until it can be read. Nothing if it cannot: its editor says why. */
+async function editorFor({ editors }: Workbench, uri: vscode.Uri): Promise<DumpEditor | undefined> {
+  const file = (await fileOf(uri)).toString();
+  const find = (): DumpEditor | undefined =>
+    editors.all.findLast(({ document }) => document.uri.toString() === file);
+  if (!find()) await openDump(uri);
+  const editor = await until(editors.onDidChange, find);
+  const { document, panel } = editor;
+  const closed = new Promise<false>((resolve) => panel.onDidDispose(() => resolve(false)));
+  const settled = until(document.onDidChange, () => document.state.status !== 'opening' || undefined);
+  if ((await Promise.race([settled, closed])) && document.summary) return editor;
+  if (editors.all.includes(editor)) panel.reveal();
+  return undefined;
+}
+
+function until<T>(event: vscode.Event<unknown>, check: () => T | undefined): Promise<T> {
+  return new Promise((resolve) => {
+    const look = (): void => {
+      const found = check();
+      if (found === undefined) return;
+      subscription.dispose();
+      resolve(found);
+    };
+    const subscription = event(look);
+    look();
+  });
+}
+
+/** Other open dumps, then the files beside this one, which is where backups of one database tend to be. */
+async function chooseOther({ editors }: Workbench, document: DumpDocument): Promise<vscode.Uri | undefined> {
+  const title = inert(`Compare ${document.file.name} With`);
+  const folder = folderBeside(document);
+  const listed = await vscode.workspace.fs.readDirectory(folder).then(undefined, () => []);
+  const neighbours = listed
+    .flatMap(([name, type]) => (type & vscode.FileType.File && LIKELY_DUMP.test(name) ? name : []))
+    .sort()
+    .slice(-MOST_NEIGHBOURS)
+    .map((name) => vscode.Uri.joinPath(folder, name));
+  const seen = new Set([document.file.root.toString()]);
+  const section = (label: string, uris: vscode.Uri[]): Choice[] => [
+    { label, kind: vscode.QuickPickItemKind.Separator },
+    ...uris
+      .filter((uri) => !seen.has(uri.toString()) && seen.add(uri.toString()))
+      .map((uri) => ({ label: `$(database) ${inert(posix.basename(uri.path))}`, choose: () => uri })),
+  ];
+  const browse = (label: string, folders: boolean): Choice => ({
+    label,
+    alwaysShow: true,
+    choose: async () =>
+      (
+        await vscode.window.showOpenDialog({
+          title,
+          defaultUri: folder,
+          openLabel: 'Compare',
+          canSelectFiles: !folders,
+          canSelectFolders: folders,
+        })
+      )?.[0],
+  });
+  const choices = [
+    ...section('open', editors.all.map((editor) => editor.document.file.root).reverse()),
+    ...section('in the same folder', neighbours),
+    ...section('elsewhere', []),
+    browse('$(file) Choose a File…', false),
+    browse('$(folder) Choose a Directory Dump…', true),
+  ];
+  return (
+    await vscode.window.showQuickPick(choices, {
+      title,
+      placeHolder: 'The earlier dump counts as the old one',
+    })
+  )?.choose?.();
+}
+
+async function pair(editor: DumpEditor, uri: vscode.Uri, member?: string): Promise<void> {
+  const { document } = editor;
+  const other = new DumpFile(await fileOf(uri));
+  editor.panel.onDidDispose(() => void other.removeCopies());
+  const timeOf = async (file: vscode.Uri): Promise<number> => (await vscode.workspace.fs.stat(file)).mtime;
+  const modified = { own: await timeOf(document.uri), other: await timeOf(other.uri) };
+  const request = { path: await other.localPath(), fileName: other.name, member, modified };
+  try {
+    await withProgress(`Open ${other.name}`, (job) => document.engine.call('compare.open', request, job));
+  } catch (error) {
+    if (!(error instanceof DumpError) || error.code === 'cancelled') throw error;
+    const { candidates } = error.details;
+    if (!candidates)
+      throw new DumpError(error.code, `Cannot compare with ${other.name}. ${error.message}`, error.details);
+    const items = candidates.map((name) => ({ label: inert(name), name }));
+    const chosen = await vscode.window.showQuickPick(items, { title: inert(`Which Dump in ${other.name}?`) });
+    return chosen && pair(editor, uri, chosen.name);
+  }
+  editor.show('navigate', { view: 'compare', args: { chosenAt: Date.now() } });
+}
+
+export async function compareWith(workbench: Workbench, editor: DumpEditor): Promise<void> {
+  const other = await chooseOther(workbench, editor.document);
+  if (other) await pair(editor, other);
+}
+
+export const compareCommands: Commands = {
+  async compareSelected(workbench, _: vscode.Uri, selected: vscode.Uri[] = []) {
+    const [first, second] = selected;
+    if (!first || !second) throw new DumpError('usage', 'Select two dumps in the Explorer.');
+    const editor = await editorFor(workbench, first);
+    if (editor) await pair(editor, second);
+  },
+
+  async compareWith(workbench, clicked?: unknown) {
+    const editor = clicked instanceof vscode.Uri ? await editorFor(workbench, clicked) : editorOf(workbench);
+    if (editor) await compareWith(workbench, editor);
+  },
+};

@@ -1,0 +1,78 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { printable } from '../../core/base/printable.ts';
+import type { ComparedLine, DataLine } from '../../protocol/compare.ts';
+import type { CellPosition, Column, RowSetSpec } from '../../protocol/rows.ts';
+import { useCall } from '../app/calls.ts';
+import { Banner, ErrorBanner } from '../components/banner.tsx';
+import { EmptyState } from '../components/empty-state.tsx';
+import { EntryName, qualifiedName } from '../components/entry-name.tsx';
+import { RowsPanel } from '../data/rows-panel.tsx';
+import { useRows } from '../data/use-rows.ts';
+import { GridModel } from '../grid/grid-model.ts';
+
+const ICONS = {
+  added: 'diff-added',
+  removed: 'diff-removed',
+  absent: 'circle-slash',
+  damaged: 'error',
+  incomparable: 'error',
+};
+/** Room for the longest word and its sign. */
+const KIND_WIDTH = 88;
+
+export function ChangedRows({ line, active }: { line: DataLine; active: boolean }): JSX.Element {
+  const set: RowSetSpec = { kind: 'changes', run: line.run, index: line.index };
+  const columns = useCall('rows.columns', line.status === 'compared' ? { set } : undefined);
+  return (
+    <div class="compare-rows">
+      {columns.error && <ErrorBanner error={columns.error} onRetry={columns.retry} />}
+      {line.status === 'compared' ? (
+        columns.value && <ChangeGrid line={line} set={set} columns={columns.value} active={active} />
+      ) : (
+        <EmptyState icon={ICONS[line.status]} title={qualifiedName(line)}>
+          {printable(line.reason)}
+        </EmptyState>
+      )}
+    </div>
+  );
+}
+
+interface ChangeGridProps {
+  line: ComparedLine;
+  set: RowSetSpec;
+  columns: Column[];
+  active: boolean;
+}
+
+function ChangeGrid({ line, set, columns, active }: ChangeGridProps): JSX.Element {
+  const [grid] = useState(() => {
+    const model = new GridModel(columns);
+    model.resize(0, KIND_WIDTH);
+    return model;
+  });
+  const rows = useRows(grid, set, `${qualifiedName(line)} changes`);
+
+  function decorate({ row, column }: CellPosition): string | undefined {
+    const found = grid.locate(row);
+    const change = found?.page.changes?.[found.index];
+    if (!change) return undefined;
+    return `line-${change.kind}${column === 0 ? ' line-kind' : change.columns.includes(column) ? ' differs' : ''}`;
+  }
+  const title = (
+    <>
+      <strong class="compare-table">
+        <EntryName of={line} />
+      </strong>
+      <span class="muted ellipsis">matched by {printable(line.key.join(', ')) || 'whole rows'}</span>
+    </>
+  );
+  const ignored = (['old', 'new'] as const).flatMap((age) =>
+    line.ignored[age].length > 0 ? `${line.ignored[age].join(', ')} (only in the ${age} dump)` : [],
+  );
+  return (
+    <RowsPanel rows={rows} active={active} title={title} noun="line" decorate={decorate}>
+      {ignored.length > 0 && <Banner>Not compared: {printable(ignored.join('; '))}.</Banner>}
+    </RowsPanel>
+  );
+}

@@ -1,0 +1,197 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import { DumpError } from '../../core/base/errors.ts';
+import { formatCount, plural } from '../../core/base/format.ts';
+import { printable } from '../../core/base/printable.ts';
+import type { CompareRequest, DataLine, SchemaLine } from '../../protocol/compare.ts';
+import { describeError } from '../../protocol/rpc.ts';
+import { useCall, type CallHandle } from '../app/calls.ts';
+import { host } from '../app/host.ts';
+import { useSaved } from '../app/saved-state.ts';
+import { Banner, ErrorBanner } from '../components/banner.tsx';
+import { Button } from '../components/button.tsx';
+import { EmptyState } from '../components/empty-state.tsx';
+import { ProgressBar } from '../components/progress-bar.tsx';
+import { ChangeList } from './change-list.tsx';
+import { ChangedRows } from './changed-rows.tsx';
+
+interface ComparisonProps {
+  request: CompareRequest;
+  active: boolean;
+  /** For the name of the script. */
+  stem: string;
+  onDatabase: (database: string) => void;
+  tools: ComponentChildren;
+  /** Names the two dumps. */
+  children: ComponentChildren;
+}
+
+const NO_LINES: DataLine[] = [];
+const NO_CHANGES: SchemaLine[] = [];
+
+export function Comparison({
+  request,
+  active,
+  stem,
+  onDatabase,
+  tools,
+  children,
+}: ComparisonProps): JSX.Element {
+  const [counted, setCounted] = useSaved('compare.counted', { owners: true, privileges: true });
+  const [attempt, setAttempt] = useState(0);
+  const schemaRequest = { ...request, ignoreOwners: !counted.owners, ignorePrivileges: !counted.privileges };
+  const schema = useCall('compare.schema', schemaRequest, { refresh: attempt });
+  const run = JSON.stringify([request, attempt]);
+  const [found, setFound] = useState({ run, lines: NO_LINES });
+  useEffect(() => setFound({ run, lines: NO_LINES }), [run]);
+  const data = useCall('compare.data', request, {
+    background: true,
+    refresh: attempt,
+    onPart: (more) => setFound((before) => ({ ...before, lines: [...before.lines, ...more] })),
+  });
+  const [chosen, setChosen] = useState<string>();
+
+  const lines = found.run === run ? found.lines : NO_LINES;
+  const changes = schema.value?.changes ?? NO_CHANGES;
+  const report = data.status === 'done' ? data.value : undefined;
+  const gaps = [...new Set([...(schema.value?.gaps ?? []), ...(report?.gaps ?? [])])];
+  const error = schema.error ?? data.error;
+  const databases = error instanceof DumpError ? error.details.candidates : undefined;
+  const shown =
+    lines.find((line) => nameOf(line) === chosen) ?? lines.find(({ status }) => status === 'compared');
+  const again = (): void => setAttempt(attempt + 1);
+  const stop = (): void => [schema, data].forEach((call) => call.stop());
+
+  /** A script changes one database. */
+  async function pickDatabase(names: string[]): Promise<void> {
+    const index = await host.call('pick', {
+      title: 'Compare Which Database?',
+      items: names.map((label) => ({ label })),
+    });
+    if (index !== null) onDatabase(names[index]!);
+  }
+  const differing = [...new Set(lines.flatMap(({ database }) => database ?? []))];
+  const saveSql = (): void =>
+    void host.call('deliver', {
+      output: { name: 'compare.sql', params: { run: report!.run } },
+      to: ['editor', 'file', 'clipboard'],
+      title: 'SQL That Turns the Old Data into the New',
+      fileName: `${stem}.sql`,
+      language: 'sql',
+    });
+  const toggle = (name: keyof typeof counted, label: string): JSX.Element => (
+    <label class="compare-switch" title={`Count changes of ${name}`}>
+      <input
+        type="checkbox"
+        checked={counted[name]}
+        onChange={() => setCounted({ ...counted, [name]: !counted[name] })}
+      />
+      {label}
+    </label>
+  );
+
+  return (
+    <div class="compare">
+      <div class="toolbar">
+        {children}
+        <div class="compare-tools">
+          {tools}
+          {differing.length > 1 && (
+            <Button onClick={() => void pickDatabase(differing)}>Pick Database…</Button>
+          )}
+          <Button
+            kind="primary"
+            title="The statements that turn the old data into the new"
+            disabled={!report || differing.length > 1 || !lines.some(({ status }) => status === 'compared')}
+            onClick={saveSql}
+          >
+            Save SQL…
+          </Button>
+        </div>
+      </div>
+      <div class="compare-status">
+        <span role="status">{!error && summaryOf(schema, data, lines)}</span>
+        {data.status === 'running' && (
+          <ProgressBar progress={data.progress ?? schema.progress} task="Comparing" onStop={stop} />
+        )}
+        {data.status === 'stopped' && (
+          <Button kind="link" onClick={again}>
+            Compare Again
+          </Button>
+        )}
+        <div class="compare-tools">
+          {toggle('owners', 'Owners')}
+          {toggle('privileges', 'Privileges')}
+        </div>
+      </div>
+      {databases ? (
+        <Banner
+          actions={
+            <Button kind="link" onClick={() => void pickDatabase(databases)}>
+              Pick Database…
+            </Button>
+          }
+        >
+          {describeError(error)}
+        </Banner>
+      ) : (
+        error && <ErrorBanner error={error} onRetry={again} />
+      )}
+      {gaps.map((gap) => (
+        <Banner level="warning">{printable(gap)}</Banner>
+      ))}
+      {report?.notes.map((note) => (
+        <Banner>{note}</Banner>
+      ))}
+      {lines.length + changes.length > 0 ? (
+        <div class={`compare-body${shown ? ' with-rows' : ''}`}>
+          <ChangeList
+            data={lines}
+            schema={changes}
+            shown={shown}
+            onData={(line) => setChosen(nameOf(line))}
+            onSchema={(index) => void host.call('showDefinitionDiff', { ...schemaRequest, index })}
+          />
+          {shown && <ChangedRows key={`${shown.run} ${shown.index}`} line={shown} active={active} />}
+        </div>
+      ) : (
+        report &&
+        schema.value &&
+        gaps.length === 0 && (
+          <EmptyState icon="pass" title="No differences">
+            The schemas are the same, and so are the rows of {plural(report.equalTables, 'table')}.
+          </EmptyState>
+        )
+      )}
+    </div>
+  );
+}
+
+/** It stays the same when old and new are swapped. */
+function nameOf({ database, schema, name, kind, status }: DataLine): string {
+  return JSON.stringify([database, schema, name, kind, status === 'compared']);
+}
+
+function summaryOf(
+  schema: CallHandle<'compare.schema'>,
+  data: CallHandle<'compare.data'>,
+  lines: DataLine[],
+): string {
+  const tables = lines.filter(({ kind }) => kind === 'table');
+  const compared = tables.filter((line) => line.status === 'compared');
+  const rows = compared.reduce((sum, { added, removed, changed }) => sum + added + removed + changed, 0);
+  const unknown = tables.filter(({ status }) => !['compared', 'added', 'removed'].includes(status)).length;
+  const done = data.status === 'done';
+  return [
+    data.status === 'stopped' && 'Stopped before the end',
+    (done || rows > 0) &&
+      (rows > 0
+        ? `${plural(rows, 'row differs', 'rows differ')} in ${plural(compared.length, 'table')}${done ? '' : ' so far'}`
+        : 'No rows differ'),
+    done && `${plural(data.value!.equalTables, 'table')} equal`,
+    unknown > 0 && `${formatCount(unknown)} not compared`,
+    schema.value && plural(schema.value.changes.length, 'schema change'),
+  ]
+    .filter(Boolean)
+    .join(' · ');
+}
