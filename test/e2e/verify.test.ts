@@ -1,0 +1,76 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, it } from 'vitest';
+import { accessibilityProblems } from '../support/accessibility.ts';
+import { cli } from '../support/cli.ts';
+import { corpusPath } from '../support/corpus.ts';
+import { Editor } from '../support/editor.ts';
+import { describeWithEditor } from '../support/tools.ts';
+
+describeWithEditor('verify and repair', () => {
+  let editor: Editor;
+  const view = () => editor.webview.locator('#panel-verify');
+  const verdicts = () =>
+    view()
+      .locator('.list-row:not(.list-header)')
+      .allInnerTexts()
+      .then((rows) => rows.map((row) => row.replace(/\s+/g, ' ')));
+
+  async function saveAs(name: string) {
+    const path = join(editor.folder, name);
+    await expect.poll(() => editor.page.locator('.quick-input-box input').inputValue()).toBe(path);
+    await editor.page.getByRole('button', { name: 'OK', exact: true }).click();
+    await expect.poll(() => existsSync(path)).toBe(true);
+    return path;
+  }
+
+  beforeAll(async () => {
+    editor = await Editor.start({
+      files: ['damaged/original/zstd-piped.dump', 'damaged/cut-in-data-gzip.dump'].map((file) =>
+        corpusPath(file),
+      ),
+    });
+  });
+  afterAll(() => editor?.stop());
+
+  it('calls a dump sound, and says what it cannot rule out', async () => {
+    await editor.openFile('zstd-piped.dump');
+    await editor.webview.getByRole('button', { name: 'Verify', exact: true }).click();
+    await view().getByRole('heading', { name: 'Sound' }).waitFor();
+    await view().getByText('a changed value cannot be ruled out').waitFor();
+    await expect
+      .poll(verdicts)
+      .toEqual(['Whole public.customers 40', 'Whole public.orders 300', 'Whole public.products 4']);
+  });
+
+  it('offers offsets in the statistics', async () => {
+    await editor.webview.getByRole('tab', { name: 'Statistics' }).click();
+    await editor.webview.getByRole('button', { name: 'Save a Copy with Offsets…' }).click();
+    const path = await saveAs('zstd-piped-repaired.dump');
+    expect(JSON.parse((await cli('info', path, '--json')).stdout).hasOffsets).toBe(true);
+  });
+
+  it('gives each table of a cut dump its verdict', async () => {
+    await editor.openFile('cut-in-data-gzip.dump');
+    await editor.webview.getByText('This dump is damaged.').waitFor();
+    await editor.runCommand('Dumpscope: Verify Dump');
+    await view().getByRole('heading', { name: 'Damaged' }).waitFor();
+    await expect
+      .poll(verdicts)
+      .toEqual([
+        expect.stringMatching(/^Missing public.products/),
+        expect.stringMatching(/^Partial public.orders 148 Stops after 148 rows/),
+        'Whole public.customers 40 Checksum matches',
+      ]);
+    expect(await accessibilityProblems(editor.webview)).toEqual([]);
+  });
+
+  it('salvages it, and reports what is lost', async () => {
+    await view().getByRole('button', { name: 'Salvage…' }).click();
+    const path = await saveAs('cut-in-data-gzip-salvaged.dump');
+    await expect
+      .poll(() => editor.page.locator('.editor-instance .view-lines').innerText())
+      .toMatch(/public.orders\skeeps\sits\sfirst\s148\srows/);
+    expect((await cli('verify', path)).status).toBe(0);
+  });
+});
