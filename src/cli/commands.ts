@@ -15,7 +15,10 @@ export const COMMANDS = new Map<string, Listing>(
       summary: 'Every table that has data, with exact row counts',
       load: () => import('./commands/tables.ts'),
     },
-    export: { summary: 'Rows as CSV, JSON lines or SQL', load: () => import('./commands/export.ts') },
+    export: {
+      summary: 'Rows as CSV, JSON lines, SQL or Parquet',
+      load: () => import('./commands/export.ts'),
+    },
     search: {
       summary: 'Find a value, and name its table, column and row',
       load: () => import('./commands/search.ts'),
@@ -25,6 +28,7 @@ export const COMMANDS = new Map<string, Listing>(
       load: () => import('./commands/subset.ts'),
     },
     diff: { summary: 'What differs between two dumps', load: () => import('./commands/diff.ts') },
+    query: { summary: 'Answer an SQL query, with no server', load: () => import('./commands/query.ts') },
     stats: { summary: 'Block and chunk statistics', load: () => import('./commands/stats.ts') },
     verify: {
       summary: 'A verdict for the file and for each table',

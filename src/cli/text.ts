@@ -1,5 +1,7 @@
+import { fromUtf8, toUtf8 } from '../core/base/bytes.ts';
 import type { DumpError } from '../core/base/errors.ts';
 import { printable } from '../core/base/printable.ts';
+import type { ByteStream } from '../core/base/streams.ts';
 
 /** Lines of cells in columns, safe for a terminal. The columns in `rightAligned` hold numbers. */
 export function alignColumns(
@@ -24,4 +26,9 @@ export function toJson(value: unknown, indent = 2): string {
 /** How damage appears in every `--json` result. */
 export function problemJson({ code, message, details }: DumpError): object {
   return { code, message, offset: details.offset, file: details.file, entry: details.entry?.id };
+}
+
+/** Each piece ends with a row, so no character is split. */
+export async function* forTerminal(pieces: ByteStream): ByteStream {
+  for await (const piece of pieces) yield toUtf8(fromUtf8(piece).replace(/[^\t\n]+/g, printable));
 }

@@ -1,3 +1,5 @@
+import { tmpdir } from 'node:os';
+import { removeAbandonedFolders } from '../node/duckdb/work-folder.ts';
 import type { Message } from '../protocol/rpc.ts';
 import { Engine } from './engine.ts';
 
@@ -15,3 +17,4 @@ function shutDown(): void {
 process.on('message', (message: Message) => engine.peer.receive(message));
 process.once('disconnect', shutDown).once('SIGTERM', shutDown);
 if (!process.connected) shutDown();
+void removeAbandonedFolders(tmpdir());

@@ -3,6 +3,7 @@ import type { CallHandlers, OutputHandlers } from './handler.ts';
 import { compareCalls, compareOutputs, trustedCompareCalls } from './handlers/compare.ts';
 import { dumpCalls, dumpOutputs } from './handlers/dump.ts';
 import { extractCalls, extractOutputs } from './handlers/extract.ts';
+import { queryCalls } from './handlers/query.ts';
 import { rowsCalls, rowsOutputs } from './handlers/rows.ts';
 import { subsetCalls, subsetOutputs } from './handlers/subset.ts';
 import { treeCalls } from './handlers/tree.ts';
@@ -13,6 +14,7 @@ import { viewsCalls, viewsOutputs } from './handlers/views.ts';
 export const CALLS: CallHandlers<Calls> = {
   ...compareCalls,
   ...dumpCalls,
+  ...queryCalls,
   ...rowsCalls,
   ...viewsCalls,
   ...verifyCalls,

@@ -22,7 +22,7 @@ export class Session {
     readonly dump: Dump,
     /** The file, or the folder of a directory dump. */
     readonly path: string,
-    readonly options: OpenOptions,
+    readonly options: OpenOptions & { memory?: number },
     private readonly onChange: () => void,
   ) {
     this.archive = dump.archive;

@@ -7,7 +7,7 @@ import { toFailure } from '../protocol/rpc.ts';
 import { DumpFile } from './dump-file.ts';
 import type { EnginePeer, EngineProcess, EngineSupply } from './engine-process.ts';
 import { notify } from './messages.ts';
-import { cacheSettings } from './settings.ts';
+import { cacheSettings, querySettings } from './settings.ts';
 
 /** How the user asked for the file to be read. It is kept while the editor is open, across window reloads. */
 export interface Choices {
@@ -104,7 +104,12 @@ export class DumpDocument implements vscode.CustomDocument {
     update({ status: 'opening', fileName });
     try {
       const fingerprint = await (this.fingerprint = this.file.fingerprint());
-      const request = { path: await this.file.localPath(), ...this.choices, ...cacheSettings() };
+      const request = {
+        path: await this.file.localPath(),
+        ...this.choices,
+        ...cacheSettings(),
+        ...querySettings(),
+      };
       const onProgress = (progress: Progress): void => update({ status: 'opening', fileName, progress });
       const show = (summary: DumpSummary): void =>
         update({

@@ -12,6 +12,7 @@ import { deliver } from './deliver.ts';
 import type { DumpEditor } from './dump-editor.ts';
 import { inert } from './inert.ts';
 import { notify, showError } from './messages.ts';
+import { pickQuery, rememberQuery } from './query-history.ts';
 import { sourceOf, type Workbench } from './workbench.ts';
 
 /** All that a webview can have the extension do. */
@@ -46,6 +47,10 @@ export function hostServices(workbench: Workbench, editor: DumpEditor): Handlers
     },
     notify: ({ level, message }) => void notify(level, message),
     revealInTree: ({ entry }) => workbench.tree.reveal(editor, entry, true).catch(showError),
+    rememberQuery: ({ sql }) => rememberQuery(workbench.context.workspaceState, sql, document.file.name),
+    pickQuery: () => pickQuery(workbench.context.workspaceState),
+    openQuerySettings: async () =>
+      vscode.commands.executeCommand<void>('workbench.action.openSettings', 'dumpscope.query'),
     goToObject: () => goToObject(workbench, here),
     reopen: ({ member }) => document.reopen({ member }),
     reopenWithEncoding: () => reopenWithEncoding(workbench, here),

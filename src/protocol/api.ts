@@ -1,6 +1,7 @@
 import type { CompareCalls, CompareOutputs, TrustedCompareCalls } from './compare.ts';
 import type { DumpCalls, DumpOutputs } from './dump.ts';
 import type { ExtractCalls, ExtractOutputs } from './extract.ts';
+import type { QueryCalls } from './query.ts';
 import type { RowsCalls, RowsOutputs } from './rows.ts';
 import type { SubsetCalls, SubsetOutputs } from './subset.ts';
 import type { TreeCalls } from './tree.ts';
@@ -10,7 +11,7 @@ import type { ViewsCalls, ViewsOutputs } from './views.ts';
 // Each feature adds its interfaces here. A webview can reach `Calls` and `Outputs`, so they take no paths.
 
 /** Questions about one open dump. */
-export type Calls = DumpCalls & RowsCalls & ViewsCalls & VerifyCalls & CompareCalls;
+export type Calls = DumpCalls & QueryCalls & RowsCalls & ViewsCalls & VerifyCalls & CompareCalls;
 
 /** Bytes made from one open dump, each with its parameters. The extension decides where they go. */
 export type Outputs = DumpOutputs &

@@ -84,6 +84,10 @@ export interface HostCalls {
   pick: Call<{ title: string; items: { label: string; description?: string }[] }, number | null>;
   notify: Call<{ level: 'info' | 'warning' | 'error'; message: string }, void>;
   revealInTree: Call<{ entry: number }, void>;
+  rememberQuery: Call<{ sql: string }, void>;
+  /** Offers the queries that were remembered. */
+  pickQuery: Call<null, string | null>;
+  openQuerySettings: Call<null, void>;
   goToObject: Call<null, void>;
   /** Without a member, a wrapper that holds several dumps asks again. */
   reopen: Call<{ member?: string }, void>;

@@ -12,6 +12,8 @@ export interface OpenRequest {
   encoding?: string;
   cache?: boolean;
   cacheDirectory?: string;
+  /** MiB for DuckDB. */
+  memory?: number;
 }
 
 export interface OutputOrder {

@@ -6,12 +6,21 @@ export interface RowSetKinds {
   /** The rows that differ in one table of a comparison. */
   changes: { run: number; index: number };
   table: { table: number; withChildren?: boolean; where?: Condition[] };
+  query: { sql: string };
+  sorted: Sort & {
+    of: ({ kind: 'table' } & RowSetKinds['table']) | ({ kind: 'query' } & RowSetKinds['query']);
+  };
 }
 
 /** Rows are named by what they are and not by a handle, so a view carries on after the engine restarts. */
 export type RowSetSpec = {
   [Kind in keyof RowSetKinds]: { kind: Kind } & RowSetKinds[Kind];
 }[keyof RowSetKinds];
+
+export interface Sort {
+  column: number;
+  descending: boolean;
+}
 
 export const OPERATORS = ['=', '!=', '<', '<=', '>', '>=', '~', 'is null', 'is not null'] as const;
 
@@ -27,6 +36,7 @@ export interface DataArgs {
   column?: string;
   where?: Condition[];
   withChildren?: boolean;
+  sort?: Sort;
 }
 
 export interface Column {
@@ -138,10 +148,15 @@ export const FILE_FORMATS = {
   jsonl: { label: 'JSON Lines', description: 'One object for each row', extension: 'jsonl' },
   insert: { label: 'INSERT', description: 'SQL statements for any client', extension: 'sql' },
   copy: { label: 'COPY', description: 'SQL that psql loads quickly', extension: 'sql' },
+  parquet: {
+    label: 'Parquet',
+    description: 'Typed columns, for Spark, Trino and others',
+    extension: 'parquet',
+  },
 } as const;
 
 export type FileFormat = keyof typeof FILE_FORMATS;
-export type RowFormat = FileFormat | 'tsv' | 'json' | 'markdown';
+export type RowFormat = Exclude<FileFormat, 'parquet'> | 'tsv' | 'json' | 'markdown';
 
 export interface TableFile {
   set: RowSetSpec;
@@ -160,7 +175,7 @@ export interface RowRange {
 
 export interface RowsExport {
   set: RowSetSpec;
-  format: RowFormat;
+  format: RowFormat | 'parquet';
   /** All rows and columns if absent. */
   range?: RowRange;
   header?: boolean;
@@ -177,7 +192,7 @@ export interface RowsCalls {
   'rows.columns': Call<{ set: RowSetSpec }, Column[]>;
   'rows.page': Call<In<PageRequest>, Page>;
   /** Sends the count so far as it goes. It resumes after a stop. */
-  'rows.count': Call<{ set: RowSetSpec }, RowCount, number>;
+  'rows.count': Call<{ set: RowSetSpec }, RowCount, { rows: number; final: boolean }>;
   /** Goes round the end, so that `from` is tried last. */
   'rows.find': Call<In<FindRequest>, CellPosition | null>;
   /** Whole values, to filter by. */

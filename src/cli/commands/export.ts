@@ -1,21 +1,20 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Archive } from '../../core/archive/archive.ts';
-import { fromUtf8, toUtf8 } from '../../core/base/bytes.ts';
 import { DumpError, type Notice } from '../../core/base/errors.ts';
 import type { Job } from '../../core/base/job.ts';
-import { printable } from '../../core/base/printable.ts';
-import type { ByteStream } from '../../core/base/streams.ts';
 import { catalogOf } from '../../core/catalog/catalog.ts';
 import type { Table } from '../../core/catalog/model.ts';
 import { exportRows, type ExportOptions } from '../../core/features/export/export.ts';
 import { fileNamer } from '../../core/features/export/file-names.ts';
 import { parseCondition, unquote } from '../../core/rows/filter.ts';
-import { parseRowFormat, ROW_FORMATS } from '../../core/rows/formats.ts';
+import { exportParquet } from '../../node/duckdb/export-parquet.ts';
 import { dumpPathOf } from '../../node/open.ts';
 import { checkTarget, writeFileAtomically } from '../../node/output.ts';
 import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS, wholeNumber, withDump } from '../common-options.ts';
+import { FILE_FORMATS, MEMORY_OPTION, parseFileFormat, withDatabase } from '../database-options.ts';
+import { forTerminal } from '../text.ts';
 
 interface Choice {
   table?: string[];
@@ -29,7 +28,7 @@ export const command = defineCommand({
   options: {
     table: { short: 't', value: 'TABLE', multiple: true, help: 'The table, as name or schema.name' },
     schema: { short: 'n', value: 'SCHEMA', help: 'Its schema' },
-    format: { value: 'FORMAT', help: `${ROW_FORMATS.join(', ')}; csv unless given` },
+    format: { value: 'FORMAT', help: `${FILE_FORMATS}; csv unless given` },
     columns: { value: 'A,B', help: 'Only these columns, in this order' },
     where: {
       value: 'COND',
@@ -45,6 +44,7 @@ export const command = defineCommand({
       help: 'Write each table that -t or -n picks, or every table, into this folder',
     },
     overwrite: { help: 'Replace files that are in that folder already' },
+    ...MEMORY_OPTION,
     ...DUMP_OPTIONS,
   },
   async run([path], options, console) {
@@ -56,8 +56,8 @@ export const command = defineCommand({
       );
     }
     const notices: Notice[] = [];
-    const settings: ExportOptions = {
-      format: parseRowFormat(options.format ?? 'csv'),
+    const format = parseFileFormat(options.format ?? 'csv', console.isTerminal && directory === undefined);
+    const settings: Omit<ExportOptions, 'format'> = {
       columns: options.columns?.match(/(?:"[^"]*"|[^,])+/g)?.map((name) => unquote(name.trim(), '"')),
       where: options.where?.map(parseCondition),
       offset: options.offset === undefined ? undefined : wholeNumber('offset', options.offset),
@@ -68,23 +68,28 @@ export const command = defineCommand({
     };
     const { job } = console;
     const target = { ...job, sources: [dumpPathOf(path!)], overwrite: options.overwrite ?? false };
-    const fileName = fileNamer(settings.format);
+    const fileName = fileNamer(format);
 
-    return withDump(path!, options, console, async ({ archive }) => {
-      for await (const table of chosenTables(archive, options, path === '-', job)) {
-        const rows = exportRows(archive, table, settings, job);
-        if (directory === undefined) await console.output(console.isTerminal ? forTerminal(rows) : rows);
-        else {
-          await checkTarget(directory, { ...target, overwrite: true });
-          await mkdir(directory, { recursive: true });
-          await writeFileAtomically(join(directory, fileName(table)), rows, target);
+    return withDatabase(options, (database) =>
+      withDump(path!, options, console, async ({ archive }) => {
+        for await (const table of chosenTables(archive, options, path === '-', job)) {
+          const rows =
+            format === 'parquet'
+              ? exportParquet(await database(), archive, table, settings, job)
+              : exportRows(archive, table, { ...settings, format }, job);
+          if (directory === undefined) await console.output(console.isTerminal ? forTerminal(rows) : rows);
+          else {
+            await checkTarget(directory, { ...target, overwrite: true });
+            await mkdir(directory, { recursive: true });
+            await writeFileAtomically(join(directory, fileName(table)), rows, target);
+          }
         }
-      }
-      for (const notice of notices) console.warn(notice.message);
-      const lostTables = names.length === 0 ? archive.problems : [];
-      for (const problem of lostTables) console.warn(problem.describe());
-      return lostTables.length > 0 || notices.some((notice) => notice.code === 'salvaged') ? 1 : 0;
-    });
+        for (const notice of notices) console.warn(notice.message);
+        const lostTables = names.length === 0 ? archive.problems : [];
+        for (const problem of lostTables) console.warn(problem.describe());
+        return lostTables.length > 0 || notices.some((notice) => notice.code === 'salvaged') ? 1 : 0;
+      }),
+    );
   },
 });
 
@@ -128,9 +133,4 @@ async function* chosenTables(
   yield* named().filter((table) => !done.has(table));
   if (done.size === 0 && names.length === 0)
     throw new DumpError('not-found', 'There is no table data to export.');
-}
-
-/** Each piece ends with a row, so no character is split. */
-async function* forTerminal(pieces: ByteStream): ByteStream {
-  for await (const piece of pieces) yield toUtf8(fromUtf8(piece).replace(/[^\t\n]+/g, printable));
 }

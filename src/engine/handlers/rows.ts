@@ -3,6 +3,7 @@ import { DumpError } from '../../core/base/errors.ts';
 import type { RowsCalls, RowsOutputs } from '../../protocol/rows.ts';
 import { toFailure } from '../../protocol/rpc.ts';
 import type { CallHandlers, OutputHandlers } from '../handler.ts';
+import { rowsAsParquet } from '../query/row-sets.ts';
 import { exportRange } from '../rows/export-range.ts';
 import { readPage } from '../rows/pages.ts';
 import { streamRowSet, withRowSet } from '../rows/row-sets.ts';
@@ -27,8 +28,9 @@ export const rowsCalls: CallHandlers<RowsCalls> = {
 
   'rows.count': (session, { set }, job) =>
     withRowSet(session, set, job, async (rows) => {
-      job.onPart(rows.rows);
-      const timer = setInterval(() => job.onPart(rows.rows), COUNT_INTERVAL);
+      const report = (): void => job.onPart({ rows: rows.rows, final: rows.final ?? false });
+      report();
+      const timer = setInterval(report, COUNT_INTERVAL);
       await rows.count(job).finally(() => clearInterval(timer));
       return { rows: rows.rows, damage: rows.damage && toFailure(rows.damage) };
     }),
@@ -63,10 +65,13 @@ export const rowsCalls: CallHandlers<RowsCalls> = {
 };
 
 export const rowsOutputs: OutputHandlers<RowsOutputs> = {
-  'rows.export': (session, request, job) =>
-    streamRowSet(session, request.set, job, (rows) =>
-      request.range ? exportRange(rows, request.range, request, job) : rows.export(request.format, job),
-    ),
+  'rows.export': (session, request, job) => {
+    const { set, format, range } = request;
+    if (format === 'parquet') return rowsAsParquet(session, request, job);
+    return streamRowSet(session, set, job, (rows) =>
+      range ? exportRange(rows, range, { ...request, format }, job) : rows.export(format, job),
+    );
+  },
 
   'rows.value': (session, { set, row, column }, job) =>
     streamRowSet(session, set, job, async function* (rows) {

@@ -1,7 +1,7 @@
 import { toUtf8 } from '../../core/base/bytes.ts';
 import type { ByteStream } from '../../core/base/streams.ts';
 import { createFormatter } from '../../core/rows/formats.ts';
-import type { RowRange, RowsExport } from '../../protocol/rows.ts';
+import type { RowFormat, RowRange, RowsExport } from '../../protocol/rows.ts';
 import type { OutputJob } from '../handler.ts';
 import { readInSteps } from './pages.ts';
 import type { RowSet } from './row-set.ts';
@@ -10,7 +10,7 @@ import type { RowSet } from './row-set.ts';
 export async function* exportRange(
   set: RowSet,
   { start, end = Infinity, columns }: RowRange,
-  { format, header }: RowsExport,
+  { format, header }: RowsExport & { format: RowFormat },
   job: OutputJob,
 ): ByteStream {
   const picked = columns.map((column) => set.formatting.columns[column]!);

@@ -15,6 +15,8 @@ export interface RowSet {
   readonly formatting: FormatOptions;
   /** How many rows are known so far. */
   readonly rows: number;
+  /** Whether `rows` is known to be all of them, before `count` has ended. */
+  readonly final?: boolean;
   /** How many rows can be paged without a long search. */
   readonly pageable: number;
   /** Why the rows stop early, once that has been met. */

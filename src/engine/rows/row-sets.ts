@@ -2,6 +2,7 @@ import { unlessCancelled, type Job } from '../../core/base/job.ts';
 import type { RowSetKinds, RowSetSpec } from '../../protocol/rows.ts';
 import { handlerNamed } from '../../protocol/rpc.ts';
 import { openChangeRows } from '../compare/change-rows.ts';
+import { openQueryRows, openSortedRows } from '../query/row-sets.ts';
 import { sessionState } from '../session-state.ts';
 import type { Session } from '../session.ts';
 import type { RowSet } from './row-set.ts';
@@ -12,6 +13,8 @@ type Opener<Spec> = (session: Session, spec: Spec, job: Job) => Promise<RowSet>;
 const OPENERS: { [Kind in keyof RowSetKinds]: Opener<RowSetKinds[Kind]> } = {
   changes: openChangeRows,
   table: openTableRows,
+  query: openQueryRows,
+  sorted: openSortedRows,
 };
 
 /** Enough to go Back over a few followed keys without indexing again. */

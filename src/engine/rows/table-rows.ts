@@ -10,13 +10,18 @@ import type { Column, Origin, RowSetKinds } from '../../protocol/rows.ts';
 import type { Session } from '../session.ts';
 import type { RowSet } from './row-set.ts';
 
+export function tableOf(session: Session, spec: RowSetKinds['table']): Table {
+  const table = catalogOf(session.archive).tableOf(session.entry(spec.table));
+  if (!table) throw new DumpError('not-found', `Entry ${spec.table} is not a table.`);
+  return table;
+}
+
 /** The rows of a table, with or without its children's, that pass some conditions. */
 export async function openTableRows(session: Session, spec: RowSetKinds['table'], job: Job): Promise<RowSet> {
   const { archive } = session;
   const { withChildren, where = [] } = spec;
   const catalog = catalogOf(archive);
-  const table = catalog.tableOf(session.entry(spec.table));
-  if (!table) throw new DumpError('not-found', `Entry ${spec.table} is not a table.`);
+  const table = tableOf(session, spec);
   const index = await RowIndex.open(archive, table, { withChildren, where }, job);
   const filtered = where.length > 0;
   const formatted = formatColumns(catalog, table, index.columns);
@@ -26,6 +31,9 @@ export async function openTableRows(session: Session, spec: RowSetKinds['table']
     formatting: { table, columns: formatted },
     get rows() {
       return index.rows;
+    },
+    get final() {
+      return index.complete;
     },
     get pageable() {
       return filtered ? index.rows : Infinity;

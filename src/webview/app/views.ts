@@ -27,6 +27,11 @@ export const VIEWS: View[] = [
   { name: 'definition', title: 'Definition', component: DefinitionView },
   { name: 'search', title: 'Search', component: SearchView },
   {
+    name: 'query',
+    title: 'Query',
+    component: lazyView(async () => (await import('../query/query-view.tsx')).QueryView),
+  },
+  {
     name: 'diagram',
     title: 'Diagram',
     component: lazyView(async () => (await import('../diagram/diagram-view.tsx')).DiagramView),

@@ -32,7 +32,9 @@ export function DataView({ entry, args, active }: ViewProps<DataArgs>): JSX.Elem
     const set = where?.length ? { ...unfiltered, where } : unfiltered;
     const gridKey = JSON.stringify([table.id, columns.value]);
     const grid = keptGrid(grids, gridKey, columns.value);
-    return <TableRows key={gridKey + JSON.stringify(set)} {...{ table, set, grid, args, active }} />;
+    return (
+      <TableRows key={gridKey + JSON.stringify([set, args?.sort])} {...{ table, set, grid, args, active }} />
+    );
   }
   if (entry === undefined || facts.value === null) {
     return (

@@ -9,9 +9,11 @@ import { Button, IconButton } from '../components/button.tsx';
 import { Grid } from '../grid/grid.tsx';
 import { FindBox, matcher, type Search } from './find-box.tsx';
 import { GoToRow } from './go-to-row.tsx';
+import { ProfilePane } from './profile-pane.tsx';
 import { copyAs, copySelection, exportRows } from './row-output.ts';
 import { RowProblems } from './row-problems.tsx';
 import { shortcutOf, useShortcuts, useViewCommand } from './shortcuts.ts';
+import { nextSort, type Sorting } from './sorting.ts';
 import { StatusLine } from './status-line.tsx';
 import type { Rows } from './use-rows.ts';
 import { ValuePane } from './value-pane.tsx';
@@ -25,6 +27,8 @@ interface RowsPanelProps {
   noun?: string;
   /** Classes for cells that should stand out. */
   decorate?: (position: CellPosition) => string | undefined;
+  /** Given for rows that can be sorted and profiled. */
+  sorting?: Sorting;
   /** At the start of the toolbar. */
   title: ComponentChildren;
   /** More buttons for the toolbar. */
@@ -49,8 +53,12 @@ const COPY_COMMANDS: Record<string, RowFormat> = {
 /** A grid with all that any row set needs around it: count, find, value pane, copy and export. */
 export function RowsPanel(props: RowsPanelProps): JSX.Element {
   const { rows, active, filtered } = props;
-  const { grid, count } = rows;
+  const { grid, count, counted } = rows;
+  const { sorting } = props;
+  const sort = sorting?.sort;
   const [paneOpen, setPaneOpen] = useSaved('rows.paneOpen', false);
+  // Not saved: it reads the whole table, which should never start unasked.
+  const [profiling, setProfiling] = useState(false);
   const [search, setSearch] = useState<Search>();
   const findInput = useRef<HTMLInputElement>(null);
   const rowInput = useRef<HTMLInputElement>(null);
@@ -61,13 +69,23 @@ export function RowsPanel(props: RowsPanelProps): JSX.Element {
     setSearch(search ?? { text: '', matchCase: false });
     findInput.current?.select();
   }
+  function showValue(open = true): void {
+    setProfiling(false);
+    setPaneOpen(open);
+  }
+  const sortActive = (descending: boolean): void =>
+    sorting?.onSort({ column: grid.selection.active.column, descending });
   const goToRow = (): void => rowInput.current?.select();
   const exportAll = (): void => void exportRows(rows, `the ${noun}s`);
 
   useShortcuts(active, { 'Ctrl+F': find, 'Ctrl+G': goToRow });
   useViewCommand('findInTable', active, find);
   useViewCommand('goToRow', active, goToRow);
-  useViewCommand('showValue', active, () => setPaneOpen(true));
+  useViewCommand('showValue', active, showValue);
+  useViewCommand('sortAscending', active, () => sortActive(false));
+  useViewCommand('sortDescending', active, () => sortActive(true));
+  useViewCommand('clearSort', active, () => sort && sorting.onSort(undefined));
+  useViewCommand('profileColumn', active, () => setProfiling(!!sorting));
   useViewCommand('exportRows', active, exportAll);
   useViewCommand('exportSelection', active, () => exportRows(rows, 'the selection', grid.range));
   useViewCommand('fitColumns', active, () => grid.fit(grid.range.columns));
@@ -89,12 +107,14 @@ export function RowsPanel(props: RowsPanelProps): JSX.Element {
     if (shortcut === 'Ctrl+C') void copySelection(rows);
     else if (shortcut === 'Ctrl+Shift+C') void copyAs(rows, 'tsv');
     else if (shortcut === 'Escape' && search) setSearch(undefined);
+    else if (shortcut === 'Escape' && profiling) setProfiling(false);
     else if (shortcut === 'Escape' && paneOpen) setPaneOpen(false);
     else return;
     event.preventDefault();
     event.stopPropagation();
   }
 
+  const valueShown = paneOpen && !profiling;
   const whole = count.status === 'done' && !count.value?.damage;
   return (
     <div class="rows-panel" onKeyDown={onKeyDown}>
@@ -102,22 +122,30 @@ export function RowsPanel(props: RowsPanelProps): JSX.Element {
         {props.title}
         <span
           class="muted rows-count"
-          hidden={!!count.error}
+          hidden={!!count.error || (!!sort && !counted)}
           aria-live={count.status === 'running' ? 'off' : 'polite'}
         >
           {plural(grid.rowCount, noun)}
-          {count.status === 'done' ? !whole && ' readable' : ' so far'}
+          {counted ? count.value?.damage && ' readable' : ' so far'}
         </span>
         <div class="rows-tools">
           <GoToRow rows={rows} input={rowInput} label={filtered ? 'Go to match' : 'Go to row'} />
           <IconButton icon="search" label="Find (Ctrl+F)" onClick={find} />
           {props.tools}
+          {sorting && (
+            <IconButton
+              icon="graph"
+              label="Column Profile"
+              pressed={profiling}
+              onClick={() => setProfiling(!profiling)}
+            />
+          )}
           <IconButton icon="desktop-download" label="Export Rows…" onClick={exportAll} />
           <IconButton
-            icon={paneOpen ? 'layout-sidebar-right' : 'layout-sidebar-right-off'}
+            icon={valueShown ? 'layout-sidebar-right' : 'layout-sidebar-right-off'}
             label="Value Pane"
-            pressed={paneOpen}
-            onClick={() => setPaneOpen(!paneOpen)}
+            pressed={valueShown}
+            onClick={() => showValue(!valueShown)}
           />
         </div>
       </div>
@@ -129,12 +157,19 @@ export function RowsPanel(props: RowsPanelProps): JSX.Element {
             grid={grid}
             element={rows.element}
             label={`Rows of ${rows.name}`}
-            counted={count.status === 'done'}
-            menu={menuContext('grid', { gridHides: grid.hidden.size > 0, ...props.menu })}
+            counted={counted}
+            menu={menuContext('grid', {
+              gridHides: grid.hidden.size > 0,
+              gridSorts: !!sorting,
+              gridSorted: !!sort,
+              ...props.menu,
+            })}
             decorate={(cell, position) =>
               [found?.(cell), props.decorate?.(position)].filter(Boolean).join(' ')
             }
-            onOpen={() => setPaneOpen(true)}
+            onOpen={() => showValue()}
+            sort={sort}
+            onSort={sorting && ((column) => sorting.onSort(nextSort(sort, column)))}
           />
           {whole && grid.rowCount === 0 && (
             <p class="rows-none muted">{filtered ? 'No rows match the filter.' : 'There are no rows.'}</p>
@@ -143,13 +178,21 @@ export function RowsPanel(props: RowsPanelProps): JSX.Element {
             <FindBox rows={rows} active={active} search={search} input={findInput} onChange={setSearch} />
           )}
         </div>
-        {paneOpen && grid.rowCount > 0 && grid.columns.length > 0 && (
+        {profiling && grid.columns.length > 0 && (
+          <ProfilePane rows={rows} onClose={() => (setProfiling(false), rows.focus())} />
+        )}
+        {valueShown && grid.rowCount > 0 && grid.columns.length > 0 && (
           <ValuePane rows={rows} onClose={() => (setPaneOpen(false), rows.focus())}>
             {props.details}
           </ValuePane>
         )}
       </div>
       <StatusLine rows={rows}>
+        {sort && (
+          <Button kind="link" onClick={() => sorting.onSort(undefined)}>
+            Clear Sort
+          </Button>
+        )}
         {grid.hidden.size > 0 && (
           <Button kind="link" onClick={() => grid.setHidden([])}>
             Show {plural(grid.hidden.size, 'hidden column')}

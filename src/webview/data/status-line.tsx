@@ -8,15 +8,16 @@ import type { Rows } from './use-rows.ts';
 
 export function StatusLine({ rows, children }: { rows: Rows; children?: ComponentChildren }): JSX.Element {
   const { grid, count } = rows;
+  const task = rows.set.kind === 'sorted' ? 'Sorting' : 'Indexing';
   const awaitedRow = count.status === 'running' ? grid.awaited?.row : undefined;
   return (
     <div class="status-line">
       {count.status === 'running' && (
-        <ProgressBar task="Indexing" progress={count.progress} onStop={count.stop} />
+        <ProgressBar task={task} progress={count.progress} onStop={count.stop} />
       )}
       {count.status === 'stopped' && (
         <span>
-          Indexing is stopped.{' '}
+          {task} is stopped.{' '}
           <Button kind="link" onClick={count.retry}>
             Resume
           </Button>

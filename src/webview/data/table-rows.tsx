@@ -11,6 +11,7 @@ import { FilterBar, type Draft } from './filter-bar.tsx';
 import { activeValues, chooseLink, conditionsFor, KeyLinks } from './key-links.tsx';
 import { RowsPanel } from './rows-panel.tsx';
 import { useShortcuts, useViewCommand } from './shortcuts.ts';
+import { sortedSet } from './sorting.ts';
 import { TableNotes } from './table-notes.tsx';
 import { TablePicker } from './table-picker.tsx';
 import { useRows } from './use-rows.ts';
@@ -23,11 +24,12 @@ interface TableRowsProps {
   active: boolean;
 }
 
-/** The rows of one table under one filter. Each change of filter is a step that Back undoes. */
+/** The rows of one table under one filter, in one order. Each change of either is a step that Back undoes. */
 export function TableRows({ table, set, grid, args, active }: TableRowsProps): JSX.Element {
   const { where = [], withChildren = false } = set;
+  const sort = args?.sort;
   const { go } = useNavigation();
-  const rows = useRows(grid, set, table.name);
+  const rows = useRows(grid, sortedSet(set, sort), table.name);
   const [draft, setDraft] = useState<Draft>();
   const activeColumn = grid.columns[grid.selection.active.column];
   const column = activeColumn?.name ?? '';
@@ -41,10 +43,10 @@ export function TableRows({ table, set, grid, args, active }: TableRowsProps): J
 
   function here(): DataArgs {
     const position = grid.selection.active;
-    return { where, withChildren, row: position.row, column: grid.columns[position.column]?.name };
+    return { where, withChildren, sort, row: position.row, column: grid.columns[position.column]?.name };
   }
   const show = (entry: number, to: DataArgs): void => go({ view: 'data', entry, args: to }, here());
-  const filter = (conditions: Condition[]): void => show(table.id, { where: conditions, withChildren });
+  const filter = (conditions: Condition[]): void => show(table.id, { where: conditions, withChildren, sort });
 
   function filterColumn(): void {
     const operator = activeColumn?.kind === 'number' ? '=' : '~';
@@ -79,6 +81,7 @@ export function TableRows({ table, set, grid, args, active }: TableRowsProps): J
       rows={rows}
       active={active}
       filtered={where.length > 0}
+      sorting={{ sort, onSort: (next) => show(table.id, { where, withChildren, sort: next }) }}
       title={<TablePicker name={table.name} from={here} />}
       tools={
         <>

@@ -1,5 +1,5 @@
 import type { RefObject } from 'preact';
-import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { CellPosition, RowSetSpec } from '../../protocol/rows.ts';
 import { useCall, type CallHandle } from '../app/calls.ts';
 import { useDump } from '../app/context.ts';
@@ -15,6 +15,8 @@ export interface Rows {
   grid: GridModel;
   element: RefObject<HTMLDivElement>;
   count: CallHandle<'rows.count'>;
+  /** Whether the grid's row count is final, which an earlier visit can make it before `count` ends. */
+  counted: boolean;
   /** Counts on, if the row lies beyond those counted. Past the last row it goes to the last. */
   goTo: (position: CellPosition) => void;
   focus: () => void;
@@ -32,11 +34,12 @@ export function useRows(grid: GridModel, set: RowSetSpec, name: string): Rows {
 
   // The engine opens a set afresh once a plain dump is loaded, when it may have more partitions.
   const { loaded } = useDump();
-  const count = useCall(
-    'rows.count',
-    { set },
-    { background: true, refresh: loaded, onPart: (rows) => grid.setRowCount(rows) },
-  );
+  const [known, setKnown] = useState(false);
+  function onPart({ rows, final }: { rows: number; final: boolean }): void {
+    grid.setRowCount(rows);
+    setKnown(final);
+  }
+  const count = useCall('rows.count', { set }, { background: true, refresh: loaded, onPart });
   const total = count.value?.rows;
   useEffect(() => {
     if (total === undefined) return;
@@ -49,5 +52,6 @@ export function useRows(grid: GridModel, set: RowSetSpec, name: string): Rows {
     if (grid.awaited && count.status === 'stopped') count.retry();
   }
 
-  return { set, name, grid, element, count, goTo, focus: () => element.current?.focus() };
+  const counted = count.status === 'done' || (known && loaded);
+  return { set, name, grid, element, count, counted, goTo, focus: () => element.current?.focus() };
 }

@@ -1,7 +1,7 @@
 import type { JSX, RefObject } from 'preact';
 import { useId, useLayoutEffect, useReducer } from 'preact/hooks';
 import '../../../media/styles/grid.css';
-import type { Cell, CellPosition } from '../../protocol/rows.ts';
+import type { Cell, CellPosition, Sort } from '../../protocol/rows.ts';
 import { BodyCell } from './body-cell.tsx';
 import type { GridModel } from './grid-model.ts';
 import { HeaderCell } from './header-cell.tsx';
@@ -23,6 +23,9 @@ export interface GridProps {
   decorate?: (cell: Cell, position: CellPosition) => string | undefined;
   /** A double click or Enter on the active cell. */
   onOpen: () => void;
+  sort?: Sort;
+  /** A click on the name of a column. */
+  onSort?: (column: number) => void;
 }
 
 /** Draws the caller again whenever the grid changes. */
@@ -32,7 +35,8 @@ export function useGridChanges(grid: GridModel): void {
 }
 
 /** Draws only the cells in view, on a viewport that stays put while a tall canvas scrolls behind it. */
-export function Grid({ grid, label, element, counted, menu, decorate, onOpen }: GridProps): JSX.Element {
+export function Grid(props: GridProps): JSX.Element {
+  const { grid, label, element, counted, menu, decorate, onOpen, sort, onSort } = props;
   useGridChanges(grid);
   useScroller(grid, element);
   const activeId = useId();
@@ -103,7 +107,7 @@ export function Grid({ grid, label, element, counted, menu, decorate, onOpen }: 
               #
             </div>
             {places.map((place) => (
-              <HeaderCell key={layout.shown[place]} grid={grid} place={place} />
+              <HeaderCell key={layout.shown[place]} {...{ grid, place, sort, onSort }} />
             ))}
           </div>
           <div

@@ -1,14 +1,23 @@
 import type { JSX } from 'preact';
+import type { Sort } from '../../protocol/rows.ts';
 import { Icon } from '../components/icon.tsx';
 import { CellText } from './cell-text.tsx';
 import type { GridModel } from './grid-model.ts';
 import { drag } from './pointer.ts';
 import { hasColumn } from './selection.ts';
 
-export function HeaderCell({ grid, place }: { grid: GridModel; place: number }): JSX.Element {
+interface HeaderCellProps {
+  grid: GridModel;
+  place: number;
+  sort: Sort | undefined;
+  onSort: ((column: number) => void) | undefined;
+}
+
+export function HeaderCell({ grid, place, sort, onSort }: HeaderCellProps): JSX.Element {
   const column = grid.layout.shown[place]!;
   const { name, type, kind, primaryKey, refersTo } = grid.columns[column]!;
   const width = grid.widthOf(column);
+  const order = sort?.column === column ? (sort.descending ? 'descending' : 'ascending') : undefined;
 
   function resize(press: PointerEvent): void {
     press.stopPropagation();
@@ -19,18 +28,24 @@ export function HeaderCell({ grid, place }: { grid: GridModel; place: number }):
     <div
       role="columnheader"
       aria-colindex={place + 2}
+      aria-sort={order}
       class={`grid-heading ${kind}`}
       data-selected={hasColumn(grid.selection, column) || undefined}
       data-after-hidden={grid.hidden.has(column - 1) || undefined}
       style={{ width }}
       title={`${name} ${type}`}
     >
-      <div class="grid-name">
+      <div
+        class={`grid-name${onSort ? ' sorts' : ''}`}
+        title={onSort && `Sort by ${name}`}
+        onClick={(event) => event.shiftKey || onSort?.(column)}
+      >
         <span>
           <CellText cell={name} />
         </span>
         {primaryKey && <Icon name="key" label="Primary key" />}
         {refersTo && <Icon name="link" label={`Refers to ${refersTo}`} />}
+        {order && <Icon name={order === 'ascending' ? 'arrow-up' : 'arrow-down'} />}
       </div>
       <div class="grid-type">{type}</div>
       <div

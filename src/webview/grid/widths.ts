@@ -15,7 +15,8 @@ export class Ruler {
   private readonly typeFont = `11px ${this.style.fontFamily}`;
 
   header(column: Column): number {
-    const icons = Number(!!column.primaryKey) + Number(!!column.refersTo);
+    // One more, for the arrow of a sort.
+    const icons = 1 + Number(!!column.primaryKey) + Number(!!column.refersTo);
     const name = this.measure(column.name, this.nameFont) + icons * ICON_WIDTH;
     return Math.max(NARROWEST_FIT, CELL_EDGES + Math.max(name, this.measure(column.type, this.typeFont)));
   }

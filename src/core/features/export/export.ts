@@ -9,12 +9,18 @@ import { findColumn, storedColumns } from '../../rows/columns.ts';
 import { pickColumns, sliceRows } from '../../rows/copy-text.ts';
 import { spoilsOneTable } from '../../rows/counts.ts';
 import { createFilter, type Condition, type RowFilter } from '../../rows/filter.ts';
-import { createFormatter, formatColumns, type Formatter, type RowFormat } from '../../rows/formats.ts';
+import {
+  createFormatter,
+  formatColumns,
+  type FormatOptions,
+  type Formatter,
+  type RowFormat,
+} from '../../rows/formats.ts';
 import { dataEntries, readRaw, statedColumns, withColumns } from '../../rows/read.ts';
 import type { RawBatch } from '../../rows/row.ts';
 
 export interface ExportOptions {
-  format: RowFormat;
+  format: RowFormat | ((options: FormatOptions) => Formatter);
   columns?: readonly string[];
   where?: readonly Condition[];
   /** These two count rows that pass the conditions. */
@@ -47,7 +53,8 @@ class Exporter {
     this.filter = where.length > 0 ? createFilter(catalog, table, columns, where) : undefined;
     this.picked = options.columns?.map((name) => findColumn(table, columns, name));
     const shown = this.picked?.map((position) => columns[position]!) ?? columns;
-    this.formatter = createFormatter(format, { table, columns: formatColumns(catalog, table, shown) });
+    const formatting = { table, columns: formatColumns(catalog, table, shown) };
+    this.formatter = typeof format === 'string' ? createFormatter(format, formatting) : format(formatting);
   }
 
   get full(): boolean {
@@ -55,7 +62,8 @@ class Exporter {
   }
 
   *start(): Generator<Uint8Array> {
-    if (['insert', 'copy'].includes(this.options.format)) yield toUtf8("SET client_encoding = 'UTF8';\n");
+    const { format } = this.options;
+    if (format === 'insert' || format === 'copy') yield toUtf8("SET client_encoding = 'UTF8';\n");
     yield this.formatter.start();
   }
 

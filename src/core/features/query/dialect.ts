@@ -1,9 +1,9 @@
 import { alwaysQuoteName } from '../../base/quoting.ts';
+import type { Span } from '../../base/text-position.ts';
 import type { BaseType } from '../../catalog/model.ts';
 import type { Edit } from './edited-sql.ts';
 import { TEXT_NUMERIC } from './macros.ts';
 import { isOpenNumeric, readingOf } from './readings.ts';
-import type { Span } from './sql-error.ts';
 import { childrenOf, descend, isSymbol, type Syntax, type SyntaxNode } from './syntax.ts';
 
 // Some SQL is valid in both dialects and means something else in each. These edits keep PostgreSQL's meaning.

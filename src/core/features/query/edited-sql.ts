@@ -1,4 +1,5 @@
-import { SqlError, type Span } from './sql-error.ts';
+import type { Span } from '../../base/text-position.ts';
+import { SqlError } from './sql-error.ts';
 
 export interface Edit extends Span {
   text: string;

@@ -1,13 +1,14 @@
 import { DumpError } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
 import { alwaysQuoteName } from '../../base/quoting.ts';
+import type { Span } from '../../base/text-position.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
 import type { Table } from '../../catalog/model.ts';
 import type { Scope } from '../../catalog/names.ts';
 import type { Database } from './database.ts';
 import { dialectEdits } from './dialect.ts';
 import { EditedSql, type Edit } from './edited-sql.ts';
-import { SqlError, type Span } from './sql-error.ts';
+import { SqlError } from './sql-error.ts';
 import { Syntax } from './syntax.ts';
 import { findMentions, pathAt, type Mention } from './table-names.ts';
 

@@ -2,25 +2,9 @@ import type { Job } from '../../base/job.ts';
 import { toCell } from '../../rows/copy-text.ts';
 import type { Row } from '../../rows/row.ts';
 import { storedColumn, type ValueType } from './database.ts';
+import type { Bucket, Profile } from './profile-model.ts';
 import type { Relation } from './relation.ts';
 import { describeType, spell } from './spelling.ts';
-
-export interface Bucket {
-  /** The least and the greatest value in it. Absent if it is empty. */
-  range?: [least: string, greatest: string];
-  rows: number;
-}
-
-export interface Profile {
-  rows: number;
-  nulls: number;
-  distinct: number;
-  minimum?: string;
-  maximum?: string;
-  frequent: { value: string; rows: number }[];
-  /** Buckets of equal width. Infinities and NaN are in none. */
-  histogram: { of: 'values' | 'lengths'; buckets: Bucket[] };
-}
 
 const MOST_FREQUENT = 10;
 const MOST_BUCKETS = 24;

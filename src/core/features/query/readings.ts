@@ -44,7 +44,8 @@ const BUILT_IN = new Map<string, Reading>(
     'time without time zone': cast('TIME'),
     'time with time zone': cast('TIMETZ'),
     json: cast('JSON'),
-    jsonb: cast('JSON'),
+    // PostgreSQL writes this type from a parsed value, so it is spared the check.
+    jsonb: { type: 'JSON', value: (text) => `CAST(${text} AS JSON)` },
     interval: {
       type: 'INTERVAL',
       value: interval,
@@ -62,8 +63,13 @@ const BUILT_IN = new Map<string, Reading>(
 
 const CASELESS: Reading = { type: 'VARCHAR', value: (text) => `(${text} COLLATE NOCASE)` };
 
+/** SQL for how many digits follow the point. */
+export function scaleOf(text: string): string {
+  return `coalesce(strlen(${text}) - nullif(strpos(${text}, '.'), 0), 0)`;
+}
+
 function decimal(precision: number, scale: number): Reading {
-  return cast(`DECIMAL(${precision},${scale})`, (text) => `strlen(split_part(${text}, '.', 2)) > ${scale}`);
+  return cast(`DECIMAL(${precision},${scale})`, (text) => `${scaleOf(text)} > ${scale}`);
 }
 
 function list(element: Reading): Reading {

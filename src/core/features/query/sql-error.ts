@@ -1,11 +1,6 @@
 import { toUtf8 } from '../../base/bytes.ts';
 import { DumpError } from '../../base/errors.ts';
-
-/** A stretch of SQL text, in UTF-16 code units. */
-export interface Span {
-  start: number;
-  end: number;
-}
+import type { Span } from '../../base/text-position.ts';
 
 /** Turns DuckDB's positions, which count bytes, into places in a string. */
 export function byteSpans(sql: string): (start: number, length: number) => Span {

@@ -3,7 +3,7 @@ import { plural } from '../../base/format.ts';
 import type { Job } from '../../base/job.ts';
 import type { BaseType, Column } from '../../catalog/model.ts';
 import { storedColumn, type Database, type StoredRows } from './database.ts';
-import { isOpenNumeric, misfitOrder, readingOf, type Reading } from './readings.ts';
+import { isOpenNumeric, misfitOrder, readingOf, scaleOf, type Reading } from './readings.ts';
 
 const LONGEST_EXAMPLE = 50;
 
@@ -89,10 +89,9 @@ export class StoredTable {
         const { base } = this.columns[position]!;
         const field = storedColumn(position);
         return ['min', 'max'].map((extreme) => {
-          const scale = (text: string): string => `strlen(split_part(${text}, '.', 2))`;
-          const inList = `list_${extreme}(list_transform(dumpscope_elements(${field}), lambda item: ${scale('item')}))`;
+          const inList = `list_${extreme}(list_transform(dumpscope_elements(${field}), lambda item: if(item IS NULL, NULL, ${scaleOf('item')})))`;
           return isOpenNumeric(base)
-            ? `${extreme}(${base.dimensions > 0 ? inList : scale(field)})`
+            ? `${extreme}(${base.dimensions > 0 ? inList : `if(${field} IS NULL, NULL, ${scaleOf(field)})`})`
             : undefined;
         });
       }),

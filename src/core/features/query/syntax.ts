@@ -1,8 +1,9 @@
 import type { Job } from '../../base/job.ts';
 import { quoteLiteral } from '../../base/quoting.ts';
 import { tokenize, type Token } from '../../base/sql-tokens.ts';
+import type { Span } from '../../base/text-position.ts';
 import type { Database } from './database.ts';
-import { byteSpans, SqlError, type Span } from './sql-error.ts';
+import { byteSpans, SqlError } from './sql-error.ts';
 
 /** What we read of the tree that DuckDB's `json_serialize_sql` gives. */
 export interface SyntaxNode {

@@ -1,9 +1,10 @@
 import { quoteName, quoteQualified } from '../../base/quoting.ts';
 import type { Token } from '../../base/sql-tokens.ts';
+import type { Span } from '../../base/text-position.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
 import type { Table } from '../../catalog/model.ts';
 import type { Scope } from '../../catalog/names.ts';
-import { SqlError, type Span } from './sql-error.ts';
+import { SqlError } from './sql-error.ts';
 import { isSymbol, type Syntax, type SyntaxNode } from './syntax.ts';
 
 /** A place where a query names a table of the dump. */

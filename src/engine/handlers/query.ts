@@ -1,0 +1,59 @@
+import { quoteName, quoteQualified } from '../../core/base/quoting.ts';
+import { catalogOf } from '../../core/catalog/catalog.ts';
+import type { Table } from '../../core/catalog/model.ts';
+import { profileColumn } from '../../core/features/query/profile.ts';
+import { SqlError } from '../../core/features/query/sql-error.ts';
+import { DEFAULT_MEMORY } from '../../node/duckdb/database.ts';
+import { storedColumns } from '../../core/rows/columns.ts';
+import { statedColumns } from '../../core/rows/read.ts';
+import type { QueryCalls, QueryTable } from '../../protocol/query.ts';
+import type { CallHandlers } from '../handler.ts';
+import { databaseOf } from '../query/database.ts';
+import { withRelation } from '../query/relations.ts';
+import { columnsOf } from '../query/row-sets.ts';
+
+/** Past this many tables, completion offers their names only. */
+const MOST_TABLES_WITH_COLUMNS = 5000;
+
+export const queryCalls: CallHandlers<QueryCalls> = {
+  'query.start': async (session, _, job) => {
+    const [row] = await (await databaseOf(session)).run('SELECT version()', job);
+    return { version: row![0]!.replace(/^v/, ''), memory: session.options.memory ?? DEFAULT_MEMORY };
+  },
+
+  'query.tables': ({ archive }) =>
+    catalogOf(archive)
+      .tables.filter((table) => table.kind !== 'foreign table')
+      .map((table, at) => describeTable(table, at < MOST_TABLES_WITH_COLUMNS)),
+
+  'query.run': (session, { sql }, job) =>
+    withRelation(session, { kind: 'query', sql }, job, ({ relation, notices }) => ({
+      columns: columnsOf(relation),
+      notices: [...notices],
+    })).catch((error: unknown) => {
+      if (!(error instanceof SqlError)) throw error;
+      const { message, details, span } = error;
+      return { fault: message, hint: details.hint, span: span && { start: span.start, end: span.end } };
+    }),
+
+  'query.profile': (session, { set, column }, job) =>
+    // Order makes no difference to a profile, and this need not wait for a sort.
+    withRelation(session, set.kind === 'sorted' ? set.of : set, job, async ({ relation }) => ({
+      ...(await profileColumn(relation, column, job)),
+      notice: (await relation.columns[column]!.values(job)).notice,
+    })),
+};
+
+function describeTable(table: Table, withColumns: boolean): QueryTable {
+  const { database, name } = table;
+  const schema = table.schema || 'public';
+  const columns = withColumns ? (statedColumns(table) ?? storedColumns(table)) : [];
+  const local = quoteQualified(schema === 'public' && database === undefined ? undefined : schema, name);
+  return {
+    id: table.id,
+    path: [...(database === undefined ? [] : [database]), schema, name],
+    written: database === undefined ? local : `${quoteName(database)}.${local}`,
+    isView: table.kind !== 'table',
+    columns: columns.map(({ name, type = '' }) => ({ name, type })),
+  };
+}

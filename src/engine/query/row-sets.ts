@@ -1,0 +1,94 @@
+import type { Job } from '../../core/base/job.ts';
+import type { ByteStream } from '../../core/base/streams.ts';
+import { writeRelation } from '../../core/features/query/output.ts';
+import { writeParquet } from '../../core/features/query/parquet.ts';
+import type { Relation } from '../../core/features/query/relation.ts';
+import { exportParquet } from '../../node/duckdb/export-parquet.ts';
+import type { Column, RowSetKinds, RowSetSpec, RowsExport } from '../../protocol/rows.ts';
+import type { OutputJob } from '../handler.ts';
+import type { RowSet } from '../rows/row-set.ts';
+import { openTableRows, tableOf } from '../rows/table-rows.ts';
+import type { Session } from '../session.ts';
+import { databaseOf } from './database.ts';
+import { streamRelation, withRelation } from './relations.ts';
+
+type Shape = Pick<RowSet, 'columns' | 'formatting'>;
+
+export function columnsOf({ columns }: Relation): Column[] {
+  return columns.map(({ name, typeName, category }) => ({
+    name,
+    type: typeName,
+    kind: category === 'number' || category === 'bytes' ? category : 'text',
+  }));
+}
+
+export function openQueryRows(session: Session, { sql }: RowSetKinds['query'], job: Job): Promise<RowSet> {
+  const spec = { kind: 'query', sql } as const;
+  return withRelation(session, spec, job, ({ relation }) => {
+    const shape = { columns: columnsOf(relation), formatting: { columns: relation.columns } };
+    return storedRows(session, spec, shape, relation.stored.rows);
+  });
+}
+
+/** Opening is quick. The rows are read and sorted by `count`, which shows progress and can be stopped. */
+export async function openSortedRows(
+  session: Session,
+  spec: RowSetKinds['sorted'],
+  job: Job,
+): Promise<RowSet> {
+  const { of } = spec;
+  const unsorted = await (of.kind === 'table'
+    ? openTableRows(session, of, job)
+    : openQueryRows(session, of, job));
+  unsorted.close();
+  return storedRows(session, { kind: 'sorted', ...spec }, unsorted, 0);
+}
+
+function storedRows(
+  session: Session,
+  spec: RowSetSpec,
+  { columns, formatting }: Shape,
+  rows: number,
+): RowSet {
+  const using = <T>(job: Job, use: (relation: Relation) => T | Promise<T>): Promise<T> =>
+    withRelation(session, spec, job, ({ relation }) => use(relation));
+  return {
+    columns,
+    formatting,
+    damage: undefined,
+    get rows() {
+      return rows;
+    },
+    get pageable() {
+      return rows;
+    },
+    count: (job) => using(job, ({ stored }) => void (rows = stored.rows)),
+    page: async (start, count, job) =>
+      count > 0 ? using(job, (relation) => relation.page(start, count, job)) : { rows: [] },
+    find: (request, job) => using(job, (relation) => relation.find(request, job)),
+    export: (format, job) =>
+      streamRelation(session, spec, job, (relation) => writeRelation(relation, format, job, formatting)),
+    close: () => undefined,
+  };
+}
+
+/** A table goes straight from the dump, so that exporting many leaves none in the database, and damage can be salvaged. */
+export async function* rowsAsParquet(
+  session: Session,
+  { set, range }: RowsExport,
+  job: OutputJob,
+): ByteStream {
+  if (set.kind !== 'table') {
+    return yield* streamRelation(session, set, job, (relation) => writeParquet(relation, { ...job, range }));
+  }
+  const unsorted = await openTableRows(session, set, job);
+  unsorted.close();
+  const { salvage, onNotice } = job;
+  const picked = range && {
+    columns: range.columns.map((at) => unsorted.columns[at]!.name),
+    offset: range.start,
+    limit: range.end === undefined ? undefined : range.end - range.start,
+  };
+  const options = { where: set.where, withChildren: set.withChildren, salvage, onNotice, ...picked };
+  yield* exportParquet(await databaseOf(session), session.archive, tableOf(session, set), options, job);
+}

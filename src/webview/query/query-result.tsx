@@ -1,0 +1,54 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Notice } from '../../core/base/errors.ts';
+import type { Column, Sort } from '../../protocol/rows.ts';
+import { Banner } from '../components/banner.tsx';
+import { RowsPanel } from '../data/rows-panel.tsx';
+import { sortedSet, type Sorting } from '../data/sorting.ts';
+import { useRows } from '../data/use-rows.ts';
+import { GridModel } from '../grid/grid-model.ts';
+
+interface QueryResultProps {
+  sql: string;
+  columns: Column[];
+  notices: Notice[];
+  /** By `performance.now()`. */
+  started: number;
+  active: boolean;
+}
+
+export function QueryResult(props: QueryResultProps): JSX.Element {
+  const [grid] = useState(() => new GridModel(props.columns));
+  const [seconds] = useState(() => (performance.now() - props.started) / 1000);
+  const [sort, onSort] = useState<Sort>();
+  return (
+    <ResultRows
+      key={JSON.stringify(sort)}
+      {...props}
+      grid={grid}
+      seconds={seconds}
+      sorting={{ sort, onSort }}
+    />
+  );
+}
+
+function ResultRows(
+  props: QueryResultProps & { grid: GridModel; seconds: number; sorting: Sorting },
+): JSX.Element {
+  const { sql, notices, active, grid, seconds, sorting } = props;
+  const rows = useRows(grid, sortedSet({ kind: 'query', sql }, sorting.sort), 'result');
+  const title = <span class="query-result-title">Result in {seconds.toFixed(seconds < 10 ? 2 : 0)} s</span>;
+  return (
+    <RowsPanel rows={rows} active={active} title={title} sorting={sorting}>
+      {notices.length > 0 && (
+        <Banner level="warning">
+          <div class="query-notices" tabIndex={0}>
+            {notices.map(({ message }) => (
+              <div key={message}>{message}</div>
+            ))}
+          </div>
+        </Banner>
+      )}
+    </RowsPanel>
+  );
+}

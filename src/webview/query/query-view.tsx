@@ -1,0 +1,169 @@
+import type { EditorView } from '@codemirror/view';
+import type { JSX } from 'preact';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import '../../../media/styles/query.css';
+import { DumpError } from '../../core/base/errors.ts';
+import { formatCount } from '../../core/base/format.ts';
+import { lineAndColumn } from '../../core/base/text-position.ts';
+import { describeError } from '../../protocol/rpc.ts';
+import { useCall, useJob } from '../app/calls.ts';
+import { useDump, type ViewProps } from '../app/context.ts';
+import { host } from '../app/host.ts';
+import { readSaved, writeSaved } from '../app/saved-state.ts';
+import { Banner, ErrorBanner } from '../components/banner.tsx';
+import { Button, IconButton } from '../components/button.tsx';
+import { EmptyState } from '../components/empty-state.tsx';
+import { ProgressBar } from '../components/progress-bar.tsx';
+import { attempt } from '../data/attempt.ts';
+import { useShortcuts } from '../data/shortcuts.ts';
+import { QueryResult } from './query-result.tsx';
+import { markFault, replaceText, SqlEditor } from './sql-editor.tsx';
+
+const DRAFT = 'query.draft';
+
+/** What was last run: the editor's text or its selection, which starts at `offset`. */
+interface Run {
+  sql: string;
+  offset: number;
+  text: string;
+  started: number;
+}
+
+export function QueryView({ entry, active }: ViewProps): JSX.Element {
+  const { loaded } = useDump();
+  const duckdb = useCall('query.start', null);
+  const tables = useCall('query.tables', null, { refresh: loaded, background: true }).value;
+  const job = useJob('query.run');
+  const editor = useRef<EditorView>(null);
+  const [run, setRun] = useState<Run>();
+  const outcome = job.value;
+  const fault = outcome && 'fault' in outcome ? outcome : undefined;
+  const span = fault?.span &&
+    run && { start: fault.span.start + run.offset, end: fault.span.end + run.offset };
+
+  function start(): void {
+    const view = editor.current;
+    if (!view) return;
+    const text = view.state.doc.toString();
+    const { from, to, empty } = view.state.selection.main;
+    const sql = empty ? text : text.slice(from, to);
+    if (!sql.trim()) return;
+    markFault(view);
+    setRun({ sql, offset: empty ? 0 : from, text, started: performance.now() });
+    job.start({ sql });
+    attempt(host.call('rememberQuery', { sql }));
+  }
+
+  async function recall(): Promise<void> {
+    const sql = await host.call('pickQuery', null);
+    if (sql !== null) replaceText(editor.current!, sql);
+    editor.current!.focus();
+  }
+
+  function showFault(): void {
+    const view = editor.current!;
+    view.dispatch({
+      selection: { anchor: Math.min(span!.start, view.state.doc.length) },
+      scrollIntoView: true,
+    });
+    view.focus();
+  }
+
+  useShortcuts(active, { 'Ctrl+Enter': start });
+
+  useEffect(() => {
+    const view = editor.current;
+    if (view && span && view.state.doc.toString() === run.text)
+      markFault(view, { ...span, message: fault.fault });
+  }, [outcome]);
+
+  // An empty editor gets a first query, on the table that is chosen.
+  useEffect(() => {
+    const view = editor.current;
+    const table = tables?.find(({ id }) => id === entry);
+    if (active && table && view?.state.doc.length === 0)
+      replaceText(view, `SELECT *\nFROM ${table.written}\nLIMIT 100`);
+  }, [tables, entry, active]);
+
+  if (duckdb.error) {
+    return (
+      <EmptyState
+        icon="warning"
+        title="Queries cannot run here"
+        actions={<Button onClick={duckdb.retry}>Try Again</Button>}
+      >
+        {describeError(duckdb.error)} {duckdb.error instanceof DumpError && duckdb.error.details.hint}{' '}
+        Sorting, column profiles and Parquet need it too. Everything else works.
+      </EmptyState>
+    );
+  }
+  const running = job.status === 'running';
+  return (
+    <div class="query-view">
+      <div class="toolbar">
+        <Button
+          kind="primary"
+          icon="play"
+          title="Run the query, or the selection (Ctrl+Enter)"
+          onClick={start}
+        >
+          Run
+        </Button>
+        <IconButton icon="history" label="Query History…" onClick={() => attempt(recall())} />
+        {running && <ProgressBar task="Running the query" progress={job.progress} onStop={job.stop} />}
+        {!running && duckdb.value && (
+          <span class="muted ellipsis query-dialect">
+            The SQL dialect is DuckDB {duckdb.value.version}, which is close to PostgreSQL.
+          </span>
+        )}
+        {duckdb.value && (
+          <IconButton
+            icon="settings-gear"
+            label={`Memory Limit: ${formatCount(duckdb.value.memory)} MiB`}
+            onClick={() => attempt(host.call('openQuerySettings', null))}
+          />
+        )}
+      </div>
+      <SqlEditor
+        editor={editor}
+        initial={readSaved(DRAFT) ?? ''}
+        tables={tables}
+        onChange={(text) => writeSaved(DRAFT, text)}
+        onRun={start}
+      />
+      {job.error && <ErrorBanner error={job.error} onRetry={start} />}
+      {job.status === 'stopped' && (
+        <Banner>The query was stopped. Tables that were read to their end are kept.</Banner>
+      )}
+      {fault && (
+        <Banner
+          level="error"
+          actions={
+            span && (
+              <Button kind="link" onClick={showFault}>
+                {describePlace(run.text, span.start)}
+              </Button>
+            )
+          }
+        >
+          <div>{fault.fault}</div>
+          {fault.hint && <div>{fault.hint}</div>}
+        </Banner>
+      )}
+      {outcome && run && 'columns' in outcome && (
+        <QueryResult key={run.started} {...outcome} {...run} active={active} />
+      )}
+      {job.status === 'idle' && (
+        <EmptyState icon="database" title="Query the dump without restoring it">
+          Ctrl+Enter runs the query, and Ctrl+Space completes a name. Only the tables that it names are read,
+          and the next query uses them again.
+        </EmptyState>
+      )}
+    </div>
+  );
+}
+
+function describePlace(text: string, position: number): string {
+  const { line, column } = lineAndColumn(text, position);
+  return `Line ${line}, column ${column}`;
+}

@@ -1,0 +1,57 @@
+import { createHash } from 'node:crypto';
+import { QuerySession } from '../../../src/core/features/query/session.ts';
+import { openDatabase } from '../../../src/node/duckdb/database.ts';
+import { openPath } from '../../../src/node/open.ts';
+import { Postgres } from '../../support/postgres.ts';
+import { formatMs, ratio, type BenchJob } from '../job.ts';
+import { dumpscope, median, observe, race } from '../measure.ts';
+
+const BY_KIND = "SELECT payload ->> 'kind' AS kind, count(*), sum(amount) FROM events GROUP BY 1 ORDER BY 1";
+const BY_DOMAIN = "SELECT split_part(email, '@', 2), count(note), max(created_at) FROM events GROUP BY 1";
+
+export const jobs: BenchJob[] = [
+  {
+    id: 'query-first',
+    title: 'From the gzip events dump to a GROUP BY answer',
+    must: 0.33,
+    async measure({ workloads, runs }) {
+      const path = await workloads.path('events-gzip.dump');
+      const ours = dumpscope('query', path, BY_KIND);
+      const seen = await observe(ours);
+      const server = new Postgres({ shared_buffers: '128MB', max_wal_size: '4GB' });
+      let database: string | undefined;
+      async function restoreAndQuery() {
+        database = server.restore(path);
+        const answer = server.psql(database, `COPY (${BY_KIND}) TO STDOUT (FORMAT csv, HEADER)`);
+        if (createHash('sha256').update(`${answer}\n`).digest('hex') !== seen.outputHash)
+          throw new Error("The answer is not PostgreSQL's.");
+      }
+      function dropLast() {
+        if (database) server.run('dropdb', [database]);
+        database = undefined;
+      }
+      const [ourMs, theirMs] = await race([ours, restoreAndQuery], runs, dropLast).finally(server.stop);
+      return { ...ratio(ourMs!, theirMs!, 'pg_restore and psql'), peakBytes: seen.peakBytes };
+    },
+  },
+  {
+    id: 'query-second',
+    title: 'A second query on events, on other columns',
+    must: 1,
+    unit: 's',
+    async measure({ workloads, runs }) {
+      const path = await workloads.path('events-gzip.dump');
+      const times = [];
+      for (let run = 0; run < runs; run++) {
+        const [dump, database] = await Promise.all([openPath(path, { cache: false }), openDatabase()]);
+        const session = new QuerySession(dump.archive, database);
+        await session.query(BY_KIND);
+        const started = performance.now();
+        await (await session.query(BY_DOMAIN)).result.page(0, 100, {});
+        times.push(performance.now() - started);
+        await Promise.all([database.close(), dump.close()]);
+      }
+      return { value: median(times) / 1000, detail: `slowest ${formatMs(Math.max(...times))}` };
+    },
+  },
+];

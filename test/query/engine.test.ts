@@ -1,0 +1,61 @@
+import { afterAll, beforeAll, expect, it } from 'vitest';
+import { corpusPath } from '../support/corpus.ts';
+import { openSession } from '../support/session.ts';
+import { readParquet } from './support.ts';
+
+let dump: Awaited<ReturnType<typeof openSession>>;
+let table;
+beforeAll(async () => {
+  dump = await openSession(corpusPath('archives/pg18-gzip.dump'));
+  table = {
+    kind: 'table',
+    table: (await dump.call('query.tables', null)).find(({ written }) => written === 'many_rows')!.id,
+  };
+});
+afterAll(() => dump.close());
+
+async function firstRows(set, count: number) {
+  await dump.call('rows.count', { set });
+  return dump.call('rows.page', { set, start: 0, count, firstColumn: 0, columns: 1 });
+}
+
+it('gives a result as a row set, even after a later one has taken its place', async () => {
+  const set = { kind: 'query', sql: 'SELECT id FROM many_rows ORDER BY id DESC' } as const;
+  expect(await dump.call('query.run', set)).toEqual({
+    columns: [{ name: 'id', type: 'integer', kind: 'number' }],
+    notices: [],
+  });
+  expect(await dump.call('query.run', { sql: 'SELECT nope FROM texts' })).toMatchObject({
+    span: { start: 7, end: 11 },
+  });
+  await dump.call('query.run', { sql: 'SELECT 1' });
+  expect((await firstRows(set, 2)).rows).toEqual([['5000'], ['4999']]);
+});
+
+it('sorts the rows that pass a filter, and keeps their numbers', async () => {
+  const of = { ...table, where: [{ column: 'body', operator: 'is null' }] };
+  const set = { kind: 'sorted', of, column: 0, descending: true } as const;
+  expect(await firstRows(set, 2)).toEqual({ rows: [['4947'], ['4850']], sourceRows: [4946, 4849] });
+  expect(await dump.call('query.profile', { set, column: 0 })).toMatchObject({ rows: 51, minimum: '97' });
+  const sql = (await dump.output('rows.export', { set, format: 'insert' })).toString().split('\n');
+  expect(sql[1]).toMatch(/^INSERT INTO public.many_rows \(id, code, body\) VALUES \(4947, '..', NULL\);$/);
+});
+
+it('writes a selection as Parquet, sorted or not', async () => {
+  const range = { start: 1, end: 3, columns: [0] };
+  const read = async (set) =>
+    readParquet(await dump.output('rows.export', { set, format: 'parquet', range }));
+  expect(await read(table)).toEqual([{ id: 2 }, { id: 3 }]);
+  expect(await read({ kind: 'sorted', of: table, column: 0, descending: true })).toEqual([
+    { id: 4999 },
+    { id: 4998 },
+  ]);
+});
+
+it('refuses to sort part of a damaged table', async () => {
+  const cut = await openSession(corpusPath('damaged/cut-in-data-gzip.dump'));
+  const { id } = (await cut.call('query.tables', null)).find(({ written }) => written === 'orders')!;
+  const set = { kind: 'sorted', of: { kind: 'table', table: id }, column: 0, descending: false } as const;
+  await expect(cut.call('rows.count', { set })).rejects.toMatchObject({ code: 'truncated' });
+  await cut.close();
+});
