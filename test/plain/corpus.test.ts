@@ -59,7 +59,7 @@ describe.each([
     expect(identities(plain, fields)).toEqual(identities(archive, fields));
     expect(await contentsOf(plain)).toEqual(await contentsOf(archive));
     expect(await objectsOf(plain)).toEqual(await objectsOf(archive));
-    expect([plain.completeness, plain.problems, plain.notices]).toEqual(['complete', [], []]);
+    expect([plain.completeness, plain.problems, plain.notices]).toEqual(['complete', [], archive.notices]);
   });
 });
 

@@ -5,6 +5,7 @@ import { DumpError, type Notice } from '../../core/base/errors.ts';
 import type { Job } from '../../core/base/job.ts';
 import { catalogOf } from '../../core/catalog/catalog.ts';
 import type { Table } from '../../core/catalog/model.ts';
+import { lineage } from '../../core/catalog/relations.ts';
 import { exportRows, type ExportOptions } from '../../core/features/export/export.ts';
 import { fileNamer } from '../../core/features/export/file-names.ts';
 import { parseCondition, unquote } from '../../core/rows/filter.ts';
@@ -20,6 +21,7 @@ interface Choice {
   table?: string[];
   schema?: string;
   'with-children'?: boolean;
+  directory?: string;
 }
 
 export const command = defineCommand({
@@ -64,7 +66,9 @@ export const command = defineCommand({
       limit: options.limit === undefined ? undefined : wholeNumber('limit', options.limit),
       withChildren: options['with-children'],
       salvage: options.salvage,
-      onNotice: (notice) => notices.push(notice),
+      knownRowsOnly: directory !== undefined,
+      // The dump's own notices tell of undecoded bytes.
+      onNotice: (notice) => notice.code !== 'undecoded' && notices.push(notice),
     };
     const { job } = console;
     const target = { ...job, sources: [dumpPathOf(path!)], overwrite: options.overwrite ?? false };
@@ -93,6 +97,12 @@ export const command = defineCommand({
   },
 });
 
+function cameLater(what: string): DumpError {
+  return new DumpError('not-seekable', `${what} later in this script, which the output does not reflect.`, {
+    hint: 'Save the dump to a file first.',
+  });
+}
+
 /** In file order, and from a pipe as they go by, so that one pass is enough. */
 async function* chosenTables(
   archive: Archive,
@@ -111,24 +121,26 @@ async function* chosenTables(
 
   /** With the last entry of each that was known when it was read. */
   const done = new Map<Table, number>();
-  if (!piped || choice['with-children']) await archive.load(job);
+  const isSingle = choice.directory === undefined;
+  if (!piped || (choice['with-children'] && !isSingle)) await archive.load(job);
   const known = archive.loaded && names.length > 0 ? new Set(named()) : undefined;
   for await (const entry of archive.walk(job)) {
-    const table = entry.type === 'TABLE DATA' ? catalog.tableOf(entry) : undefined;
-    if (table && entry.id > (done.get(table) ?? Infinity)) {
-      throw new DumpError(
-        'not-seekable',
-        `More rows of ${table.qualifiedName} come later in this script, and are not in the output.`,
-        {
-          hint: 'Save the dump to a file first.',
-        },
-      );
-    }
-    if (!table || done.has(table) || !(known?.has(table) ?? isChosen(table))) continue;
+    const owner = entry.type === 'TABLE DATA' ? catalog.tableOf(entry) : undefined;
+    if (!owner) continue;
+    if (entry.id > (done.get(owner) ?? Infinity)) throw cameLater(`More rows of ${owner.qualifiedName} come`);
+    const line =
+      !known && isSingle && choice['with-children'] ? [...lineage(owner, ({ parents }) => parents)] : [owner];
+    const table = line.find((candidate) => known?.has(candidate) ?? isChosen(candidate));
+    if (!table || done.has(table)) continue;
     if (!known) for (const name of names) if (catalog.matching({ table: name, schema }).length > 1) named();
-    done.set(table, table.data.at(-1)!.id);
+    // A single export reads on to the end of the script by itself.
+    done.set(table, isSingle ? Infinity : table.data.at(-1)!.id);
     yield table;
+    if (isSingle) break;
   }
+  await archive.load(job);
+  if (isSingle && done.size > 0 && !done.has(named()[0]!))
+    throw cameLater(`Another definition of ${names[0]} comes`);
   // Those with no data of their own: export says why, or reads their children.
   yield* named().filter((table) => !done.has(table));
   if (done.size === 0 && names.length === 0)

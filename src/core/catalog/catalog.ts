@@ -52,10 +52,12 @@ export class Catalog {
     return this.named().byEntry.get(entry.id) ?? this.related().owners.get(entry.id);
   }
 
-  /** Every table that a name could mean. An exact name wins over `schema.name`. */
+  /** Every table that a name could mean. An exact name wins over `schema.name`, and the last definition over earlier ones. */
   matching({ table: name, schema, database }: TableName): Table[] {
     const within = this.tables.filter(
       (table) =>
+        name.endsWith(table.name) &&
+        this.byName.exact(table, ownName(table)) === table &&
         (schema === undefined || (table.schema || 'public') === schema) &&
         (database === undefined || (table.database ?? database) === database),
     );

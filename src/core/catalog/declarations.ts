@@ -22,6 +22,10 @@ export interface Declaration {
   partitioned?: boolean;
   ofType?: QualifiedName;
   query?: string;
+  /** The new names of earlier columns; none for those that are dropped. */
+  renamed?: Map<string, string | undefined>;
+  /** `LIKE` clauses, each with its place among `columns`. */
+  likes?: { at: number; table: QualifiedName; withDefaults: boolean }[];
 }
 
 const CREATE_OPTIONS = ['or', 'replace', 'global', 'local', 'temp', 'temporary', 'unlogged', 'recursive'];
@@ -109,7 +113,8 @@ function keyColumns(sql: SqlReader): string[] {
 }
 
 /** A column or a table constraint, in `CREATE TABLE` or after `ADD`. */
-function element(sql: SqlReader, { columns, keys }: Declaration): void {
+function element(sql: SqlReader, declared: Declaration): void {
+  const { columns, keys } = declared;
   const name = sql.accept('constraint') ? sql.name() : undefined;
   if (sql.accept('primary', 'key')) keys.push({ kind: 'primary', name, columns: keyColumns(sql) });
   else if (sql.accept('unique')) keys.push({ kind: 'unique', name, columns: keyColumns(sql) });
@@ -122,7 +127,11 @@ function element(sql: SqlReader, { columns, keys }: Declaration): void {
   } else if (sql.accept('exclude', '(')) {
     sql.until();
     sql.accept(')');
-  } else if (name === undefined && !sql.at('check', 'like') && !sql.accept('exclude', 'using')) {
+  } else if (sql.accept('like')) {
+    const table = sql.qualifiedName();
+    const withDefaults = /including\s+(?:all|defaults)/i.test(sql.until(','));
+    if (table) (declared.likes ??= []).push({ at: columns.length, table, withDefaults });
+  } else if (name === undefined && !sql.at('check') && !sql.accept('exclude', 'using')) {
     const column = readColumn(sql, keys);
     if (column) columns.push(column);
   }
@@ -156,6 +165,14 @@ function alterColumn(sql: SqlReader): Column {
   return column;
 }
 
+function renameOrDrop(sql: SqlReader, declared: Declaration): void {
+  sql.next();
+  if (sql.at('constraint', 'to')) return;
+  sql.accept('column');
+  sql.accept('if', 'exists');
+  (declared.renamed ??= new Map()).set(sql.name() ?? '', sql.accept('to') ? sql.name() : undefined);
+}
+
 function alterTable(sql: SqlReader, declared: Declaration): void {
   do {
     if (sql.accept('add')) {
@@ -163,6 +180,7 @@ function alterTable(sql: SqlReader, declared: Declaration): void {
       sql.accept('if', 'not', 'exists');
       element(sql, declared);
     } else if (sql.accept('alter')) declared.columns.push(alterColumn(sql));
+    else if (sql.at('rename', 'drop')) renameOrDrop(sql, declared);
     else if (sql.accept('of')) declared.ofType = sql.qualifiedName();
     else if (sql.accept('inherit')) declared.parents.push(sql.qualifiedName() ?? declared.table);
     else if (sql.accept('attach', 'partition')) {

@@ -69,6 +69,10 @@ export interface Table {
 
   /** Inherited and generated columns too. For the columns that rows have, see `rowColumns`. */
   readonly columns: readonly Column[];
+  /** The columns at some point of a plain script, which may alter the table between its rows. */
+  columnsBefore(entry: Entry): readonly Column[];
+  /** The names of the columns that its own SQL gives a type, in that order. */
+  readonly ownColumnNames: readonly string[];
   readonly primaryKey: Key | undefined;
   /** Unique constraints, and unique indexes on plain columns of all rows. */
   readonly uniqueKeys: readonly Key[];

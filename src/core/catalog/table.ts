@@ -76,6 +76,16 @@ export class CatalogTable implements Table {
     return (this.parse().columns ??= this.gatherColumns());
   }
 
+  columnsBefore(entry: Entry): readonly Column[] {
+    const changesLater =
+      this.parents.length > 0 || this.declarations.some((declared) => declared.entry.id > entry.id);
+    return changesLater ? this.gatherColumns(entry) : this.columns;
+  }
+
+  get ownColumnNames(): string[] {
+    return this.declaredColumns().flatMap(({ name, type }) => (type === undefined ? [] : name));
+  }
+
   get primaryKey(): Key | undefined {
     return this.keys('primary')[0] ?? this.partitionParent?.primaryKey;
   }
@@ -131,18 +141,47 @@ export class CatalogTable implements Table {
     return this.clauses(kind).map(({ clause: { name, columns }, entry }) => ({ name, columns, entry }));
   }
 
+  /** What its own statements say of columns, with drops and new names applied. */
+  private declaredColumns(before?: Entry): Column[] {
+    let declared: Column[] = [];
+    for (const declaration of this.declarations) {
+      const { entry, renamed } = declaration;
+      if (before && entry.id > before.id) break;
+      if (renamed) {
+        declared = declared.flatMap((column) => {
+          const name = renamed.has(column.name) ? renamed.get(column.name) : column.name;
+          return name === undefined ? [] : { ...column, name };
+        });
+      }
+      declared.push(...this.withLikes(declaration));
+    }
+    return declared;
+  }
+
+  private withLikes({ columns, likes = [], entry }: Declaration): Column[] {
+    return likes.reduceRight((all, { at, table, withDefaults }) => {
+      const model = this.context.table(table, entry);
+      const copied = model && model.id < this.id ? model.columnsBefore(entry) : [];
+      const bare = ({ name, type, notNull }: Column): Column => ({ name, type, notNull });
+      return all.toSpliced(at, 0, ...(withDefaults ? copied : copied.map(bare)));
+    }, columns);
+  }
+
   /** In the order that a restore would give them. */
-  private gatherColumns(): Column[] {
-    const declared = this.declarations.flatMap(({ columns }) => columns);
+  private gatherColumns(before?: Entry): Column[] {
+    const declared = this.declaredColumns(before);
     const own = declared.filter((column) => column.type !== undefined);
     // A partition that is attached lists every column itself, in its own order.
     const parents = this.isPartition && own.length > 0 ? [] : this.parents;
     const base = [
       ...this.declarations.flatMap(({ ofType }) => (ofType ? this.context.fields(ofType, this) : [])),
-      ...parents.flatMap((parent) => parent.columns).map((column) => ({ ...column, identity: undefined })),
+      ...parents
+        .flatMap((parent) => (before ? parent.columnsBefore(before) : parent.columns))
+        .map((column) => ({ ...column, identity: undefined })),
       ...own,
     ];
-    const copied = this.data[0] && copyColumnNames(this.data[0]);
+    const reshaped = this.declarations.some(({ renamed }) => renamed);
+    const copied = this.data[0] && !reshaped ? copyColumnNames(this.data[0]) : undefined;
     const columns = new Map<string, Column>();
     for (const column of base) columns.set(column.name, { ...columns.get(column.name), ...column });
     for (const name of copied ?? []) if (!columns.has(name)) columns.set(name, { name, type: undefined });

@@ -1,4 +1,5 @@
 import type { Entry } from '../archive/entry.ts';
+import { PlainEntry } from '../archive/plain/plain-entry.ts';
 import { DumpError } from '../base/errors.ts';
 import { copyColumnNames } from '../catalog/declarations.ts';
 import type { Column, Table } from '../catalog/model.ts';
@@ -7,15 +8,22 @@ export function isCopyData(entry: Entry): boolean {
   return !!entry.raw('copySql');
 }
 
+function isStored(column: Column): boolean {
+  return column.generated === undefined;
+}
+
 /** The columns whose values, by the definition, a dump holds. */
 export function storedColumns(table: Table): Column[] {
-  return table.columns.filter((column) => column.generated === undefined);
+  return table.columns.filter(isStored);
 }
 
 /** The columns of an entry's rows, unless only its first row can tell. */
 export function statedNames(table: Table, entry: Entry): string[] | undefined {
   if (!isCopyData(entry)) return undefined;
-  return copyColumnNames(entry) ?? (table.definition && storedColumns(table).map((column) => column.name));
+  const listed = copyColumnNames(entry);
+  if (listed || !table.definition) return listed;
+  const columns = entry instanceof PlainEntry ? table.columnsBefore(entry) : table.columns;
+  return columns.filter(isStored).map((column) => column.name);
 }
 
 export function columnsNamed(table: Table, names: readonly string[]): Column[] {

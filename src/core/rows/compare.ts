@@ -88,7 +88,7 @@ function compareText(a: string, b: string): number {
   return order(a.codePointAt(at) ?? -1, b.codePointAt(at) ?? -1);
 }
 
-function truthOf(text: string): number {
+export function truthOf(text: string): number {
   return /^(t|true|y|yes|on|1)$/i.test(text) ? 1 : /^(f|false|n|no|off|0)$/i.test(text) ? 0 : NaN;
 }
 

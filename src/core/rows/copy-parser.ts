@@ -1,4 +1,4 @@
-import { concat, fromUtf8, NO_BYTES, toRaw, toUtf8 } from '../base/bytes.ts';
+import { concat, fromRaw, fromUtf8, indexOf, lastIndexOf, NO_BYTES, toRaw, toUtf8 } from '../base/bytes.ts';
 import type { Encoding } from '../base/encoding.ts';
 import { plural } from '../base/format.ts';
 import { escaped } from '../base/sql-tokens.ts';
@@ -20,6 +20,7 @@ export interface CopyState extends ParserState {
 }
 
 const END_MARKER = /^\\\.\r*\n?$/;
+const ESCAPED_BREAK = fromRaw('\\\n');
 const NOTHING = { bytes: NO_BYTES, count: 0, undecoded: false };
 // `\.` and a backslash at the end of a line are left alone, to be found wrong.
 const ESCAPE_OR_CONTROL = /\\([0-7]{1,3}|x[\da-fA-F]{1,2}|[^.\n])|[\b\f\v]/g;
@@ -52,17 +53,44 @@ function faultIn(line: Uint8Array, width: number): Fault {
   const text = fromUtf8(line);
   const cells = text.split('\t').length;
   if (text.includes('\0')) return corrupt('holds a zero byte');
+  if (cells !== width && !/\S/.test(text)) return corrupt('is a blank line, which an editor may have added');
+  if (cells === 1 && width > 1 && text.trim().includes(' '))
+    return corrupt(`has no tabs between its ${width} cells: an editor may have turned them into spaces`);
   if (cells !== width) return corrupt(`has ${plural(cells, 'cell')} where ${width} should be`);
   return corrupt(text.includes('\r') ? 'holds a bare carriage return' : 'holds a misplaced backslash');
+}
+
+/** Before 7.3, a line break in a value is a backslash and the break itself. `\n` takes as many bytes. */
+function withEscapedBreaks(lines: Uint8Array): Uint8Array {
+  const joined = fromRaw(toRaw(lines).replace(/\\[^]/g, (escape) => (escape === '\\\n' ? '\\n' : escape)));
+  return joined.at(-1) === LF ? joined : joined.subarray(0, lastIndexOf(joined, LF) + 1);
 }
 
 export class CopyParser implements RowParser<CopyState> {
   constructor(
     private readonly encoding: Encoding,
+    /** Whether the data is from an archive, all of which are younger than line breaks within a row. */
+    private readonly strict: boolean,
     public state: CopyState,
   ) {}
 
   parse(lines: Uint8Array): Parsed {
+    const parsed = this.parseLines(lines);
+    if (!parsed.fault || this.strict || !this.encoding.asciiSafe) return parsed;
+    const rest = lines.subarray(parsed.used);
+    if (indexOf(firstLine(rest), ESCAPED_BREAK) < 0) return parsed;
+    const joined = withEscapedBreaks(rest);
+    const more = joined.length > 0 ? this.parseLines(joined) : { ...NOTHING, used: 0 };
+    return {
+      ...more,
+      bytes: concat([parsed.bytes, more.bytes]),
+      count: parsed.count + more.count,
+      undecoded: parsed.undecoded || more.undecoded,
+      used: parsed.used + more.used,
+    };
+  }
+
+  private parseLines(lines: Uint8Array): Parsed {
     if (this.state.ended || isEndMarker(firstLine(lines))) return this.close(lines, NOTHING, 0);
     const width = this.widthOf(lines);
     const utf8 = ['UTF8', 'SQL_ASCII'].includes(this.encoding.name);

@@ -2,6 +2,7 @@ import { lastIndexOf, toUtf8 } from '../base/bytes.ts';
 import { plural } from '../base/format.ts';
 import { SqlReader } from '../base/sql-reader.ts';
 import { decodeExactly, showStrays } from '../base/stray-bytes.ts';
+import { truthOf } from './compare.ts';
 import { joinLines, LF } from './copy-text.ts';
 import type { InsertColumns } from './insert-columns.ts';
 import { DEFAULT, readPlainTuple, readValue, type Dialect, type Value } from './insert-values.ts';
@@ -42,7 +43,8 @@ export class InsertParser implements RowParser<InsertState> {
   /** Nearly every statement starts as the one before did. */
   private lastHead: string | undefined;
   /** For each column of a row, the position of its value in a tuple. */
-  private plan: { listed: readonly string[]; sources: number[]; dropped: number[] } | undefined;
+  private plan:
+    { listed: readonly string[]; sources: number[]; dropped: number[]; booleans: boolean[] } | undefined;
 
   constructor(
     private readonly dialect: Dialect,
@@ -141,6 +143,12 @@ export class InsertParser implements RowParser<InsertState> {
     if (values.length > listed.length || (values.length < listed.length && !mayBeShort)) {
       return corrupt(`has ${plural(values.length, 'value')} where ${listed.length} should be`);
     }
+    if (!this.state.listed && !this.columns.allows(listed, values)) {
+      return {
+        code: 'unsupported',
+        problem: 'does not fit the order of columns that the first row suggested, and the dump names none',
+      };
+    }
     return this.add(listed, values) ?? this.expect('separator', end);
   }
 
@@ -163,19 +171,25 @@ export class InsertParser implements RowParser<InsertState> {
     const names = (this.state.names ??= this.columns.shown(listed, values));
     if (this.plan?.listed !== listed) {
       const dropped = listed.flatMap((name, at) => (names.includes(name) ? [] : at));
-      this.plan = { listed, sources: names.map((name) => listed.indexOf(name)), dropped };
+      this.plan = {
+        listed,
+        sources: names.map((name) => listed.indexOf(name)),
+        dropped,
+        booleans: names.map((name) => this.columns.isBoolean(name)),
+      };
     }
-    const { sources, dropped } = this.plan;
+    const { sources, dropped, booleans } = this.plan;
     if (dropped.some((at) => (values[at] ?? DEFAULT).kind !== 'default')) {
       return { code: 'unsupported', problem: 'fills a column that the first row left to the server' };
     }
     let row = '';
     for (let at = 0; at < names.length; at++) {
       const { kind, field: written } = values[sources[at]!] ?? DEFAULT;
-      const field = kind === 'default' ? this.columns.defaultField(names[at]!) : written;
+      let field = kind === 'default' ? this.columns.defaultField(names[at]!) : written;
       if (field === undefined || kind === 'expression') {
         return { code: 'unsupported', problem: `needs a server to work out the value of "${names[at]}"` };
       }
+      if (booleans[at] && kind !== 'boolean') field = ['f', 't'][truthOf(field)] ?? field;
       row += at === 0 ? field : `\t${field}`;
     }
     if (row.includes('\0')) return corrupt('holds a zero byte');

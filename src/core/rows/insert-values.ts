@@ -1,7 +1,7 @@
 import type { Encoding } from '../base/encoding.ts';
 import { SqlReader } from '../base/sql-reader.ts';
 import { joinStrays } from '../base/stray-bytes.ts';
-import { NULL_FIELD, toField } from './copy-text.ts';
+import { NULL_FIELD, toCell, toField } from './copy-text.ts';
 
 /** One item of `VALUES`. */
 export interface Value {
@@ -37,6 +37,40 @@ function hexToBits(hex: string): string {
   return hex.replace(/./g, (digit) => parseInt(digit, 16).toString(2).padStart(4, '0'));
 }
 
+function arrayElement({ kind, field }: Value): string {
+  if (kind === 'null') return 'NULL';
+  const text = toCell(field)!;
+  return /^$|^null$|[\s{},"\\]/i.test(text) ? `"${text.replace(/["\\]/g, '\\$&')}"` : text;
+}
+
+/** The few calls that tools write in place of a literal. */
+function call(name: string, sql: SqlReader, encoding: Encoding): Value {
+  if (!['array', 'chr', 'decode'].includes(name) || !sql.at(name === 'array' ? '[' : '(')) return EXPRESSION;
+  const inner = new SqlReader(sql.skip().slice(1, -1), sql.standardStrings);
+  // Nesting is left to a server, which keeps the recursion shallow.
+  if (/\b(?:array|chr|decode)\s*[[(]/i.test(inner.sql)) return EXPRESSION;
+  const values: Value[] = [];
+  if (inner.token) {
+    do values.push(readValue(inner, encoding));
+    while (inner.accept(','));
+  }
+  if (inner.token || values.some(({ kind }) => kind === 'expression' || kind === 'default'))
+    return EXPRESSION;
+  const [first = '', second] = values.map(({ field }) => field);
+  const text = (cell: string): Value => ({ kind: 'string', field: toField(cell) });
+  if (name === 'array') return text(`{${values.map(arrayElement).join(',')}}`);
+  if (name === 'chr')
+    return /^\d+$/.test(first) && Number(first) < 128 ? text(String.fromCharCode(Number(first))) : EXPRESSION;
+  const isHex = second?.toLowerCase() === 'hex' && first.length % 2 === 0 && !/[^\da-f]/i.test(first);
+  return isHex ? text(`\\x${first.toLowerCase()}`) : EXPRESSION;
+}
+
+/** `||` of other types than text, such as arrays and JSON, needs a server. */
+function joined(left: Value, right: Value): Value {
+  const isText = ({ kind, field }: Value): boolean => kind === 'string' && !/^(?:[{[]|\\\\x)/.test(field);
+  return isText(left) && isText(right) ? { kind: 'string', field: left.field + right.field } : EXPRESSION;
+}
+
 function literal(sql: SqlReader, encoding: Encoding): Value {
   if (sql.at(...TYPED_LITERALS)) skipType(sql);
   const sign = sql.accept('-') ? '-' : '';
@@ -46,7 +80,7 @@ function literal(sql: SqlReader, encoding: Encoding): Value {
   sql.next();
   if (token.kind === 'number') return { kind: 'number', field: sign + token.value };
   if (sign || token.kind === 'name') return EXPRESSION;
-  if (token.kind === 'word') return KEYWORDS.get(token.value) ?? EXPRESSION;
+  if (token.kind === 'word') return KEYWORDS.get(token.value) ?? call(token.value, sql, encoding);
   let text = /x/i.test(sql.sql[token.start]!) ? hexToBits(token.value) : token.value;
   while (sql.token?.kind === 'string') text += sql.next()!.value;
   return { kind: 'string', field: toField(joinStrays(text, encoding)) };
@@ -60,6 +94,7 @@ export function readValue(sql: SqlReader, encoding: Encoding): Value {
   for (;;) {
     if (sql.accept('::') || (open > 0 && sql.accept('as'))) skipType(sql);
     else if (open > 0 && sql.accept(')')) open--;
+    else if (sql.accept('|', '|')) value = joined(value, literal(sql, encoding));
     else if (open > 0 ? sql.until() : sql.until(',')) value = EXPRESSION;
     else return open > 0 ? EXPRESSION : value;
   }

@@ -1,10 +1,14 @@
 import type { Archive } from '../archive/archive.ts';
 import type { Entry } from '../archive/entry.ts';
+import { fromRaw, toRaw, toUtf8 } from '../base/bytes.ts';
 import { DumpError, isDamage } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
+import { catalogOf } from '../catalog/catalog.ts';
 import type { Column, Table } from '../catalog/model.ts';
+import { lineage } from '../catalog/relations.ts';
 import { columnsNamed, statedNames, storedColumns } from './columns.ts';
 import { decodeRows, pickColumns } from './copy-text.ts';
+import { InsertColumns } from './insert-columns.ts';
 import type { RawBatch, RowBatch } from './row.ts';
 import { RowScan } from './scan.ts';
 
@@ -25,7 +29,12 @@ export function statedColumns(table: Table, { withChildren }: RowOptions = {}): 
   const [entry] = table.data;
   if (!entry || (withChildren && table.children.length > 0)) return storedColumns(table);
   const names = statedNames(table, entry);
-  return names && columnsNamed(table, names);
+  if (!names || table.data.length === 1) return names && columnsNamed(table, names);
+  const first = new Set(table.columnsBefore(entry).map(({ name }) => name));
+  const added = storedColumns(table).flatMap(({ name }) => (first.has(name) ? [] : name));
+  return columnsNamed(table, [
+    ...new Set([...table.data.flatMap((part) => statedNames(table, part) ?? []), ...added]),
+  ]);
 }
 
 /** The columns of a table's rows. This may read the first row, so on a pipe use those of a batch instead. */
@@ -64,6 +73,55 @@ export function withColumns<T extends RawBatch>(batch: T, columns: readonly Colu
   return { ...batch, columns, bytes: pickColumns(batch.bytes, positions) };
 }
 
+/** As `withColumns`, for a script whose statements fill different columns of `table`: none is lost in silence. */
+export function withColumnsOf<T extends RawBatch>(
+  archive: Archive,
+  table: Table,
+  batch: T,
+  columns: readonly Column[],
+): T {
+  const { entry } = batch.origin;
+  const isOwn =
+    table.data.length > 1 && batch.columns !== columns && catalogOf(archive).tableOf(entry) === table;
+  if (!isOwn) return withColumns(batch, columns);
+  const lacking = (some: readonly Column[], all: readonly Column[]): Column[] => {
+    const names = new Set(some.map(({ name }) => name));
+    return all.filter(({ name }) => !names.has(name));
+  };
+  const missing = lacking(batch.columns, columns);
+  const defaults = missing.map(({ name }) => new InsertColumns(archive, entry).defaultField(name));
+  const odd = lacking(columns, batch.columns)[0] ?? missing.find((_, at) => defaults[at] === undefined);
+  if (odd) {
+    const message = `Only some of the rows of ${table.qualifiedName} have a value for "${odd.name}".`;
+    throw new DumpError('unsupported', message, {
+      entry: entry.reference,
+      hint: 'Its statements can still be extracted as SQL.',
+    });
+  }
+  if (missing.length === 0) return withColumns(batch, columns);
+  const ending = toRaw(toUtf8(`${batch.columns.length > 0 ? '\t' : ''}${defaults.join('\t')}\n`));
+  const bytes = fromRaw(toRaw(batch.bytes).replaceAll('\n', () => ending));
+  return withColumns({ ...batch, bytes, columns: [...batch.columns, ...missing] }, columns);
+}
+
+/** The entries that hold a table's rows, also those that the pass over a plain dump has yet to come to. */
+export async function* followEntries(
+  archive: Archive,
+  table: Table,
+  options: RowOptions = {},
+): AsyncGenerator<Entry> {
+  if (archive.loaded) return yield* dataEntries(archive, table, options);
+  const catalog = catalogOf(archive);
+  for await (const entry of archive.walk(options)) {
+    const owner = entry.type === 'TABLE DATA' ? catalog.tableOf(entry) : undefined;
+    if (owner === table || (owner && options.withChildren && isBelow(owner, table))) yield entry;
+  }
+}
+
+function isBelow(table: Table, ancestor: Table): boolean {
+  return table !== ancestor && lineage(table, ({ parents }) => parents).has(ancestor);
+}
+
 /** A table's rows without a string for each cell. Damage is thrown after the rows that came before it. */
 export async function* readRaw(
   archive: Archive,
@@ -75,7 +133,7 @@ export async function* readRaw(
   for (const entry of dataEntries(archive, table, options)) {
     const { signal, onProgress } = options;
     for await (const batch of new RowScan(archive, entry, { signal, onProgress, ahead: true }).batches()) {
-      yield withColumns({ ...batch, firstRow }, (columns ??= batch.columns));
+      yield withColumnsOf(archive, table, { ...batch, firstRow }, (columns ??= batch.columns));
       firstRow += batch.count;
     }
   }

@@ -64,6 +64,7 @@ export class RowIndex {
   private constructor(
     private readonly selection: Selection,
     private readonly marks: Marks,
+    private readonly withChildren: boolean | undefined,
   ) {}
 
   static async open(
@@ -76,7 +77,7 @@ export class RowIndex {
     const columns = await rowColumns(archive, table, { ...job, withChildren });
     const filter = where.length > 0 ? createFilter(catalogOf(archive), table, columns, where) : undefined;
     const parts = dataEntries(archive, table, { withChildren });
-    const index = new RowIndex({ archive, parts, columns, filter }, new Marks(budget));
+    const index = new RowIndex({ archive, table, parts, columns, filter }, new Marks(budget), withChildren);
     if (!filter) await index.recall();
     return index;
   }
@@ -91,12 +92,15 @@ export class RowIndex {
       if (this.indexed) return;
       let rows = this.marks.last.ordinal;
       try {
-        for await (const slice of slicesFrom(this.selection, this.marks.last, job, this.marks)) {
-          if (this.closed) return;
-          rows = slice.ordinal + slice.count;
-          this.rows = Math.max(this.rows, rows);
-          this.keep(slice);
-        }
+        do {
+          for await (const slice of slicesFrom(this.selection, this.marks.last, job, this.marks)) {
+            if (this.closed) return;
+            rows = slice.ordinal + slice.count;
+            this.rows = Math.max(this.rows, rows);
+            this.keep(slice);
+          }
+          await this.selection.archive.load(job);
+        } while (this.addParts());
       } catch (error) {
         if (!spoilsOneTable(error)) throw error;
         this.error = error;
@@ -149,6 +153,18 @@ export class RowIndex {
     this.closed = true;
     this.idle?.close();
     this.marks.close();
+  }
+
+  /** Takes in the entries that a plain dump has gained, and says whether there were any. */
+  private addParts(): boolean {
+    const { selection, withChildren } = this;
+    const known = selection.parts.length;
+    selection.parts = dataEntries(selection.archive, selection.table, { withChildren });
+    if (selection.parts.length === known) return false;
+    // It may have run to the old end.
+    this.idle?.close();
+    this.idle = undefined;
+    return true;
   }
 
   private async *hits(start: number, end: number, options: FindOptions, job: Job): AsyncGenerator<CellPlace> {
@@ -236,8 +252,10 @@ export class RowIndex {
 
   private async recall(): Promise<void> {
     const { archive, parts } = this.selection;
+    const whole = archive.loaded;
     const stored = this.section && (await archive.context.store.load(this.section));
     if (Array.isArray(stored) && stored.every(isStoredMark)) for (const mark of stored) this.marks.add(mark);
+    if (!whole) return;
     let rows = 0;
     for (const part of parts) {
       const count = await knownCount(archive, part);

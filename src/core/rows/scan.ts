@@ -13,6 +13,7 @@ import { CopyParser } from './copy-parser.ts';
 import { LF } from './copy-text.ts';
 import { InsertColumns } from './insert-columns.ts';
 import { InsertParser } from './insert-parser.ts';
+import { noticeOnce } from './notices.ts';
 import type { Fault, ParserState, RowParser } from './parser.ts';
 import type { RawBatch } from './row.ts';
 
@@ -68,16 +69,15 @@ export class RowScan {
     private readonly entry: Entry,
     private readonly options: ScanOptions = {},
   ) {
-    const catalog = catalogOf(archive);
     const { from } = options;
-    this.table = catalog.tableOf(entry)!;
+    this.table = catalogOf(archive).tableOf(entry)!;
     this.rows = from?.row ?? 0;
     this.position = from?.position ?? 0;
     const state = from?.parser ?? { names: statedNames(this.table, entry) };
     const strict = archive.header.format !== 'plain';
     this.parser = isCopyData(entry)
-      ? new CopyParser(entry.encoding, state)
-      : new InsertParser(entry, new InsertColumns(catalog, this.table, entry), strict, state);
+      ? new CopyParser(entry.encoding, strict, state)
+      : new InsertParser(entry, new InsertColumns(archive, entry), strict, state);
   }
 
   /** The names of the columns, if it took the first row to tell them. */
@@ -155,6 +155,7 @@ export class RowScan {
     const unparsed = lines.length - used;
     this.retryAt = unparsed > SMALL ? Math.min(2 * unparsed, LARGEST_ROW - 16 * MiB) : 0;
     if (count > 0) {
+      if (undecoded) this.noticeStrays();
       const firstRow = this.rows;
       this.rows += count;
       const columns = (this.columns ??= columnsNamed(this.table, this.parser.state.names!));
@@ -163,6 +164,14 @@ export class RowScan {
       yield { bytes, count, undecoded, columns, firstRow, origin, mark };
     }
     return fault;
+  }
+
+  private noticeStrays(): void {
+    const { qualifiedName, encoding } = this.entry;
+    noticeOnce(this.archive, {
+      code: 'not-in-encoding',
+      message: `${qualifiedName} has bytes that cannot be read as ${encoding.name.replace('SQL_ASCII', 'UTF8')}. Each is shown as an escape such as \\xE9, which is not the value's own text.`,
+    });
   }
 
   private mark(): RowMark | undefined {

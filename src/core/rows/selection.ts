@@ -2,17 +2,19 @@ import type { Archive } from '../archive/archive.ts';
 import type { Entry } from '../archive/entry.ts';
 import { KiB } from '../base/bytes.ts';
 import type { Job } from '../base/job.ts';
-import type { Column } from '../catalog/model.ts';
+import type { Column, Table } from '../catalog/model.ts';
 import { countOf, rememberCount } from './counts.ts';
 import type { RowFilter } from './filter.ts';
 import type { Mark, Marks } from './marks.ts';
-import { withColumns } from './read.ts';
+import { withColumnsOf } from './read.ts';
 import type { Origin } from './row.ts';
 import { RowScan } from './scan.ts';
 
 /** The rows that an index is over: those of some entries, one after the other, that pass a filter. */
 export interface Selection {
   archive: Archive;
+  table: Table;
+  /** They grow while a plain dump loads. */
   parts: readonly Entry[];
   columns: readonly Column[];
   filter: RowFilter | undefined;
@@ -41,12 +43,12 @@ export async function* slicesFrom(
   job: Job,
   marks?: Marks,
 ): AsyncGenerator<Slice> {
-  const { archive, parts, columns, filter } = selection;
+  const { archive, table, columns, filter } = selection;
   let { ordinal, number } = start;
-  for (let part = start.part; part < parts.length; part++) {
-    const entry = parts[part]!;
+  for (let part = start.part; part < selection.parts.length; part++) {
+    const entry = selection.parts[part]!;
     const from = part === start.part ? start.from : undefined;
-    if (part > start.part) marks?.add({ part, ordinal, number });
+    if (marks && part > marks.last.part) marks.add({ part, ordinal, number });
 
     let saved = from?.position ?? 0;
     const wantsCheckpoint = (position: number): boolean => {
@@ -57,7 +59,7 @@ export async function* slicesFrom(
     const pass = marks && { ahead: true, wantsCheckpoint, stepSize: Math.min(PASS_STEP, marks.spacing) };
     const scan = new RowScan(archive, entry, { ...job, from, stepSize: PAGE_STEP, ...pass });
     for await (const batch of scan.batches()) {
-      const all = withColumns(batch, columns).bytes;
+      const all = withColumnsOf(archive, table, batch, columns).bytes;
       const { bytes, positions } = filter?.(all) ?? { bytes: all };
       const count = positions?.length ?? batch.count;
       yield { bytes, count, ordinal, number, positions, origin: batch.origin };

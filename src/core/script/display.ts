@@ -1,4 +1,5 @@
 import type { Entry } from '../archive/entry.ts';
+import { PlainEntry } from '../archive/plain/plain-entry.ts';
 import { decodeRaw } from '../base/encoding.ts';
 import { groupOids, ownedObject, ownerClause } from './statements.ts';
 
@@ -14,7 +15,8 @@ export function displaySql(entry: Entry): string {
     ];
   } else {
     const object = owner && ownedObject(entry);
-    statements = [entry.raw('sql'), object && `ALTER ${object}${owner};`, entry.raw('copySql')];
+    const owning = entry instanceof PlainEntry ? entry.ownerSql : object && `ALTER ${object}${owner};`;
+    statements = [entry.raw('sql'), owning, entry.raw('copySql')];
   }
   return statements
     .flatMap((statement) => (statement ? `${decodeRaw(statement, entry.encoding).trim()}\n` : []))

@@ -9,6 +9,7 @@ import { quoteName } from '../base/quoting.ts';
 import type { ByteStream } from '../base/streams.ts';
 import { oneLine } from './comments.ts';
 import { DataWriter } from './data.ts';
+import { inFileOrder, type PlainChoice } from './file-order.ts';
 import type { ScriptOptions } from './options.ts';
 import { DataProgress } from './progress.ts';
 import { DATA, NAME_FLAGS, select, Selector, type Choice } from './selection.ts';
@@ -131,7 +132,7 @@ class PlainWriter {
     const { archive, options, key } = this;
     this.session.write(`--\n-- PostgreSQL database dump\n--\n\n\\restrict ${key}\n\n`);
     if (options.singleTransaction) this.session.begin('\n');
-    for await (const choice of choices) {
+    for await (const choice of options.tableData ? choices : inFileOrder(archive, choices, this.job)) {
       throwIfCancelled(this.job);
       const { encoding } = choice.entry;
       const pieces = this.writeEntry(archive.entry(choice.entry.id)!, choice);
@@ -157,7 +158,7 @@ class PlainWriter {
     yield this.session.take();
   }
 
-  private async *writeEntry(entry: PlainEntry, { parts }: Choice): ByteStream {
+  private async *writeEntry(entry: PlainEntry, { parts, rows }: PlainChoice): ByteStream {
     const { options } = this;
     if (entry.session !== this.state) {
       yield this.session.take();
@@ -172,8 +173,18 @@ class PlainWriter {
     session.write(`--\n-- ${entry.hasData ? 'Data for ' : ''}${oneLine(name)}\n--\n\n`);
     if (entry.sql) session.write(`${this.statementsOf(entry)}\n\n`);
     if (entry.ownerSql && !options.noOwner) session.write(`${entry.ownerSql}\n`);
-    if (parts & DATA && entry.hasData)
-      yield* this.data.write(entry, !!options.disableTriggers && !!options.noSchema);
+    if (parts & DATA && entry.hasData) {
+      const data = rows
+        ? new DataWriter(this.archive, session, { ...options, tableData: rows }, this.progress, this.job)
+        : this.data;
+      try {
+        yield* data.write(entry, !!options.disableTriggers && !!options.noSchema);
+      } catch (error) {
+        // It holds the line that keeps psql from committing the rows before the damage.
+        yield session.take();
+        throw error;
+      }
+    }
     if (session.full) yield session.take();
   }
 

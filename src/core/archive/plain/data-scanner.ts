@@ -1,13 +1,15 @@
-import { KiB, type Raw } from '../../base/bytes.ts';
+import { KiB, MiB, type Raw } from '../../base/bytes.ts';
 import { decodeRaw } from '../../base/encoding.ts';
 import { DumpError } from '../../base/errors.ts';
+import type { QualifiedName } from '../../base/sql-reader.ts';
 import type { CopyStatement } from './copy-statement.ts';
 import type { DataSkipper } from './data-skipper.ts';
 import type { Findings } from './findings.ts';
 import type { Outline } from './outline.ts';
-import type { PlainEntry, Run } from './plain-entry.ts';
+import type { PlainEntry, Run, Weave } from './plain-entry.ts';
 import { parseIn } from './session.ts';
 import { LOOKAHEAD, withoutAddedReturns, type SqlLines } from './sql-lines.ts';
+import { StatementEnd } from './statement-end.ts';
 import type { TextWindow } from './text-window.ts';
 
 const INSERT = /insert/iy;
@@ -22,6 +24,15 @@ const LONGEST_COPY = 16 * KiB;
 const RETURNS_AFTER_ROW = 3;
 /** Keeps a reader of the run within the bytes that a pipe remembers. */
 const LONGEST_GAP = 64 * KiB;
+const LONGEST_WEAVE = 1 * MiB;
+const UPSERT = /\bdo\s+update\s+set\s+[\w"]+\s*=/i;
+
+interface OpenData {
+  entry: PlainEntry;
+  run: Run;
+  /** The table, for INSERTs. */
+  target?: string;
+}
 
 /** The part of the pass that makes entries of COPY, INSERT and large objects. */
 export class DataScanner {
@@ -30,7 +41,12 @@ export class DataScanner {
   /** Whether the present dump has had rows. */
   hasRows = false;
   /** The data that the next statement may add to. */
-  private current: { entry: PlainEntry; run: Run; target?: string } | undefined;
+  private current: OpenData | undefined;
+  /** The runs of the present weave that wait for their table's next turn. */
+  private readonly paused = new Map<string, OpenData>();
+  private weave: Weave = { limit: 0, lastReturn: 0 };
+  /** By the first words of an INSERT, which saves parsing them at each turn. */
+  private readonly targets = new Map<Raw, QualifiedName>();
 
   constructor(
     private readonly window: TextWindow,
@@ -82,7 +98,23 @@ export class DataScanner {
     if (this.current && this.window.offset - this.current.run.end > LONGEST_GAP) this.end();
   }
 
+  /** Lets the readers of runs that can no longer be taken up come to their end. */
+  endIfPastWeave(): void {
+    if (this.window.offset >= this.weave.limit) this.endPaused();
+  }
+
+  /** Ends the data in hand, but for INSERTs, which may go on after other statements. */
+  pause(): void {
+    const { current } = this;
+    if (this.window.offset >= this.weave.limit || (current && current.target === undefined))
+      return this.end();
+    if (current) this.paused.set(current.target!, current);
+    this.current = undefined;
+  }
+
   end(error?: DumpError): void {
+    this.endPaused();
+    if (this.targets.size > 0) this.targets.clear();
     if (!this.current) return;
     for (const run of [this.current.run, this.current.entry.objects?.at(-1)]) {
       if (!run?.open) continue;
@@ -92,27 +124,78 @@ export class DataScanner {
     this.current = undefined;
   }
 
+  private endPaused(): void {
+    if (this.paused.size === 0) return;
+    for (const { run } of this.paused.values()) run.open = false;
+    this.paused.clear();
+  }
+
   private async inserts(): Promise<boolean> {
     const { window, outline } = this;
+    const written = window.match(INSERT_HEAD)?.[0];
+    // Names with masked characters cannot be told apart.
+    const head = outline.session.encoding.asciiSafe || !written?.includes('\x80') ? written : undefined;
+    const table = this.targetOf(head);
+    if (!table) return false;
+    const target = `${table.schema}\0${table.name}`;
+    if (this.current?.target !== target || this.current.run.gaps) {
+      this.pause();
+      if (this.paused.has(target) && (await this.resume(target))) return true;
+      if (this.paused.has(target) || window.offset >= this.weave.limit) this.end();
+      if (this.paused.size === 0) this.weave = { limit: window.offset + LONGEST_WEAVE, lastReturn: 0 };
+      const entry = outline.addRows(table);
+      this.current = { entry, run: (entry.run = { ...this.newRun(), weave: this.weave }), target };
+      this.hasRows = true;
+    }
+    await this.skip(this.current.run, head);
+    this.noteUpdates();
+    return true;
+  }
+
+  /** The table that the INSERT here gives values to. One that computes its rows is a statement like any other. */
+  private targetOf(head: Raw | undefined): QualifiedName | undefined {
+    const { window, outline } = this;
+    const known = head === undefined ? undefined : this.targets.get(head);
+    if (known) return known;
     const start = withoutAddedReturns(window.copy(window.at, window.at + LOOKAHEAD), this.lines.addedReturns);
     const name = parseIn(outline.session, start, (reader) => {
       const read = reader.accept('insert', 'into') ? reader.qualifiedName() : undefined;
-      return reader.token && read;
+      if (!reader.token) return undefined;
+      while (reader.at('(', 'overriding', 'system', 'user', 'value')) {
+        if (reader.accept('(', 'select')) return undefined;
+        reader.skip();
+      }
+      return reader.at('select', 'with', 'table') ? undefined : read;
     });
-    if (!name) return false;
-    const table = outline.qualified(name);
-    const target = `${table.schema}\0${table.name}`;
-    if (this.current?.target !== target) {
-      this.end();
-      const entry = outline.addRows(table);
-      this.current = { entry, run: (entry.run = this.newRun()), target };
-      this.hasRows = true;
-    }
-    const head = window.match(INSERT_HEAD)?.[0];
-    // Names with masked characters cannot be told apart.
-    const comparable = outline.session.encoding.asciiSafe || !head?.includes('\x80');
-    await this.skip(this.current.run, comparable ? head : undefined);
+    const table = name && outline.qualified(name);
+    if (table && head !== undefined) this.targets.set(head, table);
+    return table;
+  }
+
+  /** Adds one statement to a paused run, unless it is so long that a pipe would forget the other runs. */
+  private async resume(target: string): Promise<boolean> {
+    const { window } = this;
+    if (window.offset >= this.weave.limit) return false;
+    if (window.left < LONGEST_GAP + LOOKAHEAD) await window.need(LONGEST_GAP + LOOKAHEAD);
+    const input = { text: window.text, at: window.at, ended: window.ended };
+    const ends = new StatementEnd(this.outline.session.standardStrings).find(input);
+    if (!ends || input.at - window.at > LONGEST_GAP) return false;
+    const { run } = (this.current = this.paused.get(target)!);
+    this.paused.delete(target);
+    (run.gaps ??= []).push(run.end, (this.weave.lastReturn = window.offset));
+    window.at = input.at;
+    run.end = window.offset;
+    this.noteUpdates();
     return true;
+  }
+
+  /** Looks only at the end of the last statement: a script that upserts does so throughout. */
+  private noteUpdates(): void {
+    const { text, at } = this.window;
+    const { entry, run } = this.current!;
+    const start = Math.max(0, at - Math.min(LOOKAHEAD, this.window.offset - (run.gaps?.at(-1) ?? run.start)));
+    if (!entry.headed && UPSERT.test(text.slice(start, at)))
+      this.findings.changedRows('ON CONFLICT DO UPDATE');
   }
 
   private async largeObjectCall([text, write, oid]: RegExpExecArray): Promise<boolean> {
@@ -139,6 +222,7 @@ export class DataScanner {
     // psql sends a last statement that lacks its semicolon.
     const endsRow = end === 'unterminated' && this.window.text.trimEnd().endsWith(')');
     this.cut = end !== 'whole' && !endsRow;
+    if (endsRow) run.unterminated = true;
   }
 
   private newRun(addedReturns = this.lines.addedReturns): Run {

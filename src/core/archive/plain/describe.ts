@@ -4,8 +4,8 @@ import { phrase, readObject, readType, RELATIONS, TABLE_PARTS, type SqlObject } 
 /** What a statement that holds no rows does. */
 export interface Description {
   /**
-   * `defines` makes an entry. `amends` and `owns` join the entry of their object. `changes-rows` makes the stored
-   * rows differ from the loaded ones. `prepares` belongs to no entry: a drop, or transaction control.
+   * `defines` makes an entry. `amends` and `owns` join the entry of their object. `changes-rows` joins only its
+   * like. `prepares` belongs to no entry: a drop, or transaction control.
    */
   effect: 'defines' | 'amends' | 'owns' | 'changes-rows' | 'prepares';
   type: string;
@@ -14,12 +14,18 @@ export interface Description {
   object?: SqlObject;
   owner?: string;
   partitioned?: boolean;
+  /** Whether it adds rows that the file does not spell out, or changes those that came earlier. */
+  changes?: 'adds' | 'earlier';
+  /** The tables that it drops. */
+  dropped?: QualifiedName[];
 }
 
 /** The type of an entry that pg_dump would not have written. */
 export const STATEMENT = 'STATEMENT';
 
 const PREPARES: Description = { effect: 'prepares', type: STATEMENT, tag: '' };
+/** pg_dump 7 puts the triggers of a table back through a temporary table. */
+const TRIGGER_COUNTS = /^create temp table "tr"|^insert into "tr" select c\."relname"/i;
 const CREATE_MODIFIERS =
   'or replace global local temp temporary unlogged unique recursive trusted default'.split(' ');
 
@@ -53,6 +59,8 @@ function create(reader: SqlReader): Description {
     if (reader.accept('from')) object.table = reader.qualifiedName();
   }
   const description = defines(type, tag, object);
+  if (type === 'TABLE' && reader.at('(') && /\)\s*as\s/i.test(reader.sql)) reader.skip();
+  if (type === 'TABLE' && reader.at('as')) return { ...description, changes: 'adds' };
   if (type === 'TABLE' && /partition\s+by/i.test(reader.sql)) {
     while (reader.token && !reader.accept('partition', 'by')) reader.skip();
     description.partitioned = reader.token !== undefined;
@@ -116,6 +124,15 @@ function alterAsEntry(reader: SqlReader, object: SqlObject): Description | undef
   return prepares ? PREPARES : undefined;
 }
 
+/** Rows keep the table and columns that they had when they were inserted. */
+function reshaping({ sql, consumed }: SqlReader): Description['changes'] {
+  const action = sql.slice(consumed);
+  if (/^\s*(?:rename\s+to|set\s+schema)\b/i.test(action)) return 'adds';
+  return /^\s*(?:rename\s+(?!\s|constraint\b)|drop\s+(?!\s|constraint\b)|alter\s[^;]*\susing\s)/i.test(action)
+    ? 'earlier'
+    : undefined;
+}
+
 function alter(reader: SqlReader): Description {
   if (reader.accept('default', 'privileges')) {
     reader.until('in', 'grant', 'revoke');
@@ -130,7 +147,8 @@ function alter(reader: SqlReader): Description {
   if (type.startsWith('OPERATOR')) reader.until('owner', 'add');
   if (reader.accept('owner', 'to'))
     return { effect: 'owns', type: STATEMENT, tag: `ALTER ${phrase(object)}`, object, owner: reader.name() };
-  return alterAsEntry(reader, object) ?? amends('ALTER', object);
+  const reshapes = type === 'TABLE' ? reshaping(reader) : undefined;
+  return alterAsEntry(reader, object) ?? { ...amends('ALTER', object), changes: reshapes };
 }
 
 function about(type: string, reader: SqlReader): Description {
@@ -170,6 +188,8 @@ function select(reader: SqlReader): Description {
     const [, , , schema, , name = ''] = values();
     return defines('STATISTICS DATA', name, relation('TABLE', { schema, name }));
   }
+  reader.until('into');
+  if (reader.at('into')) return { ...amends('SELECT INTO'), changes: 'adds' };
   return amends(`SELECT ${called}`.trim());
 }
 
@@ -177,10 +197,37 @@ function changeRows(verb: string, reader: SqlReader): Description {
   if (reader.at('from', 'into', 'table')) reader.next();
   const table = readObject(reader, 'TABLE');
   const inCatalog = table.schema === 'pg_catalog' || table.name.startsWith('pg_');
-  return inCatalog ? amends(verb) : { ...amends(verb, table), effect: 'changes-rows' };
+  const changes = verb === 'INSERT' || verb === 'MERGE' ? 'adds' : 'earlier';
+  return inCatalog ? amends(verb) : { ...amends(verb, table), effect: 'changes-rows', changes };
+}
+
+function drop(reader: SqlReader): Description {
+  if (!reader.accept('table')) return PREPARES;
+  reader.accept('if', 'exists');
+  const dropped: QualifiedName[] = [];
+  do dropped.push(reader.qualifiedName() ?? { schema: undefined, name: '' });
+  while (reader.accept(','));
+  return { ...PREPARES, tag: 'DROP TABLE', dropped };
+}
+
+/** `CREATE SCHEMA` can hold the statements that fill the schema. Gives them all as statements of their own. */
+export function schemaParts(sql: string, standardStrings: boolean): string[] {
+  if (!/^create\s+schema\b/i.test(sql)) return [sql];
+  const reader = new SqlReader(sql, standardStrings);
+  const parts: string[] = [];
+  while (reader.at('create', 'grant')) {
+    const { start, value } = reader.next()!;
+    // CREATE is also a privilege.
+    if (value === 'grant') reader.until('to');
+    do reader.until('create', 'grant');
+    while (reader.accept('grant', 'option'));
+    parts.push(`${sql.slice(start, reader.consumed)};`);
+  }
+  return parts.length > 1 ? parts : [sql];
 }
 
 export function describe(reader: SqlReader): Description {
+  if (TRIGGER_COUNTS.test(reader.sql)) return PREPARES;
   const verb = reader.next()?.value ?? '';
   switch (verb) {
     case 'create':
@@ -200,6 +247,12 @@ export function describe(reader: SqlReader): Description {
       const view = readObject(reader, readType(reader) ?? 'MATERIALIZED VIEW');
       return defines('MATERIALIZED VIEW DATA', view.name, view);
     }
+    case 'drop':
+      return drop(reader);
+    case 'rollback':
+    case 'abort':
+      return { ...amends(verb.toUpperCase()), changes: 'earlier' };
+    case 'insert':
     case 'update':
     case 'delete':
     case 'merge':
@@ -208,11 +261,13 @@ export function describe(reader: SqlReader): Description {
     case 'with':
     case 'do': {
       const inserts = /\binsert\s+into\b/i.test(reader.sql);
-      return { ...amends(verb.toUpperCase()), effect: inserts ? 'changes-rows' : 'amends' };
+      const description = amends(verb.toUpperCase());
+      if (inserts) return { ...description, effect: 'changes-rows', changes: 'adds' };
+      return /\b(?:update\s+\S+\s+set|delete\s+from)\b/i.test(reader.sql)
+        ? { ...description, changes: 'earlier' }
+        : description;
     }
     default:
-      return ['drop', 'begin', 'start', 'commit', 'end'].includes(verb)
-        ? PREPARES
-        : amends(verb.toUpperCase());
+      return ['begin', 'start', 'commit', 'end'].includes(verb) ? PREPARES : amends(verb.toUpperCase());
   }
 }

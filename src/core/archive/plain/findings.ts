@@ -12,6 +12,7 @@ export class Findings {
   readonly notices: Notice[] = [];
   readonly problems: DumpError[] = [];
   private readonly messages: string[] = [];
+  private readonly changers = new Set<string>();
   private messageCount = 0;
 
   /** A later notice of the same code replaces the text of the earlier one. */
@@ -26,9 +27,25 @@ export class Findings {
   }
 
   changedRows(statement: string): void {
+    if (this.changers.size < SHOWN_LINES) this.changers.add(statement);
     this.notice({
       code: 'rows-changed',
-      message: `The file changes rows with other statements (${statement}). They are not run: tables show the rows of COPY and INSERT only.`,
+      message: `The file changes rows with other statements, such as ${[...this.changers].join(', ')}. They are not run: tables show the rows of COPY and INSERT only.`,
+    });
+  }
+
+  redefined(table: string): void {
+    this.notice({
+      code: 'redefined',
+      message: `The file defines a table more than once (${table}). Each definition has the rows that follow it, and the name stands for the last.`,
+    });
+  }
+
+  doubledLines(): void {
+    this.notice({
+      code: 'blank-lines',
+      message:
+        'A blank line has been added after every line. Values of several lines have gained them too, and tables of one column have gained empty rows.',
     });
   }
 
@@ -61,6 +78,12 @@ export class Findings {
       this.problem(
         new DumpError('corrupt', 'The file has binary bytes where a statement should be.', { offset }),
       );
+      return;
+    }
+    if (/^[a-z]+\xc2\xa0.*[;(,]$/i.test(line)) {
+      const message =
+        'A statement has no-break spaces, as in text copied from a web page, and PostgreSQL cannot read it.';
+      this.problem(new DumpError('corrupt', message, { offset, hint: 'Replace them with spaces.' }));
       return;
     }
     if (byPgDump && /[;,]$|\t/.test(line) && !line.startsWith('pg_')) {

@@ -6,6 +6,7 @@ import type { QualifiedName } from '../../base/sql-reader.ts';
 import { cleaned, type CommentHeader } from './comment-header.ts';
 import { Dependencies } from './dependencies.ts';
 import { STATEMENT, type Description } from './describe.ts';
+import type { Findings } from './findings.ts';
 import { MAX_DEFINITIONS, MAX_ENTRIES } from './limits.ts';
 import { OUTSIDE_SCHEMAS, RELATIONS, type SqlObject } from './objects.ts';
 import { PlainEntry, type Identity } from './plain-entry.ts';
@@ -24,6 +25,7 @@ const FILED_UNDER = new Map([
 ]);
 /** Entries that are made of several statements of one kind. */
 const REPEATING = /^(?:ACL|DEFAULT ACL|BLOB METADATA|STATISTICS DATA|DATABASE PROPERTIES)$/;
+const IF_NOT_EXISTS = /^create\s+(?:\w+\s+)?table\s+if\s+not\s+exists\b/i;
 const CLUSTER_WIDE = /^(?:ROLE|TABLESPACE|PARAMETER)$/;
 
 function fits(description: Description, type: string): boolean {
@@ -52,12 +54,17 @@ export class Outline {
   /** The tables of the present database, and those of them whose rows have not come. */
   private tables = new Map<string, PlainEntry>();
   private awaitingRows = new Set<PlainEntry>();
+  /** Tables that are gone, but whose entries a later one of the same name would stand beside. */
+  private readonly gone = new Set<string>();
   private count = 0;
   private held = 0;
   private readonly dependencies = new Dependencies(this.entries);
   private readonly findDependencies = (entry: PlainEntry): number[] => this.dependencies.of(entry);
 
-  constructor(private readonly onlyDatabase: string | undefined) {}
+  constructor(
+    private readonly onlyDatabase: string | undefined,
+    private readonly findings: Findings,
+  ) {}
 
   get isCluster(): boolean {
     return this.severalDatabases;
@@ -77,6 +84,8 @@ export class Outline {
     this.finishEntry();
     if (database !== this.session.database) {
       if (this.tables.size > 0 && this.session.database !== undefined) this.startCluster();
+      if (this.isCluster) this.gone.clear();
+      else for (const key of this.tables.keys()) this.gone.add(key);
       this.tables = new Map();
       this.awaitingRows = new Set();
     }
@@ -104,7 +113,11 @@ export class Outline {
         `The statements that are not rows take more than ${formatBytes(MAX_DEFINITIONS)}.`,
       );
     }
-    const object = description.object && this.resolved(description.object);
+    let object = description.object && this.resolved(description.object, description.type);
+    if (description.type === 'TABLE' && this.table(object!) && IF_NOT_EXISTS.test(sql)) {
+      description = { effect: 'amends', type: STATEMENT, tag: `CREATE TABLE IF NOT EXISTS ${object!.name}` };
+      object = undefined;
+    }
     if (!this.joinsCurrent(description, object)) this.open(description, object);
     const { entry } = this.current!;
     if (description.effect === 'owns') {
@@ -113,6 +126,16 @@ export class Outline {
     } else {
       entry.sql += `${sql}\n`;
     }
+  }
+
+  /** False if the file has not made such a table. */
+  dropTable(written: QualifiedName): boolean {
+    const { schema, name } = this.qualified(written);
+    const table = this.table({ schema, name });
+    if (!table) return false;
+    this.awaitingRows.delete(table);
+    this.gone.add(tableKey(schema, name));
+    return this.tables.delete(tableKey(schema, name));
   }
 
   /** Adds `TABLE DATA` for the table that a statement loads, or else for the one that the header names. */
@@ -137,6 +160,7 @@ export class Outline {
       toc: header?.toc,
     });
     entry.sql = header?.remark ?? '';
+    entry.headed = header !== undefined;
     return entry;
   }
 
@@ -175,8 +199,11 @@ export class Outline {
     return this.table(name)?.identity.object ?? name;
   }
 
-  private resolved(object: SqlObject): SqlObject {
+  private resolved(object: SqlObject, entryType: string): SqlObject {
     if (OUTSIDE_SCHEMAS.has(object.type)) return object;
+    // What is new goes into the first schema of the path, whatever the later ones hold.
+    if (entryType === object.type && !object.table)
+      return { ...object, schema: object.schema ?? searchPath(this.session)[0] ?? 'public' };
     const table = object.table && this.qualified(object.table);
     const { type, name, tag, schema = (table ?? this.qualified(object)).schema } = object;
     return { type, schema, name, tag, table };
@@ -256,7 +283,9 @@ export class Outline {
     if (identity.type === 'DATABASE' && home !== undefined) this.databases.add(home);
     const entry = new PlainEntry(this.count, identity, session, home, this.findDependencies);
     if (identity.type === 'TABLE' && object) {
-      this.tables.set(tableKey(object.schema, object.name), entry);
+      const key = tableKey(object.schema, object.name);
+      if (this.tables.has(key) || this.gone.has(key)) this.findings.redefined(entry.qualifiedName);
+      this.tables.set(key, entry);
       if (!identity.partitioned) this.awaitingRows.add(entry);
     }
 

@@ -10,7 +10,15 @@ import { DataStream, type StoredReader } from '../data-stream.ts';
 import type { Entry } from '../entry.ts';
 import { DataSkipper } from './data-skipper.ts';
 import type { PlainEntry, Run } from './plain-entry.ts';
-import { largeObjectReader, rowsReader, shrank, type Pass } from './run-readers.ts';
+import {
+  largeObjectReader,
+  rowsReader,
+  shrank,
+  turnsOf,
+  withLineFeedsOnly,
+  type Pass,
+  type Turn,
+} from './run-readers.ts';
 import { Scanner, type Completeness } from './scanner.ts';
 import { Stepper } from './stepper.ts';
 import { appearanceOf, contradiction } from './text-encoding.ts';
@@ -74,7 +82,10 @@ export class PlainArchive implements Archive {
     readonly options: PlainOptions,
     encoding: string | undefined,
   ) {
-    this.window = new TextWindow(source, () => this.stepper.pause());
+    this.window = new TextWindow(source, () => {
+      this.scanner.beforeRead();
+      return this.stepper.pause();
+    });
     const store = source.access === 'once' ? NO_STORE : context.store;
     this.skipper = new DataSkipper(
       this.window,
@@ -200,6 +211,15 @@ export class PlainArchive implements Archive {
     if (run.error) throw run.error.within({ entry: entry.reference });
   }
 
+  /** The statements of an entry, if those of other tables stand between them or they stand between others'. */
+  async turns({ run }: PlainEntry, job: Job = {}): Promise<Turn[] | undefined> {
+    if (!run?.weave) return undefined;
+    while (run.open && this.window.offset < run.weave.limit) await this.step(job);
+    if (run.start >= run.weave.lastReturn) return undefined;
+    const turns = await turnsOf(this.pass, run);
+    return turns.map(({ offset, bytes }) => ({ offset, bytes: withLineFeedsOnly(bytes, run) }));
+  }
+
   /** The whole file as it is, read together with the pass. */
   async *text(job: Job = {}): ByteStream {
     for (let offset = 0; offset < this.window.reached || !this.loaded;) {
@@ -218,7 +238,9 @@ export class PlainArchive implements Archive {
 
   knownExtent(entry: Entry): Extent | undefined {
     const { run, failure, hasData } = this.own(entry);
-    if (run) return run.open ? undefined : { offset: run.start, length: run.end - run.start };
+    if (run?.open) return undefined;
+    const inGaps = run?.gaps?.reduce((sum, edge, at) => (at % 2 === 0 ? sum - edge : sum + edge), 0) ?? 0;
+    if (run) return { offset: run.start, length: run.end - run.start - inGaps };
     return hasData && !failure ? { length: 0 } : undefined;
   }
 

@@ -15,6 +15,20 @@ export interface Run {
   readonly addedReturns: number;
   /** Why the data stops at `end` before it is whole. */
   error?: DumpError;
+  /** Of a run of INSERTs. */
+  weave?: Weave;
+  /** Where other statements stand between its own: a start, an end, a start and so on. */
+  gaps?: number[];
+  /** Whether the file ends with its last statement, and without a semicolon. */
+  unterminated?: boolean;
+}
+
+/** A short stretch of the file in which the INSERTs of one table make one run, even if tables take turns. */
+export interface Weave {
+  /** No run is taken up again at or after this offset. */
+  readonly limit: number;
+  /** Where one last was. */
+  lastReturn: number;
 }
 
 export interface ObjectRun extends Run {
@@ -62,6 +76,8 @@ export class PlainEntry extends Entry {
   objects: ObjectRun[] | undefined;
   /** Why its rows cannot be read at all. */
   failure: DumpError | undefined;
+  /** Of data: whether pg_dump's comment stands before it. */
+  headed = false;
   private found: readonly number[] | undefined;
 
   constructor(

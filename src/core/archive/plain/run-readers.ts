@@ -15,9 +15,34 @@ export interface Pass {
 }
 
 const CR = 0x0d;
+const LINE_END = fromRaw('\n');
 
 export function shrank(offset: number): DumpError {
   return new DumpError('truncated', 'The file became shorter while it was read.', { offset });
+}
+
+/** Statements of one run that stand together in the file. */
+export interface Turn {
+  offset: number;
+  bytes: Uint8Array;
+}
+
+/** The parts between the gaps of a run that lies within its weave. */
+export async function turnsOf(pass: Pass, run: Run, from = run.start): Promise<Turn[]> {
+  const bytes = await pass.read(from, run.end - from);
+  if (bytes.length < run.end - from) throw shrank(from);
+  const edges = [run.start, ...(run.gaps ?? []), run.end];
+  const turns: Turn[] = [];
+  for (let at = 0; at < edges.length; at += 2) {
+    const [offset, end] = [Math.max(edges[at]!, from), edges[at + 1]!];
+    if (end >= from) turns.push({ offset, bytes: bytes.subarray(offset - from, end - from) });
+  }
+  return turns;
+}
+
+export function withLineFeedsOnly(bytes: Uint8Array, { addedReturns }: Run): Uint8Array {
+  const clean = addedReturns === 0 || indexOf(bytes, CR) < 0;
+  return clean ? bytes : fromRaw(withoutAddedReturns(toRaw(bytes), addedReturns));
 }
 
 /** The bytes of a run as they are in the file, following the pass while it is still in the run. */
@@ -30,6 +55,13 @@ async function* piecesOf(
   // A piece never ends in CRs that may belong to a line end.
   for (let offset = from, held = 0; ;) {
     while (run.open && offset + held >= run.end) await pass.step();
+    if (run.gaps) {
+      while (run.open) await pass.step();
+      const turns = await turnsOf(pass, run, offset);
+      const bytes = concat(turns.flatMap((turn) => [LINE_END, turn.bytes]).slice(1));
+      if (offset < run.end) yield { bytes, start: { offset }, end: { offset: run.end } };
+      break;
+    }
     const length = Math.min(held + nextSize(), run.end - offset);
     if (length <= 0) break;
     const isLast = !run.open && offset + length === run.end;
@@ -54,13 +86,10 @@ export function rowsReader(
   return async function* (from, nextSize) {
     for await (const piece of piecesOf(pass, run, from?.offset ?? run.start, nextSize)) {
       inspect(piece.bytes);
-      const clean = run.addedReturns === 0 || indexOf(piece.bytes, CR) < 0;
-      yield clean
-        ? piece
-        : { ...piece, bytes: fromRaw(withoutAddedReturns(toRaw(piece.bytes), run.addedReturns)) };
+      yield { ...piece, bytes: withLineFeedsOnly(piece.bytes, run) };
     }
     const cursor = { offset: run.end };
-    yield { bytes: fromRaw(ending), start: cursor, end: cursor };
+    yield { bytes: fromRaw(run.unterminated ? `;${ending}` : ending), start: cursor, end: cursor };
   };
 }
 

@@ -1,12 +1,13 @@
 import type { Raw } from '../../base/bytes.ts';
 import { decodeRaw, type Encoding } from '../../base/encoding.ts';
 import { DumpError } from '../../base/errors.ts';
+import { quoteName } from '../../base/quoting.ts';
 import type { Header } from '../archive.ts';
 import { parseDependencyLine, parseNameLine, parseTocLine, type TocComment } from './comment-header.ts';
 import { parseCopy } from './copy-statement.ts';
 import { DataScanner } from './data-scanner.ts';
 import type { DataSkipper } from './data-skipper.ts';
-import { describe, STATEMENT } from './describe.ts';
+import { describe, schemaParts, STATEMENT, type Description } from './describe.ts';
 import { EncodingTracker } from './encoding-tracker.ts';
 import { Findings } from './findings.ts';
 import { Outline } from './outline.ts';
@@ -14,6 +15,7 @@ import {
   parseConnect,
   parseIn,
   parseSetting,
+  searchPath,
   SESSION_AUTHORIZATION,
   withSetting,
   type Setting,
@@ -39,6 +41,8 @@ const COMMAND = new RegExp(`(?:${COMMANDS.split(/\s+/).join('|')})(?=[\\s;("'$*]
 const SHORTEST_BANNER = 64;
 const BANNER = /^--\s*PostgreSQL database (cluster )?dump( complete)?$/i;
 const VERSION = /^-- Dumped (from database|by pg_dump) version (.*)/;
+/** pg_dump closes a header on its very next line. */
+const SPACED_OUT = /\r{0,2}\n--\r{0,2}\n/y;
 const REMARK = /^-- (?:\*not\* creating|load via partition root)/;
 
 /** The one pass over a plain dump. */
@@ -65,7 +69,7 @@ export class Scanner {
     private readonly header: Header,
     private readonly options: ScanOptions,
   ) {
-    this.outline = new Outline(options.database);
+    this.outline = new Outline(options.database, this.findings);
     this.encodings = new EncodingTracker(window, this.findings, options.encoding);
     this.lines = new SqlLines(window);
     this.data = new DataScanner(window, this.lines, skipper, this.outline, this.findings);
@@ -91,6 +95,11 @@ export class Scanner {
     this.finish();
   }
 
+  /** Readers look at the pass between its reads. */
+  beforeRead(): void {
+    this.data.endIfPastWeave();
+  }
+
   private get expectsClosingLine(): boolean {
     return this.unclosed.size > 0 && !this.beforeVersion8;
   }
@@ -111,6 +120,7 @@ export class Scanner {
     if (line === '--') return;
     const { outline } = this;
     const header = parseNameLine(line, this.toc);
+    if (header && this.window.match(SPACED_OUT)) this.findings.doubledLines();
     if (header) {
       this.data.end();
       outline.startHeader(header);
@@ -179,6 +189,11 @@ export class Scanner {
       if (outline.header?.type === 'TABLE DATA') outline.addRows(undefined).failure = failure;
     } else if (command === 'encoding' && /^(?!SQL_ASCII$)\w+$/.test(text)) {
       this.useEncoding(await this.encodings.declare(text));
+    } else if (/^(?:if|q|quit)$/.test(command)) {
+      findings.notice({
+        code: 'psql-flow',
+        message: 'The script has \\if or \\quit, so psql may skip parts of it. All of it is shown.',
+      });
     } else if (command === '.') {
       findings.problem(
         new DumpError('corrupt', 'Rows end here, but no COPY statement starts them.', { offset }),
@@ -195,6 +210,7 @@ export class Scanner {
       return;
     }
     const sql = end === 'whole' ? text : `${text}\n;`;
+    if (/^(?:begin|commit)\b/i.test(sql)) return data.pause();
     data.end();
     const setting = /^(?:set|reset|select)/i.test(sql) && parseIn(session, sql, parseSetting);
     if (setting) return this.set({ ...setting, sql });
@@ -203,11 +219,29 @@ export class Scanner {
       await lines.line();
       return data.copy(sql, copy);
     }
-    const description = parseIn(session, sql, describe);
-    if (description.effect === 'changes-rows' && (data.hasRows || !description.object)) {
-      this.findings.changedRows(decodeRaw(description.tag, session.encoding));
+    const [own = sql, ...elements] = session.encoding.asciiSafe
+      ? schemaParts(sql, session.standardStrings)
+      : [];
+    const schema = this.add(own).object?.name;
+    if (elements.length === 0 || schema === undefined) return;
+    const values = [schema, ...searchPath(session)];
+    const path = `SET search_path = ${values.map(quoteName).join(', ')};`;
+    outline.session = withSetting(session, { name: 'search_path', values, sql: path });
+    for (const element of elements) this.add(element);
+    outline.session = session;
+  }
+
+  private add(sql: Raw): Description {
+    const { outline } = this;
+    const description = parseIn(outline.session, sql, describe);
+    const { changes, tag, dropped = [] } = description;
+    const dropsTable = dropped.filter((name) => outline.dropTable(name)).length > 0;
+    if (changes === 'adds' || (this.data.hasRows && (changes === 'earlier' || dropsTable))) {
+      const statement = description.effect === 'defines' ? `CREATE TABLE ${tag} AS` : tag;
+      this.findings.changedRows(decodeRaw(statement, outline.session.encoding));
     }
     outline.addStatement(sql, description);
+    return description;
   }
 
   /** psql sends a last statement that lacks its semicolon. */
@@ -259,12 +293,15 @@ export class Scanner {
     if (this.window.damage) return this.window.damage;
     const inside = this.data.cut ? `the data of ${this.data.entry?.qualifiedName}` : this.cutInside;
     const endsInBanner =
-      !this.closed && this.window.reached < SHORTEST_BANNER && this.outline.entries.length === 0;
+      !this.closed && this.window.reached < SHORTEST_BANNER && !/^(?!--?|\s*$)/m.test(this.window.text);
     if (!inside && !this.expectsClosingLine && !endsInBanner) return undefined;
     const place = inside ? `inside ${inside}` : "before pg_dump's closing line";
     return new DumpError('truncated', `The file is cut short: it ends ${place}.`, {
       offset: this.window.reached,
-      hint: 'Copy the file again, or make a new dump.',
+      hint:
+        inside && this.unclosed.size === 0
+          ? "Copy the file again. If it is whole, look for a quote that is never closed: PostgreSQL takes \\' for the end of a string."
+          : 'Copy the file again, or make a new dump.',
     });
   }
 

@@ -16,8 +16,9 @@ import {
   type Formatter,
   type RowFormat,
 } from '../../rows/formats.ts';
-import { dataEntries, readRaw, statedColumns, withColumns } from '../../rows/read.ts';
+import { dataEntries, followEntries, statedColumns, withColumnsOf } from '../../rows/read.ts';
 import type { RawBatch } from '../../rows/row.ts';
+import { RowScan } from '../../rows/scan.ts';
 
 export interface ExportOptions {
   format: RowFormat | ((options: FormatOptions) => Formatter);
@@ -29,6 +30,8 @@ export interface ExportOptions {
   withChildren?: boolean;
   /** Passes over damage, and reports it as a notice with the code `salvaged`. */
   salvage?: boolean;
+  /** Leaves out the rows that the pass over a plain dump has not come to, so that a pipe can go on to other tables. */
+  knownRowsOnly?: boolean;
   onNotice?: (notice: Notice) => void;
 }
 
@@ -42,8 +45,8 @@ class Exporter {
   private toSkip: number;
 
   constructor(
-    archive: Archive,
-    table: Table,
+    private readonly archive: Archive,
+    private readonly table: Table,
     readonly columns: readonly Column[],
     private readonly options: ExportOptions,
   ) {
@@ -68,7 +71,7 @@ class Exporter {
   }
 
   take(batch: RawBatch): Uint8Array {
-    const all = withColumns(batch, this.columns).bytes;
+    const all = withColumnsOf(this.archive, this.table, batch, this.columns).bytes;
     const matches = this.filter?.(all);
     const count = matches?.positions.length ?? batch.count;
     const skipped = Math.min(this.toSkip, count);
@@ -114,11 +117,12 @@ export async function* exportRows(
   const stated = statedColumns(table, { withChildren });
   let exporter = stated && new Exporter(archive, table, stated, options);
   if (exporter) yield* exporter.start();
-  const sources = dataEntries(archive, table, options).map((entry) => catalogOf(archive).tableOf(entry)!);
-  for (const source of new Set(sources)) {
-    if (exporter?.full) break;
+  const entries = options.knownRowsOnly
+    ? dataEntries(archive, table, options)
+    : followEntries(archive, table, { ...job, withChildren });
+  for await (const entry of exporter?.full ? [] : entries) {
     try {
-      for await (const batch of readRaw(archive, source, job)) {
+      for await (const batch of new RowScan(archive, entry, { ...job, ahead: true }).batches()) {
         if (!exporter) yield* (exporter = new Exporter(archive, table, batch.columns, options)).start();
         yield exporter.take(batch);
         if (exporter.full) break;
@@ -129,6 +133,7 @@ export async function* exportRows(
         error.code === 'checksum' || error.code === 'corrupt' ? ', and some before it may be wrong' : '';
       notice('salvaged', `${error.describe()} Rows after that are lost${unsure}.`);
     }
+    if (exporter?.full) break;
   }
   if (!exporter) yield* (exporter = new Exporter(archive, table, storedColumns(table), options)).start();
   yield exporter.formatter.end();
