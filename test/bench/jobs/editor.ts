@@ -1,4 +1,12 @@
-import { createReadStream, createWriteStream, existsSync, renameSync, symlinkSync } from 'node:fs';
+import {
+  createReadStream,
+  createWriteStream,
+  existsSync,
+  linkSync,
+  mkdtempSync,
+  renameSync,
+  rmSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { Locator } from 'playwright-core';
@@ -38,8 +46,10 @@ async function measureInEditor(bench: Bench): Promise<Timings> {
     'large.dump': await largeDump(bench),
     'wide.dump': await bench.workloads.path('wide.dump'),
   };
+  const folder = mkdtempSync(join(dirname(files['wide.dump']), 'editor-'));
+  for (const [name, path] of Object.entries(files)) linkSync(path, join(folder, name));
   const editor = await Editor.start({
-    files: [await bench.workloads.path('pgbench-zstd.dump')],
+    folder,
     settings: { 'dumpscope.indexCache.enabled': false },
     viewport: { width: 1400, height: 1000 },
   });
@@ -78,8 +88,7 @@ async function measureInEditor(bench: Bench): Promise<Timings> {
   }
 
   try {
-    for (const [name, path] of Object.entries(files)) symlinkSync(path, join(editor.folder, name));
-    await editor.openFile('pgbench-zstd.dump');
+    await editor.openFile('large.dump');
     await editor.treeItem('zedtable').waitFor();
     for (let run = 0; run < bench.runs; run++) {
       await open('large.dump', 'open-large', 'zedtable');
@@ -108,6 +117,7 @@ async function measureInEditor(bench: Bench): Promise<Timings> {
     }
   } finally {
     await editor.stop();
+    rmSync(folder, { recursive: true });
   }
   return timings;
 }
