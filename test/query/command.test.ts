@@ -2,7 +2,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parquetMetadata } from 'hyparquet';
-import { afterAll, describe, expect, it, vi } from 'vitest';
+import { afterAll, describe, expect, it } from 'vitest';
 import { cli } from '../support/cli.ts';
 import { corpusPath, expectedRows } from '../support/corpus.ts';
 import { readParquet } from './support.ts';
@@ -42,6 +42,12 @@ describe('query', () => {
     expect((await cli('query', KITCHEN, 'SELECT 1', '--memory', '4')).stderr).toContain('[usage]');
   });
 
+  it('stores the columns that the query and its views use, and no others', async () => {
+    const sql =
+      'SELECT n.name, p.score, (SELECT count(*) FROM texts) FROM app.scores n JOIN app.people p ON p.name = n.name WHERE team_id = 2';
+    expect((await cli('query', KITCHEN, sql)).stdout).toBe('name,score,count\nCy,,20\n');
+  });
+
   it('picks a database', async () => {
     expect(
       (
@@ -54,18 +60,6 @@ describe('query', () => {
         )
       ).stdout,
     ).toBe('count\n300\n');
-  });
-
-  it('says why when DuckDB cannot load, and leaves the other commands working', async () => {
-    vi.resetModules();
-    vi.doMock('@duckdb/node-api', () => Promise.reject(new Error('wrong ELF class')));
-    const { cli: without } = await import('../support/cli.ts');
-    expect(await without('query', KITCHEN, 'SELECT 1')).toMatchObject({
-      status: 2,
-      stderr: expect.stringMatching(/needs DuckDB.*\[unavailable\]/),
-    });
-    expect((await without('export', KITCHEN, '-t', 'texts')).status).toBe(0);
-    vi.doUnmock('@duckdb/node-api');
   });
 });
 

@@ -22,7 +22,7 @@ export const command = defineCommand({
     const format = parseFileFormat(options.format ?? (isTerminal ? 'table' : 'csv'), isTerminal);
     return withDatabase(options, (database) =>
       withDump(path!, options, console, async ({ archive }) => {
-        const session = new QuerySession(archive, await database());
+        const session = new QuerySession(archive, await database(), { once: true });
         const { result, notices } = await session.query(sql!, job).catch((error: unknown) => {
           throw error instanceof SqlError ? withPosition(error, sql!) : error;
         });

@@ -133,8 +133,8 @@ class DuckDatabase implements Database {
     }
   }
 
-  load(batches: ByteStream, width: number, job: Job = {}): Promise<StoredRows> {
-    return loadRows(this, () => this.newPath(), batches, width, job);
+  load(batches: ByteStream, width: number, job: Job = {}, only?: readonly number[]): Promise<StoredRows> {
+    return loadRows(this, () => this.newPath(), batches, { width, only }, job);
   }
 
   async *parquet(sql: string, job: Job = {}): ByteStream {

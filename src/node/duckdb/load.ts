@@ -23,11 +23,12 @@ export async function loadRows(
   database: Database,
   newPath: () => string,
   batches: ByteStream,
-  width: number,
+  { width, only }: { width: number; only?: readonly number[] },
   job: Job,
 ): Promise<StoredRows> {
   const table = database.newName();
   const names = Array.from({ length: Math.max(width, 1) }, (_, at) => storedColumn(at));
+  const kept = only ? (only.length > 0 ? only : [0]).map(storedColumn) : names;
   // The reader skips blank lines, which are rows when there is only one column.
   const padded = width < 2;
   const source = (padded ? withEmptyField(batches) : batches)[Symbol.asyncIterator]();
@@ -36,7 +37,7 @@ export async function loadRows(
 
   async function insert({ path, longestBatch }: Piece): Promise<void> {
     const buffer = Math.max(SMALLEST_BUFFER, longestBatch + HEADER.length);
-    const sql = `INSERT INTO ${table} SELECT ${names.join()} FROM read_csv(${quoteLiteral(path)},
+    const sql = `INSERT INTO ${table} SELECT ${kept.join()} FROM read_csv(${quoteLiteral(path)},
       columns = {${fields.join()}}, delim = '\t', new_line = '\\n', quote = '', escape = '', nullstr = '\\N',
       auto_detect = false, skip = 1, header = false, hive_partitioning = false,
       max_line_size = ${buffer}, buffer_size = ${buffer})`;
@@ -44,7 +45,7 @@ export async function loadRows(
     rows += Number(inserted![0]);
   }
 
-  await database.run(`CREATE TABLE ${table} (${names.map((name) => `${name} VARCHAR`).join()})`, job);
+  await database.run(`CREATE TABLE ${table} (${kept.map((name) => `${name} VARCHAR`).join()})`, job);
   let inserting = Promise.resolve();
   let path: string | undefined;
   try {

@@ -36,8 +36,9 @@ export interface Database {
   /**
    * Stores the bytes of raw batches. Fields keep their escapes, so equal values are equal text, and `\N` is NULL.
    * Nothing is kept if the stream fails. Rows of no columns get one, which is empty.
+   * With `only`, the columns at other positions are not stored.
    */
-  load(batches: ByteStream, width: number, job?: Job): Promise<StoredRows>;
+  load(batches: ByteStream, width: number, job?: Job, only?: readonly number[]): Promise<StoredRows>;
   /** The result of a query as a Parquet file. */
   parquet(sql: string, job?: Job): ByteStream;
   /** Stops what is running, and removes all that was stored. */

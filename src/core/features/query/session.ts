@@ -11,7 +11,7 @@ import { readingOf } from './readings.ts';
 import { Relation } from './relation.ts';
 import { resultColumns } from './result-columns.ts';
 import { SqlError } from './sql-error.ts';
-import { declaredColumns, requireRows, TableStore } from './table-store.ts';
+import { declaredColumns, requireRows, TableStore, type ColumnChoice } from './table-store.ts';
 
 export interface Answer {
   /** The caller drops it. */
@@ -25,6 +25,9 @@ type TableQuery = (source: Source) => string | Promise<string>;
 /** DuckDB's words for a name that it cannot find, which no value of a table can change. */
 const UNKNOWN_NAME = /not found|does not exist|does not have a column|[Aa]mbiguous reference/;
 
+/** A column that a query was thought not to use must never pass for NULL. */
+const UNUSED = "error('Name each column that the query uses.')";
+
 /** Answers queries on one dump. A table is read when a query first names it. */
 export class QuerySession {
   readonly tables: TableStore;
@@ -32,6 +35,8 @@ export class QuerySession {
   constructor(
     private readonly archive: Archive,
     readonly database: Database,
+    /** With `once`, no second query will come, so only the columns that the first uses are stored. */
+    private readonly options: { once?: boolean } = {},
   ) {
     this.tables = new TableStore(archive, database);
   }
@@ -49,7 +54,7 @@ export class QuerySession {
       const firstEntry = (source: Source): number =>
         archive.entries.indexOf(dataEntries(archive, source.table, source)[0]!);
       for (const source of tables.toSorted((a, b) => firstEntry(a) - firstEntry(b)))
-        await this.tables.get(source, job);
+        await this.tables.get(source, job, this.options.once ? columnsFor(source, tables) : undefined);
 
       const notices = sources.flatMap(definitionNotices);
       await this.define(plan, (source) => this.typedQuery(source, notices, job), job);
@@ -104,7 +109,8 @@ export class QuerySession {
     const used = names.flatMap((name, at) => (source.uses(name) ? [at] : []));
     const values = await table.values(used, job);
     notices.push(...table.notices, ...values.flatMap(({ notice }) => notice ?? []));
-    const list = names.map((_, at) => values[used.indexOf(at)]?.value ?? table.text(at));
+    // The rest stay in the list, so that an error can offer their names.
+    const list = names.map((_, at) => values[used.indexOf(at)]?.value ?? UNUSED);
     return `SELECT ${selectList(table.columns, list)} FROM ${table.stored.table}`;
   }
 
@@ -129,6 +135,13 @@ export class QuerySession {
 
 function everySource(plan: Plan): Source[] {
   return plan.sources.flatMap((source) => [source, ...(source.plan ? everySource(source.plan) : [])]);
+}
+
+/** Those that the query, or any view in it, uses of one table. */
+function columnsFor({ table }: Source, sources: readonly Source[]): ColumnChoice {
+  const users = sources.filter((source) => source.table === table);
+  return (columns) =>
+    visibleNames(columns).flatMap((name, at) => (users.some(({ uses }) => uses(name)) ? [at] : []));
 }
 
 /** DuckDB ignores case. Columns that only case tells apart all get a number, so that none answers for another. */

@@ -45,6 +45,9 @@ function rowlessChildren({ table, withChildren }: TableRows): Table[] {
     : [];
 }
 
+/** Picks the positions of the columns that are worth storing. */
+export type ColumnChoice = (columns: readonly Column[]) => number[];
+
 /** The tables of a dump that have been read into a database. Each is read once. */
 export class TableStore {
   private readonly slots = new Map<string, { lock: Lock; table?: StoredTable }>();
@@ -54,7 +57,8 @@ export class TableStore {
     private readonly database: Database,
   ) {}
 
-  get(rows: TableRows, job: Job): Promise<StoredTable> {
+  /** After `choose`, the other columns of the table are never available. */
+  get(rows: TableRows, job: Job, choose?: ColumnChoice): Promise<StoredTable> {
     const key =
       dataEntries(this.archive, rows.table, rows)
         .map(({ id }) => id)
@@ -63,13 +67,18 @@ export class TableStore {
     this.slots.set(key, slot);
     // If the caller who is reading it stops, the next in line starts again.
     return unlessCancelled(
-      slot.lock.run(async () => (slot.table ??= await this.read(rows, [], job))),
+      slot.lock.run(async () => (slot.table ??= await this.read(rows, [], job, choose))),
       job,
     );
   }
 
   /** A new table, which the caller drops. With conditions, one more stored column has each row's number. */
-  async read(rows: TableRows, where: readonly Condition[], job: Job): Promise<StoredTable> {
+  async read(
+    rows: TableRows,
+    where: readonly Condition[],
+    job: Job,
+    choose?: ColumnChoice,
+  ): Promise<StoredTable> {
     throwIfCancelled(job);
     const { archive, database } = this;
     const { table, withChildren } = rows;
@@ -90,7 +99,7 @@ export class TableStore {
           yield filter ? numberedMatches(next.value, filter) : next.value.bytes;
         }
       }
-      const stored = await database.load(bytes(), columns.length + (filter ? 1 : 0), job);
+      const stored = await database.load(bytes(), columns.length + (filter ? 1 : 0), job, choose?.(columns));
       const notices = noticesOf(rows, columns, undecoded);
       return new StoredTable(database, name, declaredColumns(archive, table, columns), stored, notices);
     } finally {
