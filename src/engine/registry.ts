@@ -1,7 +1,7 @@
 import type { Calls, Outputs, TrustedCalls } from '../protocol/api.ts';
 import type { CallHandlers, OutputHandlers } from './handler.ts';
 import { compareCalls, compareOutputs, trustedCompareCalls } from './handlers/compare.ts';
-import { dumpCalls, dumpOutputs } from './handlers/dump.ts';
+import { dumpCalls } from './handlers/dump.ts';
 import { extractCalls, extractOutputs } from './handlers/extract.ts';
 import { queryCalls } from './handlers/query.ts';
 import { rowsCalls, rowsOutputs } from './handlers/rows.ts';
@@ -22,7 +22,6 @@ export const CALLS: CallHandlers<Calls> = {
 
 export const OUTPUTS: OutputHandlers<Outputs> = {
   ...compareOutputs,
-  ...dumpOutputs,
   ...extractOutputs,
   ...rowsOutputs,
   ...subsetOutputs,

@@ -109,7 +109,7 @@ export class ContentsTree implements vscode.TreeDataProvider<TreeElement> {
   }
 
   /** Selects the node of an entry, opening the view if need be. */
-  async reveal(editor: DumpEditor, entry: number, focus = false): Promise<void> {
+  async reveal(editor: DumpEditor, entry: number): Promise<void> {
     const { order } = this;
     const { engine } = editor.document;
     const trail = await engine.call('tree.locate', { order, entry });
@@ -117,7 +117,7 @@ export class ContentsTree implements vscode.TreeDataProvider<TreeElement> {
       (parent, node) => ({ editor, engine, order, node, parent }),
       undefined,
     );
-    if (element && editor === this.editors.current) await this.view.reveal(element, { focus });
+    if (element && editor === this.editors.current) await this.view.reveal(element);
   }
 
   private follow(editor: DumpEditor): void {
@@ -176,12 +176,13 @@ export class ContentsTree implements vscode.TreeDataProvider<TreeElement> {
   /**
    * A view that is declared in the Explorer starts collapsed, and opens five rows high. So ours is declared in a
    * container of its own, where it may ask for room, and is moved once. After that the user's layout stands.
+   * The command is not public API: without it the view keeps its own icon in the Activity Bar.
    */
   private async moveToExplorer(): Promise<void> {
     const { globalState } = this.context;
     if (globalState.get(PLACED_KEY)) return;
     void globalState.update(PLACED_KEY, true);
     const move = { viewIds: [VIEW_ID], destinationId: 'workbench.view.explorer' };
-    await vscode.commands.executeCommand('vscode.moveViews', move);
+    await vscode.commands.executeCommand('vscode.moveViews', move).then(undefined, () => undefined);
   }
 }

@@ -56,6 +56,11 @@ export function folderBeside({ file }: DumpDocument): vscode.Uri {
   return file.isLocal ? vscode.Uri.joinPath(file.root, '..') : vscode.Uri.file(homedir());
 }
 
+/** Where a dialog suggests saving. What is saved beside the sample would go with the next update. */
+export function folderForOutput(document: DumpDocument): vscode.Uri {
+  return document.isSample ? vscode.Uri.file(homedir()) : folderBeside(document);
+}
+
 export async function askForFile(
   document: DumpDocument,
   title: string,
@@ -65,7 +70,7 @@ export async function askForFile(
   const name = safeStem(fileName.slice(0, fileName.length - extension.length)) + extension;
   return vscode.window.showSaveDialog({
     title: inert(title),
-    defaultUri: vscode.Uri.joinPath(folderBeside(document), name),
+    defaultUri: vscode.Uri.joinPath(folderForOutput(document), name),
   });
 }
 

@@ -39,6 +39,8 @@ export class DumpDocument implements vscode.CustomDocument {
     readonly uri: vscode.Uri,
     private readonly engines: EngineSupply,
     private readonly memory: vscode.Memento,
+    /** It lies among the extension's own files. */
+    readonly isSample: boolean,
   ) {
     this.file = new DumpFile(uri);
     this.choicesKey = `choices.1:${uri.toString()}`;

@@ -50,7 +50,9 @@ export class Editors implements vscode.CustomReadonlyEditorProvider<DumpDocument
   }
 
   openCustomDocument(uri: vscode.Uri): DumpDocument {
-    const document = new DumpDocument(uri, this.engines, this.context.workspaceState);
+    const { workspaceState, extensionUri } = this.context;
+    const isSample = uri.toString().startsWith(`${extensionUri.toString()}/`);
+    const document = new DumpDocument(uri, this.engines, workspaceState, isSample);
     document.onDidChange(() => this.current?.document === document && this.changes.fire());
     return document;
   }

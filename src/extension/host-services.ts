@@ -23,13 +23,6 @@ export function hostServices(workbench: Workbench, editor: DumpEditor): Handlers
     relay: (request, job) => document.engine.call('relay', request, job),
     copy: async ({ text }) => vscode.env.clipboard.writeText(text),
     deliver: (delivery) => deliver(sourceOf(workbench, editor), delivery),
-    saveText: ({ text, title, fileName }) =>
-      deliver(sourceOf(workbench, editor), {
-        output: { name: 'dump.text', params: { text } },
-        to: 'file',
-        title,
-        fileName,
-      }),
     extractSql: ({ ids, schemas, database }) =>
       extractSql(workbench, { ids, schemas, database, ...here }).catch(showError),
     extractRelated: (start) => extractRelatedFrom(sourceOf(workbench, editor), start).catch(showError),
@@ -46,12 +39,11 @@ export function hostServices(workbench: Workbench, editor: DumpEditor): Handlers
       );
     },
     notify: ({ level, message }) => void notify(level, message),
-    revealInTree: ({ entry }) => workbench.tree.reveal(editor, entry, true).catch(showError),
     rememberQuery: ({ sql }) => rememberQuery(workbench.context.workspaceState, sql, document.file.name),
     pickQuery: () => pickQuery(workbench.context.workspaceState),
     openQuerySettings: async () =>
       vscode.commands.executeCommand<void>('workbench.action.openSettings', 'dumpscope.query'),
-    goToObject: () => goToObject(workbench, here),
+    goToObject: () => goToObject(workbench, here).catch(showError),
     reopen: ({ member }) => document.reopen({ member }),
     reopenWithEncoding: () => reopenWithEncoding(workbench, here),
     compareWith: () => compareWith(workbench, editor).catch(showError),

@@ -41,7 +41,8 @@ export function isTreeElement(clicked: Clicked): clicked is TreeElement {
 export function editorOf({ editors }: Workbench, clicked?: Clicked): DumpEditor {
   if (isTreeElement(clicked)) return clicked.editor;
   const editor = editors.all.find(({ id }) => id === clicked?.dumpscopeEditor) ?? editors.current;
-  if (!editor) throw new DumpError('usage', 'Open a dump first.');
+  if (!editor)
+    throw new DumpError('usage', 'Open a dump first.', { hint: 'To try this out, run Open Sample Dump.' });
   return editor;
 }
 

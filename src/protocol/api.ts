@@ -1,5 +1,5 @@
 import type { CompareCalls, CompareOutputs, TrustedCompareCalls } from './compare.ts';
-import type { DumpCalls, DumpOutputs } from './dump.ts';
+import type { DumpCalls } from './dump.ts';
 import type { ExtractCalls, ExtractOutputs } from './extract.ts';
 import type { QueryCalls } from './query.ts';
 import type { RowsCalls, RowsOutputs } from './rows.ts';
@@ -14,12 +14,7 @@ import type { ViewsCalls, ViewsOutputs } from './views.ts';
 export type Calls = DumpCalls & QueryCalls & RowsCalls & ViewsCalls & VerifyCalls & CompareCalls;
 
 /** Bytes made from one open dump, each with its parameters. The extension decides where they go. */
-export type Outputs = DumpOutputs &
-  ExtractOutputs &
-  RowsOutputs &
-  ViewsOutputs &
-  SubsetOutputs &
-  CompareOutputs;
+export type Outputs = ExtractOutputs & RowsOutputs & ViewsOutputs & SubsetOutputs & CompareOutputs;
 
 /** Calls about one open dump that only the extension can make. */
 export type TrustedCalls = TreeCalls & ExtractCalls & SubsetCalls & RepairCalls & TrustedCompareCalls;

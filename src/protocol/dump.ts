@@ -46,8 +46,3 @@ export interface DumpCalls {
   /** Finds an entry again in a file that has changed, where ids may differ. */
   'dump.find': Call<EntryLabel, number | null>;
 }
-
-export interface DumpOutputs {
-  /** A small text that a view made. As an output, it is written with the same care as any other. */
-  'dump.text': { text: string };
-}

@@ -72,8 +72,6 @@ export interface HostCalls {
   copy: Call<{ text: string }, void>;
   /** Shows progress and errors itself. False if it did not finish. */
   deliver: Call<Delivery, boolean>;
-  /** Saves a small text that the view made, such as a picture. */
-  saveText: Call<{ text: string; title: string; fileName: string }, boolean>;
   /** Asks what to extract and where to. */
   extractSql: Call<Selection, void>;
   /** Shows how many rows are related to these, and asks in what form and where to. */
@@ -83,7 +81,6 @@ export interface HostCalls {
   /** A quick pick. Gives the index of the choice. */
   pick: Call<{ title: string; items: { label: string; description?: string }[] }, number | null>;
   notify: Call<{ level: 'info' | 'warning' | 'error'; message: string }, void>;
-  revealInTree: Call<{ entry: number }, void>;
   rememberQuery: Call<{ sql: string }, void>;
   /** Offers the queries that were remembered. */
   pickQuery: Call<null, string | null>;

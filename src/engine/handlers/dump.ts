@@ -1,6 +1,5 @@
-import { toUtf8 } from '../../core/base/bytes.ts';
-import type { DumpCalls, DumpOutputs } from '../../protocol/dump.ts';
-import type { CallHandlers, OutputHandlers } from '../handler.ts';
+import type { DumpCalls } from '../../protocol/dump.ts';
+import type { CallHandlers } from '../handler.ts';
 import { labelOf } from '../labels.ts';
 
 export const dumpCalls: CallHandlers<DumpCalls> = {
@@ -35,8 +34,4 @@ export const dumpCalls: CallHandlers<DumpCalls> = {
     if (find() === undefined) await archive.load(job);
     return find() ?? null;
   },
-};
-
-export const dumpOutputs: OutputHandlers<DumpOutputs> = {
-  'dump.text': (_, { text }) => ReadableStream.from([toUtf8(text)]),
 };

@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
 import type { Place } from '../../protocol/editor.ts';
-
 import { editorOf, isTreeElement, subjectOf, type Clicked, type Commands } from '../workbench.ts';
 
 /** A command that shows what was clicked in one view. */
@@ -29,6 +28,7 @@ export const navigationCommands: Commands = {
   showData: showing((entry) => ({ view: 'data', entry })),
   showDefinition: showing((entry) => ({ view: 'definition', entry })),
   search: showing((entry) => ({ view: 'search', entry })),
+  query: showing((entry) => ({ view: 'query', entry })),
   showDiagram: showing((entry, clicked) => ({
     view: 'diagram',
     entry,

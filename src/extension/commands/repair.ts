@@ -29,14 +29,14 @@ const CHOICES: (vscode.QuickPickItem & { choice: RepairChoice; needsChunks?: boo
 /** Writes a repaired copy of the dump, asking how unless `given` says. */
 export async function repair(workbench: Workbench, clicked?: Clicked, given?: RepairChoice): Promise<void> {
   const { document, engine, protect } = sourceOf(workbench, editorOf(workbench, clicked));
-  const isPlain = document.state.status === 'open' && document.state.summary.format === 'plain';
+  const isPlain = document.summary?.format === 'plain';
   const offered = CHOICES.filter(({ needsChunks }) => !(needsChunks && isPlain));
   const placeHolder = 'A new file is written. The dump itself is never changed.';
   const choice =
     given ?? (await vscode.window.showQuickPick(offered, { title: 'Repair Dump', placeHolder }))?.choice;
   if (!choice) return;
 
-  const stem = posix.basename(document.file.root.path).replace(/(?<=.)(\.\w{1,6}){1,2}$/, '');
+  const stem = document.file.name.replace(/(?<=.)(\.\w{1,6}){1,2}$/, '');
   const name = `${stem}-${choice.salvage ? 'salvaged' : 'repaired'}.${isPlain ? 'sql' : 'dump'}`;
   const uri = await askForFile(document, 'Save the Repaired Dump', name);
   if (!uri) return;

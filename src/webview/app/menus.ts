@@ -3,7 +3,7 @@ import { host } from './host.ts';
 
 /**
  * A value for `data-vscode-context`. The manifest picks menu items by `webviewSection`; the section `entry`,
- * with `{ entry: id }`, has those of the tree.
+ * with `{ entry: id }` and perhaps `isTable`, has those of the tree.
  */
 export function menuContext(section: string, context: Record<string, unknown> = {}): string {
   return JSON.stringify({ webviewSection: section, preventDefaultContextMenuItems: true, ...context });

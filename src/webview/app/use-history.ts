@@ -2,6 +2,7 @@ import { useEffect, useLayoutEffect, useReducer, useRef } from 'preact/hooks';
 import type { EntryLabel } from '../../protocol/dump.ts';
 import type { Place, ViewName } from '../../protocol/editor.ts';
 import { useCall } from './calls.ts';
+import { releaseFocus } from './focus.ts';
 import { move, startAt, type History, type Move } from './history.ts';
 import { call, host } from './host.ts';
 import { useCommand } from './menus.ts';
@@ -49,8 +50,12 @@ export function useHistory(fingerprint: string, loaded: boolean): [History, (ste
   }, [view, entry, label]);
   useEffect(() => host.emit('moved', { view, entry }), [view, entry]);
 
-  useLayoutEffect(() => host.on('navigate', (place) => dispatch({ type: 'go', place })), []);
-  useLayoutEffect(() => host.on('select', (target) => dispatch({ type: 'select', target })), []);
+  const jump = (step: Move): void => {
+    releaseFocus();
+    dispatch(step);
+  };
+  useLayoutEffect(() => host.on('navigate', (place) => jump({ type: 'go', place })), []);
+  useLayoutEffect(() => host.on('select', (target) => jump({ type: 'select', target })), []);
   useCommand('back', () => dispatch({ type: 'back' }));
   useCommand('forward', () => dispatch({ type: 'forward' }));
   return [history, dispatch];

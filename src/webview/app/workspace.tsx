@@ -1,9 +1,10 @@
 import type { JSX } from 'preact';
-import { useErrorBoundary, useMemo } from 'preact/hooks';
+import { useErrorBoundary, useMemo, useRef } from 'preact/hooks';
 import type { Place } from '../../protocol/editor.ts';
 import { ErrorBanner } from '../components/banner.tsx';
 import { IconButton } from '../components/button.tsx';
 import { NavigationContext, useDump, type Navigation } from './context.ts';
+import { useFocusInView } from './focus.ts';
 import { Header } from './header.tsx';
 import { Loading, Notices } from './status.tsx';
 import { Tabs } from './tabs.tsx';
@@ -13,7 +14,10 @@ import { VIEWS, type View } from './views.ts';
 /** An open dump: the header line, the tabs, and every view that has been visited. */
 export function Workspace({ fingerprint }: { fingerprint: string }): JSX.Element {
   const dump = useDump();
-  const [{ place, behind, ahead, visited }, dispatch] = useHistory(fingerprint, dump.loaded);
+  const [history, dispatch] = useHistory(fingerprint, dump.loaded);
+  const { place, behind, ahead, visited } = history;
+  const panels = useRef<HTMLElement>(null);
+  useFocusInView(panels, history);
   const navigation = useMemo<Navigation>(
     () => ({
       go: (place, from) => dispatch({ type: 'go', place, from }),
@@ -47,7 +51,7 @@ export function Workspace({ fingerprint }: { fingerprint: string }): JSX.Element
           />
         </nav>
       </header>
-      <main class="panels">
+      <main class="panels" ref={panels}>
         {VIEWS.map((view) => {
           const last = visited[view.name];
           return last && <Panel key={view.name} view={view} place={last} active={view.name === place.view} />;
@@ -67,6 +71,7 @@ function Panel({ view, place, active }: { view: View; place: Place; active: bool
       class="panel"
       role="tabpanel"
       aria-labelledby={`tab-${view.name}`}
+      tabIndex={-1}
       inert={!active}
     >
       {error ? (

@@ -22,6 +22,8 @@ interface ListTableProps<Row> extends Omit<VirtualListProps, 'role' | 'menu' | '
   rowAt: (index: number) => Row | undefined;
   /** The entry whose menu a right click shows. */
   entryOf?: (row: Row) => number;
+  /** Those entries are tables, whose menu has more. */
+  isTable?: boolean;
   sort?: Sort;
   onSort?: (sort: Sort) => void;
 }
@@ -39,9 +41,9 @@ function cellAttributes<Row>({
 
 /** A table whose rows are chosen whole. */
 export function ListTable<Row>(props: ListTableProps<Row>): JSX.Element {
-  const { columns, rowAt, entryOf, sort, onSort, ...list } = props;
+  const { columns, rowAt, entryOf, isTable, sort, onSort, ...list } = props;
   const menuOf = (row: Row | undefined): string | undefined =>
-    row && entryOf && menuContext('entry', { entry: entryOf(row) });
+    row && entryOf && menuContext('entry', { entry: entryOf(row), isTable });
   const header = (
     <div class="list-row list-header" role="row" aria-rowindex={1}>
       {columns.map((column) => {

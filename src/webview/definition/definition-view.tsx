@@ -51,7 +51,7 @@ function DefinitionPage({ definition }: { definition: Definition }): JSX.Element
         <span class="spacer" />
         {table !== undefined && (
           <Button kind="quiet" icon="table" onClick={() => go({ view: 'data', entry: table })}>
-            Show Rows
+            Show Data
           </Button>
         )}
         <Button kind="quiet" icon="export" onClick={() => void host.call('extractSql', { ids: [entry.id] })}>

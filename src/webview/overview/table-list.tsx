@@ -97,6 +97,7 @@ export function TableList({ rows, hasDatabases }: { rows: TableRow[]; hasDatabas
       count={sorted.length}
       rowAt={(index) => sorted[index]}
       entryOf={(row) => row.id}
+      isTable
       cursor={sorted.findIndex((row) => row.id === chosen)}
       onCursor={(index) => setChosen(sorted[index]!.id)}
       onOpen={(index) => open(sorted[index]!)}

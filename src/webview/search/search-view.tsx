@@ -64,6 +64,7 @@ export function SearchView({ active }: ViewProps): JSX.Element {
             type="text"
             aria-label="Search the dump"
             placeholder="Search the dump"
+            data-main
             spellcheck={false}
             value={text}
             onInput={(event) => setText(event.currentTarget.value)}
