@@ -1,9 +1,16 @@
 import type { Notice } from '../core/base/errors.ts';
-import type { Condition, RowSetKinds } from './rows.ts';
+import type { Condition, RowSetKinds, RowSetSpec } from './rows.ts';
 import type { Call } from './rpc.ts';
 
-/** The rows to start from: those of a table that pass its filter, or a range of them as the grid counts. */
-export type SubsetStart = RowSetKinds['table'] & { range?: { start: number; end?: number } };
+/** A stretch of rows in a grid, which may show the table in another order. */
+export interface SelectedRows {
+  set: RowSetSpec;
+  start: number;
+  end?: number;
+}
+
+/** The rows to start from: those of a table that pass its filter, or some of them. */
+export type SubsetStart = RowSetKinds['table'] & { selected?: SelectedRows };
 
 export interface SubsetCount {
   name: string;

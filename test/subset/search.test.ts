@@ -1,4 +1,4 @@
-import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -11,7 +11,6 @@ import { cli } from '../support/cli.ts';
 import { corpusPath } from '../support/corpus.ts';
 import { loadPlain } from '../support/plain.ts';
 import { openSession } from '../support/session.ts';
-import { subsetOf } from './support.ts';
 
 const KITCHEN = corpusPath('archives/pg18-gzip.dump');
 const CHAIN = 60_000;
@@ -105,12 +104,6 @@ describe('the search', () => {
     );
     await expect(found).rejects.toMatchObject({ code: 'cancelled' });
     expect(tasks).toHaveLength(1);
-  });
-
-  test('takes a range of the rows that pass, across partitions', async () => {
-    const range = { start: 0, end: 2 };
-    const { data } = await subsetOf(readFileSync(KITCHEN), 'events', 'kind ~ e', { range });
-    expect(data.toString().match(/open|leap|close/g)).toEqual(['open', 'leap']);
   });
 
   test('puts each component of a graph after those that it leads to', () => {
@@ -211,4 +204,26 @@ test('the engine reads a condition, counts, and writes both forms', async () => 
   ]);
   expect((await session.output('subset.sql', { start, dataOnly: true })).toString()).toContain("'Cy'");
   expect((await session.output('subset.sql', { start, dataOnly: false })).toString()).toContain('\tCy\t');
+});
+
+test('a selection in the grid is the same rows under any filter and order, across partitions', async () => {
+  const session = await openSession(KITCHEN);
+  onTestFinished(() => session.close());
+  const { id } = (await session.call('rows.tables', null)).find(({ name }) => name === 'app.events');
+  for (const where of [[], [parseCondition('kind ~ l')]]) {
+    const of = { kind: 'table', table: id, withChildren: true, where };
+    for (const set of [of, { kind: 'sorted', of, column: 1, descending: false }]) {
+      await session.call('rows.count', { set });
+      const { rows } = await session.call('rows.page', {
+        set,
+        start: 1,
+        count: 1,
+        firstColumn: 1,
+        columns: 1,
+      });
+      const start = { ...of, selected: { set, start: 1, end: 2 } };
+      const script = await session.output('subset.sql', { start, dataOnly: true });
+      expect(script.toString().match(/\b(open|leap|close)\b/g)).toEqual(rows[0]);
+    }
+  }
 });

@@ -7,12 +7,12 @@ import { parseCondition } from '../../src/core/rows/filter.ts';
 import { drain, openBytes } from '../support/corpus.ts';
 
 /** The subset of a dump in memory, with both scripts and every notice. */
-export async function subsetOf(bytes, table, condition, { limits = {}, job = {}, ...start } = {}) {
+export async function subsetOf(bytes, table, condition, { limits = {} } = {}) {
   const { archive } = await openBytes(bytes);
   await archive.load();
   const where = condition ? [parseCondition(condition)] : [];
-  const from = { table: catalogOf(archive).find({ table }), where, ...start };
-  const subset = await findSubset(archive, from, job, { ...LIMITS, ...limits });
+  const from = { table: catalogOf(archive).find({ table }), where };
+  const subset = await findSubset(archive, from, {}, { ...LIMITS, ...limits });
   const notices = [...subset.notices];
   const options = { onNotice: (notice) => notices.push(notice) };
   return {

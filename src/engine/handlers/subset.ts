@@ -1,31 +1,54 @@
 import { DumpError } from '../../core/base/errors.ts';
+import { plural } from '../../core/base/format.ts';
 import type { Job } from '../../core/base/job.ts';
-import { catalogOf } from '../../core/catalog/catalog.ts';
-import type { Table } from '../../core/catalog/model.ts';
 import { dataScript } from '../../core/features/subset/data-script.ts';
 import { schemaScript } from '../../core/features/subset/schema-script.ts';
 import { checkConditions } from '../../core/features/subset/start.ts';
 import { findSubset, loadWhole, type Subset } from '../../core/features/subset/subset.ts';
 import { parseCondition } from '../../core/rows/filter.ts';
-import type { SubsetCalls, SubsetOutputs, SubsetStart } from '../../protocol/subset.ts';
+import type { SelectedRows, SubsetCalls, SubsetOutputs, SubsetStart } from '../../protocol/subset.ts';
 import type { CallHandlers, OutputHandlers } from '../handler.ts';
+import { readInSteps } from '../rows/pages.ts';
+import { withRowSet } from '../rows/row-sets.ts';
+import { tableOf } from '../rows/table-rows.ts';
 import { sessionState } from '../session-state.ts';
 import type { Session } from '../session.ts';
+
+const MOST_SELECTED = 1_000_000;
 
 /** The rows that were counted last are about to be written, perhaps in both forms. */
 const latestOf = sessionState<{ key?: string; subset?: Subset }>(() => ({}));
 
-function tableOf(session: Session, entry: number): Table {
-  const table = catalogOf(session.archive).tableOf(session.entry(entry));
-  if (!table) throw new DumpError('not-found', `Entry ${entry} is not a table.`);
-  return table;
+/** Where in their table the selected rows are, whatever the grid's filter and order. */
+function placesOf(
+  session: Session,
+  { set, start, end = Infinity }: SelectedRows,
+  job: Job,
+): Promise<Set<number>> {
+  return withRowSet(session, set, job, async (rows) => {
+    const places = new Set<number>();
+    for await (const page of readInSteps(rows, start, end, job)) {
+      const first = start + places.size;
+      page.rows.forEach((_, at) => places.add(page.sourceRows?.[at] ?? first + at));
+      job.onProgress?.({ task: 'Reading the selection', done: places.size, unit: 'rows' });
+      if (places.size > MOST_SELECTED) {
+        throw new DumpError('limit', `More than ${plural(MOST_SELECTED, 'row')} are selected.`, {
+          hint: 'Choose them with a filter instead.',
+        });
+      }
+    }
+    return places;
+  });
 }
 
 async function subsetOf(session: Session, start: SubsetStart, job: Job): Promise<Subset> {
   const latest = latestOf(session);
   const key = JSON.stringify(start);
   if (latest.key === key) return latest.subset!;
-  const subset = await findSubset(session.archive, { ...start, table: tableOf(session, start.table) }, job);
+  const { table, where, withChildren, selected } = start;
+  const places = selected && (await placesOf(session, selected, job));
+  const from = { table: tableOf(session, { table }), where, withChildren, places };
+  const subset = await findSubset(session.archive, from, job);
   Object.assign(latest, { key, subset });
   return subset;
 }
@@ -33,13 +56,13 @@ async function subsetOf(session: Session, start: SubsetStart, job: Job): Promise
 export const subsetCalls: CallHandlers<SubsetCalls> = {
   async 'subset.table'(session, { entry }, job) {
     await loadWhole(session.archive, job);
-    const { id, qualifiedName, primaryKey, columns } = tableOf(session, entry);
+    const { id, qualifiedName, primaryKey, columns } = tableOf(session, { table: entry });
     return { id, name: qualifiedName, keyColumn: primaryKey?.columns[0] ?? columns[0]?.name };
   },
 
   'subset.condition'(session, { table, text }) {
     const condition = parseCondition(text);
-    checkConditions(session.archive, { table: tableOf(session, table), where: [condition] });
+    checkConditions(session.archive, { table: tableOf(session, { table }), where: [condition] });
     return condition;
   },
 

@@ -34,6 +34,11 @@ export async function extractRelated(workbench: Workbench, clicked: Clicked): Pr
   if (where) await extractRelatedFrom(subject, { table: table.id, where });
 }
 
+function complaintAbout(error: unknown): string {
+  if (!(error instanceof DumpError)) throw error;
+  return inert([error.message, error.details.hint].filter(Boolean).join(' '));
+}
+
 async function askForRows(
   { engine }: Source,
   table: { id: number; name: string; keyColumn?: string },
@@ -41,24 +46,12 @@ async function askForRows(
   const parse = async (text: string): Promise<Condition[]> =>
     text.trim() ? [await engine.call('subset.condition', { table: table.id, text })] : [];
   const opening = table.keyColumn === undefined ? '' : `${quoteName(table.keyColumn)} = `;
-  const complain = (text: string, error: unknown): vscode.InputBoxValidationMessage | string => {
-    if (!(error instanceof DumpError)) throw error;
-    const message = inert([error.message, error.details.hint].filter(Boolean).join(' '));
-    // Nothing has been typed yet, so this is no mistake.
-    return text === opening
-      ? { message: 'Add the value to look for.', severity: vscode.InputBoxValidationSeverity.Info }
-      : message;
-  };
   const answer = await vscode.window.showInputBox({
     title: inert(`${TITLE} of ${table.name}`),
     prompt: 'Which rows to start from: one condition, or nothing for all. For more, filter the grid.',
     value: opening,
     valueSelection: [opening.length, opening.length],
-    validateInput: (text) =>
-      parse(text).then(
-        () => undefined,
-        (error) => complain(text, error),
-      ),
+    validateInput: (text) => parse(text).then(() => undefined, complaintAbout),
   });
   return answer === undefined ? undefined : parse(answer);
 }

@@ -19,11 +19,11 @@ export function ExtractRelated({ rows, set, active }: ExtractRelatedProps): JSX.
     const { table, where = [], withChildren } = set;
     const { grid, count } = rows;
     const { start, end } = grid.range;
-    const selected = (end ?? Infinity) - start;
-    let all = grid.rowCount === 0 || (start === 0 && selected >= (count.value?.rows ?? Infinity));
+    const length = (end ?? Infinity) - start;
+    let all = grid.rowCount === 0 || (start === 0 && length >= (count.value?.rows ?? Infinity));
     if (!all && where.length > 0) {
       const items = [
-        { label: 'The Selected Rows', description: end === undefined ? '' : plural(selected, 'row') },
+        { label: 'The Selected Rows', description: end === undefined ? '' : plural(length, 'row') },
         { label: 'All Matching Rows', description: count.value ? plural(count.value.rows, 'row') : '' },
       ];
       const picked = await host.call('pick', { title: `Extract Related Rows of ${rows.name}`, items });
@@ -34,7 +34,7 @@ export function ExtractRelated({ rows, set, active }: ExtractRelatedProps): JSX.
       table,
       where,
       withChildren,
-      range: all ? undefined : { start, end },
+      selected: all ? undefined : { set: rows.set, start, end },
     });
   }
 

@@ -1,4 +1,4 @@
-import { toRaw, type Raw } from '../../base/bytes.ts';
+import type { Raw } from '../../base/bytes.ts';
 import { DumpError } from '../../base/errors.ts';
 import type { Column, Table } from '../../catalog/model.ts';
 import { NULL_FIELD, TAB } from '../../rows/copy-text.ts';
@@ -29,23 +29,29 @@ export function keyReader({ columns, spellings }: Side, keyColumns: readonly str
   };
 }
 
-/** Steps through the rows of raw batches, and looks no further into a row than it is asked to. */
+export function positionsOf(
+  table: Table,
+  columns: readonly Column[],
+  keyColumns: readonly string[],
+): number[] {
+  return keyColumns.map((name) => {
+    const position = columns.findIndex((column) => column.name === name);
+    if (position >= 0) return position;
+    throw new DumpError('unsupported', `The rows of ${table.qualifiedName} lack the key column "${name}".`);
+  });
+}
+
+/** Steps through rows that are spelt as in a raw batch, and looks no further into a row than it is asked to. */
 export class RowCursor implements KeyCells {
-  private readonly positions: number[];
   private text: Raw = '';
   private start = 0;
   private end = -1;
 
-  constructor(table: Table, columns: readonly Column[], keyColumns: readonly string[]) {
-    this.positions = keyColumns.map((name) => {
-      const position = columns.findIndex((column) => column.name === name);
-      if (position >= 0) return position;
-      throw new DumpError('unsupported', `The rows of ${table.qualifiedName} lack the key column "${name}".`);
-    });
-  }
+  /** `positions` has the place in a row of each slot. */
+  constructor(private readonly positions: readonly number[]) {}
 
-  load(bytes: Uint8Array): void {
-    this.text = toRaw(bytes);
+  load(text: Raw): void {
+    this.text = text;
     this.end = -1;
   }
 

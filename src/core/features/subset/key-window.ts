@@ -1,6 +1,9 @@
-import { toRaw, type Raw } from '../../base/bytes.ts';
-import { TAB } from '../../rows/copy-text.ts';
-import type { KeyCells, KeyReader } from './key-cells.ts';
+import { allocate, toRaw, type Raw } from '../../base/bytes.ts';
+import { giveWay, type Job } from '../../base/job.ts';
+import { LF, TAB } from '../../rows/copy-text.ts';
+import { RowCursor, type KeyCells, type KeyReader } from './key-cells.ts';
+
+const ROWS_PER_STEP = 4096;
 
 /** Rows with the same hash, as chains of row numbers that count from 1 and end in 0. */
 interface HashIndex {
@@ -20,16 +23,19 @@ function hashOf(value: Raw): number {
  */
 export class KeyWindow {
   count = 0;
-  private bytes = new Uint8Array(1024);
+  private bytes = allocate(1024);
   private offsets = new Uint32Array(256);
   private readonly indexes = new Map<KeyReader, HashIndex>();
+  private readonly cursor: RowCursor;
 
   constructor(
     readonly firstRow: number,
     private readonly width: number,
     /** How many keys may be looked up. */
     private readonly keys: number,
-  ) {}
+  ) {
+    this.cursor = new RowCursor(Array.from({ length: width }, (_, slot) => slot));
+  }
 
   /** Bytes of memory, with the indexes that may yet be built. */
   get cost(): number {
@@ -41,10 +47,10 @@ export class KeyWindow {
     for (let slot = 0; slot < this.width; slot++) {
       const field = cells.cell(slot);
       if (end + field.length >= this.bytes.length) {
-        this.bytes = moved(this.bytes, new Uint8Array(Math.ceil((end + field.length + 1) * 1.5)));
+        this.bytes = moved(this.bytes, allocate(Math.ceil((end + field.length + 1) * 1.5)));
       }
       for (let at = 0; at < field.length; at++) this.bytes[end++] = field.charCodeAt(at);
-      this.bytes[end++] = TAB;
+      this.bytes[end++] = slot === this.width - 1 ? LF : TAB;
     }
     if (++this.count === this.offsets.length) {
       this.offsets = moved(this.offsets, new Uint32Array(Math.ceil(this.count * 1.5)));
@@ -52,32 +58,39 @@ export class KeyWindow {
     this.offsets[this.count] = end;
   }
 
-  /** Visits the rows in which a key has this value. No row may be added afterwards. */
-  find(read: KeyReader, value: Raw, visit: (row: number, cells: KeyCells) => void): void {
-    const { heads, next } = this.indexes.get(read) ?? this.index(read);
-    for (let link = heads[hashOf(value) % heads.length]!; link > 0; link = next[link - 1]!) {
-      const cells = this.cellsOf(link - 1);
-      if (read(cells) === value) visit(this.firstRow + link - 1, cells);
-    }
-  }
-
-  private cellsOf(at: number): KeyCells {
-    const fields = toRaw(this.bytes, this.offsets[at], this.offsets[at + 1]).split('\t');
-    return { cell: (slot) => fields[slot]! };
-  }
-
-  private index(read: KeyReader): HashIndex {
+  /** Makes a key ready for `find`. No row may be added afterwards. */
+  async index(read: KeyReader, job: Job): Promise<void> {
+    if (this.indexes.has(read)) return;
     const heads = new Uint32Array((this.count >>> 1) | 1);
     const next = new Uint32Array(this.count);
-    for (let at = 0; at < this.count; at++) {
-      const value = read(this.cellsOf(at));
-      if (value === undefined) continue;
-      const bucket = hashOf(value) % heads.length;
-      next[at] = heads[bucket]!;
-      heads[bucket] = at + 1;
+    for (let first = 0; first < this.count; first += ROWS_PER_STEP) {
+      await giveWay(job);
+      const end = Math.min(first + ROWS_PER_STEP, this.count);
+      this.load(first, end);
+      for (let at = first; at < end; at++) {
+        this.cursor.next();
+        const value = read(this.cursor);
+        if (value === undefined) continue;
+        const bucket = hashOf(value) % heads.length;
+        next[at] = heads[bucket]!;
+        heads[bucket] = at + 1;
+      }
     }
     this.indexes.set(read, { heads, next });
-    return { heads, next };
+  }
+
+  /** Visits the rows in which a key has this value. */
+  find(read: KeyReader, value: Raw, visit: (row: number, cells: KeyCells) => void): void {
+    const { heads, next } = this.indexes.get(read)!;
+    for (let link = heads[hashOf(value) % heads.length]!; link > 0; link = next[link - 1]!) {
+      this.load(link - 1, link);
+      this.cursor.next();
+      if (read(this.cursor) === value) visit(this.firstRow + link - 1, this.cursor);
+    }
+  }
+
+  private load(first: number, end: number): void {
+    this.cursor.load(toRaw(this.bytes, this.offsets[first], this.offsets[end]));
   }
 }
 

@@ -14,8 +14,8 @@ export interface Start {
   where?: readonly Condition[];
   /** Adds the tables that inherit from it. Its partitions are always part of it. */
   withChildren?: boolean;
-  /** Only these of the rows that pass, counted from 0. `end` is the first to leave out. */
-  range?: { start: number; end?: number };
+  /** Only the rows at these places in the table, counted from 0 through its entries in file order. */
+  places?: ReadonlySet<number>;
 }
 
 /** Reports a wrong condition before anything is read, and even if there is no row to try it on. */
@@ -27,7 +27,7 @@ export function checkConditions(archive: Archive, { table, where = [] }: Start):
 export class Chooser {
   readonly entries: Entry[];
   readonly counts = new Map<Entry, number>();
-  private passed = 0;
+  private seen = 0;
 
   constructor(
     private readonly archive: Archive,
@@ -43,13 +43,11 @@ export class Chooser {
   }
 
   /** Positions in the batch. */
-  choose({ bytes, columns, origin: { entry } }: RawBatch): ReadonlySet<number> {
-    const { table, where = [], range } = this.start;
-    const { start = 0, end = Infinity } = range ?? {};
-    if (this.passed >= end) return new Set();
+  choose({ bytes, columns, count, origin: { entry } }: RawBatch): ReadonlySet<number> {
+    const { table, where = [], places } = this.start;
     const { positions } = createFilter(catalogOf(this.archive), table, columns, where)(bytes);
-    const chosen = positions.slice(Math.max(0, start - this.passed), end - this.passed);
-    this.passed += positions.length;
+    const chosen = places ? positions.filter((position) => places.has(this.seen + position)) : positions;
+    this.seen += count;
     this.counts.set(entry, (this.counts.get(entry) ?? 0) + chosen.length);
     return new Set(chosen);
   }

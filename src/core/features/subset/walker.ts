@@ -1,10 +1,10 @@
 import type { Archive } from '../../archive/archive.ts';
-import type { Raw } from '../../base/bytes.ts';
+import { toRaw, type Raw } from '../../base/bytes.ts';
 import { giveWay, type Job, type Progress } from '../../base/job.ts';
 import type { RawBatch } from '../../rows/row.ts';
 import { RowScan } from '../../rows/scan.ts';
 import { withPartitionParents } from '../../script/family.ts';
-import { keyReader, RowCursor, type KeyCells, type KeyReader } from './key-cells.ts';
+import { keyReader, positionsOf, RowCursor, type KeyCells, type KeyReader } from './key-cells.ts';
 import { KeyWindow } from './key-window.ts';
 import type { Link, Side } from './links.ts';
 import type { Chooser } from './start.ts';
@@ -93,7 +93,8 @@ export class Walker {
         await this.settleApart(window, ends, job);
         window = this.windowAt(batch.firstRow);
       }
-      cursor ??= new RowCursor(taken.table, (taken.columns = batch.columns), this.keyColumns);
+      cursor ??= new RowCursor(positionsOf(taken.table, batch.columns, this.keyColumns));
+      taken.columns = batch.columns;
       taken.undecoded ||= batch.undecoded;
       this.sift(batch, cursor, active, chooser?.choose(batch), window);
     }
@@ -117,7 +118,7 @@ export class Walker {
       const value = values.list.length > 0 ? read(cursor) : undefined;
       return value !== undefined && values.has(value);
     };
-    cursor.load(bytes);
+    cursor.load(toRaw(bytes));
     for (let at = 0; at < count; at++) {
       cursor.next();
       window?.add(cursor);
@@ -138,9 +139,13 @@ export class Walker {
   /** Looks up the values that are new, and those that this brings, until none is left. */
   private async settle(window: KeyWindow, ends: readonly End[], job: Job): Promise<void> {
     const take = (row: number, cells: KeyCells): void => this.take(row, cells);
-    for (let end, turn = 1; (end = ends.find(({ values, seen }) => seen < values.list.length)); turn++) {
-      window.find(end.read, end.values.list[end.seen++]!, take);
-      if (turn % LOOKUPS_PER_TURN === 0) await giveWay(job);
+    for (let end; (end = ends.find(({ values, seen }) => seen < values.list.length));) {
+      await window.index(end.read, job);
+      const { list } = end.values;
+      for (let turn = 0; turn < LOOKUPS_PER_TURN && end.seen < list.length; turn++) {
+        window.find(end.read, list[end.seen++]!, take);
+      }
+      await giveWay(job);
     }
   }
 
