@@ -72,7 +72,10 @@ async function* inserts({ archive }: Subset, destination: Destination, inOne: bo
   const { table, parts } = destination;
   const names = parts[0]!.columns.map(({ name }) => name);
   const columns = columnsNamed(table, names);
-  if (columns.length === 0) return yield toUtf8(insertEmptyRows(destination, rowsOf(destination)));
+  if (columns.length === 0) {
+    yield toUtf8(insertEmptyRows(destination, rowsOf(destination)));
+    return;
+  }
 
   const form = insertForm(destination, formatColumns(catalogOf(archive), table, columns));
   let length = 0;
