@@ -1,4 +1,4 @@
-import type { Raw } from '../base/bytes.ts';
+import { toRaw, type Raw } from '../base/bytes.ts';
 import type { Encoding } from '../base/encoding.ts';
 import { Entry, type Section, type TextField } from './entry.ts';
 import { INT_SIZE, OFFSET_KNOWN } from './values.ts';
@@ -35,7 +35,7 @@ export interface TocSettings {
 /** A run of whole entries. Position 0 marks a field that this version lacks. */
 export interface TocPage {
   settings: TocSettings;
-  stored: Raw;
+  stored: Uint8Array;
   positions: Int32Array;
 }
 
@@ -46,6 +46,17 @@ function sectionOfType(type: string): Section {
   if (/^(COMMENT|ACL|ACL LANGUAGE)$/.test(type)) return 'none';
   if (/^(TABLE DATA|BLOBS|BLOB COMMENTS)$/.test(type)) return 'data';
   return /^((CHECK |FK )?CONSTRAINT|INDEX|RULE|TRIGGER)$/.test(type) ? 'post-data' : 'pre-data';
+}
+
+const NULL_LENGTH = -1;
+
+/** By their length. */
+const recentTypes = new Array<Raw>(32).fill('');
+
+function spells(bytes: Uint8Array, start: number, length: number, text: Raw): boolean {
+  if (length !== text.length) return false;
+  for (let at = 0; at < length; at++) if (bytes[start + at] !== text.charCodeAt(at)) return false;
+  return true;
 }
 
 /** Keeps only where its fields are: decoding them all at once makes a long TOC four times slower to list. */
@@ -89,11 +100,36 @@ export class TocEntry extends Entry {
   override get dataOffset(): number | undefined {
     const { stored, settings } = this.page;
     const at = this.positionOf(Slot.dataOffset);
-    if (at === 0 || stored.charCodeAt(at) !== OFFSET_KNOWN) return undefined;
+    if (at === 0 || stored[at] !== OFFSET_KNOWN) return undefined;
     let offset = 0;
-    for (let byte = settings.offsetSize; byte > 0; byte--)
-      offset = offset * 256 + stored.charCodeAt(at + byte);
+    for (let byte = settings.offsetSize; byte > 0; byte--) offset = offset * 256 + stored[at + byte]!;
     return offset;
+  }
+
+  /** Almost every job asks this of every entry. There are few types, so their strings are used again. */
+  override get type(): string {
+    const { stored } = this.page;
+    const start = this.startOf(Slot.type);
+    const length = this.lengthOf(Slot.type);
+    const slot = length % recentTypes.length;
+    if (!spells(stored, start, length, recentTypes[slot]!))
+      recentTypes[slot] = toRaw(stored, start, start + length);
+    return recentTypes[slot]!;
+  }
+
+  /** With `startOf` and `lengthOf`, gives a field without making a string of it. */
+  get stored(): Uint8Array {
+    return this.page.stored;
+  }
+
+  startOf(slot: number): number {
+    return this.positionOf(slot) + INT_SIZE;
+  }
+
+  /** -1 if the field is null. */
+  lengthOf(slot: number): number {
+    const at = this.positionOf(slot);
+    return at === 0 ? NULL_LENGTH : this.intAt(at);
   }
 
   raw(field: TextField): Raw | null {
@@ -107,16 +143,14 @@ export class TocEntry extends Entry {
 
   private stringAt(at: number): Raw | null {
     const length = this.intAt(at);
-    return length < 0 ? null : this.page.stored.slice(at + INT_SIZE, at + INT_SIZE + length);
+    return length < 0 ? null : toRaw(this.page.stored, at + INT_SIZE, at + INT_SIZE + length);
   }
 
+  /** It was checked when the page was read: the sign is 0 or 1, and the magnitude is small. */
   private intAt(at: number): number {
     const { stored } = this.page;
     const magnitude =
-      stored.charCodeAt(at + 1) |
-      (stored.charCodeAt(at + 2) << 8) |
-      (stored.charCodeAt(at + 3) << 16) |
-      (stored.charCodeAt(at + 4) << 24);
-    return stored.charCodeAt(at) === 0 ? magnitude : -magnitude;
+      stored[at + 1]! | (stored[at + 2]! << 8) | (stored[at + 3]! << 16) | (stored[at + 4]! << 24);
+    return Math.imul(magnitude, 1 - 2 * stored[at]!);
   }
 }

@@ -1,9 +1,9 @@
-import { MiB, toRaw } from '../base/bytes.ts';
+import { allocate, MiB, NO_BYTES } from '../base/bytes.ts';
 import type { Scanner } from '../io/scanner.ts';
 import type { TocLayout } from './archive.ts';
 import { CUSTOM_FORMAT } from './header.ts';
 import { Slot, SLOTS, TocEntry, type TocPage, type TocSettings } from './toc-entry.ts';
-import { INT_SIZE, intAt, NO_DATA, OFFSET_UNKNOWN } from './values.ts';
+import { INT_SIZE, NO_DATA, OFFSET_UNKNOWN } from './values.ts';
 
 export const LARGEST_ENTRY = 256 * MiB;
 const SMALLEST_ENTRY = 14 * INT_SIZE;
@@ -44,52 +44,59 @@ export function fieldsOf({ version, formatByte }: TocLayout): Int32Array {
 }
 
 export function startsEntry(bytes: Uint8Array, at: number): boolean {
-  const flag = intAt(bytes, at + INT_SIZE);
-  const oidLength = intAt(bytes, at + 2 * INT_SIZE);
+  const id = smallIntAt(bytes, at);
+  const flag = smallIntAt(bytes, at + INT_SIZE);
+  const oidLength = smallIntAt(bytes, at + 2 * INT_SIZE);
   const digit = bytes[at + 3 * INT_SIZE]! - 0x30;
-  return (
-    intAt(bytes, at) > 0 &&
-    (flag === 0 || flag === 1) &&
-    oidLength > 0 &&
-    oidLength <= 10 &&
-    digit >= 0 &&
-    digit <= 9
-  );
+  return id > 0 && flag >= 0 && flag <= 1 && oidLength > 0 && oidLength <= 10 && digit >= 0 && digit <= 9;
 }
+
+/** Negative for all but an int from 0 to 2^31 - 1. */
+function smallIntAt(bytes: Uint8Array, at: number): number {
+  const magnitude = bytes[at + 1]! | (bytes[at + 2]! << 8) | (bytes[at + 3]! << 16) | (bytes[at + 4]! << 24);
+  return magnitude | ((0 - bytes[at]!) >> 31);
+}
+
+// A long TOC is read before the compiler has warmed up. So the loops here are small, call little, and never look
+// past the end of the bytes, which would throw their compiled code away.
 
 const INCOMPLETE = -1;
 const MALFORMED = -2;
 
-/** Notes where the fields of the entry at `at` are, counted from `origin`, and gives its end. */
+/** Where the fields of a page's entries are, until it is known how many there are. */
+let positions = new Int32Array(0);
+const LARGE_PAGE = 4 * MiB;
+
+/** Notes where the fields of the entry at `at` are, and gives its end. */
 function locateFields(
-  bytes: Uint8Array,
+  view: DataView,
   at: number,
-  origin: number,
   fields: Int32Array,
-  page: TocPage,
   row: number,
+  offsetSize: number,
 ): number {
+  const end = view.byteLength;
   at += 2 * INT_SIZE;
   for (let field = 0; field < fields.length; field += 2) {
     const kind: Kind = fields[field + 1]!;
-    page.positions[row + fields[field]!] = at - origin;
-    if (at + INT_SIZE > bytes.length) return INCOMPLETE;
-    if (kind === Kind.Offset) {
-      if (bytes[at]! < OFFSET_UNKNOWN || bytes[at]! > NO_DATA) return MALFORMED;
-      at += 1 + page.settings.offsetSize;
-      continue;
-    }
-    for (;;) {
-      const value = intAt(bytes, at);
-      at += INT_SIZE;
-      if (!(value >= (kind === Kind.Required ? 0 : -1) && value <= LARGEST_ENTRY)) return MALFORMED;
-      if (kind === Kind.Int || value < 0) break;
-      at += value;
-      if (kind !== Kind.StringList) break;
-      if (at + INT_SIZE > bytes.length) return INCOMPLETE;
-    }
+    positions[row + fields[field]!] = at;
+    let isNull;
+    do {
+      if (at + INT_SIZE > end) return INCOMPLETE;
+      const sign = view.getUint8(at);
+      if (kind === Kind.Offset) {
+        if (sign < OFFSET_UNKNOWN || sign > NO_DATA) return MALFORMED;
+        at += 1 + offsetSize;
+        break;
+      }
+      const magnitude = view.getInt32(at + 1, true);
+      isNull = sign !== 0;
+      if (magnitude < 0 || magnitude > LARGEST_ENTRY) return MALFORMED;
+      if (isNull && (sign !== 1 || magnitude !== 1 || kind === Kind.Required)) return MALFORMED;
+      at += INT_SIZE + (isNull || kind === Kind.Int ? 0 : magnitude);
+    } while (kind === Kind.StringList && !isNull);
   }
-  return at > bytes.length ? INCOMPLETE : at;
+  return at > end ? INCOMPLETE : at;
 }
 
 /** Why a page ends: its next entry needs more bytes, is broken, or is no entry at all. */
@@ -102,31 +109,42 @@ export function readPage(
   settings: TocSettings,
   entries: TocEntry[],
 ): PageEnd {
-  const { bytes, at: origin } = scanner;
-  const mostEntries = Math.ceil(scanner.available / SMALLEST_ENTRY) + 1;
-  const page = {
-    settings,
-    stored: '',
-    positions: new Int32Array(mostEntries * SLOTS),
-  };
-  let at = origin;
-  let row = 0;
-  let why: PageEnd;
-  for (; ; row += SLOTS) {
-    if (!startsEntry(bytes, at)) {
-      why = at + ENTRY_SIGNATURE > bytes.length ? 'incomplete' : 'other';
-      break;
-    }
-    const end = locateFields(bytes, at, origin, fields, page, row);
-    if (end < 0) {
-      why = end === INCOMPLETE ? 'incomplete' : 'malformed';
-      break;
-    }
-    entries.push(new TocEntry(intAt(bytes, at), bytes[at + INT_SIZE + 1] === 1, page, row));
+  const bytes = scanner.bytes.subarray(scanner.at);
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const mostSlots = (Math.ceil(bytes.length / SMALLEST_ENTRY) + 1) * SLOTS;
+  if (positions.length < mostSlots) positions = new Int32Array(mostSlots);
+  const page: TocPage = { settings, stored: NO_BYTES, positions };
+  const before = entries.length;
+  const end = addEntries(bytes, view, fields, page, entries);
+  const used = (entries.length - before) * SLOTS;
+
+  let why: PageEnd = 'incomplete';
+  if (end + ENTRY_SIGNATURE <= bytes.length) {
+    if (!startsEntry(bytes, end)) why = 'other';
+    else if (locateFields(view, end, fields, used, settings.offsetSize) === MALFORMED) why = 'malformed';
+  }
+  page.stored = allocate(end);
+  page.stored.set(bytes.subarray(0, end));
+  page.positions = positions.slice(0, used);
+  positions = bytes.length > LARGE_PAGE ? new Int32Array(0) : positions.fill(0, 0, used + SLOTS);
+  scanner.at += end;
+  return why;
+}
+
+/** Gives the end of the last whole entry. */
+function addEntries(
+  bytes: Uint8Array,
+  view: DataView,
+  fields: Int32Array,
+  page: TocPage,
+  entries: TocEntry[],
+): number {
+  let at = 0;
+  for (let row = 0; at + ENTRY_SIGNATURE <= bytes.length && startsEntry(bytes, at); row += SLOTS) {
+    const end = locateFields(view, at, fields, row, page.settings.offsetSize);
+    if (end < 0) break;
+    entries.push(new TocEntry(view.getInt32(at + 1, true), bytes[at + INT_SIZE + 1] === 1, page, row));
     at = end;
   }
-  page.stored = toRaw(bytes, origin, at);
-  page.positions = page.positions.slice(0, row);
-  scanner.at = at;
-  return why;
+  return at;
 }

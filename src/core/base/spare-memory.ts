@@ -7,6 +7,7 @@ import { allocate, KiB } from './bytes.ts';
 export const LARGEST_PIECE = 512 * KiB;
 /** A piece keeps all its memory alive, so a short one gets memory of its own size. */
 const WORTH_REUSING = 128 * KiB;
+const TINY = 2 * KiB;
 
 const reusable = new WeakSet<ArrayBufferLike>();
 const passedOn = new WeakSet<Uint8Array>();
@@ -15,6 +16,8 @@ let spare: WeakRef<ArrayBufferLike[]> | undefined;
 
 /** Memory for one piece, not cleared. No other piece may be cut from it. */
 export function allocatePiece(length: number): Uint8Array {
+  // Node cuts these from a shared block, which spares each of a million tiny streams an allocation.
+  if (length < TINY) return Buffer.allocUnsafe(length);
   if (length < WORTH_REUSING || length > LARGEST_PIECE) return allocate(length);
   const memory = spare?.deref()?.pop() ?? allocate(LARGEST_PIECE).buffer;
   reusable.add(memory);

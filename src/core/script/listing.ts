@@ -1,33 +1,30 @@
 import type { Archive } from '../archive/archive.ts';
 import type { Entry } from '../archive/entry.ts';
-import { fromRaw, KiB, type Raw } from '../base/bytes.ts';
+import type { Raw } from '../base/bytes.ts';
 import { encodeRaw } from '../base/encoding.ts';
 import { throwIfCancelled, type Job } from '../base/job.ts';
 import type { ByteStream } from '../base/streams.ts';
 import { formatCreated, oneLine } from './comments.ts';
+import { ListText } from './list-text.ts';
 import type { ListOptions } from './options.ts';
 import { inListOrder, Selector } from './selection.ts';
 
-const BATCH = 64 * KiB;
+/** Entries for each piece of output. */
+const BATCH = 1000;
 
 /** What `pg_restore -l` writes. A damaged TOC gives the entries that it has, and then fails. */
 export async function* writeListing(archive: Archive, options: ListOptions, job: Job = {}): ByteStream {
   await archive.load(job);
   const selector = new Selector(archive, options);
   const entries = inListOrder(archive, options.list);
-  let text = heading(archive, options);
-  for (const entry of entries) {
-    if (!selector.choose(entry) && !options.verbose) continue;
-    text += line(entry);
-    if (options.verbose && entry.dependencies.length > 0) {
-      text += `;\tdepends on: ${entry.dependencies.join(' ')}\n`;
-    }
-    if (text.length < BATCH) continue;
-    yield fromRaw(text);
+  const text = new ListText();
+  text.add(heading(archive, options));
+  for (let next = 0; next < entries.length; next += BATCH) {
+    addLines(text, entries.slice(next, next + BATCH), selector, !!options.verbose);
+    yield text.take();
     throwIfCancelled(job);
-    text = '';
   }
-  yield fromRaw(text);
+  if (entries.length === 0) yield text.take();
   if (archive.problems[0]) throw archive.problems[0];
   selector.checkNames();
 }
@@ -54,8 +51,11 @@ function heading(archive: Archive, options: ListOptions): Raw {
   return `${text};\n;\n; Selected TOC Entries:\n;\n`;
 }
 
-function line(entry: Entry): Raw {
-  const oids = `${entry.raw('catalogOid') ?? 0} ${entry.raw('oid') ?? 0}`;
-  const name = `${entry.raw('schema') ?? '-'} ${entry.raw('tag') ?? ''} ${entry.raw('owner') ?? ''}`;
-  return `${oneLine(`${entry.id}; ${oids} ${entry.type} ${name}`)}\n`;
+function addLines(text: ListText, entries: readonly Entry[], selector: Selector, verbose: boolean): void {
+  for (const entry of entries) {
+    if (!selector.choose(entry) && !verbose) continue;
+    text.addEntry(entry);
+    if (verbose && entry.dependencies.length > 0)
+      text.add(`;\tdepends on: ${entry.dependencies.join(' ')}\n`);
+  }
 }

@@ -1,5 +1,6 @@
 import type { Archive } from '../archive/archive.ts';
 import type { Entry, Section } from '../archive/entry.ts';
+import { Slot, TocEntry } from '../archive/toc-entry.ts';
 import { DumpError } from '../base/errors.ts';
 import { quoteCommand } from '../base/quoting.ts';
 import {
@@ -46,6 +47,18 @@ export const NAME_FLAGS: Record<NameKind, string> = {
   triggers: '-T',
 };
 
+/** Most of a long TOC is of these types, which no switch leaves out. */
+const ORDINARY_TYPES = new Set([
+  'TABLE',
+  'TABLE DATA',
+  'INDEX',
+  'CONSTRAINT',
+  'FK CONSTRAINT',
+  'SEQUENCE',
+  'DEFAULT',
+  'FUNCTION',
+]);
+
 /** The filter that tests the names of entries of this type. */
 export function nameKindOf(type: string): NameKind | undefined {
   if (isRelation(type) || /^(TABLE DATA|MATERIALIZED VIEW DATA|SEQUENCE|SEQUENCE SET)$/.test(type)) {
@@ -58,9 +71,18 @@ export function nameKindOf(type: string): NameKind | undefined {
 /** What an entry holds, before any filter. */
 export function partsOf(entry: Entry, type = entry.type): Parts {
   if (type === 'STATISTICS DATA') return STATISTICS;
-  if (entry.hasData) return entry.raw('sql') && !loadsViaRoot(entry) ? DEFINITION | DATA : DATA;
-  if (type === 'SEQUENCE SET' || isLargeObjectEntry(entry, type)) return DATA;
-  return entry.raw('sql') ? DEFINITION : 0;
+  const isDataInSql = type === 'SEQUENCE SET' || isLargeObjectEntry(entry, type);
+  return isDataInSql && !entry.hasData ? DATA : ordinaryParts(entry);
+}
+
+function ordinaryParts(entry: Entry): Parts {
+  if (!hasSql(entry)) return entry.hasData ? DATA : 0;
+  if (!entry.hasData) return DEFINITION;
+  return loadsViaRoot(entry) ? DATA : DEFINITION | DATA;
+}
+
+function hasSql(entry: Entry): boolean {
+  return entry instanceof TocEntry ? entry.lengthOf(Slot.sql) > 0 : !!entry.raw('sql');
 }
 
 /** Applies pg_restore's filters. Show it every entry once, in order: some answers depend on earlier ones. */
@@ -69,6 +91,7 @@ export class Selector {
   private readonly wantedParts: Parts;
   private readonly namesObjects: boolean;
   private readonly namesAnything: boolean;
+  private readonly filtersByPartsAlone: boolean;
   private readonly matched = new Set<string>();
   /** The entries whose comments and privileges follow them past a filter on names. */
   private readonly chosen = new Set<number>();
@@ -86,10 +109,12 @@ export class Selector {
       (filters.noStatistics ? 0 : STATISTICS);
     this.namesObjects = [tables, indexes, functions, triggers].some((names) => names?.length);
     this.namesAnything = this.namesObjects || !!schemas?.length || !!excludedSchemas?.length;
+    this.filtersByPartsAlone = !this.namesAnything && !list && !filters.sections;
   }
 
   choose(entry: Entry): Parts {
     const { type } = entry;
+    if (this.filtersByPartsAlone && ORDINARY_TYPES.has(type)) return ordinaryParts(entry) & this.wantedParts;
     if (this.filters.sections && entry.section !== 'none') this.section = entry.section;
     const parts = this.wanted(entry, type);
     if (parts && this.namesAnything && type !== 'ACL') this.chosen.add(entry.id);

@@ -8,6 +8,8 @@ import { sizeClassOf, type ChunkTally } from './chunk-tally.ts';
 const SHORT_CHUNK = 2 * KiB;
 /** Less than this is joined before a kernel could be started. */
 const WORTH_A_KERNEL = 64 * KiB;
+/** In chunks. */
+const TINY_LIST = 4;
 
 export function isChunkLength(length: number): boolean {
   return length > 0 && length <= LARGEST_VALUE;
@@ -33,13 +35,24 @@ export class ChunkJoiner {
   join(framed: Uint8Array): { bytes: Uint8Array; used: number } {
     const firstChunk = this.chunk;
     this.framed = framed;
-    this.joined = allocatePiece(framed.length);
+    this.joined = allocatePiece(this.lengthOfTinyList() ?? framed.length);
     this.at = this.length = 0;
     this.copyRestOfChunk();
     while (this.chunkLeft === 0 && this.at + INT_SIZE <= framed.length && !this.stop) this.joinNext();
     this.tally.chunks += this.chunk - firstChunk;
     this.tally.payload += this.length;
     return { bytes: this.joined.subarray(0, this.length), used: this.at };
+  }
+
+  /** Most of what follows an empty table or a small object is not its own. */
+  private lengthOfTinyList(): number | undefined {
+    let at = this.chunkLeft;
+    for (let chunks = 0; chunks < TINY_LIST && at + INT_SIZE <= this.framed.length; chunks++) {
+      const length = intAt(this.framed, at);
+      if (!isChunkLength(length)) return at;
+      at += INT_SIZE + length;
+    }
+    return undefined;
   }
 
   private joinNext(): void {
