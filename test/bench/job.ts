@@ -1,5 +1,5 @@
 import { MiB } from '../../src/core/base/bytes.ts';
-import { dumpscope, observe, pgRestore, race } from './measure.ts';
+import { dumpscope, observe, pgRestore, race, shared } from './measure.ts';
 import type { Workloads } from './workloads.ts';
 
 export interface Bench {
@@ -21,6 +21,8 @@ export interface BenchJob {
   title: string;
   /** The highest value that meets the target; absent for a figure that is only reported. */
   must?: number;
+  /** Makes `must` the lowest value instead. */
+  atLeast?: boolean;
   /** Absent for a ratio. */
   unit?: string;
   /** A string says why the job cannot be measured here. */
@@ -43,7 +45,7 @@ export async function againstPgRestore(
   command: 'list' | 'sql',
   workload: string,
   ...options: string[]
-): Promise<Result> {
+): Promise<Result & { theirs: number }> {
   const path = await bench.workloads.path(workload);
   const args = command === 'sql' ? ['--restrict-key=bench', ...options, path] : [...options, path];
   const ours = dumpscope(command, ...args);
@@ -53,5 +55,11 @@ export async function againstPgRestore(
   if (seen.outputHash !== (await observe(theirs)).outputHash)
     throw new Error("The output is not pg_restore's.");
   const [ourMs, theirMs] = await race([ours, theirs], bench.runs);
-  return { ...ratio(ourMs!, theirMs!, 'pg_restore'), peakBytes: seen.peakBytes };
+  return { ...ratio(ourMs!, theirMs!, 'pg_restore'), peakBytes: seen.peakBytes, theirs: theirMs! };
+}
+
+export const LAST_TABLE = ['-a', '-t', 'zedtable'];
+
+export function lastTableOfPgbench(bench: Bench): ReturnType<typeof againstPgRestore> {
+  return shared('last table', () => againstPgRestore(bench, 'sql', 'pgbench-none.dump', ...LAST_TABLE));
 }

@@ -2,6 +2,7 @@ import { readdirSync } from 'node:fs';
 import { availableParallelism, cpus, totalmem } from 'node:os';
 import { pgRestore } from '../support/postgres.ts';
 import { inMiB, type Bench, type BenchJob } from './job.ts';
+import { dropRestored } from './restored.ts';
 import { Workloads } from './workloads.ts';
 
 interface Options {
@@ -23,7 +24,7 @@ export async function main({ only, runs, scale, list, prepare }: Options): Promi
 
   const workloads = new Workloads(scale);
   // Making them all first keeps the server, and the writing it causes, out of the timed runs.
-  if (prepare || only.length === 0) await workloads.makeAll();
+  if (prepare || only.length === 0) for (const set of [workloads, workloads.tenth]) await set.makeAll();
   if (prepare) return console.log(workloads.folder);
 
   console.log(
@@ -32,9 +33,10 @@ export async function main({ only, runs, scale, list, prepare }: Options): Promi
   printRow(COLUMNS);
   printRow(COLUMNS.map(() => '---'));
   for (const job of jobs) {
-    const must = job.must === undefined ? '' : withUnit(job.must, job);
+    const must = job.must === undefined ? '' : `${job.atLeast ? 'at least ' : ''}${withUnit(job.must, job)}`;
     printRow([job.title, must, ...(await measure(job, { workloads, runs }))]);
   }
+  dropRestored();
 }
 
 async function allJobs(): Promise<BenchJob[]> {
@@ -49,7 +51,12 @@ async function measure(job: BenchJob, bench: Bench): Promise<string[]> {
     const result = await job.measure(bench);
     if (typeof result === 'string') return ['', 'not measured', result, ''];
     const { value, detail = '', peakBytes } = result;
-    const verdict = job.must === undefined ? '' : value <= job.must ? 'met' : '**missed**';
+    const verdict =
+      job.must === undefined
+        ? ''
+        : (job.atLeast ? value >= job.must : value <= job.must)
+          ? 'met'
+          : '**missed**';
     const shown = value < 100 ? Number(value.toPrecision(value < 1 ? 2 : 3)) : Math.round(value);
     return [withUnit(shown, job), verdict, detail, peakBytes ? `${inMiB(peakBytes).toFixed(0)} MiB` : ''];
   } catch (error) {

@@ -21,6 +21,8 @@ export interface Observation {
 }
 
 const EMPTY_NODE: Command = [process.execPath, join(import.meta.dirname, 'empty.js')];
+const hasRun = new Set<string>();
+const results = new Map<string, Promise<unknown>>();
 const env = { ...process.env, TZ: 'UTC' };
 
 export function dumpscope(command: string, ...args: string[]): Command {
@@ -33,7 +35,7 @@ export function pgRestore(...args: string[]): Command {
 
 /**
  * The median milliseconds of each contender, less an empty start for those that are Node processes. They take
- * turns, so that a change in the machine's load falls on all alike. The first round only warms up.
+ * turns, so that a change in the machine's load falls on all alike. A first round warms up those that have not run yet.
  */
 export async function race(
   contenders: Contender[],
@@ -44,10 +46,10 @@ export async function race(
   const times = field.map((): number[] => []);
   for (let round = 0; round <= runs; round++) {
     for (const [at, contender] of field.entries()) {
+      if (round === 0 && hasRun.has(String(contender)) && Array.isArray(contender)) continue;
       beforeEach?.();
-      const started = performance.now();
-      await (Array.isArray(contender) ? runQuietly(contender) : contender());
-      if (round > 0) times[at]!.push(performance.now() - started);
+      const ms = await timed(contender);
+      if (round > 0) times[at]!.push(ms);
     }
   }
   const medians = times.map(median);
@@ -55,8 +57,24 @@ export async function race(
   return medians.map((ms, at) => (isNode(contenders[at]!) ? Math.max(0, ms - emptyStart) : ms));
 }
 
+export async function timed(work: Contender): Promise<number> {
+  const started = performance.now();
+  await (Array.isArray(work) ? runQuietly(work) : work());
+  return performance.now() - started;
+}
+
 /** One untimed run, whose output goes through a pipe. */
 export async function observe(command: Command): Promise<Observation> {
+  return shared(`observe ${command}`, () => observeAgain(command));
+}
+
+/** Does slow work once, for all the jobs that need it. */
+export function shared<T>(name: string, work: () => Promise<T>): Promise<T> {
+  if (!results.has(name)) results.set(name, work());
+  return results.get(name) as Promise<T>;
+}
+
+async function observeAgain(command: Command): Promise<Observation> {
   const [program, ...args] = command;
   const probe = isNode(command) ? ['--require', join(import.meta.dirname, 'probe.cjs')] : [];
   const child = spawn(program, [...probe, ...args], { env, stdio: ['ignore', 'pipe', 'inherit', 'pipe'] });
@@ -90,11 +108,13 @@ function isNode(contender: Contender): boolean {
 
 function runQuietly(command: Command): void {
   const [program, ...args] = command;
-  const result = spawnSync(program, args, { env, stdio: ['ignore', 'ignore', 'inherit'] });
+  const result = spawnSync(program, args, { env, stdio: ['ignore', 'ignore', 'pipe'] });
   if (result.error) throw result.error;
+  if (result.status !== 0) process.stderr.write(result.stderr);
   checkStatus(command, result.status);
 }
 
 function checkStatus(command: Command, status: number | null): void {
   if (status !== 0) throw new Error(`${command.join(' ')} ended with status ${status}.`);
+  hasRun.add(String(command));
 }

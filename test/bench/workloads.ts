@@ -52,6 +52,7 @@ type Database = keyof typeof DATABASES;
 export class Workloads {
   readonly folder: string;
   private server: Postgres | undefined;
+  private smaller: Workloads | undefined;
   private readonly loaded = new Set<Database>();
 
   private readonly recipes: Record<string, (path: string) => Promise<void> | void> = {
@@ -77,6 +78,10 @@ export class Workloads {
 
   constructor(readonly scale: number) {
     this.folder = join(CACHE, 'bench', `scale-${scale}`);
+  }
+
+  get tenth(): Workloads {
+    return (this.smaller ??= new Workloads(Number((this.scale / 10).toPrecision(6))));
   }
 
   async makeAll(): Promise<void> {

@@ -1,8 +1,7 @@
 import { againstPgRestore, type BenchJob } from '../job.ts';
 import { CODECS } from '../workloads.ts';
 
-const HAS_NATIVE_ZSTD = 'zstdDecompress' in process.getBuiltinModule('node:zlib');
-const ONE_TABLE = { none: 0.85, gzip: 0.6, lz4: 1.4, zstd: HAS_NATIVE_ZSTD ? 1.4 : undefined };
+const ONE_TABLE = { none: 0.85, gzip: 0.6, lz4: 1.4, zstd: 1.4 };
 
 export const jobs: BenchJob[] = [
   ...CODECS.map((codec): BenchJob => ({

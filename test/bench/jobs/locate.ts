@@ -1,17 +1,15 @@
 import { formatBytes } from '../../../src/core/base/format.ts';
-import { againstPgRestore, inMiB, type BenchJob } from '../job.ts';
+import { inMiB, LAST_TABLE, lastTableOfPgbench, type BenchJob } from '../job.ts';
 import { withCustomArchive } from '../custom-archive.ts';
 import { dumpscope, observe } from '../measure.ts';
 import { CODECS } from '../workloads.ts';
-
-const LAST_TABLE = ['-a', '-t', 'zedtable'];
 
 export const jobs: BenchJob[] = [
   {
     id: 'last-table-time',
     title: 'Last table of pgbench without offsets, none',
     must: 0.05,
-    measure: (bench) => againstPgRestore(bench, 'sql', 'pgbench-none.dump', ...LAST_TABLE),
+    measure: lastTableOfPgbench,
   },
   ...CODECS.map((codec): BenchJob => ({
     id: `last-table-read-${codec}`,
