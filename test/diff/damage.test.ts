@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { compareDumps, isEqual } from '../../src/core/features/diff/compare.ts';
 import { openDiffHost } from '../../src/node/diff/host.ts';
+import { cli } from '../support/cli.ts';
 import { corpusPath, openBytes } from '../support/corpus.ts';
 
 const compare = async (before, after, job = {}) =>
@@ -40,3 +41,24 @@ test('stops when it is told to', async () => {
     compare(bytes, bytes, { signal: stop.signal, onProgress: () => stop.abort() }),
   ).rejects.toMatchObject({ code: 'cancelled' });
 });
+
+const CASES = JSON.parse(readFileSync(corpusPath('damaged/cases.json'), 'utf8'));
+/** These formats have no checksum, so a changed byte is a changed value. */
+const UNDETECTABLE = ['flip-none.dump', 'flip-lz4.dump', 'flip-zstd.dump', 'flip-in-toc.dump'];
+
+test.each(CASES.filter(({ file }) => !UNDETECTABLE.includes(file)))(
+  '$file has no changed rows, and only whole tables are equal',
+  async ({ file, intact }) => {
+    const { status, stdout, stderr } = await cli(
+      'diff',
+      '--json',
+      corpusPath('wrapped/original/shop.dump'),
+      corpusPath('damaged', file),
+    );
+    if (status === 2) return expect(stderr).toMatch(/error: .*\[[\w-]+\]/);
+    const { schema, tables, equalTables } = JSON.parse(stdout);
+    expect([schema, tables.filter(({ status }) => status !== 'damaged')]).toEqual([[], []]);
+    expect(equalTables + tables.length).toBe(3);
+    if (!file.startsWith('terminal-crlf')) expect(equalTables).toBeLessThanOrEqual(intact.length);
+  },
+);

@@ -142,12 +142,12 @@ describeWithPostgres('beside a real server', () => {
     const before = server.createDatabase();
     server.psql(
       before,
-      `CREATE TABLE t (id int PRIMARY KEY, gone text, rank int UNIQUE); INSERT INTO t VALUES (1, 'a', 1), (2, 'b', 2), (3, 'c', 3);
+      `CREATE TABLE t (id int PRIMARY KEY, gone text, rank int UNIQUE, price numeric(5,1) DEFAULT 100); INSERT INTO t VALUES (1, 'a', 1), (2, 'b', 2), (3, 'c', 3);
     CREATE TABLE twice (id int, body text); INSERT INTO twice VALUES (1, 'a'), (1, 'b'), (2, 'c'), (2, 'c');`,
     );
     const after = copyOf(
       before,
-      `DROP TABLE t, twice; CREATE TABLE t (rank int UNIQUE, come text, id int PRIMARY KEY);
+      `DROP TABLE t, twice; CREATE TABLE t (rank int UNIQUE, come text, id int PRIMARY KEY, price numeric(9,3) DEFAULT 100);
     INSERT INTO t VALUES (2, 'x', 1), (1, 'y', 2), (3, 'z', 3);
     CREATE TABLE twice (id int PRIMARY KEY, body text); INSERT INTO twice VALUES (1, 'a'), (2, 'd');`,
     );
@@ -159,7 +159,7 @@ describeWithPostgres('beside a real server', () => {
     expect(script.toString()).not.toContain('session_replication_role');
     server.psql(before, script);
     expect(server.psql(before, 'TABLE t ORDER BY id; TABLE twice ORDER BY id')).toBe(
-      '1|a|2\n2|b|1\n3|c|3\n1|a\n2|d',
+      '1|a|2|100.0\n2|b|1|100.0\n3|c|3|100.0\n1|a\n2|d',
     );
   }, 120_000);
 

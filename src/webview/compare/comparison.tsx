@@ -40,7 +40,7 @@ export function Comparison({
   const [counted, setCounted] = useSaved('compare.counted', { owners: true, privileges: true });
   const [attempt, setAttempt] = useState(0);
   const schemaRequest = { ...request, ignoreOwners: !counted.owners, ignorePrivileges: !counted.privileges };
-  const schema = useCall('compare.schema', schemaRequest, { refresh: attempt });
+  const schema = useCall('compare.schema', schemaRequest, { background: true, refresh: attempt });
   const run = JSON.stringify([request, attempt]);
   const [found, setFound] = useState({ run, lines: NO_LINES });
   useEffect(() => setFound({ run, lines: NO_LINES }), [run]);

@@ -2,6 +2,7 @@ import { fromRaw, toHex } from '../../base/bytes.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
 import type { Scope } from '../../catalog/names.ts';
 import { NULL_FIELD, toCell } from '../../rows/copy-text.ts';
+import type { Pair } from './model.ts';
 
 // A few types are spelled by the settings or the version of the server. What these functions give is only
 // compared: rows are shown and written as their dump has them.
@@ -12,22 +13,27 @@ const FLOAT = /-?\d+(?:\.\d+)?(?:e[+-]?\d+)?/g;
 const MOMENT =
   /(\d{4,})-(\d\d)-(\d\d) (\d\d):(\d\d):(\d\d)(\.\d+)?([+-])(\d\d)(?::(\d\d))?(?::(\d\d))?( BC)?/g;
 const RECORD_FIELD = /[(,]("(?:[^"]|"")*"|[^,)]*)/g;
-/** The calendar repeats after this many years and seconds, which reaches years that `Date` cannot. */
-const ERA = { years: 400, seconds: 146_097 * 86_400 };
+/** The calendar repeats after this many years, which reaches years that `Date` cannot. */
+const CYCLE = 400;
 
 /** Before version 12 a float had 17 digits or more, where it now has the fewest that tell it apart. */
 function floats(round: (value: number) => number): Canonical {
   return (field) => field.replace(FLOAT, (text) => (text === '-0' ? text : String(round(Number(text)))));
 }
 
+/** Spells each moment as a server in UTC would, so that the rows of such a server are their own canonical form. */
 const moments: Canonical = (field) =>
-  field.replace(MOMENT, (_, ...parts: (string | undefined)[]) => {
+  field.replace(MOMENT, (text, ...parts: (string | undefined)[]) => {
+    if (text.endsWith('+00')) return text;
     const part = (at: number): number => Number(parts[at] ?? 0);
     const year = parts[11] ? 1 - part(0) : part(0);
-    const eras = Math.floor(year / ERA.years) - 5;
-    const local = Date.UTC(year - eras * ERA.years, part(1) - 1, part(2), part(3), part(4), part(5)) / 1000;
+    const shift = Math.floor(year / CYCLE) * CYCLE - 5 * CYCLE;
     const offset = (part(8) * 3600 + part(9) * 60 + part(10)) * (parts[7] === '-' ? -1 : 1);
-    return `@${local + eras * ERA.seconds - offset}${parts[6] ?? ''}`;
+    const utc = new Date(Date.UTC(year - shift, part(1) - 1, part(2), part(3), part(4), part(5) - offset));
+    const utcYear = utc.getUTCFullYear() + shift;
+    const shown = String(utcYear > 0 ? utcYear : 1 - utcYear).padStart(4, '0');
+    const rest = utc.toISOString().slice(4, 19).replace('T', ' ');
+    return `${shown}${rest}${parts[6] ?? ''}+00${utcYear > 0 ? '' : ' BC'}`;
   });
 
 /** `bytea_output = escape`, which is all there was before version 9. */
@@ -70,4 +76,20 @@ export function canonicalFor(
     let at = 0;
     return field.replace(RECORD_FIELD, (text) => parts[at++]?.(text) ?? text);
   };
+}
+
+const withoutTrailingZeros: Canonical = (field) =>
+  /^-?\d+\.\d*0$/.test(field) ? field.replace(/\.?0+$/, '') : field;
+
+/** For a column of two dumps. Where its type has changed it is compared as text, but a new scale changes no number. */
+export function sharedCanonical(
+  column: Pair<{ catalog: Catalog; type: string | undefined; scope: Scope }>,
+): Canonical | undefined {
+  const typed = Object.values(column).filter(({ type }) => type !== undefined);
+  const [own, other] = typed.map(({ catalog, type, scope }) => canonicalFor(catalog, type, scope));
+  if (typed.length < 2 || column.old.type === column.new.type || (own && own === other)) return own;
+  const numeric = typed.every(
+    ({ catalog, type, scope }) => catalog.baseType(type, scope).category === 'number',
+  );
+  return numeric ? withoutTrailingZeros : undefined;
 }

@@ -160,7 +160,10 @@ export async function* changeScript(
   );
   const about = `Turns the data of the old dump into that of the new${databases[0] ? `, in the database ${databases[0]}` : ''}.`;
   yield toUtf8([about, ...omitted].map(comment).join(''));
-  if (work.length === 0) return yield toUtf8(comment('There is nothing to change.'));
+  if (work.length === 0) {
+    yield toUtf8(comment('There is nothing to change.'));
+    return;
+  }
 
   yield toUtf8(
     `\n${OPENING}${work.some(({ tables }) => tables && reactsToChanges(tables.old)) ? AS_REPLICA : ''}`,

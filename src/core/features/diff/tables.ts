@@ -3,7 +3,7 @@ import type { Job } from '../../base/job.ts';
 import type { Column, Table } from '../../catalog/model.ts';
 import { placeholderNames } from '../../rows/parser.ts';
 import { readRaw, rowColumns, withColumns } from '../../rows/read.ts';
-import { canonicalFor } from './canonical.ts';
+import { sharedCanonical } from './canonical.ts';
 import {
   AGES,
   both,
@@ -135,16 +135,11 @@ export async function compareTable(
   if (columns.length === 0 && AGES.every((age) => ignored[age].length > 0)) {
     return { ...subject, status: 'incomparable', reason: 'Its rows have no column in common.' };
   }
-  const canonicals = columns.map(({ name }) => {
-    const [own, other] = AGES.flatMap((age) => {
-      const { type } = has(age, name)!;
-      return type ? [{ type, canonical: canonicalFor(sides[age].catalog, type, tables[age]) }] : [];
-    });
-    // A column whose type has changed is compared as text.
-    return !other || other.canonical === own!.canonical || other.type === own!.type
-      ? own?.canonical
-      : undefined;
-  });
+  const canonicals = columns.map(({ name }) =>
+    sharedCanonical(
+      both((age) => ({ catalog: sides[age].catalog, type: has(age, name)!.type, scope: tables[age] })),
+    ),
+  );
   return comparer.compare({
     subject,
     tables,

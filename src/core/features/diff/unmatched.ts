@@ -78,21 +78,23 @@ function skipEqual(a: LineReader, b: LineReader): void {
 class Waiting {
   weight = 0;
   private rows = new Map<Raw, Leftover>();
-  private readonly respelled: boolean;
+  private readonly respells: boolean;
 
   constructor(private readonly shape: RowShape) {
-    this.respelled = shape.canonicals.some(Boolean);
+    this.respells = shape.canonicals.some(Boolean);
   }
 
   /** Gives whether the row met its equal. */
   add(age: Age, line: Raw): boolean {
     const { canonicals } = this.shape;
-    const canonical = this.respelled
+    const respelled = this.respells
       ? line
           .split('\t')
           .map((field, at) => canonicals[at]?.(field) ?? field)
           .join('\t')
       : line;
+    // One string serves as both where it can.
+    const canonical = respelled === line ? line : respelled;
     const found = this.rows.get(canonical);
     if (!found) {
       const row: Leftover = { age, line, canonical, key: undefined, copies: 1 };
