@@ -2,6 +2,7 @@ import { copyFileSync, existsSync, readdirSync, readFileSync, readlinkSync, writ
 import { join } from 'node:path';
 import { zipSync } from 'fflate';
 import { afterAll, afterEach, beforeAll, expect, it } from 'vitest';
+import { accessibilityProblems } from '../support/accessibility.ts';
 import { corpusPath } from '../support/corpus.ts';
 import { Editor } from '../support/editor.ts';
 import { describeWithEditor } from '../support/tools.ts';
@@ -214,6 +215,7 @@ describeWithEditor('the installed extension, in Restricted Mode', () => {
   it('names a file that is not a dump, and opens it as text', async () => {
     await editor.openFile('not-mysql.dump');
     expect(await editor.webview.getByRole('alert').innerText()).toMatch(/MySQL/);
+    expect(await accessibilityProblems(editor.webview)).toEqual([]);
     await editor.webview.getByRole('button', { name: 'Open as Text' }).click();
     await expect.poll(() => textEditor().innerText()).toMatch(/MySQL/);
     await closeAll();
@@ -221,6 +223,8 @@ describeWithEditor('the installed extension, in Restricted Mode', () => {
 
   it('asks which dump of a zip to open', async () => {
     await editor.openFile('two.dump');
+    await editor.webview.getByText('Choose the one to open.').waitFor();
+    expect(await accessibilityProblems(editor.webview)).toEqual([]);
     await editor.webview.getByRole('button', { name: 'tuesday.dump' }).click();
     await editor.treeItem('orders').waitFor();
     await closeAll();

@@ -1,11 +1,11 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { accessibilityProblems } from '../support/accessibility.ts';
 import { corpusPath } from '../support/corpus.ts';
 import { Editor } from '../support/editor.ts';
 import { describeWithEditor } from '../support/tools.ts';
-import { SAMPLE } from '../views/dumps.ts';
+import { SAMPLE, withPassword } from '../views/dumps.ts';
 
 const ODD_NAME = '<img src=x onerror=alert(1)>';
 
@@ -17,6 +17,7 @@ describeWithEditor('the views', () => {
   const eventually = <T>(read: () => T | Promise<T>) => expect.poll(read, { timeout: 20_000, interval: 250 });
   const currentTab = () => editor.webview.getByRole('tab', { selected: true }).innerText();
   const openTab = (name: string) => editor.webview.getByRole('tab', { name }).click();
+  const focused = () => editor.webview.locator(':focus').getAttribute('aria-label');
   const expectAccessible = async () => expect(await accessibilityProblems(editor.webview)).toEqual([]);
 
   async function open(file: string) {
@@ -64,6 +65,7 @@ describeWithEditor('the views', () => {
     await panel().getByRole('grid').press('ArrowDown');
     await panel().getByRole('grid').press('Enter');
     await eventually(currentTab).toBe('Data');
+    await eventually(focused).toBe('Rows of sales.orders');
   });
 
   test('the definition is highlighted and links to what belongs to the table', async () => {
@@ -77,6 +79,7 @@ describeWithEditor('the views', () => {
       .getByRole('button', { name: 'sales.orders' })
       .click();
     await panel().getByRole('heading', { name: 'sales.orders', exact: true }).waitFor();
+    await eventually(focused).toBe('Definition');
   });
 
   test('the diagram shows neighbours, zooms, saves and clicks through', async () => {
@@ -112,7 +115,7 @@ describeWithEditor('the views', () => {
     const map = panel().getByRole('slider');
     await map.press('End');
     await eventually(() => map.getAttribute('aria-valuetext')).toMatch(/^Large objects.* stored/);
-    const block = map.locator('.map-piece', { hasText: 'order_lines' });
+    const block = map.locator('.map-piece', { hasText: 'order_lines' }).first();
     await block.hover();
     await eventually(() => panel().locator('.map-caption').innerText()).toMatch(
       /sales\.order_lines.*chunks/s,
@@ -161,12 +164,26 @@ describeWithEditor('the views', () => {
     await panel().getByText('1 cell in 1 table.').waitFor();
   });
 
+  test('a password is masked in the definition and in matches', async () => {
+    writeFileSync(join(editor.folder, 'cluster.dump'), withPassword('md5c0ffee'));
+    await open('cluster.dump');
+    for (const tab of ['Data', 'Definition', 'Compare', 'Search']) {
+      await openTab(tab);
+      await panel().locator('.empty-state').waitFor();
+      await expectAccessible();
+    }
+    await search('PASSWORD');
+    await panel().getByRole('treeitem').filter({ hasText: "PASSWORD '********'" }).click();
+    await panel().locator('pre', { hasText: "PASSWORD '********'" }).waitFor();
+    expect(await editor.webview.locator('body').innerHTML()).not.toContain('c0ffee');
+  });
+
   test('damage is marked in the overview and on the map', async () => {
     await open('flip-gzip.dump');
     await row('public.orders').getByRole('img', { name: 'Damaged' }).waitFor();
     expect(await panel().getByRole('img', { name: 'Damaged' }).count()).toBe(1);
     await openTab('Statistics');
-    await panel().locator('.map-piece.damaged', { hasText: 'orders' }).waitFor();
+    await panel().locator('.map-piece.damaged', { hasText: 'orders' }).first().waitFor();
   });
 
   test('search goes past damage, and a match lands on its cell', async () => {

@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { sortedBy } from '../../src/webview/components/list-sort.ts';
 import { highlight } from '../../src/webview/definition/highlight.ts';
 import { fit, opening, reveal, zoom } from '../../src/webview/diagram/viewport.ts';
+import { tableRows } from '../../src/webview/overview/table-rows.ts';
 import { blockAt, piecesOf, placeBlocks, segmentsOf } from '../../src/webview/statistics/map-layout.ts';
 
 describe('highlighting', () => {
@@ -107,4 +108,12 @@ test('a diagram too large to read whole opens on its first box', () => {
 test('lists sort names as people count, and put what is unknown last', () => {
   expect(sortedBy(['t10', 't9', 'T1'], (name) => name, false)).toEqual(['T1', 't9', 't10']);
   expect(sortedBy([1, undefined, 3], (size) => size, true)).toEqual([3, 1, undefined]);
+});
+
+test('a table whose data is missing has no size', () => {
+  const table = { id: 1, schema: 'public', name: 'products', data: [2] };
+  const sizeWith = (failure) =>
+    tableRows([table], new Map([[2, { entry: 2, storedBytes: 0, rows: 0, failure }]]), [])[0].storedBytes;
+  expect(sizeWith(undefined)).toBe(0);
+  expect(sizeWith({ code: 'truncated', message: 'The file ends before this data.' })).toBeUndefined();
 });

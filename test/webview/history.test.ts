@@ -26,8 +26,14 @@ describe('the history of places', () => {
   it('leaves a view as it was when its tab is chosen again', () => {
     const place = { view: 'data', entry: 1, args: { row: 5 } };
     expect(
-      after({ type: 'go', place }, { type: 'tab', view: 'definition' }, { type: 'tab', view: 'data' }).place,
-    ).toBe(place);
+      after({ type: 'go', place }, { type: 'tab', view: 'definition' }, { type: 'tab', view: 'data' }).place
+        .args,
+    ).toBe(place.args);
+  });
+
+  it('keeps the chosen table through a view that names none', () => {
+    const verify = { type: 'go', place: { view: 'verify', args: { start: true } } };
+    expect(after(table(1), verify, { type: 'tab', view: 'data' }).place.entry).toBe(1);
   });
 
   it('takes no step for the place it is at', () => {

@@ -43,8 +43,11 @@ function placeFor({ visited }: History, view: ViewName, entry: number | undefine
 export function move(history: History, step: Move): History {
   const { behind, place, ahead, preferred } = history;
   switch (step.type) {
-    case 'go':
-      return go(history, step.place, step.from);
+    case 'go': {
+      // A view that is not about one entry passes the chosen one on to the next.
+      const { view, entry = place.entry, args } = step.place;
+      return go(history, { view, entry, args }, step.from);
+    }
     case 'replace':
       return arrive(history, step.place);
     case 'tab':

@@ -31,8 +31,8 @@ export function DefinitionView({ entry }: ViewProps): JSX.Element | null {
     </Button>
   );
   return (
-    <EmptyState icon="code" title="No object is selected" actions={pick}>
-      Select one in Dump Contents to see its SQL.
+    <EmptyState icon="code" title="No object is chosen" actions={pick}>
+      Choose an object here or in the Dump Contents tree to see its SQL.
     </EmptyState>
   );
 }

@@ -100,7 +100,7 @@ function DiagramPage({
           only
         </label>
         {diagram && (
-          <span class="muted">{`${plural(diagram.boxes.length, 'table')}, ${plural(diagram.links.length, 'foreign key')}`}</span>
+          <span class="muted wide-only">{`${plural(diagram.boxes.length, 'table')}, ${plural(diagram.links.length, 'foreign key')}`}</span>
         )}
         {!diagram && !error && <ProgressBar task="Laying out" />}
         <span class="spacer" />
@@ -116,7 +116,7 @@ function DiagramPage({
         <Banner>
           This is too much for one picture. It shows the{' '}
           {plural(diagram.boxes.length, schema ? 'best connected table' : 'nearest table')} and leaves out{' '}
-          {plural(diagram.leftOut, 'other')}. Select a table to see its own neighbours.
+          {plural(diagram.leftOut, 'other')}. Choose a table to see its own neighbours.
         </Banner>
       )}
       {!!diagram?.boxes.length && (

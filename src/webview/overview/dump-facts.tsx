@@ -22,7 +22,8 @@ export function DumpFactsPanel({ facts }: { facts: DumpFacts | undefined }): JSX
   );
   const offsets = facts?.hasOffsets ? 'Present' : 'Missing';
   const list: Fact[] = [
-    databases > 0 ? ['Databases', formatCount(databases)] : ['Database', printable(dump.database ?? '')],
+    // One database is named in the header line.
+    ['Databases', databases > 0 && formatCount(databases)],
     ['Created', facts?.created ?? dump.created],
     ['Server', dump.serverVersion && `PostgreSQL ${printable(dump.serverVersion)}`],
     ['pg_dump', printable(facts?.dumpVersion ?? '')],
@@ -51,7 +52,7 @@ export function DumpFactsPanel({ facts }: { facts: DumpFacts | undefined }): JSX
     <section class="overview-facts" aria-label="About this dump">
       <Facts facts={list} as="tiles" />
       <div class="restore-command">
-        <span class="muted">Restore with</span>
+        <span class="muted wide-only">Restore with</span>
         <code>{facts && printable(facts.restoreCommand)}</code>
         {facts && <CopyButton text={facts.restoreCommand} label="Copy Restore Command" />}
       </div>

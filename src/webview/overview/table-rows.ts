@@ -30,11 +30,14 @@ export function tableRows(
       .filter((child) => !child.partitioned);
     const data = table.partitioned ? holders.flatMap((child) => child.data) : table.data;
     const rows = sumOf(data.map((id) => figures.get(id)?.rows));
+    const storedBytes = sumOf(data.map((id) => figures.get(id)?.storedBytes));
+    const failure = data.map((id) => figures.get(id)?.failure ?? damage.get(id)).find(Boolean);
     return {
       ...table,
       rows,
-      storedBytes: sumOf(data.map((id) => figures.get(id)?.storedBytes)),
-      failure: data.map((id) => figures.get(id)?.failure ?? damage.get(id)).find(Boolean),
+      // Data that is missing has no size, and must not pass for an empty table.
+      storedBytes: failure && !storedBytes ? undefined : storedBytes,
+      failure,
       note: noteOn(table, holders.length, rows),
     };
   });

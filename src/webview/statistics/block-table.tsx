@@ -52,12 +52,17 @@ function figure(
   return { title, width, numeric: true, sortBy: valueOf, cell: (block) => shown(valueOf(block), format) };
 }
 
+/** A block of which nothing is left must not pass for an empty one. */
+function unlessMissing(block: BlockFigures, value: number | undefined): number | undefined {
+  return block.failure && !block.storedBytes ? undefined : value;
+}
+
 const FIGURES = [
   { ...figure('Offset', 132, (block) => block.offset, formatCount), optional: true },
-  figure('Stored', 80, (block) => block.storedBytes, formatBytes),
-  figure('Raw', 80, (block) => block.rawBytes, formatBytes),
+  figure('Stored', 80, (block) => unlessMissing(block, block.storedBytes), formatBytes),
+  figure('Raw', 80, (block) => unlessMissing(block, block.rawBytes), formatBytes),
   { ...figure('Ratio', 68, ratioOf, formatRatio), optional: true },
-  figure('Chunks', 96, (block) => block.chunks, formatCount),
+  figure('Chunks', 96, (block) => unlessMissing(block, block.chunks), formatCount),
   { ...figure('Framing', 84, overheadOf, formatShare), optional: true },
 ];
 

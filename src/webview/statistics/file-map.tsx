@@ -25,12 +25,13 @@ const SHAPES_IN_A_LINE = 200;
 const COLOURS = 4;
 /** A name needs this much of a line. */
 const NAMED_WIDTH = 0.04;
+const NAMED_AGAIN_WIDTH = 0.12;
 
 function placeOf({ line, left, width }: Piece): JSX.CSSProperties {
   return { top: line * LINE_HEIGHT, left: `min(${left * 100}%, 100% - 4px)`, width: `${width * 100}%` };
 }
 
-/** The pieces of one span, with its name on the widest. */
+/** The pieces of one span, with its name on the widest and on any other that is wide. */
 function Shape(props: {
   span: Span;
   lines: number;
@@ -44,7 +45,9 @@ function Shape(props: {
     <>
       {pieces.map((piece) => (
         <div class={`map-piece ${props.kind}`} style={placeOf(piece)} data-segment={props.segment}>
-          {piece === widest && piece.width >= NAMED_WIDTH && <span class="ellipsis">{props.name}</span>}
+          {piece.width >= (piece === widest ? NAMED_WIDTH : NAMED_AGAIN_WIDTH) && (
+            <span class="ellipsis">{props.name}</span>
+          )}
         </div>
       ))}
     </>

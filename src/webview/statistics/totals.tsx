@@ -14,7 +14,7 @@ export function TotalTiles({ totals }: { totals: BlockTotals }): JSX.Element {
     ['Blocks', formatCount(totals.blockCount)],
     ['Stored', formatBytes(totals.storedBytes)],
     ['Raw', shown(totals.rawBytes, formatBytes)],
-    ['Compression ratio', shown(totals.compressionRatio, formatRatio)],
+    ['Compression', shown(totals.compressionRatio, formatRatio)],
     ['Chunks', shown(totals.chunks, formatCount)],
     [
       'Framing',
