@@ -1,7 +1,7 @@
 import type { Notice } from '../core/base/errors.ts';
 import type { Profile } from '../core/features/query/profile-model.ts';
 import type { Span } from '../core/base/text-position.ts';
-import type { Column, RowSetSpec } from './rows.ts';
+import type { Column, RowSetKinds, RowSetSpec } from './rows.ts';
 import type { Call } from './rpc.ts';
 
 export type { Profile, Span };
@@ -26,7 +26,7 @@ export interface QueryCalls {
   'query.start': Call<null, { version: string; memory: number }>;
   /** For completion. */
   'query.tables': Call<null, QueryTable[]>;
-  /** The rows are then those of the row set with the same SQL. */
-  'query.run': Call<{ sql: string }, QueryOutcome>;
+  /** The rows are then those of the row set of that name. */
+  'query.run': Call<RowSetKinds['query'], QueryOutcome>;
   'query.profile': Call<{ set: RowSetSpec; column: number }, Profile & { notice?: Notice }>;
 }

@@ -6,7 +6,8 @@ export interface RowSetKinds {
   /** The rows that differ in one table of a comparison. */
   changes: { run: number; index: number };
   table: { table: number; withChildren?: boolean; where?: Condition[] };
-  query: { sql: string };
+  /** `run` tells one run of a query from the next, which may give other rows. */
+  query: { sql: string; run?: number };
   sorted: Sort & {
     of: ({ kind: 'table' } & RowSetKinds['table']) | ({ kind: 'query' } & RowSetKinds['query']);
   };

@@ -32,6 +32,13 @@ it('gives a result as a row set, even after a later one has taken its place', as
   expect((await firstRows(set, 2)).rows).toEqual([['5000'], ['4999']]);
 });
 
+it('runs a query afresh for each run, and only then', async () => {
+  const value = async (run) => (await firstRows({ kind: 'query', sql: 'SELECT uuid()', run }, 1)).rows;
+  const first = await value(1);
+  expect(await value(1)).toEqual(first);
+  expect(await value(2)).not.toEqual(first);
+});
+
 it('sorts the rows that pass a filter, and keeps their numbers', async () => {
   const of = { ...table, where: [{ column: 'body', operator: 'is null' }] };
   const set = { kind: 'sorted', of, column: 0, descending: true } as const;

@@ -12,6 +12,7 @@ select * from app.events order by "at"
 select kind from app.events_2024 order by 1
 select * from parent order by id
 select * from only parent
+select (select count(*) from only (parent))
 select a.id as upper, b.id as lower from "Odd Names"."CON" a, "Odd Names".CON b
 select x.owner, y.owner as other from a."b.c" x, "a.b".c y
 select "a, b", "q""q", "select" from "Odd Names"."say ""hi"" it's"

@@ -26,8 +26,8 @@ export const queryCalls: CallHandlers<QueryCalls> = {
       .tables.filter((table) => table.kind !== 'foreign table')
       .map((table, at) => describeTable(table, at < MOST_TABLES_WITH_COLUMNS)),
 
-  'query.run': (session, { sql }, job) =>
-    withRelation(session, { kind: 'query', sql }, job, ({ relation, notices }) => ({
+  'query.run': (session, { sql, run }, job) =>
+    withRelation(session, { kind: 'query', sql, run }, job, ({ relation, notices }) => ({
       columns: columnsOf(relation),
       notices: [...notices],
     })).catch((error: unknown) => {

@@ -22,8 +22,12 @@ export function columnsOf({ columns }: Relation): Column[] {
   }));
 }
 
-export function openQueryRows(session: Session, { sql }: RowSetKinds['query'], job: Job): Promise<RowSet> {
-  const spec = { kind: 'query', sql } as const;
+export function openQueryRows(
+  session: Session,
+  { sql, run }: RowSetKinds['query'],
+  job: Job,
+): Promise<RowSet> {
+  const spec = { kind: 'query', sql, run } as const;
   return withRelation(session, spec, job, ({ relation }) => {
     const shape = { columns: columnsOf(relation), formatting: { columns: relation.columns } };
     return storedRows(session, spec, shape, relation.stored.rows);
@@ -79,7 +83,8 @@ export async function* rowsAsParquet(
   job: OutputJob,
 ): ByteStream {
   if (set.kind !== 'table') {
-    return yield* streamRelation(session, set, job, (relation) => writeParquet(relation, { ...job, range }));
+    yield* streamRelation(session, set, job, (relation) => writeParquet(relation, { ...job, range }));
+    return;
   }
   const unsorted = await openTableRows(session, set, job);
   unsorted.close();

@@ -1,4 +1,4 @@
-import { open, rm } from 'node:fs/promises';
+import { constants, open, rm } from 'node:fs/promises';
 import { fromRaw, MiB, toRaw } from '../../core/base/bytes.ts';
 import type { Job } from '../../core/base/job.ts';
 import { quoteLiteral } from '../../core/base/quoting.ts';
@@ -41,16 +41,17 @@ export async function loadRows(
       columns = {${fields.join()}}, delim = '\t', new_line = '\\n', quote = '', escape = '', nullstr = '\\N',
       auto_detect = false, skip = 1, header = false, hive_partitioning = false,
       max_line_size = ${buffer}, buffer_size = ${buffer})`;
-    const [inserted] = await database.run(sql, job).finally(() => rm(path, { force: true }));
+    const [inserted] = await database.run(sql, job);
     rows += Number(inserted![0]);
   }
 
   await database.run(`CREATE TABLE ${table} (${kept.map((name) => `${name} VARCHAR`).join()})`, job);
   let inserting = Promise.resolve();
-  let path: string | undefined;
+  // Writing over a file's pages costs the system far less than finding new ones.
+  const paths = [newPath(), newPath()];
   try {
-    for (let last = false; !last;) {
-      const piece = await writePiece((path = newPath()), source, job);
+    for (let turn = 0, last = false; !last; turn++) {
+      const piece = await writePiece(paths[turn % 2]!, source, job);
       await inserting;
       inserting = insert(piece);
       inserting.catch(() => undefined); // Raised by the next await.
@@ -60,16 +61,19 @@ export async function loadRows(
     return { table, rows };
   } catch (error) {
     await Promise.allSettled([inserting, source.return?.()]);
-    await Promise.allSettled([database.run(`DROP TABLE ${table}`), path && rm(path, { force: true })]);
+    await database.run(`DROP TABLE ${table}`).catch(() => undefined);
     throw systemError(error, 'write rows to the temporary folder');
+  } finally {
+    await Promise.allSettled(paths.map((path) => rm(path, { force: true })));
   }
 }
 
 async function writePiece(path: string, source: AsyncIterator<Uint8Array>, job: Job): Promise<Piece> {
   const piece: Piece = { path, longestBatch: 0, last: false };
+  let size = HEADER.length;
   async function* batches(): ByteStream {
     yield HEADER;
-    for (let size = 0; size < PIECE;) {
+    while (size < PIECE) {
       const next = await source.next();
       if (next.done) return void (piece.last = true);
       size += next.value.length;
@@ -77,8 +81,13 @@ async function writePiece(path: string, source: AsyncIterator<Uint8Array>, job: 
       yield next.value;
     }
   }
-  const file = await open(path, 'wx', 0o600);
-  await writeToDescriptor(file.fd, batches(), job).finally(() => file.close());
+  const file = await open(path, constants.O_WRONLY | constants.O_CREAT, 0o600);
+  try {
+    await writeToDescriptor(file.fd, batches(), job);
+    await file.truncate(size);
+  } finally {
+    await file.close();
+  }
   return piece;
 }
 

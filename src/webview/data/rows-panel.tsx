@@ -129,7 +129,11 @@ export function RowsPanel(props: RowsPanelProps): JSX.Element {
           {counted ? count.value?.damage && ' readable' : ' so far'}
         </span>
         <div class="rows-tools">
-          <GoToRow rows={rows} input={rowInput} label={filtered ? 'Go to match' : 'Go to row'} />
+          <GoToRow
+            rows={rows}
+            input={rowInput}
+            label={sort ? 'Go to place' : filtered ? 'Go to match' : 'Go to row'}
+          />
           <IconButton icon="search" label="Find (Ctrl+F)" onClick={find} />
           {props.tools}
           {sorting && (

@@ -12,14 +12,14 @@ interface QueryResultProps {
   sql: string;
   columns: Column[];
   notices: Notice[];
-  /** By `performance.now()`. */
+  /** The time of the run, which also names it. */
   started: number;
   active: boolean;
 }
 
 export function QueryResult(props: QueryResultProps): JSX.Element {
   const [grid] = useState(() => new GridModel(props.columns));
-  const [seconds] = useState(() => (performance.now() - props.started) / 1000);
+  const [seconds] = useState(() => (Date.now() - props.started) / 1000);
   const [sort, onSort] = useState<Sort>();
   return (
     <ResultRows
@@ -35,8 +35,8 @@ export function QueryResult(props: QueryResultProps): JSX.Element {
 function ResultRows(
   props: QueryResultProps & { grid: GridModel; seconds: number; sorting: Sorting },
 ): JSX.Element {
-  const { sql, notices, active, grid, seconds, sorting } = props;
-  const rows = useRows(grid, sortedSet({ kind: 'query', sql }, sorting.sort), 'result');
+  const { sql, started, notices, active, grid, seconds, sorting } = props;
+  const rows = useRows(grid, sortedSet({ kind: 'query', sql, run: started }, sorting.sort), 'result');
   const title = <span class="query-result-title">Result in {seconds.toFixed(seconds < 10 ? 2 : 0)} s</span>;
   return (
     <RowsPanel rows={rows} active={active} title={title} sorting={sorting}>

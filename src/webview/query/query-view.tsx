@@ -49,8 +49,9 @@ export function QueryView({ entry, active }: ViewProps): JSX.Element {
     const sql = empty ? text : text.slice(from, to);
     if (!sql.trim()) return;
     markFault(view);
-    setRun({ sql, offset: empty ? 0 : from, text, started: performance.now() });
-    job.start({ sql });
+    const started = Date.now();
+    setRun({ sql, offset: empty ? 0 : from, text, started });
+    job.start({ sql, run: started });
     attempt(host.call('rememberQuery', { sql }));
   }
 

@@ -6,14 +6,14 @@ import {
 } from '@codemirror/autocomplete';
 import { defaultKeymap, history, historyKeymap } from '@codemirror/commands';
 import { PostgreSQL } from '@codemirror/lang-sql';
-import { bracketMatching, HighlightStyle, syntaxHighlighting } from '@codemirror/language';
+import { bracketMatching } from '@codemirror/language';
 import { setDiagnostics } from '@codemirror/lint';
 import { Compartment, type Extension } from '@codemirror/state';
-import { EditorView, keymap, lineNumbers, placeholder } from '@codemirror/view';
-import { tags } from '@lezer/highlight';
+import { Decoration, EditorView, keymap, lineNumbers, placeholder } from '@codemirror/view';
 import type { JSX, RefObject } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { QueryTable, Span } from '../../protocol/query.ts';
+import { highlight } from '../definition/highlight.ts';
 import { completionSources, iconOf } from './completion.ts';
 
 interface SqlEditorProps {
@@ -24,15 +24,16 @@ interface SqlEditorProps {
   onRun: () => void;
 }
 
-/** The classes of the Definition view. */
-const COLOURS = HighlightStyle.define([
-  { tag: [tags.keyword, tags.bool, tags.null], class: 'sql-keyword' },
-  { tag: tags.typeName, class: 'sql-type' },
-  { tag: tags.string, class: 'sql-string' },
-  { tag: tags.special(tags.string), class: 'sql-name' },
-  { tag: tags.number, class: 'sql-number' },
-  { tag: tags.comment, class: 'sql-comment' },
-]);
+/** As the Definition view has them: the grammar alone takes names such as `id` for keywords. */
+const COLOURS = EditorView.decorations.compute(['doc'], ({ doc }) => {
+  let at = 0;
+  const marks = highlight(doc.toString()).flatMap(({ text, style }) => {
+    const from = at;
+    at += text.length;
+    return style ? Decoration.mark({ class: style }).range(from, at) : [];
+  });
+  return Decoration.set(marks);
+});
 
 function basics(): Extension {
   const keys = [
@@ -48,7 +49,7 @@ function basics(): Extension {
     EditorView.contentAttributes.of({ 'aria-label': 'SQL query', tabindex: '0' }),
     EditorView.lineWrapping,
     PostgreSQL.language,
-    syntaxHighlighting(COLOURS),
+    COLOURS,
     lineNumbers(),
     history(),
     bracketMatching(),

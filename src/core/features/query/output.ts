@@ -11,7 +11,10 @@ export async function* writeRelation(
   job: Omit<ParquetOptions, 'range'>,
   formatting: FormatOptions = { columns: relation.columns },
 ): ByteStream {
-  if (format === 'parquet') return yield* writeParquet(relation, job);
+  if (format === 'parquet') {
+    yield* writeParquet(relation, job);
+    return;
+  }
   const formatter = createFormatter(format, formatting);
   if (format === 'insert' || format === 'copy') yield toUtf8("SET client_encoding = 'UTF8';\n");
   yield formatter.start();

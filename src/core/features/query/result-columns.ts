@@ -5,6 +5,11 @@ import type { RelationColumn } from './relation.ts';
 import { describeType, spell, spellField } from './spelling.ts';
 import type { SyntaxNode } from './syntax.ts';
 
+const CALLS = new Map([
+  ['count_star', 'count'],
+  ['list_value', 'array'],
+]);
+
 /** The columns of a stored result: `named` as the query has them, `stored` as its table does. */
 export function resultColumns(
   plan: Plan,
@@ -43,7 +48,11 @@ function selectList(node: SyntaxNode | undefined): SyntaxNode[] {
 function nameOf(item: SyntaxNode, own: string): string {
   if (item.alias || item.class === 'COLUMN_REF') return own;
   if (item.class === 'CAST') return nameOf(item.child!, item.child!.column_names?.at(-1) ?? own);
-  if (item.function_name && !item.is_operator) return item.function_name.replace(/^count_star$/, 'count');
+  if (item.subquery_type === 'SCALAR') {
+    const [inner] = selectList(item.subquery?.node);
+    if (inner) return nameOf(inner, inner.alias || (inner.column_names?.at(-1) ?? own));
+  }
+  if (item.function_name && !item.is_operator) return CALLS.get(item.function_name) ?? item.function_name;
   return item.class === 'CASE' ? 'case' : item.type === 'OPERATOR_COALESCE' ? 'coalesce' : '?column?';
 }
 

@@ -32,6 +32,8 @@ export interface SyntaxNode {
   left?: SyntaxNode;
   function?: SyntaxNode;
   type_expr?: SyntaxNode;
+  subquery_type?: string;
+  subquery?: { node: SyntaxNode };
 }
 
 interface Parsed {
@@ -194,6 +196,6 @@ function withKeywordHint(error: SqlError, tokens: readonly Token[]): SqlError {
 }
 
 function notAQuery(first: Token | undefined): SqlError {
-  const hint = 'SELECT, WITH, VALUES, FROM, DESCRIBE and SUMMARIZE can run.';
+  const hint = 'SELECT, WITH, VALUES, FROM, DESCRIBE, SUMMARIZE, and PIVOT with an IN list can run.';
   return new SqlError("This statement is refused: a query can only read the dump's tables.", first, hint);
 }

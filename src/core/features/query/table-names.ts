@@ -36,7 +36,11 @@ export function findMentions(syntax: Syntax, catalog: Catalog, scope: Scope): Me
     }
     const span = { start: path[0]!.start, end: path.at(-1)!.end };
     const table = findTable(catalog, path, scope, span);
-    mentions.set(at, { span, table, withChildren: !isSymbol(syntax.tokens[at - 1], 'only') });
+    mentions.set(at, {
+      span,
+      table,
+      withChildren: !isSymbol(syntax.tokens[at - (isSymbol(syntax.tokens[at - 1], '(') ? 2 : 1)], 'only'),
+    });
   }
   return [...mentions.values()];
 }
