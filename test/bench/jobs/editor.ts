@@ -108,7 +108,10 @@ async function measureInEditor(bench: Bench): Promise<Timings> {
       await time(
         'jump',
         () => editor.page.keyboard.press('Enter'),
-        () => data().locator('[data-active]').getByText(row, { exact: true }),
+        () =>
+          data()
+            .locator(`[aria-rowindex="${Number(row) + 1}"]`)
+            .getByText(/@/),
       );
 
       await open('wide.dump', 'open-wide', 't00001');
