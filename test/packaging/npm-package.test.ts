@@ -63,6 +63,8 @@ function expectWorkingCli(project: string): void {
   expect(dumpscope('export', '-t', 'depots', join(ROOT, 'media/sample/bookshop.dump'))).toContain(
     'RTM,Rotterdam',
   );
+  const query = 'SELECT count(*) FROM sales.orders';
+  expect(dumpscope('query', join(ROOT, 'media/sample/bookshop.dump'), query)).toBe('count\n16000\n');
 
   const installed = join(project, 'node_modules', MANIFEST.name);
   expect(readdirSync(installed)).toContain('LICENSE');

@@ -145,7 +145,9 @@ export class Tree {
     let rows = 0;
     for (const entry of entries) {
       const count = await knownCount(archive, entry);
-      bytes += archive.knownExtent(entry)?.length ?? count?.storedBytes ?? NaN;
+      // Data that is missing has no size, and must not pass for an empty table.
+      const counted = count?.error && count.storedBytes === 0 ? undefined : count?.storedBytes;
+      bytes += archive.knownExtent(entry)?.length ?? counted ?? NaN;
       rows += count && !count.error ? count.rows : NaN;
     }
     return {
