@@ -7,7 +7,7 @@ import type { Job } from '../../core/base/job.ts';
 import type { OutputRequest } from '../../protocol/api.ts';
 import { FILE_FORMATS, type FileFormat, type TableFile } from '../../protocol/rows.ts';
 import type { TreeElement } from '../contents-tree.ts';
-import { deliver, folderBeside, offeringSalvage, pathToWrite } from '../deliver.ts';
+import { deliver, folderForOutput, offeringSalvage, pathToWrite } from '../deliver.ts';
 import { inert } from '../inert.ts';
 import { notify, showNotices, withProgress } from '../messages.ts';
 import { subjectOf, type Clicked, type Subject, type Workbench } from '../workbench.ts';
@@ -19,7 +19,7 @@ export async function exportTables(
   selected?: TreeElement[],
 ): Promise<void> {
   const subject = await subjectOf(workbench, clicked, selected);
-  const title = `Export the rows of ${subject.name}`;
+  const title = `Export Rows of ${subject.name}`;
   const items = Object.entries(FILE_FORMATS).map(([format, item]) => ({
     ...item,
     format: format as FileFormat,
@@ -51,7 +51,7 @@ async function askForFolder(
     (await vscode.window.showOpenDialog({
       title: inert(title),
       openLabel: `Export ${plural(files.length, 'Table')} Here`,
-      defaultUri: folderBeside(document),
+      defaultUri: folderForOutput(document),
       canSelectFiles: false,
       canSelectFolders: true,
     })) ?? [];

@@ -28,7 +28,7 @@ export function codedError(error: unknown, sql: string): unknown {
   }
   if (type === 'Out of Memory') {
     return new DumpError('limit', `This needs more memory than DuckDB is allowed: ${firstLine}.`, {
-      hint: 'Raise the limit with --memory, or with the setting dumpscope.query.memoryLimit.',
+      hint: 'Raise the memory limit, or ask for less at once.',
     });
   }
   return type === 'IO' ? new DumpError('io', firstLine) : SqlError.reported(text, sql, location);

@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import '../../../media/styles/data.css';
 import { plural } from '../../core/base/format.ts';
 import type { CellPosition, RowFormat } from '../../protocol/rows.ts';
@@ -95,11 +95,6 @@ export function RowsPanel(props: RowsPanelProps): JSX.Element {
   for (const [name, format] of Object.entries(COPY_COMMANDS)) {
     useViewCommand(name, active, () => copyAs(rows, format));
   }
-
-  // A filter or a followed key replaces the panel, and the focus would be left nowhere.
-  useEffect(() => {
-    if (active && document.hasFocus() && document.activeElement === document.body) rows.focus();
-  }, []);
 
   function onKeyDown(event: KeyboardEvent): void {
     if (event.target !== rows.element.current) return;

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useLayoutEffect, useState } from 'preact/hooks';
 import type { Notice } from '../../core/base/errors.ts';
 import type { Column, Sort } from '../../protocol/rows.ts';
 import { Banner } from '../components/banner.tsx';
@@ -20,23 +20,27 @@ interface QueryResultProps {
 export function QueryResult(props: QueryResultProps): JSX.Element {
   const [grid] = useState(() => new GridModel(props.columns));
   const [seconds] = useState(() => (Date.now() - props.started) / 1000);
-  const [sort, onSort] = useState<Sort>();
+  const [{ sort, resorted }, setOrder] = useState<{ sort?: Sort; resorted: boolean }>({ resorted: false });
+  const onSort = (next: Sort | undefined): void => setOrder({ sort: next, resorted: true });
   return (
     <ResultRows
       key={JSON.stringify(sort)}
       {...props}
       grid={grid}
       seconds={seconds}
+      resorted={resorted}
       sorting={{ sort, onSort }}
     />
   );
 }
 
 function ResultRows(
-  props: QueryResultProps & { grid: GridModel; seconds: number; sorting: Sorting },
+  props: QueryResultProps & { grid: GridModel; seconds: number; resorted: boolean; sorting: Sorting },
 ): JSX.Element {
   const { sql, started, notices, active, grid, seconds, sorting } = props;
   const rows = useRows(grid, sortedSet({ kind: 'query', sql, run: started }, sorting.sort), 'result');
+  // A new order replaces the grid, and the focus should not fall back to the editor.
+  useLayoutEffect(() => void (props.resorted && rows.focus()), []);
   const title = <span class="query-result-title">Result in {seconds.toFixed(seconds < 10 ? 2 : 0)} s</span>;
   return (
     <RowsPanel rows={rows} active={active} title={title} sorting={sorting}>

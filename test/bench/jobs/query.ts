@@ -2,36 +2,32 @@ import { createHash } from 'node:crypto';
 import { QuerySession } from '../../../src/core/features/query/session.ts';
 import { openDatabase } from '../../../src/node/duckdb/database.ts';
 import { openPath } from '../../../src/node/open.ts';
-import { Postgres } from '../../support/postgres.ts';
 import { formatMs, ratio, type BenchJob } from '../job.ts';
-import { dumpscope, median, observe, race } from '../measure.ts';
+import { dumpscope, median, observe, race, timed } from '../measure.ts';
+import { restored } from '../restored.ts';
 
 const BY_KIND = "SELECT payload ->> 'kind' AS kind, count(*), sum(amount) FROM events GROUP BY 1 ORDER BY 1";
 const BY_DOMAIN = "SELECT split_part(email, '@', 2), count(note), max(created_at) FROM events GROUP BY 1";
+/** Each run reads the whole table. */
+const MOST_RUNS = 3;
 
 export const jobs: BenchJob[] = [
   {
     id: 'query-first',
     title: 'From the gzip events dump to a GROUP BY answer',
     must: 0.33,
-    async measure({ workloads, runs }) {
-      const path = await workloads.path('events-gzip.dump');
-      const ours = dumpscope('query', path, BY_KIND);
+    async measure(bench) {
+      const ours = dumpscope('query', await bench.workloads.path('events-gzip.dump'), BY_KIND);
       const seen = await observe(ours);
-      const server = new Postgres({ shared_buffers: '128MB', max_wal_size: '4GB' });
-      let database: string | undefined;
-      async function restoreAndQuery() {
-        database = server.restore(path);
-        const answer = server.psql(database, `COPY (${BY_KIND}) TO STDOUT (FORMAT csv, HEADER)`);
-        if (createHash('sha256').update(`${answer}\n`).digest('hex') !== seen.outputHash)
-          throw new Error("The answer is not PostgreSQL's.");
-      }
-      function dropLast() {
-        if (database) server.run('dropdb', [database]);
-        database = undefined;
-      }
-      const [ourMs, theirMs] = await race([ours, restoreAndQuery], runs, dropLast).finally(server.stop);
-      return { ...ratio(ourMs!, theirMs!, 'pg_restore and psql'), peakBytes: seen.peakBytes };
+      const { server, database, ms: restoreMs } = await restored(bench);
+      let answer = '';
+      const queryMs = await timed(
+        async () => (answer = server.psql(database, `COPY (${BY_KIND}) TO STDOUT (FORMAT csv, HEADER)`)),
+      );
+      if (createHash('sha256').update(`${answer}\n`).digest('hex') !== seen.outputHash)
+        throw new Error("The answer is not PostgreSQL's.");
+      const [ourMs] = await race([ours], Math.min(bench.runs, MOST_RUNS));
+      return { ...ratio(ourMs!, restoreMs + queryMs, 'pg_restore and psql'), peakBytes: seen.peakBytes };
     },
   },
   {
@@ -42,7 +38,7 @@ export const jobs: BenchJob[] = [
     async measure({ workloads, runs }) {
       const path = await workloads.path('events-gzip.dump');
       const times = [];
-      for (let run = 0; run < runs; run++) {
+      for (let run = 0; run < Math.min(runs, MOST_RUNS); run++) {
         const [dump, database] = await Promise.all([openPath(path, { cache: false }), openDatabase()]);
         const session = new QuerySession(dump.archive, database);
         await session.query(BY_KIND);
