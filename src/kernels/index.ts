@@ -7,6 +7,7 @@ export { countByte } from './count';
 export { inflate, inflateInputEnd, inflateOutputEnd, inflateStart, inflateState } from './inflate';
 export { inflateStateSize } from './inflate';
 export { lz4Decode, lz4Encode } from './lz4';
+export { checkRows, csvSuspect, rowsChecked, writeCsv } from './rows';
 export { zstdDecode, zstdStart, zstdState, zstdStateSize } from './zstd';
 
 export function heapBase(): usize {

@@ -1,5 +1,6 @@
 import { utf8Length } from '../base/stray-bytes.ts';
 import { BACKSLASH, LF, TAB } from './copy-text.ts';
+import { kernelSteps } from './row-kernel.ts';
 
 export interface CheckOptions {
   width: number;
@@ -7,6 +8,11 @@ export interface CheckOptions {
   utf8: boolean;
   /** Whether `\xNN` is a stray byte, rather than an escape that is yet to be undone. */
   strays: boolean;
+}
+
+interface Checked {
+  end: number;
+  count: number;
 }
 
 const HIGH_BITS = 0x80808080 | 0;
@@ -29,11 +35,26 @@ function endsCell(byte: number | undefined): boolean {
   return byte === TAB || byte === LF;
 }
 
-/**
- * Finds how far `bytes` holds rows that are already as a raw batch spells them. Every byte of every table
- * passes through here, so it looks at four at a time and counts tabs without a branch.
- */
-export function checkRows(bytes: Uint8Array, options: CheckOptions): { end: number; count: number } {
+/** Finds how far `bytes` holds rows that are already as a raw batch spells them. */
+export function checkRows(bytes: Uint8Array, options: CheckOptions): Checked {
+  const { width, utf8, strays } = options;
+  const total = { end: 0, count: 0 };
+  for (const { rows, loaded } of kernelSteps(bytes)) {
+    const { end, count } = loaded
+      ? {
+          end: loaded.run.checkRows(loaded.at, loaded.end, width, utf8, strays) - loaded.at,
+          count: loaded.run.rowsChecked(),
+        }
+      : checkRowsPortably(rows, options);
+    total.end += end;
+    total.count += count;
+    if (end < rows.length) break;
+  }
+  return total;
+}
+
+/** Looks at four bytes at a time, and counts tabs without a branch. */
+export function checkRowsPortably(bytes: Uint8Array, options: CheckOptions): Checked {
   const { width, utf8, strays } = options;
   const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   const { length } = bytes;

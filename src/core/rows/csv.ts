@@ -1,6 +1,7 @@
 import { allocate, toRaw } from '../base/bytes.ts';
 import { bytesBefore, unlike } from './copy-check.ts';
 import { BACKSLASH, LF, TAB } from './copy-text.ts';
+import { kernelSteps } from './row-kernel.ts';
 
 const QUOTE = 34;
 const COMMA = 44;
@@ -26,6 +27,25 @@ export class CsvWriter {
   constructor(private readonly width: number) {}
 
   convert(input: Uint8Array): Uint8Array {
+    if (this.width < 2) return this.convertPortably(input);
+    let output = allocate(input.length + (input.length >>> 2));
+    let length = 0;
+    for (const { rows, loaded } of kernelSteps(input)) {
+      let part = loaded?.memory.subarray(loaded.out, loaded.run.writeCsv(loaded.at, loaded.end, loaded.out));
+      // The kernel only suspects a formula; the portable path decides.
+      if (!part || (!this.sawFormula && loaded?.run.csvSuspect())) part = this.convertPortably(rows);
+      if (length + part.length > output.length) {
+        const larger = allocate(2 * length + part.length);
+        larger.set(output.subarray(0, length));
+        output = larger;
+      }
+      output.set(part, length);
+      length += part.length;
+    }
+    return output.subarray(0, length);
+  }
+
+  convertPortably(input: Uint8Array): Uint8Array {
     const { width } = this;
     const { length } = input;
     if (width === 0) return input;

@@ -19,6 +19,10 @@ interface Exports extends Record<Algorithm, (state: number, at: number, end: num
   inflateStateSize(): number;
   lz4Decode(at: number, end: number, history: number, out: number, outEnd: number, isCut: boolean): number;
   lz4Encode(at: number, end: number, out: number): number;
+  checkRows(at: number, end: number, width: number, utf8: boolean, strays: boolean): number;
+  rowsChecked(): number;
+  writeCsv(at: number, end: number, out: number): number;
+  csvSuspect(): boolean;
   zstdDecode(
     at: number,
     end: number,
