@@ -28,7 +28,11 @@ const BUNDLES = [
     alias: { 'iconv-lite': './iconv-lite.cjs' },
     external: [...FOR_NODE.external, './iconv-lite.cjs'],
   },
-  { ...FOR_NODE, ...AS_COMMONJS, entryPoints: { 'iconv-lite': 'iconv-lite' } },
+  {
+    ...FOR_NODE,
+    ...AS_COMMONJS,
+    entryPoints: { 'iconv-lite': 'iconv-lite', decoder: 'src/node/decoder-worker.ts' },
+  },
   {
     ...FOR_NODE,
     entryPoints: { engine: 'src/engine/main.ts', worker: 'src/node/worker.ts' },

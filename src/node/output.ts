@@ -1,6 +1,6 @@
 // The file calls go through `promises`, which Node loads on first use: most commands never write a file.
 import { createWriteStream, promises as files, writev, type Stats } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, resolve as resolvePath } from 'node:path';
 import type { Writable } from 'node:stream';
 import { setTimeout as pause } from 'node:timers/promises';
 import { MiB } from '../core/base/bytes.ts';
@@ -71,17 +71,17 @@ export async function createFileAtomically(
 
 /** Refuses a target that is a dump being read, lies inside one, or may not be replaced. */
 export async function checkTarget(path: string, { sources, overwrite }: FileOptions): Promise<void> {
-  const [file, folder] = [await statOrNothing(path), await statOrNothing(dirname(path))];
+  const [file, folder] = [await identityOf(path), await identityOf(dirname(path))];
   for (const source of sources) {
-    const dump = await statOrNothing(source);
-    if (isSameFile(dump, file) || isSameFile(dump, folder)) {
-      const relation = isSameFile(dump, file) ? 'is' : 'is inside';
+    const dump = await identityOf(source);
+    if (dump !== undefined && (dump === file || dump === folder)) {
+      const relation = dump === file ? 'is' : 'is inside';
       throw new DumpError('usage', `${path} ${relation} the dump that is being read.`, {
         hint: 'Choose another name.',
       });
     }
   }
-  if (file && !overwrite) throw alreadyExists(path);
+  if (file !== undefined && !overwrite) throw alreadyExists(path);
 }
 
 function alreadyExists(path: string): DumpError {
@@ -94,8 +94,11 @@ function statOrNothing(path: string): Promise<Stats | undefined> {
   return files.stat(path).catch(() => undefined);
 }
 
-function isSameFile(a: Stats | undefined, b: Stats | undefined): boolean {
-  return !!a && !!b && a.dev === b.dev && a.ino === b.ino;
+/** The same for all names of a file. NTFS has ids of 64 bits, and some network drives have none. */
+async function identityOf(path: string): Promise<string | undefined> {
+  const stats = await files.stat(path, { bigint: true }).catch(() => undefined);
+  if (stats?.ino === 0n) return files.realpath(path).catch(() => resolvePath(path));
+  return stats && `${stats.dev}:${stats.ino}`;
 }
 
 /** A link fails if the name was taken meanwhile, where a rename would replace the newcomer. */

@@ -52,6 +52,8 @@ export interface ReadOptions extends Pick<Job, 'signal'> {
   wantsCheckpoint?: (position: number) => boolean;
   /** The most stored bytes in one step. Smaller steps give closer checkpoints and more exact origins. */
   stepSize?: number;
+  /** For a pass to the end: a long stream may be decoded in another thread, while the consumer works. */
+  ahead?: boolean;
 }
 
 // Steps start small, so that the first rows come at once, and grow for throughput.
@@ -94,12 +96,15 @@ export class DataStream {
   read(options: ReadOptions = {}): AsyncIterable<DataPiece> {
     return this.codec === 'none'
       ? this.verbatim(options)
-      : this.readThrough((decoderOptions) => this.createDecoder(this.codec, decoderOptions), options);
+      : this.readThrough(
+          (asked) => this.createDecoder(this.codec, { ...asked, ahead: options.ahead }),
+          options,
+        );
   }
 
   /** For a pass to the end: decodes ahead while the consumer works. */
   async *bytes(options: ReadOptions = {}): AsyncGenerator<Uint8Array> {
-    for await (const piece of prefetch(this.read(options))) yield piece.bytes;
+    for await (const piece of prefetch(this.read({ ...options, ahead: true }))) yield piece.bytes;
   }
 
   private async *verbatim(options: ReadOptions): AsyncGenerator<DataPiece> {
@@ -135,22 +140,34 @@ export class DataStream {
       }
     }
 
+    /** Inputs that the decoder has been given, and their output. */
+    const given: [StoredPiece, AsyncIterable<Uint8Array>][] = [];
+    function emitOldest(): AsyncGenerator<DataPiece> {
+      const [piece, output] = given.shift()!;
+      last = piece;
+      return emit(output);
+    }
+
     try {
-      let cut: DumpError | undefined;
-      const stored = untilCut(this.stored(options), (error) => (cut = error));
-      for await (last of stored) {
+      let failure: Error | undefined;
+      for await (const piece of untilFailure(this.stored(options), (error) => (failure = error))) {
         if (!checkpoint && wantsCheckpoint?.(position)) {
           const state = decoder.save();
-          checkpoint = state && { position, cursor: last.start, state };
+          checkpoint = state && { position, cursor: piece.start, state };
         }
-        yield* emit(decoder.decode(last.bytes));
+        given.push([piece, decoder.decode(piece.bytes)]);
+        while (given.length > (decoder.lead ?? 0)) yield* emitOldest();
       }
+      while (given.length > 0) yield* emitOldest();
+      if (failure && !isCut(failure)) throw failure;
       // The decoder may hold the start of a block that was cut, and the rows in it are good.
-      yield* untilCut(emit(decoder.finish()), (error) => (cut ??= error));
-      if (cut) throw cut;
+      yield* untilFailure(
+        emit(decoder.finish()),
+        (error) => (failure = isCut(error) ? (failure ?? error) : error),
+      );
+      if (failure) throw failure;
     } catch (error) {
-      const endedEarly = error instanceof DumpError && error.code === 'truncated';
-      const cursor = endedEarly ? last?.end : last?.start;
+      const cursor = isCut(error) ? last?.end : last?.start;
       throw located(error, { ...this.place, offset: cursor?.offset ?? this.place.offset });
     } finally {
       decoder.close();
@@ -158,13 +175,19 @@ export class DataStream {
   }
 }
 
-/** Ends quietly where the items are cut short, and passes that error on by the side. */
-async function* untilCut<T>(items: AsyncIterable<T>, onCut: (error: DumpError) => void): AsyncGenerator<T> {
+function isCut(error: unknown): boolean {
+  return error instanceof DumpError && error.code === 'truncated';
+}
+
+/** Ends quietly where the items fail, and passes that error on by the side. */
+async function* untilFailure<T>(
+  items: AsyncIterable<T>,
+  onFailure: (error: Error) => void,
+): AsyncGenerator<T> {
   try {
     yield* items;
   } catch (error) {
-    if (!(error instanceof DumpError) || error.code !== 'truncated') throw error;
-    onCut(error);
+    onFailure(error as Error);
   }
 }
 

@@ -1,4 +1,4 @@
-import { allocate, KiB } from './bytes.ts';
+import { allocate, copyOf, KiB, MiB } from './bytes.ts';
 
 // Fresh memory costs a page fault for every 4 KiB, and then a collection: more than it costs to decode lz4 into it.
 // So the large pieces of a stream have one size, and a receiver that has done with one can give it back.
@@ -8,7 +8,9 @@ export const LARGEST_PIECE = 512 * KiB;
 /** A piece keeps all its memory alive, so a short one gets memory of its own size. */
 const WORTH_REUSING = 128 * KiB;
 const TINY = 2 * KiB;
+const PIECES_OF_A_LONG_PASS = 32;
 
+let freshPieces = 0;
 const reusable = new WeakSet<ArrayBufferLike>();
 const passedOn = new WeakSet<Uint8Array>();
 /** Held weakly, so that no idle process keeps it. */
@@ -19,9 +21,16 @@ export function allocatePiece(length: number): Uint8Array {
   // Node cuts these from a shared block, which spares each of a million tiny streams an allocation.
   if (length < TINY) return Buffer.allocUnsafe(length);
   if (length < WORTH_REUSING || length > LARGEST_PIECE) return allocate(length);
-  const memory = spare?.deref()?.pop() ?? allocate(LARGEST_PIECE).buffer;
+  const memory = spare?.deref()?.pop() ?? freshMemory();
   reusable.add(memory);
   return Buffer.from(memory, 0, length);
+}
+
+function freshMemory(): ArrayBufferLike {
+  // Readers of rows leave their pieces to the collector. glibc hands freed memory back to the system, to be faulted
+  // in again, unless it has seen a block freed that is about half as large. This one is never touched.
+  if (++freshPieces === PIECES_OF_A_LONG_PASS) allocate(30 * MiB);
+  return allocate(LARGEST_PIECE).buffer;
 }
 
 /** For the receiver of a whole piece, once nothing refers to any part of it. */
@@ -41,4 +50,21 @@ export function passOn(piece: Uint8Array): Uint8Array {
 /** For a writer, which cannot know where its pieces have been. */
 export function recycleIfPassedOn(piece: Uint8Array): void {
   if (passedOn.delete(piece)) recycle(piece);
+}
+
+/** A whole piece in a form that can be moved to another thread: itself if it has its memory to itself, else a copy. */
+export function detachable(piece: Uint8Array): Uint8Array<ArrayBuffer> {
+  return (reusable.delete(piece.buffer) ? piece : copyOf(piece)) as Uint8Array<ArrayBuffer>;
+}
+
+/** Takes in a piece from another thread. */
+export function adopt({ buffer, byteOffset, length }: Uint8Array): Uint8Array {
+  if (buffer.byteLength === LARGEST_PIECE) reusable.add(buffer);
+  return Buffer.from(buffer, byteOffset, length);
+}
+
+/** Recycled memory, if there is any, for a thread that makes pieces for this one. */
+export function takeSpare(): Uint8Array<ArrayBuffer> | undefined {
+  const memory = spare?.deref()?.pop();
+  return memory && new Uint8Array(memory as ArrayBuffer);
 }

@@ -14,6 +14,8 @@ export interface Decoder {
   /** The state between two calls of `decode`, if the decoder was made `resumable`. It holds row data. */
   save(): Uint8Array | undefined;
   close(): void;
+  /** For a decoder in another thread: how many later inputs it may be given before the output of one is taken. */
+  readonly lead?: number;
 }
 
 export interface DecoderOptions {
@@ -21,6 +23,8 @@ export interface DecoderOptions {
   resumable?: boolean;
   /** Goes on from a saved state, with the input that followed it. Implies `resumable`. */
   state?: Uint8Array;
+  /** Allows a decoder with a `lead`. */
+  ahead?: boolean;
 }
 
 export type DecoderFactory = (codec: StreamCodec, options?: DecoderOptions) => Promise<Decoder>;

@@ -54,9 +54,13 @@ export class BlockWalk {
     scanner.seek(this.position);
     const pause = this.position + 1 * MiB;
     do {
-      if (this.insideList) this.insideList = !(await this.hopRound(scanner, gauge));
-      else this.insideList = (await readOid(scanner)) !== 0 || !(this.done = true);
-      this.done ||= !this.largeObjects && !this.insideList;
+      if (this.insideList) {
+        this.insideList = !(await this.hopRound(scanner, gauge));
+        this.done = !this.insideList && !this.largeObjects;
+      } else {
+        this.insideList = (await readOid(scanner)) !== 0;
+        this.done = !this.insideList;
+      }
       this.position = scanner.position;
     } while (!this.done && this.position < pause);
   }

@@ -9,8 +9,8 @@ import { INT_SIZE } from '../values.ts';
 import type { ChunkTally } from './chunk-tally.ts';
 import { ChunkJoiner } from './joiner.ts';
 
-/** The end of a list, the end of a large-object block, and the sign of a second TOC's count. */
-const MOST_CLOSING_ZEROS = 2 * INT_SIZE + 1;
+/** The end of a list, the end of a large-object block, and all but the last byte of a second TOC's count. */
+const MOST_CLOSING_ZEROS = 3 * INT_SIZE - 1;
 /** An lz4 frame ends in four. */
 const ZEROS_ENDING_A_STREAM = 4;
 /** Fewer trips to the storage, for a reader that has reached full speed. */
