@@ -4,6 +4,7 @@ import { loadEncoding } from '../../src/core/base/encoding.ts';
 import { DumpError } from '../../src/core/base/errors.ts';
 import { encodeRows } from '../../src/core/rows/copy-text.ts';
 import { formatRows } from '../../src/core/rows/formats.ts';
+import { withinStringLimit } from '../../src/core/rows/string-limit.ts';
 import { attempt } from './support.ts';
 
 const copySql = 'COPY t (a, b) FROM stdin;\n';
@@ -132,4 +133,11 @@ describe('INSERT in an edited file', () => {
     });
     expect(rows).toEqual([[long], ['']]);
   });
+});
+
+test('text that outgrows the longest string is a limit, not a bug', () => {
+  expect(() => withinStringLimit(() => 'x'.repeat(2 ** 30), '')).toThrow(
+    expect.objectContaining({ code: 'limit' }),
+  );
+  expect(() => withinStringLimit(() => 'x'.repeat(-1), '')).toThrow(RangeError);
 });

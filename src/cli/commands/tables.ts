@@ -1,8 +1,12 @@
+import { toUtf8 } from '../../core/base/bytes.ts';
 import { formatBytes, formatCount, plural } from '../../core/base/format.ts';
+import type { ByteStream } from '../../core/base/streams.ts';
 import { listTables, type TableSummary } from '../../core/features/tables/tables.ts';
 import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS, JSON_OPTION, withDump } from '../common-options.ts';
 import { alignColumns, problemJson, toJson } from '../text.ts';
+
+const TABLES_IN_A_PIECE = 200;
 
 export const command = defineCommand({
   arguments: ['FILE'],
@@ -14,22 +18,35 @@ export const command = defineCommand({
   },
   run: ([path], options, console) =>
     withDump(path!, options, console, async ({ archive }) => {
+      if (archive.header.format === 'plain') await keepHeapSmall();
       const tables = await listTables(
         archive,
         console.job,
         (entry) => options.schema?.includes(entry.schema || 'public') ?? true,
       );
-      await console.output(
-        options.json
-          ? toJson(tables.map((table) => ({ ...table, error: table.error && problemJson(table.error) })))
-          : report(tables),
-      );
+      await console.output(options.json ? asJson(tables) : report(tables));
       if (tables.length === 0) console.warn('The dump holds no table data.');
       const problems = [...archive.problems, ...tables.flatMap((table) => table.error ?? [])];
       for (const problem of problems) console.warn(problem.describe());
       return problems.length > 0 ? 1 : 0;
     }),
 });
+
+/** V8 lets a heap grow to four times what is alive, and a plain dump keeps an object for each entry. */
+async function keepHeapSmall(): Promise<void> {
+  (await import('node:v8')).setFlagsFromString('--heap-growing-percent=20');
+}
+
+/** In pieces, as the text for many tables is larger than all else that is held. */
+// eslint-disable-next-line @typescript-eslint/require-await -- a stream of what is at hand
+async function* asJson(tables: readonly TableSummary[]): ByteStream {
+  for (let at = 0; at < tables.length; at += TABLES_IN_A_PIECE) {
+    const some = tables.slice(at, at + TABLES_IN_A_PIECE);
+    const list = toJson(some.map((table) => ({ ...table, error: table.error && problemJson(table.error) })));
+    yield toUtf8((at === 0 ? '[' : ',') + list.slice('['.length, -'\n]\n'.length));
+  }
+  yield toUtf8(tables.length > 0 ? '\n]\n' : '[]\n');
+}
 
 function remark({ error, readableRows = 0, children }: TableSummary): string {
   if (error) return `${error.code} after ${plural(readableRows, 'row')}`;

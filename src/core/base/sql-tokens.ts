@@ -13,6 +13,7 @@ export interface Token {
 
 const BLANK = /(?:[ \t\n\r\f\v]+|--[^\n\r]*)*/y;
 const WORD = /[A-Za-z_\x80-\uffff][\w$\x80-\uffff]*/y;
+const ASCII_WORD = /[A-Za-z_]\w*(?![\w$'&\x80-\uffff])/y;
 const NUMBER = /(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?/iy;
 const QUOTE = /(?:[ebxn]|u&)?'|(?:u&)?"/iy;
 const DOLLAR_QUOTE = /\$(?:[A-Za-z_\x80-\uffff][\w\x80-\uffff]*)?\$/y;
@@ -25,6 +26,9 @@ function matchAt(pattern: RegExp, sql: string, at: number): string | undefined {
 }
 
 function skipBlanks(sql: string, from: number): number {
+  // Most tokens follow one space or none.
+  const next = sql[from] === ' ' ? from + 1 : from;
+  if (sql.charCodeAt(next) > 0x2f) return next;
   let at = from + matchAt(BLANK, sql, from)!.length;
   while (sql.startsWith('/*', at)) {
     let depth = 0;
@@ -102,6 +106,9 @@ export function tokenAt(sql: string, from: number, standardStrings = true): Toke
     end: start + value.length,
   });
 
+  if ('(),;'.includes(sql[start]!)) return token('symbol', sql[start]!);
+  const ascii = matchAt(ASCII_WORD, sql, start);
+  if (ascii) return token('word', ascii.toLowerCase());
   const opening = matchAt(QUOTE, sql, start);
   if (opening) return quoted(sql, start, opening, standardStrings);
   const word = matchAt(WORD, sql, start);

@@ -135,7 +135,9 @@ export class Catalog {
     else if (type === 'TYPE' || type === 'DOMAIN') this.types.set(entry, ownName(entry), entry);
     else if (type === 'TABLE DATA') {
       const table = this.byName.exact(entry, ownName(entry)) ?? this.addTable(entry, 'table');
-      table.data.push(entry);
+      // An array that is pushed to reserves room for 16 more.
+      if (table.data.length === 0) table.data = [entry];
+      else table.data.push(entry);
       this.byEntry.set(entry.id, table);
     }
   }

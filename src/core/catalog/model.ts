@@ -92,6 +92,9 @@ export interface Table {
   readonly query: string | undefined;
   /** Indexes, constraints, triggers, defaults, policies, rules, comments, ACLs and owned sequences, in TOC order. */
   readonly attachments: readonly Entry[];
+
+  /** Frees what has been parsed, for a caller that goes through every table once. */
+  release(): void;
 }
 
 /** What `-t`, `-n` and `--database` say. */

@@ -1,4 +1,5 @@
 import type { Entry } from '../archive/entry.ts';
+import { PlainEntry } from '../archive/plain/plain-entry.ts';
 import { declarationsOf } from './declarations.ts';
 import type { Table } from './model.ts';
 import { Names, ownName } from './names.ts';
@@ -70,6 +71,8 @@ export class Relations {
 
   /** Saves reading the SQL of most entries of an archive. */
   private ownerByDependency(entry: Entry): Table | undefined {
+    // These would have to be worked out from all of its SQL.
+    if (entry instanceof PlainEntry) return undefined;
     const { type, dependencies } = entry;
     if (ABOUT_ANOTHER_ENTRY.has(type)) {
       const [subject = 0] = dependencies;

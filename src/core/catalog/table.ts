@@ -27,7 +27,7 @@ export class CatalogTable implements Table {
   readonly schema: string;
   readonly name: string;
   readonly qualifiedName: string;
-  readonly data: Entry[] = [];
+  data: Entry[] = [];
   readonly definition: Entry | undefined;
   private parsed: { version: number; declarations: Declaration[]; columns?: Column[] } | undefined;
 
@@ -111,6 +111,10 @@ export class CatalogTable implements Table {
 
   get referencedBy(): ForeignKey[] {
     return [...this.context.keysTo(this), ...(this.partitionParent?.referencedBy ?? [])];
+  }
+
+  release(): void {
+    this.parsed = undefined;
   }
 
   private get partitionParent(): Table | undefined {

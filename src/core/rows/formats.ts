@@ -7,6 +7,7 @@ import { decodeFields, decodeRows, encodeRows, joinLines } from './copy-text.ts'
 import { CsvWriter } from './csv.ts';
 import type { Cell, Row } from './row.ts';
 import { jsonValue, markdownValue, spreadsheetValue, sqlValue } from './spellings.ts';
+import { withinStringLimit } from './string-limit.ts';
 import { TextTable } from './text-table.ts';
 
 export interface FormatColumn {
@@ -156,7 +157,8 @@ export function createFormatter(name: RowFormat, options: FormatOptions): Format
   const bytesOf = (output: Output = ''): Uint8Array => (typeof output === 'string' ? toUtf8(output) : output);
   return {
     start: () => bytesOf(format.start),
-    raw: (bytes) => bytesOf(format.body(bytes)),
+    raw: (bytes) =>
+      withinStringLimit(() => bytesOf(format.body(bytes)), 'The csv and copy formats can write it.'),
     rows: (rows) => bytesOf(format.body(encodeRows(rows))),
     end: () => bytesOf(format.end?.()),
     sawFormula: () => format.sawFormula?.() ?? false,

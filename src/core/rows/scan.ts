@@ -16,6 +16,7 @@ import { InsertParser } from './insert-parser.ts';
 import { noticeOnce } from './notices.ts';
 import type { Fault, ParserState, RowParser } from './parser.ts';
 import type { RawBatch } from './row.ts';
+import { withinStringLimit } from './string-limit.ts';
 
 /** Just under the longest string that V8 can make. */
 export const LARGEST_ROW = 500 * MiB;
@@ -36,6 +37,8 @@ export interface ScanOptions extends Job, Pick<ReadOptions, 'wantsCheckpoint' | 
   from?: RowMark;
   /** Decodes the next piece while this one is used: for a pass to the end. */
   ahead?: boolean;
+  /** Gives batches without `columns`: parsing the definition of a small table takes longer than its rows. */
+  countOnly?: boolean;
 }
 
 export interface ScannedBatch extends RawBatch {
@@ -148,7 +151,10 @@ export class RowScan {
     const all = concat(this.pending);
     const lines = final ? all : all.subarray(0, lastIndexOf(all, LF) + 1);
     if (lines.length === 0) return undefined;
-    const { bytes, count, undecoded, used, fault } = this.parser.parse(lines);
+    const { bytes, count, undecoded, used, fault } = withinStringLimit(
+      () => this.parser.parse(lines),
+      'It can still be extracted as SQL.',
+    );
     this.pending = used < all.length ? [all.subarray(used)] : [];
     this.pendingLength = all.length - used;
     this.position += used;
@@ -158,7 +164,9 @@ export class RowScan {
       if (undecoded) this.noticeStrays();
       const firstRow = this.rows;
       this.rows += count;
-      const columns = (this.columns ??= columnsNamed(this.table, this.parser.state.names!));
+      const columns = this.options.countOnly
+        ? []
+        : (this.columns ??= columnsNamed(this.table, this.parser.state.names!));
       const origin = { entry: this.entry, start: this.start!, end };
       const mark = fault || final ? undefined : this.mark();
       yield { bytes, count, undecoded, columns, firstRow, origin, mark };

@@ -1,5 +1,6 @@
 import { tokenize } from '../../base/sql-tokens.ts';
 
+export const MAY_HOLD_SECRET = /\b(?:create|alter)\s+(?:role|user|group|server|subscription)\b/i;
 const MASK = '********';
 const SECRET_WORD = /password|passwd|secret/i;
 const IN_CONNECTION = /(password\s*=\s*)(?:''(?:[^'\\]|\\.)*''|[^\s'&]+)|(:\/\/[^\s:/@']*:)[^\s@']+(?=@)/gi;
@@ -9,7 +10,7 @@ const IN_CONNECTION = /(password\s*=\s*)(?:''(?:[^'\\]|\\.)*''|[^\s'&]+)|(:\/\/[
  * subscriptions. It suits an entry of any format. What is extracted is never masked.
  */
 export function maskSecrets(sql: string, standardStrings = true): string {
-  if (!/\b(?:create|alter)\s+(?:role|user|group|server|subscription)\b/i.test(sql)) return sql;
+  if (!MAY_HOLD_SECRET.test(sql)) return sql;
   let masked = '';
   let copied = 0;
   let previous = '';

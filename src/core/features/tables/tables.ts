@@ -39,6 +39,7 @@ function summarize(table: Table, counts: ReadonlyMap<number, RowCount>): TableSu
   const below = descendants.flatMap(countsOf);
   const names = own[0]?.names;
   const columns = statedColumns(table) ?? (names ? columnsNamed(table, names) : storedColumns(table));
+  table.release();
   return {
     id: table.data[0]?.id ?? table.id,
     database,
