@@ -43,7 +43,7 @@ export class DumpEditor {
       subscriptions.dispose();
       this.disconnect();
     });
-    // Else every directory dump would be called toc.dat.
+    // Else every directory dump would be called toc.dat, as it is before VS Code 1.106.
     if (document.file.root !== document.uri) panel.title = document.file.name;
     webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [assets] };
     webview.html = webviewPage(webview, assets, this.id);

@@ -1,0 +1,150 @@
+// Takes the pictures of the README and the Marketplace from the packaged extension, on the sample dump.
+import { spawnSync } from 'node:child_process';
+import { copyFileSync, mkdirSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, relative } from 'node:path';
+import { parseArgs } from 'node:util';
+import { installDependencies } from './lib/dependencies.js';
+import { ROOT } from './lib/paths.js';
+import { obtain, TOOLS } from './lib/tools.js';
+
+const FOLDER = join(ROOT, 'media/screenshots');
+/** The overview shows the dump's path, so the folder has no random name. */
+const WORKSPACE = join(tmpdir(), 'bookshop-backups');
+const [DUMP, NEXT_DAY] = ['bookshop.dump', 'bookshop-next-day.dump'];
+
+const SETTINGS = {
+  'breadcrumbs.enabled': false,
+  'editor.fontFamily': "'JetBrains Mono', Menlo, Consolas, monospace",
+  'editor.fontSize': 13,
+  'window.commandCenter': false,
+  'workbench.layoutControl.enabled': false,
+  'workbench.statusBar.visible': false,
+};
+const CLUTTER = '.notifications-toasts, .context-view, .monaco-hover { display: none !important }';
+const FOCUS_MARKS =
+  ':focus-visible { outline: none !important } .cm-cursorLayer { display: none !important }';
+
+const QUERY = `SELECT g.name AS genre, count(DISTINCT l.order_id) AS orders,
+  sum(l.quantity) AS copies, sum(l.quantity * l.unit_price) AS revenue
+FROM sales.order_lines l
+JOIN catalog.books b ON b.id = l.book_id
+JOIN catalog.genres g ON g.id = b.genre_id
+GROUP BY genre ORDER BY revenue DESC`;
+
+/** Each sets up one picture, and goes on from the one before. */
+const SCENES = {
+  async overview({ editor, view }) {
+    await editor.treeItem('sales').locator('.monaco-tl-twistie').click();
+    await view.locator('.section-title .muted').waitFor();
+  },
+
+  async data({ editor, view }) {
+    await editor.runCommand('Dumpscope: Go to Object');
+    await editor.page.getByPlaceholder('A name, an entry id').waitFor();
+    await editor.pick('orders', 'sales.orders');
+    await view.getByText('16,000 rows').waitFor();
+    await editor.treeItem('orders').locator('.monaco-tl-twistie').click();
+    await editor.treeItem('Columns').waitFor();
+    await view.locator('[aria-rowindex="6"] [aria-colindex="2"]').click();
+    for (let step = 0; step < 6; step++) await editor.page.keyboard.press('ArrowRight');
+    await editor.page.keyboard.press('Enter');
+    await view.locator('.json-key').first().waitFor();
+  },
+
+  async diagram({ view, tab }) {
+    await tab('Diagram');
+    await view.getByText(/\d+ foreign keys/).waitFor();
+  },
+
+  async statistics({ view, tab }) {
+    await tab('Statistics');
+    await view.getByRole('list', { name: 'Findings' }).waitFor();
+  },
+
+  async query({ view, tab }) {
+    await tab('Query');
+    const input = view.getByRole('textbox', { name: 'SQL query' });
+    await input.fill(QUERY);
+    await input.press('ControlOrMeta+Enter');
+    await view.getByRole('columnheader', { name: 'revenue' }).waitFor();
+  },
+
+  async compare({ editor, view }) {
+    await editor.runCommand('Dumpscope: Compare Dump With');
+    await editor.page.getByPlaceholder('The earlier dump').waitFor();
+    await editor.pick(NEXT_DAY);
+    await view.getByText(/rows differ in/).waitFor();
+    await view.getByRole('treeitem').filter({ hasText: 'sales.orders' }).first().click();
+    await view.locator('.line-new.differs').first().waitFor();
+  },
+};
+
+/** Leaves the side bar to Dump Contents. */
+async function foldExplorer({ page }) {
+  await page.locator('.pane-header.expanded').filter({ hasNotText: 'Dump Contents' }).first().click();
+}
+
+async function capture(editor, path) {
+  const { page, webview } = editor;
+  await webview.locator('html').evaluate((root, rules) => {
+    const sheet = new globalThis.CSSStyleSheet();
+    sheet.replaceSync(rules);
+    root.ownerDocument.adoptedStyleSheets.push(sheet);
+  }, FOCUS_MARKS);
+  await page.mouse.move(0, 0);
+  // Scrollbars fade, and figures settle.
+  await page.waitForTimeout(1500);
+  const { y, height } = await page.locator('.part.sidebar').boundingBox();
+  const clip = { x: 0, y, width: page.viewportSize().width, height };
+  await page.screenshot({ path, clip, style: CLUTTER, animations: 'disabled' });
+  const { error } = spawnSync('pngquant', ['--force', '--strip', '--nofs', '--output', path, path]);
+  const size = `${Math.round(statSync(path).size / 1024)} KiB`;
+  console.log(`${relative(ROOT, path)}: ${size}${error ? ' (install pngquant to make it smaller)' : ''}`);
+}
+
+const { positionals: wanted } = parseArgs({ allowPositionals: true });
+if (!wanted.every((name) => name in SCENES)) {
+  console.log(`Usage: npm run screenshots -- [${Object.keys(SCENES).join('] [')}]`);
+  process.exit(2);
+}
+installDependencies();
+await obtain(TOOLS.codeServer);
+await obtain(TOOLS.chromium);
+await import('./lib/typescript.js');
+const { Editor } = await import('../test/support/editor.ts');
+
+process.env.FONTCONFIG_FILE ??= join(import.meta.dirname, 'screenshot-fonts.conf');
+mkdirSync(FOLDER, { recursive: true });
+mkdirSync(WORKSPACE);
+process.once('exit', () => rmSync(WORKSPACE, { recursive: true, force: true }));
+for (const name of [DUMP, NEXT_DAY]) copyFileSync(join(ROOT, 'media/sample', name), join(WORKSPACE, name));
+const editor = await Editor.start({
+  folder: WORKSPACE,
+  settings: SETTINGS,
+  duckdb: true,
+  viewport: { width: 1360, height: 800 },
+  deviceScaleFactor: 2,
+});
+try {
+  const stage = {
+    editor,
+    view: editor.webview.locator('.panel:not([inert])'),
+    tab: (name) => editor.webview.getByRole('tab', { name }).click(),
+  };
+  await editor.openFile(DUMP);
+  await editor.treeItem('sales').waitFor();
+  await editor.runCommand('View: Keep Editor');
+  await foldExplorer(editor);
+  editor.page.setDefaultTimeout(20_000);
+  for (const [name, setUp] of Object.entries(SCENES)) {
+    // The picture shows what went wrong, and the others are still worth having.
+    await setUp(stage).catch((error) => {
+      console.error(`${name}: ${error.message}`);
+      process.exitCode = 1;
+    });
+    if (wanted.length === 0 || wanted.includes(name)) await capture(editor, join(FOLDER, `${name}.png`));
+  }
+} finally {
+  await editor.stop();
+}
