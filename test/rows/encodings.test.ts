@@ -13,9 +13,9 @@ test.each([
 
 test('what no library decodes is shown byte by byte', async () => {
   const encoding = await loadEncoding('SHIFT_JIS_2004');
-  expect([encoding.decodable, encoding.decode(Buffer.from('61955c62', 'hex'))]).toEqual([
+  expect([encoding.decodable, encoding.decode(Buffer.from('61955cf05c62', 'hex'))]).toEqual([
     false,
-    'a\\x95\\x5Cb',
+    'a表\\xF0\\x5Cb',
   ]);
 });
 
@@ -32,7 +32,8 @@ describeWithPostgres('against the server', () => {
        SELECT name, to_hex(code), utf8(decode(to_hex(code), 'hex'), name)
        FROM generate_series(0, 41) id, pg_encoding_to_char(id) name, LATERAL (
          SELECT generate_series(128, 255) UNION ALL
-         SELECT generate_series(x'a140'::int, x'a4ff'::int) WHERE pg_encoding_max_length(id) > 1) codes (code)
+         SELECT generate_series(x'a140'::int, x'a4ff'::int) WHERE pg_encoding_max_length(id) > 1 UNION ALL
+         SELECT generate_series(x'8140'::int, x'fefe'::int) WHERE name ~ '2004') codes (code)
        WHERE name NOT IN ('', 'UTF8', 'SQL_ASCII')`,
     );
     const encodings = new Map();

@@ -7,7 +7,7 @@ export interface Encoding {
   readonly name: string;
   /** False where the second byte of a character can look like ASCII, so text is decoded before it is unescaped. */
   readonly asciiSafe: boolean;
-  /** False where no library decodes it: all but ASCII then shows as `\xNN`. */
+  /** False where no library decodes all of it: the rest then shows as `\xNN`. */
   readonly decodable: boolean;
   decode(bytes: Uint8Array): string;
   encode(text: string): Uint8Array;

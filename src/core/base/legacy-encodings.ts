@@ -11,6 +11,8 @@ interface Charset {
   asciiTails?: boolean;
   /** The codes that PostgreSQL converts otherwise than iconv-lite does, as `code:character`. */
   differences?: string;
+  /** Where the library knows only a related encoding: the starts of the codes that mean something else there. */
+  unknown?: RegExp;
 }
 
 const SINGLE_BYTE = /[\x80-\xff]/g;
@@ -63,9 +65,19 @@ const CHARSETS: Record<string, Charset> = {
   },
   SQL_ASCII: {},
   EUC_TW: {},
-  EUC_JIS_2004: {},
+  EUC_JIS_2004: {
+    label: 'eucjp',
+    character: EUC_JIS,
+    unknown: /^[\x8f\xf9-\xfc]/,
+    differences: 'a1b1:203e a1bd:2014 a1c1:301c a1c2:2016 a1dd:2212 a1ef:a5 a1f1:a2 a1f2:a3 a2cc:ac',
+  },
   MULE_INTERNAL: {},
-  SHIFT_JIS_2004: SHIFT_JIS,
+  SHIFT_JIS_2004: {
+    label: 'cp932',
+    ...SHIFT_JIS,
+    unknown: /^(?:[\xed-\xfc]|\x81\x5f)/,
+    differences: '815c:2014 8160:301c 8161:2016 817c:2212 8191:a2 8192:a3 81ca:ac',
+  },
   JOHAB: DOUBLE_BYTE,
 };
 
@@ -107,7 +119,7 @@ function parseDifferences(differences = ''): Map<Raw, string> {
 }
 
 function converter(charset: Charset): Pick<ExactEncoding, 'decodeExactly' | 'encode'> {
-  const { label, character = SINGLE_BYTE } = charset;
+  const { label, unknown, character = SINGLE_BYTE } = charset;
   const library = (bytes: Uint8Array): string =>
     label ? iconv.decode(bytes, label, { stripBOM: false }) : '\ufffd';
   const differences = parseDifferences(charset.differences);
@@ -117,7 +129,7 @@ function converter(charset: Charset): Pick<ExactEncoding, 'decodeExactly' | 'enc
   const codes = new Map([...differences].map(([code, text]) => [text, code]));
 
   const decodeOne = (code: Raw): string => {
-    const text = differences.get(code) ?? library(fromRaw(code));
+    const text = unknown?.test(code) ? '\ufffd' : (differences.get(code) ?? library(fromRaw(code)));
     return text.includes('\ufffd') ? Array.from(fromRaw(code), stray).join('') : text;
   };
   const encodeOne = (text: string): Raw =>
@@ -125,7 +137,7 @@ function converter(charset: Charset): Pick<ExactEncoding, 'decodeExactly' | 'enc
   return {
     decodeExactly(bytes) {
       const text = library(bytes);
-      return suspect.test(text) ? toRaw(bytes).replace(character, decodeOne) : text;
+      return unknown || suspect.test(text) ? toRaw(bytes).replace(character, decodeOne) : text;
     },
     encode: (text) => fromRaw(text.replace(/[^\p{ASCII}]/gu, encodeOne)),
   };
@@ -141,7 +153,7 @@ export function legacyEncoding(written: string): ExactEncoding | undefined {
   return {
     name,
     asciiSafe: !charset.asciiTails,
-    decodable: name === 'SQL_ASCII' || charset.label !== undefined,
+    decodable: name === 'SQL_ASCII' || (charset.label !== undefined && !charset.unknown),
     decode: (bytes) => showStrays(decodeExactly(bytes)),
     decodeExactly,
     encode,
