@@ -16,6 +16,8 @@ export interface ExtractRequest extends Selection {
 }
 
 export interface ExtractCalls {
+  /** The foreign keys that would be left out, and the tables that would come with `withReferenced`. */
+  'extract.omittedKeys': Call<ExtractRequest, { keys: string[]; tables: string[] }>;
   /** With `needsList`, flags cannot say it exactly, and the command names a list file at `listPath`. */
   'extract.restoreCommand': Call<
     { request: ExtractRequest; listPath?: string },

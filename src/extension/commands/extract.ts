@@ -1,11 +1,12 @@
 import * as vscode from 'vscode';
 import { DumpError } from '../../core/base/errors.ts';
+import { plural } from '../../core/base/format.ts';
 import type { Destination } from '../../protocol/editor.ts';
 import type { ExtractRequest } from '../../protocol/extract.ts';
 import type { TreeElement } from '../contents-tree.ts';
 import { askForFile, deliver, pathToWrite } from '../deliver.ts';
 import { inert } from '../inert.ts';
-import { confirmInStatusBar, notify } from '../messages.ts';
+import { confirmInStatusBar, notify, withProgress } from '../messages.ts';
 import {
   isTreeElement,
   subjectOf,
@@ -57,10 +58,11 @@ function answersIn(clicked: Clicked): Answers {
 }
 
 async function askWhat(
-  { selection }: Subject,
+  subject: Subject,
   title: string,
   answers: Answers,
 ): Promise<ExtractRequest | undefined> {
+  const { selection } = subject;
   const { content, withDependencies, withReferenced } = answers;
   if (content) return { ...selection, content, withDependencies, withReferenced };
   const choices = selection.ids || selection.schemas ? [...CONTENTS, ...WITH_MORE] : CONTENTS;
@@ -68,7 +70,37 @@ async function askWhat(
     title: inert(title),
     placeHolder: 'What should it hold?',
   });
-  return picked && { ...selection, ...picked.request };
+  return picked && askAboutKeys(subject, title, { ...selection, ...picked.request });
+}
+
+/** Names the foreign keys that would be left out, and offers the tables that they refer to. */
+async function askAboutKeys(
+  { engine }: Subject,
+  title: string,
+  request: ExtractRequest,
+): Promise<ExtractRequest | undefined> {
+  if (!request.withDependencies || request.withReferenced) return request;
+  const { keys, tables } = await withProgress(title, (job) =>
+    engine.call('extract.omittedKeys', request, job),
+  );
+  if (tables.length === 0) return request;
+  const choices: Choice[] = [
+    {
+      label: `$(debug-disconnect) Leave Out ${plural(keys.length, 'Foreign Key')}`,
+      detail: inert(keys.join(', ')),
+      request,
+    },
+    {
+      label: `$(references) Bring ${plural(tables.length, 'Referenced Table')}`,
+      detail: inert(tables.join(', ')),
+      request: { ...request, withReferenced: true },
+    },
+  ];
+  const options = {
+    title: inert(title),
+    placeHolder: 'Foreign keys refer to tables that you did not choose',
+  };
+  return (await vscode.window.showQuickPick(choices, options))?.request;
 }
 
 export async function extractSql(
