@@ -1,7 +1,7 @@
 import { KiB, MiB } from '../../base/bytes.ts';
 import { DumpError, isDamage } from '../../base/errors.ts';
 import { formatCount } from '../../base/format.ts';
-import type { Job } from '../../base/job.ts';
+import { giveWay, type Job, type Progress } from '../../base/job.ts';
 import { Lock } from '../../base/lock.ts';
 import { prefetch, type ByteStream } from '../../base/streams.ts';
 import type { ByteSource } from '../../io/source.ts';
@@ -13,6 +13,7 @@ const MOST_READERS = 3;
 const CHECKPOINT_BUDGET = 32 * MiB;
 const FIRST_SPACING = 4 * MiB;
 const STEP_SIZE = 256 * KiB;
+const STRETCH = 4 * MiB;
 /** gzip cannot pass 1,032 to 1, and real dumps stay under 100. Only a bomb, or a table of zeros, gets here. */
 export const MOST_EXPANSION = 10_000;
 const EXPANSION_ALLOWANCE = 256 * MiB;
@@ -59,28 +60,44 @@ export class DecodedSource implements ByteSource {
   }
 
   async reach(offset: number, job: Job): Promise<void> {
-    const reader = await this.lock.run(() => this.readerFor(offset));
-    await reader.reach(offset, job);
+    await this.decodeUpTo(offset, job, (done) => ({ task: 'Reading up to the data', done, total: offset }));
   }
 
   /** Decodes the rest, where the checksum is, unless more than `mostStored` bytes of it are left. */
   async finish(mostStored: number, job: Job): Promise<void> {
     const left = (this.decoding.input.size ?? Infinity) - this.storedReached;
     if (this.ended || this.damage || left > mostStored) return;
-    const reader = await this.lock.run(() => this.readerFor(this.decodedReached));
-    const onProgress = (): void =>
-      job.onProgress?.({
-        task: `Checking ${this.decoding.label}`,
-        done: this.storedReached,
-        total: this.decoding.input.size,
-      });
-    await reader.reach(Infinity, { signal: job.signal, onProgress });
-    if (reader.failure && !isDamage(reader.failure)) throw reader.failure;
+    const { label, input } = this.decoding;
+    const progress = (): Progress => ({
+      task: `Checking ${label}`,
+      done: this.storedReached,
+      total: input.size,
+    });
+    const failure = await this.decodeUpTo(Infinity, job, progress);
+    if (failure && !isDamage(failure)) throw failure;
   }
 
   async close(): Promise<void> {
     this.checkpoints = [];
     await Promise.all(this.readers.splice(0).map((reader) => reader.close()));
+  }
+
+  /** A stretch at a time, each under the lock: between them, other reads may use or close the reader. */
+  private async decodeUpTo(
+    offset: number,
+    job: Job,
+    progress: (done: number) => Progress,
+  ): Promise<Error | undefined> {
+    for (;;) {
+      const { keptTo, size, failure } = await this.lock.run(async () => {
+        const reader = await this.readerFor(offset);
+        await reader.reach(Math.min(offset, reader.keptTo + STRETCH), {});
+        return reader;
+      });
+      if (keptTo >= offset || size !== undefined || failure) return failure;
+      job.onProgress?.(progress(keptTo));
+      await giveWay(job);
+    }
   }
 
   private async readerFor(offset: number): Promise<StreamSource> {
