@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { isMainThread, MessageChannel, Worker, type MessagePort } from 'node:worker_threads';
 import { DumpError, type ErrorCode, type ErrorDetails } from '../core/base/errors.ts';
-import { adopt, detachable, takeSpare } from '../core/base/spare-memory.ts';
+import { adopt, detachable, LARGEST_PIECE, takeSpare } from '../core/base/spare-memory.ts';
 import type { Decoder, StreamCodec } from '../core/codec/decoder.ts';
 
 export interface DecoderStart {
@@ -21,7 +21,7 @@ export interface DecoderReply {
 
 const IDLE_MS = 5000;
 /** Inputs that the thread has in hand, so that it need not wait while the reader is busy. */
-const LEAD = 4;
+const LEAD = 3;
 
 /** One thread that decodes one stream at a time. It starts when first asked for, and ends when left idle. */
 export class DecoderThread {
@@ -73,6 +73,8 @@ class RemoteDecoder implements Decoder {
   readonly lead = LEAD;
   private readonly replies: DecoderReply[] = [];
   private wake: (() => void) | undefined;
+  /** How many more pieces' worth of memory has come from the thread than has gone to it. */
+  private owed = 0;
   private ending: DumpError | undefined;
 
   constructor(
@@ -115,7 +117,8 @@ class RemoteDecoder implements Decoder {
       const { bytes, error } = await this.nextReply();
       if (error) throw new DumpError(error.code, error.message, error.details);
       if (!bytes) return;
-      const spare = takeSpare();
+      if (bytes.buffer.byteLength === LARGEST_PIECE) this.owed++;
+      const spare = this.owed > 0 ? takeSpare() : undefined;
       this.send({ type: 'taken', spare }, spare);
       yield adopt(bytes);
     }
@@ -133,6 +136,7 @@ class RemoteDecoder implements Decoder {
   }
 
   private send(request: DecoderRequest, transfer?: Uint8Array<ArrayBuffer>): void {
+    if (transfer?.buffer.byteLength === LARGEST_PIECE) this.owed--;
     this.port.postMessage(request, transfer && [transfer.buffer]);
   }
 }

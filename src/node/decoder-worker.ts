@@ -7,7 +7,7 @@ import { wasmToolkit } from '../core/codec/wasm/toolkit.ts';
 import type { DecoderReply, DecoderRequest, DecoderStart } from './decoder-thread.ts';
 
 /** One input can hold gigabytes, so decoding waits while this many pieces have not been taken. */
-const MOST_UNTAKEN = 16;
+const MOST_UNTAKEN = 8;
 
 const toolkit = wasmToolkit()!;
 

@@ -19,7 +19,7 @@ export interface FileOptions extends Job {
 }
 
 /** How much may wait for the write before it to end. */
-const WRITE_BEHIND = 2 * MiB;
+const WRITE_BEHIND = 3 * MiB;
 const MOST_WAITING = 256;
 
 type Pieces = ByteStream | Iterable<Uint8Array>;

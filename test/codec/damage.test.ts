@@ -149,7 +149,7 @@ describe.each(TOOLKITS)('$name', (toolkit) => {
       const decoder = decoderFor(toolkit, codec);
       let pieces = 0;
       for await (const piece of decoder.decode(bombs[codec])) {
-        expect(piece.length).toBeLessThanOrEqual(512 << 10);
+        expect(piece.length).toBeLessThanOrEqual(1 << 20);
         if (++pieces === 20) break;
       }
       decoder.close();

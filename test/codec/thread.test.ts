@@ -69,7 +69,7 @@ describe.skipIf(availableParallelism() < 2)(
 
     it('frees the thread for the next stream when its reader leaves', async () => {
       const thread = await readyThread();
-      expect((await read(STORED, thread, 30)).moved).toBe(true);
+      expect((await read(STORED, thread, 20)).moved).toBe(true);
       const next = await read(STORED, thread);
       expect([next.moved, next.bytes.equals(PLAIN)]).toEqual([true, true]);
     });

@@ -4,11 +4,12 @@ import { allocate, copyOf, KiB, MiB } from './bytes.ts';
 // So the large pieces of a stream have one size, and a receiver that has done with one can give it back.
 
 /** The most that one piece of stored or decoded data holds. */
-export const LARGEST_PIECE = 512 * KiB;
+export const LARGEST_PIECE = 1 * MiB;
 /** A piece keeps all its memory alive, so a short one gets memory of its own size. */
-const WORTH_REUSING = 128 * KiB;
+export const WORTH_REUSING = LARGEST_PIECE / 4;
 const TINY = 2 * KiB;
-const PIECES_OF_A_LONG_PASS = 32;
+const PIECES_OF_A_LONG_PASS = 24;
+const MOST_SPARE = 12;
 
 let freshPieces = 0;
 const reusable = new WeakSet<ArrayBufferLike>();
@@ -37,8 +38,8 @@ function freshMemory(): ArrayBufferLike {
 export function recycle({ buffer }: Uint8Array): void {
   if (!reusable.delete(buffer)) return;
   const list = spare?.deref();
-  if (list) list.push(buffer);
-  else spare = new WeakRef([buffer]);
+  if (!list) spare = new WeakRef([buffer]);
+  else if (list.length < MOST_SPARE) list.push(buffer);
 }
 
 /** Says that a piece is passed on whole, and that no part of it is kept. Only then may a writer recycle it. */

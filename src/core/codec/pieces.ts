@@ -1,5 +1,5 @@
 import { NO_BYTES } from '../base/bytes.ts';
-import { allocatePiece, LARGEST_PIECE } from '../base/spare-memory.ts';
+import { allocatePiece, LARGEST_PIECE, recycle, WORTH_REUSING } from '../base/spare-memory.ts';
 
 /** Gathers runs of bytes, of any length, into pieces of up to `LARGEST_PIECE`. */
 export class Pieces {
@@ -28,6 +28,12 @@ export class Pieces {
   *flush(): Generator<Uint8Array, void> {
     const { piece, length } = this;
     this.length = 0;
-    if (length > 0) yield piece.subarray(0, length);
+    if (length === 0) return;
+    if (length >= WORTH_REUSING || piece.length < WORTH_REUSING) return yield piece.subarray(0, length);
+    // A receiver that keeps a short piece should not keep all this memory with it.
+    const short = allocatePiece(length);
+    short.set(piece.subarray(0, length));
+    recycle(piece);
+    yield short;
   }
 }

@@ -1,7 +1,6 @@
 import { KiB, MiB, NO_BYTES } from '../../base/bytes.ts';
 import { DumpError } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
-import { LARGEST_PIECE } from '../../base/spare-memory.ts';
 import { Scanner } from '../../io/scanner.ts';
 import { readAt, type ByteSource } from '../../io/source.ts';
 import type { Cursor, StoredReader } from '../data-stream.ts';
@@ -13,8 +12,6 @@ import { ChunkJoiner } from './joiner.ts';
 const MOST_CLOSING_ZEROS = 3 * INT_SIZE - 1;
 /** An lz4 frame ends in four. */
 const ZEROS_ENDING_A_STREAM = 4;
-/** Fewer trips to the storage, for a reader that has reached full speed. */
-const LONG_READ = 2 * LARGEST_PIECE;
 
 export { isChunkLength } from './joiner.ts';
 
@@ -62,7 +59,7 @@ export class ChunkList {
     while (!joiner.stop) {
       const size = nextSize();
       const needed = joiner.chunkLeft > 0 ? 1 : INT_SIZE;
-      if (!(await scanner.ensure(needed, size < LARGEST_PIECE ? Math.max(size, 4 * KiB) : LONG_READ))) {
+      if (!(await scanner.ensure(needed, Math.max(size, 4 * KiB)))) {
         throw endsInData(source, scanner.position + scanner.available);
       }
       const start = cursor();

@@ -1,5 +1,6 @@
 import { KiB, MiB } from '../../base/bytes.ts';
 import type { Gait } from './hops.ts';
+import { LANES, SHORTEST_LANE } from './lanes.ts';
 
 /** Storage delivers whole pages, so seeking over less can save nothing. */
 const SMALLEST_WORTH_SEEKING = 2 * KiB;
@@ -31,8 +32,8 @@ export class GaitGauge {
 
   /** The gait and the length of the next round, for chunks of about this size. */
   plan(chunkSize: number): { gait: Gait; span: number } {
-    if (this.fixed) return this.keepOn(this.fixed);
-    if (chunkSize < SMALLEST_WORTH_SEEKING) return this.keepOn('read');
+    if (this.fixed) return this.keepOn(this.fixed, chunkSize);
+    if (chunkSize < SMALLEST_WORTH_SEEKING) return this.keepOn('read', chunkSize);
     const seek = this.comparable('seek', chunkSize);
     const read = this.comparable('read', chunkSize);
     if (!seek || !read) return this.trial(seek ? 'read' : 'seek', chunkSize);
@@ -40,7 +41,7 @@ export class GaitGauge {
     const [faster, slower] =
       seek.bytesPerMs > read.bytesPerMs ? (['seek', 'read'] as const) : (['read', 'seek'] as const);
     const trialIsDue = this.msSinceTrial > TRIAL_SPACING * Math.min(this.last[slower]!.ms, ROUND_MS);
-    return trialIsDue ? this.trial(slower, chunkSize) : this.keepOn(faster);
+    return trialIsDue ? this.trial(slower, chunkSize) : this.keepOn(faster, chunkSize);
   }
 
   record(gait: Gait, chunkSize: number, span: number, ms: number): void {
@@ -63,9 +64,11 @@ export class GaitGauge {
   }
 
   /** Rounds are short, so that a stop, or the table that the user asks for, does not wait. */
-  private keepOn(gait: Gait): { gait: Gait; span: number } {
+  private keepOn(gait: Gait, chunkSize: number): { gait: Gait; span: number } {
     const last = this.last[gait];
     const span = last ? Math.min(last.span * 8, last.bytesPerMs * Math.max(ROUND_MS, last.ms / 2)) : 0;
-    return { gait, span: Math.ceil(Math.max(span, FIRST_SPAN)) };
+    // But one that is too short for lanes would be slow, and so keep the next one short.
+    const shortest = Math.max(FIRST_SPAN, gait === 'seek' ? LANES * SHORTEST_LANE * chunkSize : 0);
+    return { gait, span: Math.ceil(Math.max(span, shortest)) };
   }
 }
