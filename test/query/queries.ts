@@ -43,6 +43,7 @@ select x::interval from (values ('-1 year -1 month -1 day 1 second'), ('1 month 
 select e.at + 1 as next, e.at - date '2023-01-01' as days, e.at + interval '1 month' as later, extract(dow from e.at) as weekday, date_trunc('month', e.at::timestamp) from app.events e order by e.at
 select date '0001-01-01' - 1 as day, timestamptz '0001-01-01 00:00+02' as zoned, timestamptz '2024-06-01 12:00+05:30' at time zone 'Asia/Tokyo' as tokyo, 'infinity'::date as never
 select id, docb ->> 'a' as a, docb -> 'b' ->> 1 as b, doc ->> 's' as s from shapes order by id
+select docb ->> 'a' as a, count(*) from shapes s where s.doc ->> 's' is not null or id > 1 group by 1 order by 1
 select id, words[1] as first, words[2] is null as missing, words[5] as odd, 'NULL' = any(words) as found from shapes where id = 1
 select id, unnest(words) from shapes where id = 1
 select id, raw, octet_length(raw), raw = '\x00015c0a09ff' as same, '\x00ff'::bytea as literal from shapes order by id

@@ -5,6 +5,7 @@ import type { Span } from '../../base/text-position.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
 import type { Table } from '../../catalog/model.ts';
 import type { Scope } from '../../catalog/names.ts';
+import { columnUsage, type ColumnUsage } from './column-usage.ts';
 import type { Database } from './database.ts';
 import { dialectEdits } from './dialect.ts';
 import { EditedSql, type Edit } from './edited-sql.ts';
@@ -13,11 +14,9 @@ import { Syntax } from './syntax.ts';
 import { findMentions, pathAt, type Mention } from './table-names.ts';
 
 /** A table or view that a query reads. */
-export interface Source extends Mention {
+export interface Source extends Mention, ColumnUsage {
   /** The DuckDB schema that will hold it and nothing else, so that names which differ only in case do not clash. */
   schema: string;
-  /** Whether the query might use a column. */
-  uses: (column: string) => boolean;
   /** Set for a view. */
   plan?: Plan;
 }
@@ -45,6 +44,7 @@ export class Planner {
   async plan(text: string, scope: Scope, within: readonly Table[] = []): Promise<Plan> {
     const { catalog, database } = this;
     const syntax = await Syntax.parse(database, text, this.job);
+    const usage = columnUsage(syntax);
     const sources: Source[] = [];
     const edits: Edit[] = [];
     for (const mention of findMentions(syntax, catalog, scope)) {
@@ -52,7 +52,7 @@ export class Planner {
       let source = sources.find((known) => known.table === table && known.withChildren === withChildren);
       if (!source) {
         const plan = table.query === undefined ? undefined : await this.planView(mention, within);
-        sources.push((source = { ...mention, schema: database.newName(), uses: columnsUsed(syntax), plan }));
+        sources.push((source = { ...mention, schema: database.newName(), ...usage, plan }));
       }
       edits.push({ ...span, text: ` ${source.schema}.${alwaysQuoteName(table.name)}` });
     }
@@ -88,26 +88,6 @@ export async function inView<T>(view: Table, span: Span, step: () => Promise<T>)
     const hint = 'Copy its definition, and change it to suit DuckDB.';
     throw new SqlError(`DuckDB cannot run the view ${view.qualifiedName}: ${error.message}`, span, hint);
   }
-}
-
-/** Errs towards yes, which costs only a check of the column's values. */
-function columnsUsed({ nodes, tokens }: Syntax): (column: string) => boolean {
-  const rowNames = new Set(
-    nodes
-      .filter((node) => node.type === 'BASE_TABLE')
-      .map((node) => (node.alias || node.qualified_name!.path.at(-1)!).toLowerCase()),
-  );
-  const usesAll = nodes.some(
-    (node) =>
-      node.class === 'STAR' ||
-      node.class === 'POSITIONAL_REFERENCE' ||
-      node.ref_type === 'NATURAL' ||
-      node.type === 'PIVOT' ||
-      (node.type === 'BASE_TABLE' && node.column_name_alias!.length > 0) ||
-      rowNames.has(node.column_names?.at(-1)?.toLowerCase() ?? ''),
-  );
-  const words = new Set(tokens.map(({ value }) => value.toLowerCase()));
-  return (column) => usesAll || words.has(column.toLowerCase());
 }
 
 /** For columns that are written as `schema.table.column`. */

@@ -107,10 +107,17 @@ export class QuerySession {
     const table = await this.tables.get(source, job);
     const names = visibleNames(table.columns);
     const used = names.flatMap((name, at) => (source.uses(name) ? [at] : []));
-    const values = await table.values(used, job);
+    // `->>` parses its text anyway, so a check and a cast before it would only parse it again.
+    const asText = used.filter(
+      (at) => table.columns[at]!.base.category === 'json' && source.onlyExtractsFrom(names[at]!),
+    );
+    const typed = used.filter((at) => !asText.includes(at));
+    const values = await table.values(typed, job);
     notices.push(...table.notices, ...values.flatMap(({ notice }) => notice ?? []));
     // The rest stay in the list, so that an error can offer their names.
-    const list = names.map((_, at) => values[used.indexOf(at)]?.value ?? UNUSED);
+    const list = names.map((_, at) =>
+      asText.includes(at) ? table.text(at) : (values[typed.indexOf(at)]?.value ?? UNUSED),
+    );
     return `SELECT ${selectList(table.columns, list)} FROM ${table.stored.table}`;
   }
 

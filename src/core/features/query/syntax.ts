@@ -31,6 +31,8 @@ export interface SyntaxNode {
   child?: SyntaxNode;
   left?: SyntaxNode;
   function?: SyntaxNode;
+  arguments?: { expression: SyntaxNode }[];
+  using_columns?: string[];
   type_expr?: SyntaxNode;
   subquery_type?: string;
   subquery?: { node: SyntaxNode };
