@@ -18,6 +18,7 @@ const SCRIPTS = {
     ALTER TABLE t ADD b text DEFAULT 'd'; INSERT INTO t VALUES (3, 'e');`,
   'a default changed between rows': `CREATE TABLE t (a int, b text DEFAULT 'one'); INSERT INTO t (a) VALUES (1);
     ALTER TABLE t ALTER b SET DEFAULT 'two'; INSERT INTO t (a) VALUES (2);`,
+  'a dropped default': `CREATE TABLE t (a int, b int DEFAULT 5); ALTER TABLE t ALTER b DROP DEFAULT; INSERT INTO t VALUES (1);`,
   'COPYs of different columns': `CREATE TABLE t (a int, b text DEFAULT 'é$&');
 COPY t (a) FROM stdin;\n1\n\\.\nCOPY t (b, a) FROM stdin;\nz\t2\n\\.\n`,
   LIKE: `CREATE TABLE m (a int, b text DEFAULT 'd'); CREATE TABLE t (i int, LIKE m, z text); INSERT INTO t VALUES (1, 2);`,
@@ -27,7 +28,7 @@ COPY t (a) FROM stdin;\n1\n\\.\nCOPY t (b, a) FROM stdin;\nz\t2\n\\.\n`,
     CREATE TABLE IF NOT EXISTS t (b text); INSERT INTO t VALUES ('new');`,
   'one name in two schemas of the path': `CREATE TABLE t (a int); CREATE SCHEMA s; SET search_path = s, public;
     INSERT INTO t VALUES (1); CREATE TABLE t (b text); INSERT INTO t VALUES ('in s');`,
-  'booleans in quotes': `CREATE TABLE t (a bool, b text); INSERT INTO t VALUES ('1', '1'), ('FALSE', 'no'), (NULL, 't');`,
+  'booleans in quotes': `CREATE TABLE t (a bool, b text); INSERT INTO t VALUES ('1', '1'), ('FALSE', 'no'), (NULL, true);`,
   'decode, chr and ARRAY': `CREATE TABLE t (a bytea, b text, c text[]); INSERT INTO t VALUES
     (decode('00FF','hex'), 'a' || chr(10) || 'b', ARRAY['x', 'y "z"', NULL, '', 'null']), (NULL, '', ARRAY[]::text[]);`,
   'no last semicolon': `CREATE TABLE t (a int); INSERT INTO t VALUES (1); INSERT INTO t VALUES (2)`,

@@ -38,6 +38,16 @@ test.each([
   expect(stdout.trim().split('\n').slice(1).join(' ')).toBe(ids);
 });
 
+test('a whole table of a damaged script comes with a warning', async () => {
+  const { status, stderr } = await cli(
+    'export',
+    corpusPath('reported/cut-at-line-end.sql'),
+    '-t',
+    'customers',
+  );
+  expect([status, stderr]).toEqual([0, expect.stringContaining('The file is cut short')]);
+});
+
 test.each([
   [['-t', 'people'], /names 2 tables.*app\.people.*public\.people/s],
   [['-t', 'Texts'], /Did you mean public\.texts/],

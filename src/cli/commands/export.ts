@@ -90,7 +90,9 @@ export const command = defineCommand({
         }
         for (const notice of notices) console.warn(notice.message);
         const lostTables = names.length === 0 ? archive.problems : [];
-        for (const problem of lostTables) console.warn(problem.describe());
+        // In a script, damage anywhere may have been rows of any table.
+        for (const problem of archive.header.format === 'plain' ? archive.problems : lostTables)
+          console.warn(problem.describe());
         return lostTables.length > 0 || notices.some((notice) => notice.code === 'salvaged') ? 1 : 0;
       }),
     );

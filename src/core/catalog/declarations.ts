@@ -160,6 +160,7 @@ function alterColumn(sql: SqlReader): Column {
   sql.accept('column');
   const column: Column = { name: sql.name() ?? '', type: undefined };
   if (sql.accept('set', 'default')) column.default = sql.until(',');
+  else if (sql.accept('drop', 'default')) column.default = undefined;
   else if (sql.accept('set', 'not', 'null')) column.notNull = true;
   else if (sql.accept('add', 'generated')) generation(sql, column);
   return column;

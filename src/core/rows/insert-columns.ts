@@ -46,9 +46,12 @@ export class InsertColumns {
     return this.allFit(this.chosenOrder, values);
   }
 
-  isBoolean(name: string): boolean {
+  /** False for text; undefined where the type is another, or not known. */
+  isBoolean(name: string): boolean | undefined {
     const column = this.named(name);
-    return column !== undefined && this.typeOf(column).category === 'boolean';
+    if (column?.type === undefined) return undefined;
+    const type = this.typeOf(column);
+    return type.category === 'boolean' || (/^(?:text|character)/.test(type.name) ? false : undefined);
   }
 
   /** The columns of the rows: those that the first statement fills, and those with a constant default. */

@@ -44,7 +44,8 @@ export class InsertParser implements RowParser<InsertState> {
   private lastHead: string | undefined;
   /** For each column of a row, the position of its value in a tuple. */
   private plan:
-    { listed: readonly string[]; sources: number[]; dropped: number[]; booleans: boolean[] } | undefined;
+    | { listed: readonly string[]; sources: number[]; dropped: number[]; booleans: (boolean | undefined)[] }
+    | undefined;
 
   constructor(
     private readonly dialect: Dialect,
@@ -190,6 +191,7 @@ export class InsertParser implements RowParser<InsertState> {
         return { code: 'unsupported', problem: `needs a server to work out the value of "${names[at]}"` };
       }
       if (booleans[at] && kind !== 'boolean') field = ['f', 't'][truthOf(field)] ?? field;
+      else if (kind === 'boolean' && booleans[at] === false) field = String(field === 't');
       row += at === 0 ? field : `\t${field}`;
     }
     if (row.includes('\0')) return corrupt('holds a zero byte');

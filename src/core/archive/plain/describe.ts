@@ -87,7 +87,7 @@ function addConstraint(reader: SqlReader, table: SqlObject): Description | undef
 function alterColumn(reader: SqlReader, table: SqlObject): Description | undefined {
   reader.accept('column');
   const name = reader.name() ?? '';
-  if (reader.accept('drop', 'default')) return PREPARES;
+  if (reader.accept('drop', 'default')) return { ...amends('ALTER', table), effect: 'prepares' };
   if (reader.accept('set', 'default')) {
     return defines('DEFAULT', `${table.name} ${name}`, relation('COLUMN', { ...table, name }, table));
   }

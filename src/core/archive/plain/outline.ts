@@ -106,7 +106,11 @@ export class Outline {
   }
 
   addStatement(sql: Raw, description: Description): void {
-    if (description.effect === 'prepares') return;
+    if (description.effect === 'prepares') {
+      // --clean drops defaults before the file has made their tables. Later, doing so changes a table.
+      if (!description.object || !this.table(this.qualified(description.object))) return;
+      description = { ...description, effect: 'amends' };
+    }
     if ((this.held += sql.length) > MAX_DEFINITIONS) {
       throw new DumpError(
         'limit',
