@@ -33,7 +33,10 @@ export class ValueCheck {
       const form = type && formOf(type);
       return form && { ...form, field: new RegExp(`^(?:${form.usual})$`) };
     });
-    const fields = this.forms.map((form) => (form ? `(?:${form.usual}|\\\\N)` : ANY_FIELD));
+    // A field must match in one way only, or a row that fails is tried again for each choice in each column.
+    const fields = this.forms.map((form) =>
+      form ? String.raw`(?:\\N|(?!\\N)(?:${form.usual}))` : ANY_FIELD,
+    );
     this.usualRow = fields.length <= WIDEST_PATTERN ? new RegExp(`${fields.join('\\t')}\\n`, 'y') : undefined;
   }
 

@@ -52,8 +52,8 @@ function isJson(value: string): boolean {
 }
 
 function limitedText([length]: number[]): ValueForm | undefined {
-  // A character is one or two UTF-16 units, and a stray byte shows as four.
-  const fits = (value: string): boolean => [...value.replace(/\\x[0-9a-f]{2}/gi, '?')].length <= length!;
+  // A character is one or two UTF-16 units. Stray bytes make an unknown number of characters, so they count as none.
+  const fits = (value: string): boolean => [...value.replace(/\\x[0-9a-f]{2}/gi, '')].length <= length!;
   return length === undefined ? undefined : { usual: `[^\\t\\n]{0,${length}}`, fits };
 }
 
