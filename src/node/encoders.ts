@@ -7,7 +7,8 @@ import type { ByteStream } from '../core/base/streams.ts';
 
 /** A frame of independent 64 KiB blocks, with the checksum of that description. */
 const LZ4_HEADER = Uint8Array.of(0x04, 0x22, 0x4d, 0x18, 0x60, 0x40, 0x82);
-const LZ4_BLOCK = 64 * KiB;
+/** lz4js can start a match in the last 12 bytes of a block, which liblz4 refuses in a block that fills its buffer. */
+const LZ4_BLOCK = 64 * KiB - 64;
 const LZ4_STORED = 0x80000000;
 /** A frame with a 128 KiB window. */
 const ZSTD_HEADER = Uint8Array.of(0x28, 0xb5, 0x2f, 0xfd, 0x00, 0x38);

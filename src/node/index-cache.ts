@@ -10,6 +10,8 @@ import type { FileSource } from './file-source.ts';
 const FORMAT = 'dumpscope-index 1';
 const LARGEST_CACHE = 128 * MiB;
 const SAMPLE = 64 * KiB;
+/** A directory has a file for each large object, and asking about a million at once would fill the memory. */
+const FILES_AT_ONCE = 256;
 /** Only files named like this are ever removed, whatever folder the cache was pointed at. */
 const CACHE_FILE = /^[0-9a-f]{40}\.index(\.[0-9a-f-]{36})?$/;
 
@@ -37,11 +39,18 @@ export async function fingerprintOf(file: FileSource): Promise<string> {
 
 /** For a directory dump: any of its files can change without the folder's own times doing so. */
 export async function fingerprintOfDirectory(path: string): Promise<string> {
-  const marks = (await readdir(path)).sort().map(async (name) => {
+  const names = (await readdir(path)).sort();
+  const markOf = async (name: string): Promise<string> => {
     const { ino, size, mtimeMs, ctimeMs } = await stat(join(path, name));
-    return [name, ino, size, mtimeMs, ctimeMs].join();
-  });
-  return digest((await Promise.all(marks)).join('\n'));
+    return `${[name, ino, size, mtimeMs, ctimeMs].join()}\n`;
+  };
+  let fingerprint = '';
+  for (let at = 0; at < names.length; at += FILES_AT_ONCE)
+    fingerprint = digest(
+      fingerprint,
+      ...(await Promise.all(names.slice(at, at + FILES_AT_ONCE).map(markOf))),
+    );
+  return fingerprint;
 }
 
 /**

@@ -1,4 +1,6 @@
+import type { BigIntStats } from 'node:fs';
 import { stat } from 'node:fs/promises';
+import { endAsRead } from '../core/archive/custom/block.ts';
 import { CustomArchive } from '../core/archive/custom/custom-archive.ts';
 import { checkLayout } from '../core/archive/custom/layout-check.ts';
 import { hasOffsets } from '../core/archive/describe.ts';
@@ -9,10 +11,17 @@ import { formatBytes } from '../core/base/format.ts';
 import type { Job } from '../core/base/job.ts';
 import type { ByteStream } from '../core/base/streams.ts';
 import { ArchiveWriter } from '../core/features/repair/archive-writer.ts';
-import { planSalvage, type Loss, type SalvagePlan } from '../core/features/repair/salvage-plan.ts';
+import {
+  damageToEntries,
+  planSalvage,
+  type Loss,
+  type SalvagePlan,
+} from '../core/features/repair/salvage-plan.ts';
 import { verifyDump, type Verification } from '../core/features/verify/verify.ts';
+import type { ByteSource } from '../core/io/source.ts';
 import { writeScript } from '../core/script/script.ts';
 import { encode } from './encoders.ts';
+import { FileSource } from './file-source.ts';
 import { clone, copyStart, withFile, writeAt, writeFlushing } from './large-writes.ts';
 import { checkTarget, createFileAtomically, type FileOptions } from './output.ts';
 
@@ -51,9 +60,12 @@ export async function repairDump(
     durable: true,
   };
   await checkTarget(target, file);
+  if ((await stat(target).catch(() => undefined))?.isFile() === false)
+    throw new DumpError('usage', `${target} is a folder, a pipe or a device, and a repair writes a file.`);
   if (archive.header.format === 'plain' && options.chunkSize)
     throw new DumpError('usage', 'Plain SQL has no chunks to join.');
 
+  const stats = await stat(source, { bigint: true });
   const bare = archive instanceof CustomArchive && dump.wrappers.length === 0 ? archive : undefined;
   const trusted =
     !options.salvage && !!bare && bare.size! > ALWAYS_VERIFIED && (await framingIsSound(bare, job));
@@ -65,8 +77,7 @@ export async function repairDump(
   if (verification && !options.salvage) refuseLoss(dump, verification, plan);
 
   // The copy holds the same rows as the dump, so it is no more open to others.
-  const stats = await stat(source);
-  const mode = (stats.mode & 0o066) | 0o600;
+  const mode = (Number(stats.mode) & 0o066) | 0o600;
   await createFileAtomically(target, file, async (draft) => {
     if (archive.header.format === 'plain')
       return withFile(draft, 'wx', mode, (out) => writeFlushing(out, plainScript(dump, plan, job), job));
@@ -75,19 +86,22 @@ export async function repairDump(
       bare &&
       !options.chunkSize &&
       (verification?.problems.length ?? 0) === 0 &&
+      bare.locator.map.blocks.every((block) => endAsRead(block) !== undefined) &&
       writer.toc().length === bare.toc.end;
-    const cloned = inPlace && (await clone(source, draft, mode));
+    const cloned = inPlace && isStillAt(bare.source, stats) && (await clone(source, draft, mode));
     await withFile(draft, cloned ? 'r+' : 'wx', mode, async (out) => {
       if (inPlace) {
-        const last = bare.locator.map.blocks.at(-1);
-        const end = last ? await bare.locator.end(last, job) : bare.toc.end;
+        const end = bare.locator.map.blocks.reduce(
+          (last, block) => Math.max(last, endAsRead(block)!),
+          bare.toc.end,
+        );
         await (cloned ? out.truncate(end) : copyStart(bare.source, end, out, job));
         writer.keepBlocksInPlace(bare);
       } else await writeFlushing(out, writer.write(job), job);
       await writeAt(out, writer.toc(), 0);
     });
-    const now = await stat(source);
-    if (now.size !== stats.size || now.mtimeMs !== stats.mtimeMs)
+    const now = await stat(source, { bigint: true });
+    if (now.size !== stats.size || now.mtimeNs !== stats.mtimeNs)
       throw new DumpError('io', 'The dump changed while it was being repaired.');
   });
 
@@ -101,6 +115,11 @@ export async function repairDump(
   };
 }
 
+/** A clone is made by path, and another file may have taken that since the dump was opened. */
+function isStillAt(source: ByteSource, { ino, mtimeNs }: BigIntStats): boolean {
+  return source instanceof FileSource && source.stats.ino === ino && source.stats.mtimeNs === mtimeNs;
+}
+
 /** Finds the end of every block, by bisection or a walk, and sees that they fill the file. */
 async function framingIsSound(archive: CustomArchive, job: Job): Promise<boolean> {
   const { locator } = archive;
@@ -108,7 +127,7 @@ async function framingIsSound(archive: CustomArchive, job: Job): Promise<boolean
     if (archive.problems.length > 0 || (await archive.quickCheck(job)).length > 0) return false;
     for (const block of locator.map.blocks) {
       await locator.end(block, job);
-      if (locator.endAsRead(block) === undefined) await locator.tally(block, job);
+      if (endAsRead(block) === undefined) await locator.tally(block, job);
       if (block.failure) return false;
     }
   } catch (error) {
@@ -120,26 +139,22 @@ async function framingIsSound(archive: CustomArchive, job: Job): Promise<boolean
 
 function refuseLoss(
   { archive }: Dump,
-  { tables, largeObjects, completeness }: Verification,
-  plan: SalvagePlan,
+  { tables, largeObjects }: Verification,
+  { losses }: SalvagePlan,
 ): void {
+  if (losses.length === 0) return;
   const harmed = [...tables, ...largeObjects].find(({ status }) => status !== 'whole');
-  const isCutScript = archive.header.format === 'plain' && completeness === 'cut-short';
-  const cause =
-    harmed?.error ??
-    archive.problems.find(({ details }) => details.lostEntries) ??
-    (isCutScript ? archive.problems[0] : undefined);
-  if (!cause && plan.losses.length === 0) return;
-  const { code, message, details } = cause ?? new DumpError('corrupt', plan.losses[0]!.message);
-  throw new DumpError(code, message, {
-    ...details,
+  const cause = harmed?.error ?? damageToEntries(archive) ?? new DumpError('corrupt', losses[0]!.message);
+  throw new DumpError(cause.code, cause.message, {
+    ...cause.details,
     hint: 'A repair would lose something. Salvage saves what survives: --salvage.',
   });
 }
 
-function plainScript({ archive }: Dump, plan: SalvagePlan, job: Job): ByteStream {
-  const isWhole = plan.losses.length === 0 && archive.problems.length === 0;
-  return writeScript(archive, isWhole ? {} : { list: plan.entries.map(({ id }) => id), salvage: true }, job);
+function plainScript({ archive }: Dump, { entries, losses }: SalvagePlan, job: Job): ByteStream {
+  if (losses.length === 0) return writeScript(archive, {}, job);
+  const create = archive.entries.some(({ type }) => type === 'DATABASE');
+  return writeScript(archive, { list: entries.map(({ id }) => id), create, salvage: true }, job);
 }
 
 function changesOf(
@@ -154,7 +169,8 @@ function changesOf(
     ),
   );
   const faults = (verification?.problems ?? []).filter(
-    (problem) => !ofTables.has(problem) && problem.details.offset !== undefined,
+    (problem) =>
+      !ofTables.has(problem) && problem !== damageToEntries(archive) && problem.details.offset !== undefined,
   );
   return [
     wrappers.length > 0 && `Undid the wrapping: ${wrappers.map(({ kind }) => kind).join(', ')}.`,

@@ -47,6 +47,7 @@ export function threadsFor(archive: Archive, path: string): TaskThread[] {
 class WorkerThread implements TaskThread {
   private worker: Worker | undefined;
   private broken = false;
+  private closed = false;
 
   constructor(
     private readonly archive: Archive,
@@ -59,6 +60,8 @@ class WorkerThread implements TaskThread {
     args: Args,
     job: Job,
   ): Promise<Result | undefined> {
+    // Work can come late, after another lane has failed. A thread started for it would never be ended.
+    if (this.closed) throw new DumpError('cancelled', 'Stopped.');
     const block = this.archive instanceof CustomArchive ? this.archive.blockOf(entry) : undefined;
     const reply = await unlessCancelled(
       this.ask({ task: task.name, id: entry.id, args, start: block?.start }, job),
@@ -71,6 +74,7 @@ class WorkerThread implements TaskThread {
   }
 
   async close(): Promise<void> {
+    this.closed = true;
     await this.worker?.terminate();
   }
 

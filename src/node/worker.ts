@@ -1,4 +1,5 @@
 import { parentPort, workerData } from 'node:worker_threads';
+import { endAsRead } from '../core/archive/custom/block.ts';
 import { CustomArchive } from '../core/archive/custom/custom-archive.ts';
 import type { DataTask, TaskResult } from '../core/archive/data-tasks.ts';
 import type { Progress } from '../core/base/job.ts';
@@ -33,7 +34,7 @@ async function run({ task, id, args, start }: WorkerRequest): Promise<void> {
   const { error, ...result } = await (
     await TASKS[task]!()
   ).run(archive, entry, args as never, { onProgress });
-  const end = archive instanceof CustomArchive ? archive.locator.endAsRead(block!) : undefined;
+  const end = block && endAsRead(block);
   reply({
     result,
     error: error && { code: error.code, message: error.message, details: error.details },

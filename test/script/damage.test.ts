@@ -34,7 +34,13 @@ test.each(FORMS)(
         const cut = () => inPieces(whole.slice(0, length), size);
         const losses = [];
         const salvaged = await drain(salvagedData(entry, cut(), (error) => losses.push(error.code)));
-        const complete = rows.filter((_, at) => rows.slice(0, at + 1).join('').length <= length);
+        const complete = rows.filter(
+          (_, at) =>
+            rows
+              .slice(0, at + 1)
+              .join('')
+              .replace(/;$/, '').length <= length,
+        );
         expect(salvaged.toString().trimEnd()).toBe((complete.join('') + end).trimEnd());
         if (length === whole.length) {
           expect((await drain(checkedData(entry, cut()))).toString()).toBe(whole);

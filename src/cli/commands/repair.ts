@@ -42,7 +42,7 @@ export const command = defineCommand({
         for (const { message } of report.losses) console.warn(`Lost: ${message}`);
         const checked = report.verified
           ? ''
-          : ' Its framing was checked, but not its rows: "verify" does that.';
+          : ' The ends of its blocks were checked, but not its rows: "verify" does that.';
         console.warn(`Wrote ${file}, ${formatBytes(report.size)}.${checked}`);
         return 0;
       } catch (error) {

@@ -8,6 +8,7 @@ import type { ByteSource } from '../io/source.ts';
 import type { Format, Header, TocLayout } from './archive.ts';
 import { NEWEST_VERSION, readHeader, type StoredHeader } from './header.ts';
 import type { TocEntry, TocSettings } from './toc-entry.ts';
+import { mendEntries } from './toc-mending.ts';
 import { ENTRY_SIGNATURE, fieldsOf, LARGEST_ENTRY, readPage, startsEntry } from './toc-page.ts';
 import { INT_SIZE, intAt } from './values.ts';
 
@@ -46,6 +47,7 @@ export async function readToc(
   const list = await readEntries(scanner, layout, settings, job);
   list.problems.unshift(...headerProblems(stored, list));
   if (list.entries.length === 0 && list.problems[0]) throw list.problems[0];
+  list.problems = list.problems.concat(mendEntries(list.entries, list.start));
 
   const notices: Notice[] = [];
   const declared = settingOf(list.entries, 'ENCODING') ?? 'SQL_ASCII';

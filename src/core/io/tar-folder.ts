@@ -1,4 +1,4 @@
-import { fromUtf8, KiB, startsWith, toRaw } from '../base/bytes.ts';
+import { fromUtf8, KiB, MiB, startsWith, toRaw } from '../base/bytes.ts';
 import { DumpError, isDamage } from '../base/errors.ts';
 import { giveWay, type Job } from '../base/job.ts';
 import { Lock } from '../base/lock.ts';
@@ -8,6 +8,8 @@ import { readAt, sliceSource, type ByteSource } from './source.ts';
 
 export const TAR_BLOCK = 512;
 const LARGEST_EXTENDED_HEADER = 64 * KiB;
+/** After damage, this much is searched for a header between two chances to stop. */
+const SEARCH_STEP = 1 * MiB;
 const CHECKSUM_AT = 148;
 const CHECKSUM_END = 156;
 
@@ -63,8 +65,8 @@ export class TarFolder implements Folder {
     }
   }
 
-  async *members(job: Job = {}): AsyncGenerator<Member> {
-    for (let index = 0; index < this.found.length || !this.ended;) {
+  async *members(job: Job = {}, from = 0): AsyncGenerator<Member> {
+    for (let index = from; index < this.found.length || !this.ended;) {
       if (index < this.found.length) yield this.found[index++]!;
       else await this.advance(job);
     }
@@ -81,7 +83,9 @@ export class TarFolder implements Folder {
     await this.source.reach?.(this.scanner.position, job);
     await this.lock.run(async () => {
       try {
-        while (!this.ended && this.found.length === known) await this.readHeader();
+        const pause = this.scanner.position + SEARCH_STEP;
+        while (!this.ended && this.found.length === known && this.scanner.position < pause)
+          await this.readHeader();
       } catch (error) {
         if (!isDamage(error)) throw error;
         this.damage ??= error;

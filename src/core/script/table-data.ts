@@ -7,7 +7,7 @@ import type { ByteStream } from '../base/streams.ts';
 const LF = 0x0a;
 const QUOTE = 0x27;
 const DOUBLE_QUOTE = 0x22;
-const SEMICOLON = 0x3b;
+const VALUES = 'VALUES';
 /** Longer than any ending. */
 const TAIL = 16;
 
@@ -60,6 +60,7 @@ interface Cutter {
   /** Set when nothing after the last cut should be read. */
   stopped?: 'end' | 'malformed';
   count: number;
+  isOpen?: boolean;
 }
 
 /** Stops at a row of another width than the first, which would make the server refuse the whole COPY. */
@@ -92,10 +93,19 @@ class RowCutter implements Cutter {
   }
 }
 
-/** pg_dump doubles quotes and never escapes them, so counting them tells whether a semicolon is in a string. */
+/**
+ * Cuts after each statement, and after each row of one: `--rows-per-insert` can put a whole table into one.
+ * pg_dump doubles quotes and never escapes them, so counting them tells what is in a string.
+ */
 class StatementCutter implements Cutter {
   count = 0;
+  /** Whether the last cut was after a row, so that its statement lacks an end. */
+  isOpen = false;
   private quote = 0;
+  private depth = 0;
+  private inRow = false;
+  /** The last bytes outside quotes and parentheses, without white space. */
+  private before = '';
 
   cut(piece: Uint8Array): number {
     let end = 0;
@@ -104,12 +114,29 @@ class StatementCutter implements Cutter {
       if (this.quote) {
         if (byte === this.quote) this.quote = 0;
       } else if (byte === QUOTE || byte === DOUBLE_QUOTE) this.quote = byte;
-      else if (byte === SEMICOLON) {
-        end = at + 1;
-        this.count++;
-      }
+      else if (this.finishes(String.fromCharCode(byte))) end = at + 1;
     }
     return end;
+  }
+
+  private finishes(character: string): boolean {
+    if (character === ';') {
+      if (!this.isOpen) this.count++;
+      this.isOpen = false;
+      this.depth = 0;
+      this.before = '';
+      return true;
+    }
+    if (character === '(' && this.depth++ === 0) {
+      this.inRow = this.before === VALUES || (this.isOpen && this.before === ',');
+      this.before = '';
+    } else if (character === ')' && --this.depth === 0 && this.inRow) {
+      this.count++;
+      this.isOpen = true;
+      return true;
+    } else if (this.depth === 0 && character > ' ')
+      this.before = (this.before + character).slice(-VALUES.length);
+    return false;
   }
 }
 
@@ -136,11 +163,12 @@ export async function* salvagedData(
     if (copy ? !cutter.stopped : tailOf(unfinished) !== rest) throw cutShort(entry);
   } catch (error) {
     if (!isDamage(error)) throw error;
-    const kept = `Kept ${plural(cutter.count, copy ? 'row' : 'statement')}`;
+    const kept = `Kept ${plural(cutter.count, 'row')}`;
     onLoss(
       error,
       error.code === 'truncated' || !cutter.count ? `${kept}.` : `${kept}, which may hold wrong values.`,
     );
   }
+  if (cutter.isOpen) yield fromRaw(';');
   yield fromRaw(copy ? '\\.\n\n\n' : cutter.count > 0 ? '\n\n\n' : '\n\n');
 }

@@ -4,6 +4,7 @@ import { INT_SIZE, intAt, intBytes } from '../values.ts';
 
 const TABLE_BLOCK = 1;
 const LARGE_OBJECT_BLOCK = 3;
+export const BLOCK_TYPES = [TABLE_BLOCK, LARGE_OBJECT_BLOCK];
 /** A type byte and the entry's id. */
 export const BLOCK_HEAD = 1 + INT_SIZE;
 

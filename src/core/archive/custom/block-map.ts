@@ -5,7 +5,7 @@ import type { Toc } from '../toc.ts';
 import { bisectChunks } from './bisection.ts';
 import { BLOCK_HEAD, blockIdAt, blockStartsAt, holdsLargeObjects, isBlockHeadOf } from './block-head.ts';
 import { BlockWalk } from './block-walk.ts';
-import type { Block, LocatingMethod } from './block.ts';
+import { endAsRead, type Block, type LocatingMethod } from './block.ts';
 import type { GaitGauge } from './gait-gauge.ts';
 import { Recovery } from './recovery.ts';
 import { secondTocStartsAt } from './second-toc.ts';
@@ -22,6 +22,7 @@ export class BlockMap {
   endIsForeign = false;
   /** The furthest position that a forward step has come to. */
   frontier: number;
+  private lookedPastToc = false;
   private readonly byId: Map<number, Block>;
   private readonly scanner: Scanner;
 
@@ -97,14 +98,27 @@ export class BlockMap {
     block.start = undefined;
   }
 
+  get entered(): boolean {
+    const [first] = this.blocks;
+    return this.lookedPastToc || (!!first?.checked && !first.provisional);
+  }
+
   /** Looks at what follows the TOC. */
   async enter(): Promise<void> {
     await this.arrive(this.toc.end, undefined, 'scan');
+    this.lookedPastToc = true;
+  }
+
+  /** A block that an unknown one may follow. Blocks out of TOC order are not pg_dump's, but pg_restore finds them. */
+  looseEnd(): Block | undefined {
+    return this.blocks.find(
+      ({ checked, followed, index }) => checked && !followed && !this.blocks[index + 1]?.checked,
+    );
   }
 
   /** Goes some way towards the end of a placed block, and from there places the next. */
   async follow(block: Block, mayBisect: boolean): Promise<'walked' | 'jumped'> {
-    block.end ??= holdsLargeObjects(block.entry) ? undefined : block.list?.end;
+    block.end = endAsRead(block);
     if (block.end !== undefined) {
       await this.arrive(block.end, block, 'scan');
       return 'jumped';
@@ -130,7 +144,11 @@ export class BlockMap {
     try {
       await walk.advance(this.scanner, this.gauge);
     } catch (error) {
-      if (!isDamage(error)) throw error;
+      if (!isDamage(error)) {
+        // The round will be taken again, and some of its chunks are counted already.
+        walk.countedAll = false;
+        throw error;
+      }
       block.failure = error.within({ entry: block.entry.reference });
       block.followed = true;
       return this.startRecovery(block, walk.position);
@@ -141,10 +159,10 @@ export class BlockMap {
 
   private async arrive(offset: number, from: Block | undefined, method: LocatingMethod): Promise<void> {
     if (from?.followed) return;
+    const head = await this.headAt(offset);
     if (from) from.followed = true;
     this.frontier = Math.max(this.frontier, offset);
     const expected = this.blocks[from ? from.index + 1 : 0];
-    const head = await this.headAt(offset);
     const found = this.blockOf(blockIdAt(head, 0) ?? 0);
     if (found && isBlockHeadOf(found.entry, head)) this.place(found, offset, method);
     else if (expected && head.length === BLOCK_HEAD) {
@@ -171,7 +189,9 @@ export class BlockMap {
     const next = this.blocks[after + 1];
     if (!next || (next.checked && !next.provisional)) return;
     // A wrong length may have led past the next block, so the search starts over, where that is possible.
-    const from = this.source.access === 'once' ? reached : (damaged?.start ?? this.toc.end);
+    // In a wrapper that is itself cut short, that would decode it all again for nothing.
+    const wrapperIsCut = damaged?.failure?.code === 'truncated' && this.source.size === undefined;
+    const from = this.source.access === 'once' || wrapperIsCut ? reached : (damaged?.start ?? this.toc.end);
     this.recovery ??= new Recovery(this.source, from, after, this.blockOf);
   }
 
@@ -182,21 +202,33 @@ export class BlockMap {
     this.recovery = undefined;
     if (result === 'exhausted') return this.settleProvisional(false);
     this.place(result.block, result.start, 'recovery');
-    for (const lost of this.blocks.slice(recovery.after + 1, result.block.index)) {
-      if (lost.start === undefined) this.giveUpOn(lost);
-    }
+    this.giveUpOn(
+      this.blocks.slice(recovery.after + 1, result.block.index).filter(({ start }) => start === undefined),
+    );
   }
 
-  giveUpOn(block: Block): void {
+  /** Also on the blocks after it that have no place in the file: a cut can cost 20,000. */
+  giveUpFrom(first: Block): void {
+    const size = this.source.size ?? Infinity;
+    const end = this.blocks.findIndex(
+      ({ index, start }) => index > first.index && start !== undefined && start + BLOCK_HEAD <= size,
+    );
+    this.giveUpOn(this.blocks.slice(first.index, end < 0 ? undefined : end));
+  }
+
+  private giveUpOn(lost: readonly Block[]): void {
     const { size } = this.source;
     const cutShort =
       this.problems.length === 0 && !this.blocks.some((other) => other.failure?.code === 'corrupt');
     const message = cutShort
       ? 'The file ends before this data.'
       : 'The data cannot be found after the damage before it.';
-    block.failure = new DumpError('missing-data', message, {
-      entry: block.entry.reference,
-      offset: cutShort ? size : undefined,
-    });
+    for (const block of lost) {
+      block.start = undefined;
+      block.failure = new DumpError('missing-data', message, {
+        entry: block.entry.reference,
+        offset: cutShort ? size : undefined,
+      });
+    }
   }
 }

@@ -1,5 +1,6 @@
 import type { DumpError } from '../../base/errors.ts';
 import type { TocEntry } from '../toc-entry.ts';
+import { holdsLargeObjects } from './block-head.ts';
 import type { BlockWalk } from './block-walk.ts';
 import type { ChunkList } from './chunks.ts';
 
@@ -28,4 +29,9 @@ export interface Block {
   list?: ChunkList;
   /** Why the block has no start, or no end. */
   failure?: DumpError;
+}
+
+/** The end, if a walk or a reading of the data has come to it. */
+export function endAsRead(block: Block): number | undefined {
+  return block.end ?? (holdsLargeObjects(block.entry) ? undefined : block.list?.end);
 }

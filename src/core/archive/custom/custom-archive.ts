@@ -1,3 +1,4 @@
+import { MiB } from '../../base/bytes.ts';
 import { DumpError, located } from '../../base/errors.ts';
 import { giveWay, type Job } from '../../base/job.ts';
 import type { StreamCodec } from '../../codec/decoder.ts';
@@ -6,6 +7,7 @@ import { Scanner } from '../../io/scanner.ts';
 import { readAt, type ByteSource } from '../../io/source.ts';
 import type { Archive, ArchiveContext, Extent, LargeObject } from '../archive.ts';
 import { DataStream } from '../data-stream.ts';
+import { withAllDeclared } from '../declared-objects.ts';
 import type { Entry } from '../entry.ts';
 import { CUSTOM_FORMAT } from '../header.ts';
 import { TocArchive } from '../toc-archive.ts';
@@ -16,11 +18,11 @@ import { readOid } from './block-walk.ts';
 import type { Block } from './block.ts';
 import { emptyTally, type ChunkTally } from './chunk-tally.ts';
 import { ChunkList } from './chunks.ts';
+import { checkEnding } from './ending.ts';
 import { hopChunks } from './hops.ts';
 import { Locator, type LocatorOptions } from './locator.ts';
-import { checkEnding } from './ending.ts';
 
-const HOP_BETWEEN_CHECKS = 16 * 2 ** 20;
+const HOP_BETWEEN_CHECKS = 16 * MiB;
 
 export async function openCustomArchive(
   source: ByteSource,
@@ -74,11 +76,16 @@ export class CustomArchive extends TocArchive implements Archive {
     return this.streamOf(entry, (block.list ??= new ChunkList(start + BLOCK_HEAD)), tally);
   }
 
-  async *largeObjects(
+  largeObjects(entry: Entry, job: Job = {}, from?: number, tally?: ChunkTally): AsyncGenerator<LargeObject> {
+    const objects = this.storedObjects(entry, job, from, tally);
+    return from === undefined ? withAllDeclared(this, entry, objects) : objects;
+  }
+
+  private async *storedObjects(
     entry: Entry,
-    job: Job = {},
-    from?: number,
-    tally?: ChunkTally,
+    job: Job,
+    from: number | undefined,
+    tally: ChunkTally | undefined,
   ): AsyncGenerator<LargeObject> {
     const block = this.blockOf(entry);
     const scanner = new Scanner(this.source, from ?? (await this.locator.start(block, job)) + BLOCK_HEAD);

@@ -18,7 +18,9 @@ export async function checkEnding(locator: Locator, toc: Toc): Promise<DumpError
 
   const tail = await readAt(source, Math.max(0, size - ZERO_FILL - 1), ZERO_FILL + 1);
   const zeros = tail.length - 1 - tail.findLastIndex((byte) => byte !== 0);
-  const lost = map.blocks.filter(({ start }) => start !== undefined && start + BLOCK_HEAD > size);
+  const lost = map.blocks.filter(({ start, failure }) =>
+    start === undefined ? failure?.details.offset === size : start + BLOCK_HEAD > size,
+  );
   const mayEndInZeros = toc.header.compression === 'none' && holdsLargeObjects(map.blocks.at(-1)!.entry);
   if (lost.length === 0 && zeros >= INT_SIZE && (zeros <= ZERO_FILL || mayEndInZeros)) return [];
   if (lost.length === 0 && (await endsInShortToc(locator, toc, size))) return [];

@@ -3,6 +3,7 @@ import { DumpError, isDamage } from '../../base/errors.ts';
 import { plural } from '../../base/format.ts';
 import { readAt } from '../../io/source.ts';
 import { MAGIC } from '../header.ts';
+import { endAsRead } from './block.ts';
 import type { CustomArchive } from './custom-archive.ts';
 import { secondTocStartsAt } from './second-toc.ts';
 
@@ -23,7 +24,7 @@ export async function checkLayout(archive: CustomArchive): Promise<DumpError[]> 
         new DumpError('corrupt', 'A block does not start where the one before it ends.', details),
       );
     }
-    end = block.checked ? locator.endAsRead(block) : undefined;
+    end = block.checked ? endAsRead(block) : undefined;
   }
   try {
     if (end !== undefined) await checkTail(archive, end);

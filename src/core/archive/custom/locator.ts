@@ -1,5 +1,5 @@
 import { MiB } from '../../base/bytes.ts';
-import type { DumpError } from '../../base/errors.ts';
+import { DumpError } from '../../base/errors.ts';
 import { giveWay, throwIfCancelled, type Job } from '../../base/job.ts';
 import { Lock } from '../../base/lock.ts';
 import type { IndexStore } from '../../io/index-store.ts';
@@ -10,7 +10,7 @@ import { BackwardSearch } from './backward-search.ts';
 import { holdsLargeObjects } from './block-head.ts';
 import { BlockMap } from './block-map.ts';
 import { BlockWalk } from './block-walk.ts';
-import type { Block } from './block.ts';
+import { endAsRead, type Block } from './block.ts';
 import type { ChunkTally } from './chunk-tally.ts';
 import { claimFromCache, claimFromSecondToc, claimFromToc, saveToCache } from './claims.ts';
 import { GaitGauge } from './gait-gauge.ts';
@@ -47,7 +47,6 @@ export class Locator {
   secondTocStart: number | undefined;
   private readonly lock = new Lock();
   private prepared = false;
-  private entered = false;
   private backward: BackwardSearch | undefined;
   private readonly msByDirection = { forward: 0, backward: 0 };
   private savedAtMs = 0;
@@ -90,12 +89,13 @@ export class Locator {
   /** Where the block starts. With `fromEitherEnd` off, the work all goes into the blocks before it. */
   async start(block: Block, job: Job, fromEitherEnd = true): Promise<number> {
     if (!block.checked) await this.prepare(job);
+    if (!block.checked || block.provisional) await this.followBlockBefore(block, job);
     if (!block.checked && block.start !== undefined) await this.source.reach(block.start, job);
     const search = { target: block, nearest: block.index, fromEitherEnd };
     await this.steps(
       () => block.checked || !!block.failure,
       job,
-      () => this.approach(search),
+      () => this.approach(search, job).catch((error: unknown) => this.giveUpIfPassed(block, error)),
     );
     if (!block.checked) throw block.failure!;
     return block.start!;
@@ -117,15 +117,10 @@ export class Locator {
     return this.likelyEnd(block) ?? this.source.size ?? this.map.frontier;
   }
 
-  /** The end, if a walk or a reading of the data has come to it. */
-  endAsRead(block: Block): number | undefined {
-    return block.end ?? (holdsLargeObjects(block.entry) ? undefined : block.list?.end);
-  }
-
   /** The end as far as it is known without reading. */
   likelyEnd(block: Block): number | undefined {
     const next = this.map.blocks[block.index + 1];
-    const end = this.endAsRead(block) ?? (next ? next.start : (this.secondTocStart ?? this.source.size));
+    const end = endAsRead(block) ?? (next ? next.start : (this.secondTocStart ?? this.source.size));
     return end === undefined ? undefined : Math.min(end, this.source.size ?? Infinity);
   }
 
@@ -180,14 +175,29 @@ export class Locator {
     }
   }
 
+  /** Where the block before has been read to its end, that end is more certain than a claim or a find from the end. */
+  private async followBlockBefore(block: Block, job: Job): Promise<void> {
+    const before = this.map.blocks[block.index - 1];
+    if (!before || before.provisional || endAsRead(before) === undefined) return;
+    await this.steps(
+      () => before.followed,
+      job,
+      async () => void (await this.map.follow(before, false)),
+    );
+  }
+
+  /** A pipe that was read up to an offset with no block there cannot go back to search. */
+  private giveUpIfPassed(block: Block, error: unknown): void {
+    const offsetFailed = block.entry.dataOffset !== undefined && block.start === undefined;
+    if (!offsetFailed || !(error instanceof DumpError) || error.code !== 'not-seekable') throw error;
+    this.map.giveUpFrom(block);
+  }
+
   /** One step towards the target, from the nearest block before it or from the end of the file. */
-  private async approach(search: Search): Promise<void> {
+  private async approach(search: Search, job: Job): Promise<void> {
     const { map } = this;
     if (search.target.start !== undefined) return map.checkClaim(search.target);
-    if (!this.entered) {
-      this.entered = true;
-      return map.enter();
-    }
+    if (!map.entered) return map.enter();
     const from = nearestPlaced(map.blocks, search);
     if (from && !from.checked) return map.checkClaim(from);
 
@@ -195,12 +205,12 @@ export class Locator {
     if (from && search.fromEitherEnd && this.backwardIsDue(from, search.target)) {
       await this.stepBack(from.start!);
       this.msByDirection.backward += performance.now() - started;
-    } else if (map.recovery) await map.recover(map.recovery);
-    else {
-      // Blocks out of TOC order are not pg_dump's, but pg_restore would find them.
-      const open =
-        from && !from.followed ? from : map.blocks.find((block) => block.checked && !block.followed);
-      if (!open) map.giveUpOn(search.target);
+    } else if (map.recovery) {
+      await this.source.reach(map.recovery.position, job);
+      await map.recover(map.recovery);
+    } else {
+      const open = from && !from.followed ? from : map.looseEnd();
+      if (!open) map.giveUpFrom(search.target);
       else if ((await map.follow(open, this.may('bisection'))) === 'walked') {
         this.msByDirection.forward += performance.now() - started;
       }
@@ -209,7 +219,7 @@ export class Locator {
 
   /** Sizes are unknown, so both ends get time, the nearer by count of blocks more. Bisection needs no help. */
   private backwardIsDue(from: Block, target: Block): boolean {
-    if (!this.may('from-end') || this.map.endIsForeign || this.endAsRead(from) !== undefined) return false;
+    if (!this.may('from-end') || this.map.endIsForeign || endAsRead(from) !== undefined) return false;
     if (this.source.size! - from.start! <= (this.options.shortWalk ?? SHORT_WALK)) return false;
     this.backward ??= new BackwardSearch(
       this.source,

@@ -3,14 +3,17 @@ import { isDamage } from '../../base/errors.ts';
 import { Scanner } from '../../io/scanner.ts';
 import type { ByteSource } from '../../io/source.ts';
 import { MAGIC } from '../header.ts';
-import { INT_SIZE, intAt } from '../values.ts';
-import { BLOCK_HEAD, blockIdAt, isBlockHeadOf } from './block-head.ts';
+import { INT_SIZE, intBytes } from '../values.ts';
+import { BLOCK_HEAD, BLOCK_TYPES, blockIdAt, isBlockHeadOf } from './block-head.ts';
 import type { Block } from './block.ts';
 
 const ARCHIVE_START = fromRaw(`${MAGIC}\x01`);
-const PATTERN = INT_SIZE + BLOCK_HEAD;
+/** A closing zero, and the type of a block. */
+const BLOCK_STARTS = BLOCK_TYPES.map((type) => Uint8Array.of(...intBytes(0), type));
+/** So much of a closing zero and a head can lie at the end of a buffer without being found. */
+const STRADDLE = INT_SIZE + BLOCK_HEAD - 1;
 
-/** After damage, searches byte by byte for the head of a later block, right after a closing zero. */
+/** After damage, searches for the head of a later block, right after a closing zero. */
 export class Recovery {
   private readonly scanner: Scanner;
 
@@ -40,14 +43,21 @@ export class Recovery {
     const { bytes } = scanner;
     // Past the start of another archive, appended or in a large object, the same ids belong to other tables.
     const foreign = indexOf(bytes, ARCHIVE_START, scanner.at);
-    for (const end = (foreign < 0 ? bytes.length : foreign) - PATTERN; scanner.at <= end; scanner.at++) {
-      const head = scanner.at + INT_SIZE;
-      const id = blockIdAt(bytes, head);
-      const block = id !== undefined && intAt(bytes, scanner.at) === 0 ? this.blockOf(id) : undefined;
-      if (block && block.index > this.after && isBlockHeadOf(block.entry, bytes, head)) {
-        return { block, start: scanner.position + INT_SIZE };
-      }
-    }
+    const unread = bytes.subarray(scanner.at, foreign < 0 ? undefined : foreign);
+    const [found] = BLOCK_STARTS.flatMap((pattern) => this.firstBlockIn(unread, pattern) ?? []).sort(
+      (a, b) => a.at - b.at,
+    );
+    if (found) return { block: found.block, start: scanner.position + found.at };
+    scanner.at += Math.max(0, unread.length - STRADDLE);
     return foreign < 0 ? 'searching' : 'exhausted';
+  }
+
+  private firstBlockIn(bytes: Uint8Array, pattern: Uint8Array): { block: Block; at: number } | undefined {
+    for (let zero = indexOf(bytes, pattern); zero >= 0; zero = indexOf(bytes, pattern, zero + 1)) {
+      const at = zero + INT_SIZE;
+      const block = this.blockOf(blockIdAt(bytes, at) ?? 0);
+      if (block && block.index > this.after && isBlockHeadOf(block.entry, bytes, at)) return { block, at };
+    }
+    return undefined;
   }
 }

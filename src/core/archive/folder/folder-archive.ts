@@ -4,8 +4,10 @@ import { giveWay, type Job } from '../../base/job.ts';
 import { collect } from '../../base/streams.ts';
 import type { Folder, Member } from '../../io/folder.ts';
 import { StreamSource } from '../../io/stream-source.ts';
+import { TarFolder } from '../../io/tar-folder.ts';
 import type { Archive, ArchiveContext, Extent, LargeObject } from '../archive.ts';
 import type { DataStream } from '../data-stream.ts';
+import { withAllDeclared } from '../declared-objects.ts';
 import type { Entry } from '../entry.ts';
 import { TocArchive } from '../toc-archive.ts';
 import { readToc, type Toc } from '../toc.ts';
@@ -57,8 +59,16 @@ function keepDamage(problems: DumpError[]): (error: unknown) => void {
   };
 }
 
+/** Fails only when it is read, so that the large objects after it can be. */
+function absentFile(error: unknown): Member {
+  if (!isDamage(error)) throw error;
+  return { name: '', size: 0, open: () => Promise.reject(error) };
+}
+
 export class FolderArchive extends TocArchive implements Archive {
   private readonly extents = new Map<number, Extent>();
+  /** How many files of a tar come before each group of large objects: there can be a thousand groups. */
+  private readonly groupStarts = [0];
 
   constructor(
     toc: Toc,
@@ -80,13 +90,19 @@ export class FolderArchive extends TocArchive implements Archive {
     return memberStream(member, this.context, { entry: entry.reference }, 'by suffix');
   }
 
-  async *largeObjects(entry: Entry, job: Job = {}, from = 0): AsyncGenerator<LargeObject> {
+  largeObjects(entry: Entry, job: Job = {}, from = 0): AsyncGenerator<LargeObject> {
+    const objects = this.storedObjects(entry, job, from);
+    return from === 0 ? withAllDeclared(this, entry, objects) : objects;
+  }
+
+  private async *storedObjects(entry: Entry, job: Job, from: number): AsyncGenerator<LargeObject> {
     let offset: number | undefined;
     let length = 0;
-    const inTarOrder = this.forwardOnly && this.header.format === 'tar';
-    for await (const { member, ...object } of inTarOrder
-      ? this.objectsInTarOrder(entry, job)
-      : this.listedObjects(entry, from, job)) {
+    const files =
+      this.forwardOnly && this.header.format === 'tar' && this.folder instanceof TarFolder
+        ? this.objectsInTarOrder(this.folder, entry, job)
+        : this.listedObjects(entry, from, job);
+    for await (const { member, ...object } of files) {
       await giveWay(job);
       offset ??= member.offset;
       length += member.size ?? 0;
@@ -105,7 +121,7 @@ export class FolderArchive extends TocArchive implements Archive {
   async extent(entry: Entry, job: Job = {}): Promise<Extent> {
     if (!this.extents.has(entry.id)) {
       if (entry.type !== 'BLOBS') await this.data(entry, job);
-      else for await (const object of this.largeObjects(entry, job)) void object;
+      else for await (const object of this.storedObjects(entry, job, 0)) void object;
     }
     return this.extents.get(entry.id)!;
   }
@@ -171,19 +187,27 @@ export class FolderArchive extends TocArchive implements Archive {
       if (!oid || !file) {
         throw new DumpError('corrupt', 'The list of large objects is damaged.', { ...list.place, offset });
       }
-      yield { oid: Number(oid), position: offset, member: await this.fileOf(entry, file, job) };
+      yield {
+        oid: Number(oid),
+        position: offset,
+        member: await this.fileOf(entry, file, job).catch(absentFile),
+      };
     } while (line.lastIndex < text.length);
   }
 
   /** Each list comes after its objects, so the objects of the nth entry are those before the nth list. */
-  private async *objectsInTarOrder(entry: Entry, job: Job): AsyncGenerator<ObjectFile> {
-    let listsToPass = this.entries
-      .filter((other) => other.type === 'BLOBS')
-      .findIndex(({ id }) => id === entry.id);
-    for await (const member of this.folder.members(job)) {
+  private async *objectsInTarOrder(tar: TarFolder, entry: Entry, job: Job): AsyncGenerator<ObjectFile> {
+    const { groupStarts } = this;
+    const wanted = this.entries.filter(({ type }) => type === 'BLOBS').findIndex(({ id }) => id === entry.id);
+    let group = Math.min(wanted, groupStarts.length - 1);
+    let passed = groupStarts[group]!;
+    for await (const member of tar.members(job, passed)) {
+      passed++;
       const oid = /^blob_(\d+)\.dat$/.exec(member.name)?.[1];
-      if (oid && listsToPass === 0) yield { oid: Number(oid), member };
-      if (/^blobs.*\.toc$/.test(member.name) && listsToPass-- === 0) return;
+      if (oid && group === wanted) yield { oid: Number(oid), member };
+      if (!/^blobs.*\.toc$/.test(member.name)) continue;
+      groupStarts[++group] = passed;
+      if (group > wanted) return;
     }
     throw new DumpError('missing-data', 'The list of large objects is missing.', { entry: entry.reference });
   }

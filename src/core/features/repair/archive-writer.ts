@@ -1,12 +1,14 @@
 import type { Archive, Compression } from '../../archive/archive.ts';
 import { blockHeadOf } from '../../archive/custom/block-head.ts';
+import { endAsRead } from '../../archive/custom/block.ts';
 import { CustomArchive } from '../../archive/custom/custom-archive.ts';
 import { DataStream, rangeReader } from '../../archive/data-stream.ts';
+import { declaredOids } from '../../archive/declared-objects.ts';
 import type { Entry } from '../../archive/entry.ts';
 import { INT_SIZE, intBytes } from '../../archive/values.ts';
 import { allocate, concat, KiB } from '../../base/bytes.ts';
 import type { Job } from '../../base/job.ts';
-import type { ByteStream } from '../../base/streams.ts';
+import { collect, type ByteStream } from '../../base/streams.ts';
 import { salvagedData } from '../../script/table-data.ts';
 import type { SalvagePlan, Survivor } from './salvage-plan.ts';
 import { tocBytes } from './toc-writer.ts';
@@ -91,14 +93,28 @@ export class ArchiveWriter {
 
   private async *objects(entry: Entry, survivor: Survivor | undefined, job: Job): ByteStream {
     const lost = new Set(survivor?.lostOids);
+    const unwritten = survivor ? declaredOids(this.archive, entry) : new Set<number>();
     let left = survivor?.rows ?? Infinity;
     for await (const { oid, data } of this.archive.largeObjects(entry, job)) {
       if (lost.has(oid)) continue;
       yield intBytes(oid | 0);
       yield* this.chunkList(this.stored(data, job));
+      unwritten.delete(oid);
       if (--left === 0) break;
     }
+    // An object that the TOC names but the data lacks would make the new dump a damaged one.
+    let empty: Uint8Array | undefined;
+    for (const oid of unwritten) yield concat([intBytes(oid | 0), (empty ??= await this.emptyObject())]);
     yield intBytes(0);
+  }
+
+  private emptyObject(): Promise<Uint8Array> {
+    async function* nothing(): ByteStream {}
+    return collect(
+      this.chunkList(this.options.encode(this.compression, nothing())),
+      1 * KiB,
+      'An empty stream',
+    );
   }
 
   /** The stream in the codec of the new file, without recompressing where it is in that codec already. */
@@ -138,9 +154,8 @@ function framed(bytes: Uint8Array, size: number): Uint8Array {
 async function* copyBlock(archive: CustomArchive, entry: Entry, job: Job): ByteStream {
   const block = archive.blockOf(entry);
   const start = await archive.locator.start(block, job, false);
-  const failure =
-    archive.locator.endAsRead(block) === undefined && (await archive.locator.tally(block, job)).failure;
+  const failure = endAsRead(block) === undefined && (await archive.locator.tally(block, job)).failure;
   if (failure) throw failure;
-  const reader = rangeReader(archive.source, start, archive.locator.endAsRead(block));
+  const reader = rangeReader(archive.source, start, endAsRead(block));
   yield* new DataStream('none', reader, archive.context.createDecoder, { entry: entry.reference }).bytes(job);
 }

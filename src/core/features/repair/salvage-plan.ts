@@ -1,26 +1,21 @@
 import type { Archive } from '../../archive/archive.ts';
 import type { Entry, TextField } from '../../archive/entry.ts';
 import { encodeRaw } from '../../base/encoding.ts';
+import type { DumpError } from '../../base/errors.ts';
 import { plural } from '../../base/format.ts';
 import { quoteName, quoteQualified } from '../../base/quoting.ts';
-import { catalogOf } from '../../catalog/catalog.ts';
+import { catalogOf, type Catalog } from '../../catalog/catalog.ts';
 import type { Table } from '../../catalog/model.ts';
 import { storedColumns } from '../../rows/columns.ts';
 import { statedColumns } from '../../rows/read.ts';
+import type { DataCheck } from '../verify/check-data.ts';
 import type { WrittenEntry } from './toc-writer.ts';
 
 /** What verifying found for one entry with data. */
-export interface Survivor {
-  id: number;
-  status: 'whole' | 'partial' | 'corrupt' | 'missing';
-  rows: number;
-  lostOids?: number[];
-  error?: unknown;
-}
+export type Survivor = DataCheck & { id: number };
 
 export interface Loss {
   kind: 'rows' | 'large-objects' | 'constraint' | 'definition';
-  id: number;
   message: string;
 }
 
@@ -33,61 +28,105 @@ export interface SalvagePlan {
 
 /** Chooses what goes into a dump that restores without an error. */
 export function planSalvage(archive: Archive, survivors: readonly Survivor[]): SalvagePlan {
-  const catalog = catalogOf(archive);
-  const harmed = new Map(
-    survivors.filter(({ status }) => status !== 'whole').map((survivor) => [survivor.id, survivor]),
-  );
-  const keptRows = new Map(survivors.map((survivor) => [survivor.id, rowsKept(survivor)]));
-  const losses: Loss[] = [];
-  const dropped = new Set<number>();
-  const drop = (entry: Entry): void => {
-    if (dropped.has(entry.id)) return;
-    dropped.add(entry.id);
-    catalog.dependants(entry).forEach(drop);
-  };
+  const planner = new Planner(archive, survivors);
+  const losses = [
+    ...planner.dropLostData(),
+    ...planner.dropForeignKeys(),
+    ...planner.replaceLostDefinitions(),
+    ...lostEntries(archive),
+  ];
+  const flawed = new Map(survivors.filter(({ error }) => error).map((survivor) => [survivor.id, survivor]));
+  return { entries: planner.entries(), flawed, losses };
+}
 
-  for (const entry of archive.entries) {
-    const survivor = harmed.get(entry.id);
-    if (!survivor) continue;
-    losses.push(lossOf(entry, survivor));
-    const keepsNothing = entry.type === 'BLOBS' ? survivor.rows === 0 : rowsKept(survivor) === 0;
-    if (entry.hasData && keepsNothing) dropped.add(entry.id);
+class Planner {
+  private readonly catalog: Catalog;
+  private readonly survivors: Map<number, Survivor>;
+  private readonly dropped = new Set<number>();
+  private readonly standIns = new Map<Entry, WrittenEntry>();
+
+  constructor(
+    private readonly archive: Archive,
+    survivors: readonly Survivor[],
+  ) {
+    this.catalog = catalogOf(archive);
+    this.survivors = new Map(survivors.map((survivor) => [survivor.id, survivor]));
   }
 
-  const family = (table: Table): Entry[] =>
-    [table, ...(table.partitioned ? table.descendants : [])].flatMap(({ data }) => data);
-  for (const table of harmed.size > 0 ? catalog.tables : []) {
-    for (const { entry, name, target, inherited } of table.foreignKeys) {
-      const targetIsHarmed = !!target && family(target).some(({ id }) => harmed.has(id));
-      if (inherited || !targetIsHarmed || !family(table).some(({ id }) => keptRows.get(id))) continue;
-      const key = `The foreign key ${name ?? entry.name} of ${table.qualifiedName}`;
-      const isOwnEntry = entry !== table.definition;
-      if (isOwnEntry) drop(entry);
-      const fate = isOwnEntry ? 'is left out' : 'is part of its CREATE TABLE, and may refuse some rows';
-      losses.push({
-        kind: 'constraint',
-        id: entry.id,
-        message: `${key} ${fate}, because ${target.qualifiedName} lost rows.`,
-      });
+  entries(): SalvagePlan['entries'] {
+    return this.archive.entries.flatMap((entry) =>
+      [this.standIns.get(entry) ?? [], this.dropped.has(entry.id) ? [] : entry].flat(),
+    );
+  }
+
+  *dropLostData(): Generator<Loss> {
+    for (const entry of this.archive.entries) {
+      const survivor = this.survivors.get(entry.id);
+      if (!survivor || !isHarmed(survivor)) continue;
+      const kept = entry.type === 'BLOBS' ? survivor.rows : rowsKept(survivor);
+      if (entry.hasData && kept === 0) this.dropped.add(entry.id);
+      yield entry.type === 'BLOBS' ? lostObjects(this.archive, entry, survivor) : lostRows(entry, survivor);
     }
   }
 
-  const standIns = new Map<Entry, WrittenEntry>();
-  for (const table of tablesThatLostTheirDefinition(archive)) {
-    const [data] = table.data;
-    const id = data!.dependencies[0]!;
-    standIns.set(data!, standInFor(table, data!, id));
-    for (const entry of archive.entries) if (entry !== data && entry.dependencies.includes(id)) drop(entry);
-    dropped.delete(data!.id);
-    const message = `The definition of ${table.qualifiedName} is lost. Its rows go into text columns, without what was built on the table.`;
-    losses.push({ kind: 'definition', id, message });
+  *dropForeignKeys(): Generator<Loss> {
+    if (![...this.survivors.values()].some(isHarmed)) return;
+    for (const table of this.catalog.tables) {
+      for (const { entry, name, target, inherited } of table.foreignKeys) {
+        if (inherited || !target || !this.survivorsOf(target).some(isHarmed)) continue;
+        if (!this.survivorsOf(table).some((survivor) => rowsKept(survivor) > 0 || survivor.unchecked))
+          continue;
+        const isOwnEntry = entry !== table.definition;
+        if (isOwnEntry) this.drop(entry);
+        const key = `The foreign key ${name ?? entry.name} of ${table.qualifiedName}`;
+        const fate = isOwnEntry ? 'is left out' : 'is part of its CREATE TABLE, and may refuse some rows';
+        yield { kind: 'constraint', message: `${key} ${fate}, because ${target.qualifiedName} lost rows.` };
+      }
+    }
   }
 
-  const entries = archive.entries
-    .filter(({ id }) => !dropped.has(id))
-    .flatMap((entry) => [standIns.get(entry) ?? [], entry].flat());
-  const flawed = new Map(survivors.filter(({ error }) => error).map((survivor) => [survivor.id, survivor]));
-  return { entries, flawed, losses };
+  *replaceLostDefinitions(): Generator<Loss> {
+    for (const table of tablesThatLostTheirDefinition(this.archive)) {
+      const data = table.data[0]!;
+      const id = data.dependencies[0]!;
+      this.standIns.set(data, standInFor(table, data, id));
+      const keepsRows = !this.dropped.has(data.id);
+      for (const entry of this.archive.entries)
+        if (entry !== data && entry.dependencies.includes(id)) this.drop(entry);
+      if (keepsRows) this.dropped.delete(data.id);
+      const message = `The definition of ${table.qualifiedName} is lost. Its rows go into text columns, without what was built on the table.`;
+      yield { kind: 'definition', message };
+    }
+  }
+
+  /** Of the table and its partitions. One whose data entry is lost goes by the id of its definition. */
+  private survivorsOf(table: Table): Survivor[] {
+    return [table, ...(table.partitioned ? table.descendants : [])]
+      .flatMap(({ id, data }) => (data.length > 0 ? data.map((entry) => entry.id) : id))
+      .flatMap((id) => this.survivors.get(id) ?? []);
+  }
+
+  private drop(entry: Entry): void {
+    if (this.dropped.has(entry.id)) return;
+    this.dropped.add(entry.id);
+    for (const dependant of this.catalog.dependants(entry)) this.drop(dependant);
+  }
+}
+
+/** Damage that has cost the dump some of its entries. In plain SQL, any may have. */
+export function damageToEntries({ problems, header }: Archive): DumpError | undefined {
+  return problems.find(({ details }) => details.lostEntries || header.format === 'plain');
+}
+
+function lostEntries(archive: Archive): Loss[] {
+  const damage = damageToEntries(archive);
+  if (!damage) return [];
+  const message = `Definitions may be missing, such as indexes and constraints. ${damage.describe()}`;
+  return [{ kind: 'definition', message }];
+}
+
+function isHarmed({ status }: Survivor): boolean {
+  return status !== 'whole';
 }
 
 /** The rows of a corrupt table may be wrong, and a wrong row is worse than none. */
@@ -95,17 +134,18 @@ function rowsKept({ status, rows }: Survivor): number {
   return status === 'corrupt' ? 0 : rows;
 }
 
-function lossOf(entry: Entry, survivor: Survivor): Loss {
-  const { id } = entry;
-  if (entry.type === 'BLOBS') {
-    const message = `Of the large objects ${entry.name}, ${plural(survivor.rows, 'is', 'are')} kept. The others will be empty.`;
-    return { kind: 'large-objects', id, message };
-  }
+function lostObjects({ header }: Archive, entry: Entry, { rows }: Survivor): Loss {
+  const fate = header.format === 'plain' ? 'cut short or empty' : 'empty';
+  const message = `Of the large objects ${entry.name}, ${plural(rows, 'is', 'are')} kept. The others will be ${fate}.`;
+  return { kind: 'large-objects', message };
+}
+
+function lostRows(entry: Entry, survivor: Survivor): Loss {
   const kept = rowsKept(survivor);
   const why = survivor.status === 'corrupt' ? 'its data is corrupt' : 'its data is missing';
   const fate =
     kept > 0 ? `keeps its first ${plural(kept, 'row')}; the rest are lost` : `is left empty, because ${why}`;
-  return { kind: 'rows', id, message: `${entry.qualifiedName} ${fate}.` };
+  return { kind: 'rows', message: `${entry.qualifiedName} ${fate}.` };
 }
 
 /** An extension's tables have no definition either, so this looks only where the TOC is known to have a hole. */

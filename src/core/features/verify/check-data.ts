@@ -1,5 +1,6 @@
 import type { Archive } from '../../archive/archive.ts';
 import type { DataTask } from '../../archive/data-tasks.ts';
+import { declaredOids } from '../../archive/declared-objects.ts';
 import type { Entry } from '../../archive/entry.ts';
 import { UTF8 } from '../../base/encoding.ts';
 import { DumpError, isDamage } from '../../base/errors.ts';
@@ -27,13 +28,18 @@ export interface DataCheck {
   error?: DumpError;
 }
 
+/** Before version 1.12 the comments on large objects are a block of SQL. */
+export const OBJECT_COMMENTS = 'BLOB COMMENTS';
+
 export const CHECK_DATA: DataTask<undefined, DataCheck> = {
   name: 'verify',
   verb: 'Verifying',
   async run(archive, entry, _args, job) {
     const check: DataCheck = { status: 'whole', rows: 0, checksummed: false };
     try {
-      await (entry.type === 'BLOBS' ? checkObjects : checkTable)(archive, entry, check, job);
+      if (entry.type === 'BLOBS') await checkObjects(archive, entry, check, job);
+      else if (entry.type === OBJECT_COMMENTS) await checkStream(archive, entry, check, job);
+      else await checkTable(archive, entry, check, job);
     } catch (error) {
       if (!isDamage(error)) throw error;
       check.error ??= error;
@@ -57,9 +63,15 @@ async function checkTable(archive: Archive, entry: Entry, check: DataCheck, job:
   } catch (error) {
     if (isDamage(error) || !spoilsOneTable(error)) throw error;
     check.unchecked = (error as DumpError).message;
-    // The framing and the checksum can still be checked.
-    for await (const piece of (await archive.data(entry, job)).read({ signal: job.signal })) void piece;
+    await checkStream(archive, entry, check, job);
   }
+}
+
+/** Checks the framing and the checksum alone. */
+async function checkStream(archive: Archive, entry: Entry, check: DataCheck, { signal }: Job): Promise<void> {
+  const stream = await archive.data(entry, { signal });
+  check.checksummed = stream.checksummed;
+  for await (const piece of stream.read({ signal })) void piece;
 }
 
 async function checkRows(archive: Archive, entry: Entry, check: DataCheck, job: Job): Promise<void> {
@@ -93,21 +105,31 @@ function valueCheckFor(archive: Archive, entry: Entry, columns: readonly Column[
 
 async function checkObjects(archive: Archive, entry: Entry, check: DataCheck, job: Job): Promise<void> {
   let done = 0;
+  const declared = declaredOids(archive, entry);
+  const tocIsWhole = declared.size > 0 && archive.problems.length === 0;
+  const [whole, lost] = [new Set<number>(), new Set<number>()];
   check.checksummed = true;
   for await (const { oid, data } of archive.largeObjects(entry, { signal: job.signal })) {
     check.checksummed &&= data.checksummed;
     try {
+      // With two under one OID, there is no telling which is the true one.
+      if (whole.has(oid) || lost.has(oid)) throw new DumpError('corrupt', 'It is there twice.', data.place);
+      if (tocIsWhole && !declared.has(oid))
+        throw new DumpError('corrupt', 'The table of contents does not name it.', data.place);
       let reached: number | undefined;
       for await (const { start, end } of data.read({ signal: job.signal })) {
         done += end.offset - (reached ?? start.offset);
         reached = end.offset;
         job.onProgress?.({ task: 'Verifying large objects', done });
       }
-      check.rows++;
+      whole.add(oid);
     } catch (error) {
       if (!isDamage(error)) throw error;
+      whole.delete(oid);
+      lost.add(oid);
       (check.lostOids ??= []).push(oid);
       check.error ??= new DumpError(error.code, `Large object ${oid}: ${error.message}`, error.details);
     }
+    check.rows = whole.size;
   }
 }

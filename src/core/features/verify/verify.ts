@@ -8,11 +8,11 @@ import { PlainArchive } from '../../archive/plain/plain-archive.ts';
 import { fromRaw, toRaw } from '../../base/bytes.ts';
 import { UTF8 } from '../../base/encoding.ts';
 import { DumpError, type Notice } from '../../base/errors.ts';
-import { plural } from '../../base/format.ts';
 import type { Job } from '../../base/job.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { Table } from '../../catalog/model.ts';
-import { CHECK_DATA, type DataCheck } from './check-data.ts';
+import { CHECK_DATA, OBJECT_COMMENTS, type DataCheck } from './check-data.ts';
+import { noDataNotes, summaryOf, uncheckedNotes, unsizedNotes } from './wording.ts';
 
 export interface DataVerdict extends DataCheck {
   /** Of the data entry or, where that is lost, of the definition. */
@@ -38,8 +38,6 @@ export interface Verification {
   largeObjects: DataVerdict[];
 }
 
-const NAMES_IN_A_NOTE = 5;
-
 /** Reads everything. `onVerdict` hears of each entry as it is done; a wrapper's checksum can still overrule it. */
 export async function verifyDump(
   dump: Dump,
@@ -56,26 +54,19 @@ export async function verifyDump(
   const layout = archive instanceof CustomArchive ? await checkLayout(archive) : [];
   const wrapping = await dump.checkWrappers(Infinity, job);
   const doubt = wrapping.find(({ code }) => code === 'checksum');
-  const verdictsOf = (objects: boolean): DataVerdict[] =>
-    archive.entries
-      .flatMap((entry) => ((entry.type === 'BLOBS') === objects && checks.get(entry)) || [])
-      .map((verdict) =>
-        doubt && !verdict.checksummed && verdict.status !== 'missing'
-          ? { ...verdict, status: 'corrupt', error: doubt }
-          : verdict,
-      );
+  const tables: DataVerdict[] = [];
+  const largeObjects: DataVerdict[] = [];
+  for (const entry of archive.entries) {
+    const verdict = checks.get(entry);
+    if (!verdict || (entry.type === OBJECT_COMMENTS && !verdict.error)) continue;
+    (entry.type === 'BLOBS' ? largeObjects : tables).push(doubt ? doubted(verdict, entry, doubt) : verdict);
+  }
 
   const withoutData = tablesWithoutData(archive);
   // With entries lost, there is no telling whether a table's data was left out on purpose.
   const entriesLost = archive.problems.some(({ details }) => details.lostEntries);
-  const lost = (entriesLost ? withoutData : []).map((table): DataVerdict => ({
-    ...nameOf(table),
-    status: 'missing',
-    rows: 0,
-    checksummed: false,
-  }));
-  const tables = [...verdictsOf(false), ...lost];
-  const largeObjects = verdictsOf(true);
+  for (const table of entriesLost ? withoutData : [])
+    tables.push({ ...nameOf(table), status: 'missing', rows: 0, checksummed: false });
   const all = [...tables, ...largeObjects];
 
   const found = [
@@ -90,21 +81,33 @@ export async function verifyDump(
   const checksummed =
     dump.wrappers.some(({ kind }) => kind === 'gzip' || kind === 'zip') ||
     (all.length > 0 && all.every((verdict) => verdict.checksummed || verdict.status === 'missing'));
-  const cutShort = problems.some(({ code }) => code === 'truncated');
-  const completeness = cutShort
-    ? 'cut-short'
-    : archive instanceof PlainArchive
-      ? archive.completeness
-      : 'complete';
   const result: Omit<Verification, 'verdict' | 'summary'> = {
     checksummed,
-    completeness,
+    completeness: completenessOf(archive, problems),
     problems,
-    notes: [...uncheckedNotes(tables), ...(entriesLost ? [] : notesOn(withoutData, all.length))],
+    notes: [
+      ...uncheckedNotes(tables),
+      ...unsizedNotes(archive, largeObjects),
+      ...(entriesLost ? [] : noDataNotes(withoutData, all.length)),
+    ],
     tables,
     largeObjects,
   };
   return { verdict: problems.length > 0 ? 'damaged' : 'sound', summary: summaryOf(result), ...result };
+}
+
+/** A wrapper's failed checksum puts all in doubt that has none of its own. */
+function doubted(verdict: DataVerdict, entry: Entry, error: DumpError): DataVerdict {
+  if (verdict.checksummed || verdict.status === 'missing') return verdict;
+  return { ...verdict, status: 'corrupt', rows: entry.type === 'BLOBS' ? 0 : verdict.rows, error };
+}
+
+function completenessOf(archive: Archive, problems: readonly DumpError[]): Verification['completeness'] {
+  const isCut = ({ code, details }: DumpError): boolean =>
+    code === 'truncated' ||
+    (code === 'missing-data' && details.offset !== undefined && details.offset === archive.size);
+  if (problems.some(isCut)) return 'cut-short';
+  return archive instanceof PlainArchive ? archive.completeness : 'complete';
 }
 
 function nameOf({
@@ -140,50 +143,4 @@ function checkTocText({ entries, header }: Archive): DumpError[] {
       (entry) =>
         new DumpError('corrupt', 'The entry holds bytes that are not text.', { entry: entry.reference }),
     );
-}
-
-function uncheckedNotes(tables: readonly DataVerdict[]): Notice[] {
-  return tables.flatMap(({ name, rows, unchecked }) =>
-    unchecked
-      ? {
-          code: 'unchecked',
-          message: `Only ${plural(rows, 'row')} of ${name} could be checked and counted. ${unchecked}`,
-        }
-      : [],
-  );
-}
-
-function notesOn(withoutData: readonly Table[], dataEntries: number): Notice[] {
-  if (withoutData.length === 0) return [];
-  if (dataEntries === 0)
-    return [{ code: 'schema-only', message: 'The dump holds definitions, but no rows.' }];
-  const names = withoutData.slice(0, NAMES_IN_A_NOTE).map((table) => table.qualifiedName);
-  const more = withoutData.length > names.length ? ', …' : '';
-  const message = `${plural(withoutData.length, 'table has', 'tables have')} a definition but no data, as with --exclude-table-data: ${names.join(', ')}${more}.`;
-  return [{ code: 'no-data-entry', message }];
-}
-
-function summaryOf({
-  problems,
-  tables,
-  largeObjects,
-  checksummed,
-  completeness,
-}: Omit<Verification, 'verdict' | 'summary'>): string {
-  const isHarmed = ({ status }: DataVerdict): boolean => status !== 'whole';
-  if (problems.length > 0) {
-    const harmed = tables.filter(isHarmed).length;
-    const objects = largeObjects.some(isHarmed) ? ' Some large objects are lost.' : '';
-    if (harmed > 0)
-      return `${harmed} of ${plural(tables.length, 'table')} ${harmed === 1 ? 'is' : 'are'} not whole.${objects}`;
-    return objects.trim() || 'The rows of every table are whole, but the file has other faults.';
-  }
-  const ending =
-    completeness === 'unknown'
-      ? " Without pg_dump's first and last lines, there is no telling whether the file is complete."
-      : '';
-  if (tables.length + largeObjects.length === 0) return `The structure is sound.${ending}`;
-  return checksummed
-    ? `The structure is sound, and checksums confirm the data.${ending}`
-    : `The structure is sound. The data has no checksum, so a changed value cannot be ruled out.${ending}`;
 }
