@@ -39,7 +39,10 @@ export async function runRestore(path: string, flags: RestoreFlags, console: Con
         options = await addDependencies(archive, options, !!flags['with-referenced'], job);
       }
       const write = flags.list ? writeListing : (await import('../core/script/script.ts')).writeScript;
-      await console.output(write(archive, options, job));
+      const text = write(archive, options, job);
+      await console.output(
+        console.isTerminal ? (await import('./script-on-screen.ts')).onScreen(text) : text,
+      );
     } catch (error) {
       // A name that matches nothing is an answer, not a mistake in the command.
       if (!(error instanceof DumpError && error.code === 'not-found')) throw error;
