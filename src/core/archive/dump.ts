@@ -11,6 +11,8 @@ export interface Wrapper {
   kind: 'gzip' | 'lz4' | 'zstd' | 'zip' | 'tar' | 'prefix' | 'terminal' | 'utf-16' | 'code-page';
   /** The file or folder inside a zip or tar that holds the dump. */
   member?: string;
+  /** Its name in there, if that is spelled differently, as with `./` in front. */
+  storedName?: string;
   /** The bytes of a prefix. */
   length?: number;
 }

@@ -4,6 +4,8 @@ import type { ByteSource } from './source.ts';
 export interface Member {
   /** Untrusted: a key, never a path. */
   readonly name: string;
+  /** As the tar or zip spells it, which is how their own programs want it. */
+  readonly storedName?: string;
   /** The size that the folder promises; the source of a member that was cut off is shorter. */
   readonly size: number | undefined;
   /** Where its bytes start, when the folder is one file. */

@@ -111,12 +111,13 @@ export class TarFolder implements Folder {
 
     const start = offset + TAR_BLOCK;
     const type = toRaw(header, 156, 157);
-    const name = (this.extended.name ?? nameOf(header)).replace(/^(\.\/)+/, '');
+    const storedName = this.extended.name ?? nameOf(header);
+    const name = storedName.replace(/^(\.\/)+/, '');
     scanner.seek(start + Math.ceil(size / TAR_BLOCK) * TAR_BLOCK);
     this.extended = type === 'L' || type === 'x' ? await this.readExtended(type, start, size) : {};
     if (type === '0' || type === '\0' || type === '7') {
       const open = (): Promise<ByteSource> => Promise.resolve(sliceSource(this.source, start, size));
-      const member = { name, size, offset: start, open };
+      const member = { name, storedName, size, offset: start, open };
       this.found.push(member);
       if (!this.byName.has(name)) this.byName.set(name, member);
     }
