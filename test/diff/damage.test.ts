@@ -1,15 +1,15 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { compareDumps, isEqual } from '../../src/core/features/diff/compare.ts';
-import { openDiffHost } from '../../src/node/diff/host.ts';
 import { cli } from '../support/cli.ts';
 import { corpusPath, openBytes } from '../support/corpus.ts';
+import { testHost } from './host.ts';
 
 const compare = async (before, after, job = {}) =>
   compareDumps(
     { old: (await openBytes(before)).archive, new: (await openBytes(after)).archive },
     {},
-    openDiffHost(),
+    testHost(),
     job,
   );
 

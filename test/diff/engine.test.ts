@@ -36,6 +36,7 @@ test('a page marks the changed cells of a row whose other half it lacks', async 
   const price = (await session.call('rows.columns', { set: books() })).findIndex(
     ({ name }) => name === 'price',
   );
+  expect(price).toBe(2);
   const page = await session.call('rows.page', {
     set: books(),
     start: 1,

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
-import { afterAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { catalogOf } from '../../src/core/catalog/catalog.ts';
 import { canonicalFor } from '../../src/core/features/diff/canonical.ts';
 import { lineCount } from '../../src/core/features/diff/changes.ts';
 import { RowComparer } from '../../src/core/features/diff/row-comparer.ts';
-import { openDiffHost } from '../../src/node/diff/host.ts';
+import { testHost } from './host.ts';
 
 test.each([
   ['timestamptz', '2024-03-01 01:30:00.25+05:30', '2024-02-29 20:00:00.25+00', true],
@@ -23,8 +23,7 @@ test.each([
   expect(canonical(a) === canonical(b)).toBe(equal);
 });
 
-const hosts = [openDiffHost(), openDiffHost(500)];
-afterAll(() => Promise.all(hosts.map((host) => host.close())));
+const hosts = [testHost(), testHost(500)];
 
 test('in memory and on the disk, the changes are the difference of two multisets', async () => {
   const row = fc.tuple(

@@ -4,11 +4,11 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { compareDumps } from '../../src/core/features/diff/compare.ts';
 import { changeScript } from '../../src/core/features/diff/script.ts';
-import { openDiffHost } from '../../src/node/diff/host.ts';
 import { cli } from '../support/cli.ts';
 import { drain, openBytes } from '../support/corpus.ts';
 import { Postgres } from '../support/postgres.ts';
 import { describeWithPostgres } from '../support/tools.ts';
+import { testHost } from './host.ts';
 
 /** Each table with the expression that matches its rows, which is NULL where they have no key. */
 const KEYS = {
@@ -73,12 +73,12 @@ describeWithPostgres('beside a real server', () => {
 
   async function compare(before, after, memory) {
     const archives = { old: (await openBytes(before)).archive, new: (await openBytes(after)).archive };
-    const host = openDiffHost(memory);
+    const host = testHost(memory);
     try {
       const comparison = await compareDumps(archives, {}, host, {});
       return { ...comparison, script: await drain(changeScript(archives, comparison, {}, {})) };
     } finally {
-      await host.close();
+      await host.release();
     }
   }
 

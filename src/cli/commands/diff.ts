@@ -17,7 +17,11 @@ import { openDiffHost } from '../../node/diff/host.ts';
 import { withSeekable } from '../../node/diff/seekable.ts';
 import { defineCommand, type ExitStatus } from '../command.ts';
 import { DUMP_OPTIONS, JSON_OPTION, withDump } from '../common-options.ts';
+import { withDatabase } from '../database-options.ts';
 import { alignColumns, problemJson, toJson } from '../text.ts';
+
+/** In MiB. With the rows held outside DuckDB and two decoders, a comparison stays under 1 GiB. */
+const DATABASE_MEMORY = '320';
 
 export const command = defineCommand({
   arguments: ['OLD', 'NEW'],
@@ -32,6 +36,10 @@ export const command = defineCommand({
     'no-privileges': { short: 'x', help: 'Ignore privileges' },
     sql: { help: 'Write the statements that turn the old data into the new' },
     ...JSON_OPTION,
+    memory: {
+      value: 'MIB',
+      help: `Memory for DuckDB, if rows go to the disk; ${DATABASE_MEMORY} unless given`,
+    },
     ...DUMP_OPTIONS,
     'old-database': { value: 'NAME', help: 'As --database, for OLD alone' },
     'new-database': { value: 'NAME', help: 'As --database, for NEW alone' },
@@ -77,11 +85,10 @@ export const command = defineCommand({
       });
     }
 
-    async function compare(before: Dump, after: Dump): Promise<ExitStatus> {
+    function compare(before: Dump, after: Dump): Promise<ExitStatus> {
       const archives = { old: before.archive, new: after.archive };
-      const host = openDiffHost();
-      try {
-        const comparison = await compareDumps(archives, settings, host, job);
+      return withDatabase({ memory: options.memory ?? DATABASE_MEMORY }, async (database) => {
+        const comparison = await compareDumps(archives, settings, openDiffHost(database), job);
         for (const [at, dump] of [before, after].entries()) {
           // Damage that only a wrapper's checksum shows would pass for changed rows.
           const [damage] = settings.only || settings.tables ? [] : await dump.checkWrappers(Infinity, job);
@@ -92,9 +99,7 @@ export const command = defineCommand({
         if (options.sql) await console.output(changeScript(archives, comparison, { onNotice }, job));
         else await console.output(options.json ? asJson(comparison) : asText(comparison, settings));
         return isEqual(comparison) ? 0 : 1;
-      } finally {
-        await host.close();
-      }
+      });
     }
 
     return withSide('old', (before) => withSide('new', (after) => compare(before, after)));

@@ -21,6 +21,7 @@ import type { Session } from '../session.ts';
 import { partnerOf, type Run } from './partner.ts';
 
 const FIND_STEP = 256;
+const SAMPLED_LINES = 64;
 
 /** The rows that differ in one table, after a column that says how. A changed row is two lines. */
 class ChangeRows implements RowSet {
@@ -34,9 +35,12 @@ class ChangeRows implements RowSet {
     { archives }: Run,
     private readonly compared: ComparedRows,
     private readonly set: RowSetSpec,
+    /** The positions of the compared columns, as they are shown. */
+    private readonly order: number[],
   ) {
     const catalog = catalogOf(archives.old);
-    const own = compared.columns.map(({ name, type }, at) => {
+    const own = order.map((at) => {
+      const { name, type } = compared.columns[at]!;
       const { category } = catalog.baseType(type, compared.tables?.old ?? { schema: '' });
       const kind: Column['kind'] = category === 'number' || category === 'bytes' ? category : 'text';
       return { name, type: type ?? '', kind, category, primaryKey: compared.key.includes(at) };
@@ -56,13 +60,15 @@ class ChangeRows implements RowSet {
     const lines = await this.compared.changes.lines(start - lead, lead + count + 1, job);
     const shown = lines.slice(lead, lead + count);
     return {
-      rows: shown.map(({ kind, fields }) => [kind, ...fields.map(toCell)]),
+      rows: shown.map(({ kind, fields }) => [kind, ...this.order.map((at) => toCell(fields[at]!))]),
       changes: shown.map(({ kind, fields }, at) => {
         const twin =
           kind === 'old' ? lines[lead + at + 1] : kind === 'new' ? lines[lead + at - 1] : undefined;
         return {
           kind,
-          columns: twin ? this.compared.differing(fields, twin.fields).map((column) => column + 1) : [],
+          columns: twin
+            ? this.compared.differing(fields, twin.fields).map((column) => this.order.indexOf(column) + 1)
+            : [],
         };
       }),
     };
@@ -100,12 +106,23 @@ class ChangeRows implements RowSet {
   close(): void {}
 }
 
-export function openChangeRows(
+/** The key, then the columns in which the first rows changed: in a wide table they would be out of sight. */
+async function columnOrder(compared: ComparedRows, job: Job): Promise<number[]> {
+  const lines = await compared.changes.lines(0, SAMPLED_LINES, job);
+  const changing = lines.flatMap(({ kind, fields }, at) =>
+    kind === 'new' ? compared.differing(lines[at - 1]!.fields, fields) : [],
+  );
+  const first = changing.length > 0 ? [...compared.key, ...changing.sort((a, b) => a - b)] : [];
+  return [...new Set([...first, ...compared.columns.keys()])];
+}
+
+export async function openChangeRows(
   session: Session,
-  { run: id, index }: RowSetKinds['changes'],
+  spec: RowSetKinds['changes'],
+  job: Job,
 ): Promise<RowSet> {
-  const run = partnerOf(session).runNamed(id);
-  const compared = run.found[index];
+  const run = partnerOf(session).runNamed(spec.run);
+  const compared = run.found[spec.index];
   if (compared?.status !== 'compared') throw new DumpError('not-found', 'These rows were not compared.');
-  return Promise.resolve(new ChangeRows(run, compared, { kind: 'changes', run: id, index }));
+  return new ChangeRows(run, compared, { kind: 'changes', ...spec }, await columnOrder(compared, job));
 }

@@ -11,6 +11,7 @@ import {
 } from '../../core/features/diff/model.ts';
 import { openDiffHost, type OpenHost } from '../../node/diff/host.ts';
 import type { CompareRequest, Pairing, SchemaRequest } from '../../protocol/compare.ts';
+import { databaseOf } from '../query/database.ts';
 import { sessionState } from '../session-state.ts';
 import type { Session } from '../session.ts';
 
@@ -52,7 +53,7 @@ export class Partner {
     const options = { only: 'schema', database, ignoreOwners, ignorePrivileges } as const;
     const key = JSON.stringify([ownIs, options]);
     if (this.schema?.key === key) return this.schema.comparison;
-    const comparison = await compareDumps(this.archives(ownIs), options, openDiffHost(), job);
+    const comparison = await compareDumps(this.archives(ownIs), options, this.newHost(), job);
     this.schema = { key, comparison };
     return comparison;
   }
@@ -62,8 +63,8 @@ export class Partner {
     report: (run: Run, index: number) => void,
     job: Job,
   ): Promise<Required<Run>> {
-    void this.host?.close();
-    const host = (this.host = openDiffHost());
+    void this.release();
+    const host = (this.host = this.newHost());
     const run: Run = (this.run = { id: newId(), archives: this.archives(ownIs), database, found: [] });
     const onDifference = (difference: DataDifference): void => report(run, run.found.push(difference) - 1);
     const comparison = await compareDumps(run.archives, { only: 'data', database, onDifference }, host, job);
@@ -80,8 +81,17 @@ export class Partner {
   }
 
   async close(): Promise<void> {
-    await this.host?.close();
+    await this.release();
     await this.other.close();
+  }
+
+  private newHost(): OpenHost {
+    return openDiffHost(() => databaseOf(this.own));
+  }
+
+  /** The database may have closed already, and taken the rows with it. */
+  private async release(): Promise<void> {
+    await this.host?.release().catch(() => undefined);
   }
 
   private archives(ownIs: Age): Pair<Archive> {

@@ -87,6 +87,8 @@ async function chooseOther({ editors }: Workbench, document: DumpDocument): Prom
     await vscode.window.showQuickPick(choices, {
       title,
       placeHolder: 'The earlier dump counts as the old one',
+      // An editor that has just opened takes the focus when its page has loaded.
+      ignoreFocusOut: true,
     })
   )?.choose?.();
 }
@@ -118,11 +120,12 @@ export async function compareWith(workbench: Workbench, editor: DumpEditor): Pro
 }
 
 export const compareCommands: Commands = {
-  async compareSelected(workbench, _: vscode.Uri, selected: vscode.Uri[] = []) {
-    const [first, second] = selected;
-    if (!first || !second) throw new DumpError('usage', 'Select two dumps in the Explorer.');
+  /** The menu offers this on a file outside the selection too, and then passes that file alone. */
+  async compareSelected(workbench, clicked?: vscode.Uri, selected: vscode.Uri[] = []) {
+    const [first = clicked, second] = selected;
+    if (!first) throw new DumpError('usage', 'Select two dumps in the Explorer.');
     const editor = await editorFor(workbench, first);
-    if (editor) await pair(editor, second);
+    if (editor) await (second ? pair(editor, second) : compareWith(workbench, editor));
   },
 
   async compareWith(workbench, clicked?: unknown) {

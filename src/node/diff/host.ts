@@ -1,36 +1,30 @@
 import { createHash } from 'node:crypto';
 import { MiB } from '../../core/base/bytes.ts';
-import { throwIfCancelled } from '../../core/base/job.ts';
 import type { DiffHost } from '../../core/features/diff/model.ts';
 import type { Database } from '../../core/features/query/database.ts';
 import { settleInDatabase } from './stored-changes.ts';
 
 const ROW_MEMORY = 64 * MiB;
-/** In MiB. With the rows held outside it and two decoders, a comparison stays under 1 GiB. */
-const DATABASE_MEMORY = 320;
 
 export interface OpenHost extends DiffHost {
-  /** Removes the rows that went to the disk. */
-  close(): Promise<void>;
+  /** Takes the rows that it stored out of the database, which others may still be using. */
+  release(): Promise<void>;
 }
 
-/** DuckDB is loaded only if a table's differences do not fit in `memory` bytes. */
-export function openDiffHost(memory = ROW_MEMORY): OpenHost {
-  let database: Promise<Database> | undefined;
-  const closing = new AbortController();
+/** The database is asked for only if a table's differences do not fit in `memory` bytes. */
+export function openDiffHost(database: () => Promise<Database>, memory = ROW_MEMORY): OpenHost {
+  const results: string[] = [];
   return {
     memory,
     sha256: () => createHash('sha256'),
     async settleOnDisk(batches, width, job) {
-      throwIfCancelled(closing);
-      database ??= import('../duckdb/database.ts').then(({ openDatabase }) =>
-        openDatabase({ memory: DATABASE_MEMORY }),
-      );
-      return settleInDatabase(await database, batches, width, job);
+      const opened = await database();
+      const result = opened.newName();
+      results.push(result);
+      return settleInDatabase(opened, result, batches, width, job);
     },
-    async close() {
-      closing.abort();
-      await (await database?.catch(() => undefined))?.close();
+    async release() {
+      for (const table of results.splice(0)) await (await database()).run(`DROP TABLE IF EXISTS ${table}`);
     },
   };
 }

@@ -39,16 +39,17 @@ async function* encoded(batches: AsyncIterable<Leftover[]>): ByteStream {
 
 /**
  * Cancels the equal rows that were too far apart to meet in memory, then pairs and sorts the rest as `settle` does.
- * Rows are grouped by their digests, so that only the last step moves their text.
+ * Rows are grouped by their digests, so that only the last step moves their text, into the table `result`.
  */
 export async function settleInDatabase(
   database: Database,
+  result: string,
   batches: AsyncIterable<Leftover[]>,
   width: number,
   job: Job,
 ): Promise<RowChanges> {
   const { table: loaded } = await database.load(encoded(batches), STORED_WIDTH, job);
-  const [surplus, kinds, result] = [database.newName(), database.newName(), database.newName()];
+  const [surplus, kinds] = [database.newName(), database.newName()];
   const steps = [
     `CREATE TABLE ${surplus} AS SELECT sum(c0::BIGINT)::BIGINT AS copies,
        CASE WHEN copies < 0 THEN min(rowid) FILTER (c0::BIGINT < 0) ELSE min(rowid) FILTER (c0::BIGINT > 0) END AS id
@@ -61,8 +62,11 @@ export async function settleInDatabase(
      FROM ${loaded} l JOIN (SELECT id, copies, kind, unnest(range(abs(copies))) FROM ${kinds}) ON l.rowid = id
      ORDER BY c1::DOUBLE, coalesce(c2, left(coalesce(c3, c4), 200)), copies > 0`,
   ];
-  for (const sql of steps) await database.run(sql, job, 'Matching rows');
-  await database.run(`DROP TABLE ${loaded}; DROP TABLE ${surplus}; DROP TABLE ${kinds}`, job);
+  try {
+    for (const sql of steps) await database.run(sql, job, 'Matching rows');
+  } finally {
+    await database.run([loaded, surplus, kinds].map((table) => `DROP TABLE IF EXISTS ${table}`).join(';'));
+  }
   const totals = await database.run(`SELECT kind, count(*) FROM ${result} GROUP BY kind`, job);
   const total = (kind: ChangeLine['kind']): number =>
     Number(totals.find(([name]) => name === kind)?.[1] ?? 0);

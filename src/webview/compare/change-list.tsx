@@ -22,7 +22,7 @@ type Item = { key: string; group: Group } & (
   { count: number } | { data: DataLine } | { change: SchemaLine; index: number }
 );
 
-const SIGNS = { added: '+', removed: '−', changed: '~' };
+const SIGNS = { added: '+', removed: '−', changed: '±' };
 const DATA_TYPES = { table: 'TABLE', sequences: 'SEQUENCE', 'large objects': 'BLOB' };
 
 /** Tables first: moving to one shows its rows. A click or Enter on an object opens the diff editor. */

@@ -4,7 +4,9 @@ import { join } from 'node:path';
 import { Postgres } from '../../support/postgres.ts';
 import { inMiB, ratio, type Bench, type BenchJob } from '../job.ts';
 import { dumpscope, race, type Command } from '../measure.ts';
+import { restored } from '../restored.ts';
 
+const CHANGED = 'events-changed-gzip.dump';
 /** One row in a hundred: most updated, which moves them to the end of the table, and some deleted or new. */
 const CHANGES = `
   UPDATE events SET amount = amount + 1 WHERE id % 1000 % 125 = 1;
@@ -13,9 +15,9 @@ const CHANGES = `
 
 async function pair({ workloads }: Bench): Promise<[string, string]> {
   const before = await workloads.path('events-gzip.dump');
-  const after = join(workloads.folder, 'events-changed-gzip.dump');
+  const after = join(workloads.folder, CHANGED);
   if (!existsSync(after)) {
-    console.error('Making events-changed-gzip.dump');
+    console.error(`Making ${CHANGED}`);
     const server = new Postgres({ max_wal_size: '4GB' });
     try {
       const database = server.restore(before);
@@ -50,22 +52,13 @@ export const jobs: BenchJob[] = [
     must: 0.5,
     async measure(bench) {
       const paths = await pair(bench);
-      const server = new Postgres({ max_wal_size: '4GB' });
-      try {
-        let peakBytes = 0;
-        let restored: string[] = [];
-        const [ours, theirs] = await race(
-          [
-            async () => (peakBytes = run(dumpscope('diff', '--json', ...paths))),
-            async () => (restored = paths.map((path) => server.restore(path))),
-          ],
-          bench.runs,
-          () => restored.splice(0).forEach((database) => server.run('dropdb', [database])),
-        );
-        return { ...ratio(ours!, theirs!, 'pg_restore'), peakBytes };
-      } finally {
-        server.stop();
-      }
+      let peakBytes = 0;
+      const [ours] = await race(
+        [async () => (peakBytes = run(dumpscope('diff', '--json', ...paths)))],
+        bench.runs,
+      );
+      const theirs = (await restored(bench)).ms + (await restored(bench, CHANGED)).ms;
+      return { ...ratio(ours!, theirs, 'pg_restore'), peakBytes };
     },
   },
   {
