@@ -21,11 +21,18 @@ export interface QueryTable {
   columns: { name: string; type: string }[];
 }
 
+/** The words of the DuckDB that is running. */
+export interface Vocabulary {
+  keywords: string[];
+  functions: string[];
+}
+
 export interface QueryCalls {
   /** Starts DuckDB, or fails with the reason. Gives its version and its memory limit in MiB. */
   'query.start': Call<null, { version: string; memory: number }>;
   /** For completion. */
   'query.tables': Call<null, QueryTable[]>;
+  'query.vocabulary': Call<null, Vocabulary>;
   /** The rows are then those of the row set of that name. */
   'query.run': Call<RowSetKinds['query'], QueryOutcome>;
   'query.profile': Call<{ set: RowSetSpec; column: number }, Profile & { notice?: Notice }>;

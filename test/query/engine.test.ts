@@ -32,6 +32,13 @@ it('gives a result as a row set, even after a later one has taken its place', as
   expect((await firstRows(set, 2)).rows).toEqual([['5000'], ['4999']]);
 });
 
+it("offers DuckDB's own words, and none of ours", async () => {
+  const { keywords, functions } = await dump.call('query.vocabulary', null);
+  expect(keywords).toEqual(expect.arrayContaining(['SELECT', 'QUALIFY']));
+  expect(functions).toEqual(expect.arrayContaining(['date_trunc', 'sum', 'row_number']));
+  expect(functions.join()).not.toContain('dumpscope');
+});
+
 it('runs a query afresh for each run, and only then', async () => {
   const value = async (run) => (await firstRows({ kind: 'query', sql: 'SELECT uuid()', run }, 1)).rows;
   const first = await value(1);

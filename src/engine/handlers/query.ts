@@ -15,6 +15,11 @@ import { columnsOf } from '../query/row-sets.ts';
 /** Past this many tables, completion offers their names only. */
 const MOST_TABLES_WITH_COLUMNS = 5000;
 
+const KEYWORDS = 'SELECT DISTINCT upper(keyword_name) FROM duckdb_keywords()';
+const FUNCTIONS = `SELECT DISTINCT function_name FROM duckdb_functions()
+  WHERE function_type IN ('scalar', 'aggregate', 'macro', 'window')
+  AND function_name ~ '^[a-z]\\w*$' AND function_name !~ '^(dumpscope|icu|pg)_'`;
+
 export const queryCalls: CallHandlers<QueryCalls> = {
   'query.start': async (session, _, job) => {
     const [row] = await (await databaseOf(session)).run('SELECT version()', job);
@@ -25,6 +30,13 @@ export const queryCalls: CallHandlers<QueryCalls> = {
     catalogOf(archive)
       .tables.filter((table) => table.kind !== 'foreign table')
       .map((table, at) => describeTable(table, at < MOST_TABLES_WITH_COLUMNS)),
+
+  'query.vocabulary': async (session, _, job) => {
+    const database = await databaseOf(session);
+    const words = async (sql: string): Promise<string[]> =>
+      (await database.run(sql, job)).map(([word]) => word!);
+    return { keywords: await words(KEYWORDS), functions: await words(FUNCTIONS) };
+  },
 
   'query.run': (session, { sql, run }, job) =>
     withRelation(session, { kind: 'query', sql, run }, job, ({ relation, notices }) => ({

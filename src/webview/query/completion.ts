@@ -1,14 +1,9 @@
-import type { Completion, CompletionSource } from '@codemirror/autocomplete';
-import {
-  keywordCompletionSource,
-  PostgreSQL,
-  schemaCompletionSource,
-  type SQLNamespace,
-} from '@codemirror/lang-sql';
+import { completeFromList, ifNotIn, type Completion, type CompletionSource } from '@codemirror/autocomplete';
+import { PostgreSQL, schemaCompletionSource, type SQLNamespace } from '@codemirror/lang-sql';
 import { syntaxTree } from '@codemirror/language';
 import type { EditorState } from '@codemirror/state';
 import { quoteName } from '../../core/base/quoting.ts';
-import type { QueryTable } from '../../protocol/query.ts';
+import type { QueryTable, Vocabulary } from '../../protocol/query.ts';
 
 type Level = Record<string, { self: Completion; children: SQLNamespace }>;
 
@@ -17,6 +12,7 @@ const ICONS: Record<string, string> = {
   table: 'table',
   view: 'eye',
   column: 'symbol-field',
+  function: 'symbol-method',
 };
 
 export function iconOf({ type = '' }: Completion): HTMLElement {
@@ -65,12 +61,26 @@ function bareColumns(tables: readonly QueryTable[]): CompletionSource {
   };
 }
 
-export function completionSources(tables: readonly QueryTable[]): CompletionSource[] {
+function words({ keywords, functions }: Vocabulary): CompletionSource {
+  const options = [
+    ...keywords.map((label) => ({ label, type: 'keyword', boost: -1 })),
+    ...functions.map((label) => ({ label, type: 'function', boost: -2 })),
+  ];
+  return ifNotIn(
+    ['QuotedIdentifier', 'String', 'LineComment', 'BlockComment', '.', 'CompositeIdentifier'],
+    completeFromList(options),
+  );
+}
+
+export function completionSources(
+  tables: readonly QueryTable[],
+  vocabulary: Vocabulary | undefined,
+): CompletionSource[] {
   const defaultSchema = tables.some(({ path }) => path[0] === 'public') ? 'public' : undefined;
   return [
     schemaCompletionSource({ dialect: PostgreSQL, schema: namespaceOf(tables), defaultSchema }),
     bareColumns(tables),
-    keywordCompletionSource(PostgreSQL, true),
+    ...(vocabulary ? [words(vocabulary)] : []),
   ];
 }
 

@@ -33,6 +33,7 @@ export function QueryView({ entry, active }: ViewProps): JSX.Element {
   const { loaded } = useDump();
   const duckdb = useCall('query.start', null);
   const tables = useCall('query.tables', null, { refresh: loaded, background: true }).value;
+  const vocabulary = useCall('query.vocabulary', null, { background: true }).value;
   const job = useJob('query.run');
   const editor = useRef<EditorView>(null);
   const [run, setRun] = useState<Run>();
@@ -129,6 +130,7 @@ export function QueryView({ entry, active }: ViewProps): JSX.Element {
         editor={editor}
         initial={readSaved(DRAFT) ?? ''}
         tables={tables}
+        vocabulary={vocabulary}
         onChange={(text) => writeSaved(DRAFT, text)}
         onRun={start}
       />

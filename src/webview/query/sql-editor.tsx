@@ -2,6 +2,7 @@ import {
   acceptCompletion,
   autocompletion,
   closeBrackets,
+  closeCompletion,
   closeBracketsKeymap,
 } from '@codemirror/autocomplete';
 import { defaultKeymap, history, historyKeymap } from '@codemirror/commands';
@@ -12,7 +13,7 @@ import { Compartment, type Extension } from '@codemirror/state';
 import { Decoration, EditorView, keymap, lineNumbers, placeholder } from '@codemirror/view';
 import type { JSX, RefObject } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { QueryTable, Span } from '../../protocol/query.ts';
+import type { QueryTable, Span, Vocabulary } from '../../protocol/query.ts';
 import { highlight } from '../definition/highlight.ts';
 import { completionSources, iconOf } from './completion.ts';
 
@@ -20,6 +21,7 @@ interface SqlEditorProps {
   editor: RefObject<EditorView>;
   initial: string;
   tables: readonly QueryTable[] | undefined;
+  vocabulary: Vocabulary | undefined;
   onChange: (text: string) => void;
   onRun: () => void;
 }
@@ -60,7 +62,7 @@ function basics(): Extension {
 }
 
 export function SqlEditor(props: SqlEditorProps): JSX.Element {
-  const { editor, tables } = props;
+  const { editor, tables, vocabulary } = props;
   const parent = useRef<HTMLDivElement>(null);
   const latest = useRef(props);
   latest.current = props;
@@ -84,6 +86,7 @@ export function SqlEditor(props: SqlEditorProps): JSX.Element {
       ],
     });
     function run(): boolean {
+      closeCompletion(view);
       latest.current.onRun();
       return true;
     }
@@ -93,12 +96,12 @@ export function SqlEditor(props: SqlEditorProps): JSX.Element {
 
   useEffect(() => {
     const sources = autocompletion({
-      override: completionSources(tables ?? []),
+      override: completionSources(tables ?? [], vocabulary),
       icons: false,
       addToOptions: [{ position: 0, render: iconOf }],
     });
     editor.current!.dispatch({ effects: completion.reconfigure(sources) });
-  }, [tables]);
+  }, [tables, vocabulary]);
 
   // VS Code acts on every key that reaches the window.
   const onKeyDown = (event: KeyboardEvent): void => void (event.defaultPrevented && event.stopPropagation());
