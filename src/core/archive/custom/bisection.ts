@@ -1,7 +1,7 @@
 import { KiB } from '../../base/bytes.ts';
 import { readAt, type ByteSource } from '../../io/source.ts';
 import { INT_SIZE, intAt } from '../values.ts';
-import { isChunkLength } from './chunks.ts';
+import { isChunkLength } from './joiner.ts';
 
 /** Shorter chunks are rows, which have one length only by chance. */
 const SHORTEST_STRIDE = 1 * KiB;

@@ -6,7 +6,7 @@ import { giveWay, type Job } from '../../base/job.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { Table } from '../../catalog/model.ts';
 import { spoilsOneTable } from '../../rows/counts.ts';
-import { readRaw } from '../../rows/read.ts';
+import { RowScan } from '../../rows/scan.ts';
 import { matchingCells, type CellHit } from './cells.ts';
 import { compilePattern, matchValues, type Match, type Matcher, type SearchQuery } from './pattern.ts';
 import { createPrefilter, type Prefilter } from './prefilter.ts';
@@ -34,6 +34,14 @@ interface Search extends SearchOptions {
   prefilter: Prefilter | undefined;
   match: (values: string[]) => Promise<Match[]>;
   job: Job;
+}
+
+/** How far the search of a table has come. Its rows can lie in several places of a script. */
+interface TableSearch {
+  table: Table;
+  rows: number;
+  hits: number;
+  ended: boolean;
 }
 
 const ENTRIES_AT_ONCE = 500;
@@ -82,12 +90,14 @@ async function* searchDefinitions({ archive, definitions, match, job }: Search):
 
 async function* searchRows(search: Search, wanted: (table: Table) => boolean): AsyncGenerator<Finding> {
   const { archive, job } = search;
-  const searched = new Set<Table>();
+  const searched = new Map<Table, TableSearch>();
   let before = 0;
   for await (const entry of archive.walk({ ...job, onProgress: undefined })) {
     const table = entry.type === 'TABLE DATA' ? catalogOf(archive).tableOf(entry) : undefined;
-    if (!table || searched.has(table) || !wanted(table)) continue;
-    searched.add(table);
+    if (!table || !wanted(table)) continue;
+    const state = searched.get(table) ?? { table, rows: 0, hits: 0, ended: false };
+    searched.set(table, state);
+    if (state.ended) continue;
     await giveWay(job);
     const task = `Searching ${table.qualifiedName}`;
     let read = 0;
@@ -95,23 +105,35 @@ async function* searchRows(search: Search, wanted: (table: Table) => boolean): A
       job.onProgress?.({ task, done: before + (read = done), total: archive.size });
     onProgress({ done: 0 });
     try {
-      yield* searchTable(search, table, { ...job, onProgress });
+      yield* searchEntry(search, entry, state, { ...job, onProgress });
     } catch (error) {
       if (!spoilsOneTable(error)) throw error;
+      state.ended = true;
       yield { kind: 'damage', table, error };
     }
     before += archive.knownExtent(entry)?.length ?? read;
   }
 }
 
-async function* searchTable(search: Search, table: Table, job: Job): AsyncGenerator<Finding> {
-  let room = search.limitPerTable ?? Infinity;
-  for await (const batch of readRaw(search.archive, table, job)) {
-    for await (const hits of matchingCells(batch, search.prefilter, search.match)) {
+async function* searchEntry(
+  search: Search,
+  entry: Entry,
+  state: TableSearch,
+  job: Job,
+): AsyncGenerator<Finding> {
+  for await (const batch of new RowScan(search.archive, entry, { ...job, ahead: true }).batches()) {
+    for await (const hits of matchingCells(
+      { ...batch, firstRow: state.rows },
+      search.prefilter,
+      search.match,
+    )) {
+      const room = (search.limitPerTable ?? Infinity) - state.hits;
       const more = hits.length > room;
-      yield { kind: 'cells', table, hits: more ? hits.slice(0, room) : hits, more };
+      yield { kind: 'cells', table: state.table, hits: more ? hits.slice(0, room) : hits, more };
+      state.ended = more;
       if (more) return;
-      room -= hits.length;
+      state.hits += hits.length;
     }
+    state.rows += batch.count;
   }
 }
