@@ -100,7 +100,7 @@ export function countOf(archive: Archive, entry: Entry, scan: RowScan): RowCount
 
 /** Reads and checks every row of a `TABLE DATA` entry. */
 export async function measureRows(archive: Archive, entry: Entry, job: Job = {}): Promise<RowCount> {
-  const scan = new RowScan(archive, entry, { ...job, ahead: true, countOnly: true });
+  const scan = new RowScan(archive, entry, { ...job, ahead: true, keepsNothing: true, countOnly: true });
   try {
     for (const batches = scan.batches(); !(await batches.next()).done;);
     return countOf(archive, entry, scan);

@@ -1,10 +1,11 @@
 import type { Archive } from '../archive/archive.ts';
 import type { Checkpoint, Cursor, DataPiece, ReadOptions } from '../archive/data-stream.ts';
 import type { Entry } from '../archive/entry.ts';
-import { concat, indexOf, KiB, lastIndexOf, MiB, NO_BYTES } from '../base/bytes.ts';
+import { concat, copyOf, indexOf, KiB, lastIndexOf, MiB, NO_BYTES } from '../base/bytes.ts';
 import { DumpError, isDamage } from '../base/errors.ts';
 import { formatBytes, formatCount } from '../base/format.ts';
 import type { Job } from '../base/job.ts';
+import { recycle } from '../base/spare-memory.ts';
 import { prefetch } from '../base/streams.ts';
 import { catalogOf } from '../catalog/catalog.ts';
 import type { Column, Table } from '../catalog/model.ts';
@@ -37,6 +38,8 @@ export interface ScanOptions extends Job, Pick<ReadOptions, 'wantsCheckpoint' | 
   from?: RowMark;
   /** Decodes the next piece while this one is used: for a pass to the end. */
   ahead?: boolean;
+  /** Says that no batch is kept once the next is asked for, so that its memory can be used again. */
+  keepsNothing?: boolean;
   /** Gives batches without `columns`: parsing the definition of a small table takes longer than its rows. */
   countOnly?: boolean;
 }
@@ -100,6 +103,7 @@ export class RowScan {
       for await (last of options.ahead ? prefetch(pieces) : pieces) {
         this.note(last);
         if ((fault = yield* this.take(last))) break;
+        if (options.keepsNothing) this.letGoOf(last.bytes);
       }
     } catch (error) {
       if (last && isDamage(error)) yield* this.parse(last.end, false);
@@ -113,6 +117,13 @@ export class RowScan {
       last && (isFileText ? last.start.offset + this.position - last.position : last.start.offset);
     const message = `Row ${formatCount(this.rows + 1)} of ${entry.qualifiedName} ${fault.problem}.`;
     throw new DumpError(fault.code, message, { offset }).within({ ...stream.place, entry: entry.reference });
+  }
+
+  private letGoOf(piece: Uint8Array): void {
+    // Parts of earlier pieces are copies already, and a long row has many.
+    for (let at = this.pending.length - 1; this.pending[at]?.buffer === piece.buffer; at--)
+      this.pending[at] = copyOf(this.pending[at]!);
+    recycle(piece);
   }
 
   private note(piece: DataPiece): void {
