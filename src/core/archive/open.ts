@@ -142,7 +142,8 @@ class Opener {
       notices: layers.notices,
     };
     const { path, member } = await (await members()).chooseMember(search, this.job);
-    layers.add({ kind: folder.kind === 'zip' ? 'zip' : 'tar', member: path });
+    const storedName = member?.storedName === path ? undefined : member?.storedName;
+    layers.add({ kind: folder.kind === 'zip' ? 'zip' : 'tar', member: path, storedName });
     choice.member = (member && choice.member?.slice(path.length + 1)) || undefined;
     if (!member) return this.openDirectory(subfolder(folder, path === '.' ? '' : `${path}/`));
     return this.open(layers.hold(await member.open()));

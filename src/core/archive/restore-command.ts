@@ -18,26 +18,37 @@ export function restoreCommand({ archive, wrappers }: Dump, path: string, shell:
   // A cluster's script creates the superuser that already exists, so it cannot stop at the first error.
   const psql = ['psql', '--no-psqlrc', ...(isCluster ? [] : ['--set=ON_ERROR_STOP=on']), target];
   const restorer = isPlain ? psql : ['pg_restore', target];
-  if (wrappers.length === 0)
+  const noticed = (code: string): boolean => archive.notices.some((notice) => notice.code === code);
+  // psql would stop at these. Salvaging would also pass over damage, which has to be the user's choice.
+  const hasMessages = noticed('messages') && archive.problems.length === 0;
+  const needsUs = hasMessages || noticed('encoding-changed') || noticed('line-ends');
+  if (wrappers.length === 0 && !needsUs)
     return command(...restorer, ...(file === '-' ? [] : [isPlain ? `--file=${file}` : file]));
 
   // PowerShell's pipes carry text, and would ruin the bytes.
   const filters =
-    shell === 'posix' && archive.header.format !== 'directory'
+    shell === 'posix' && !needsUs && archive.header.format !== 'directory'
       ? wrappers.map((wrapper, depth) => filterFor(wrapper, depth === 0 ? file : '-'))
       : [];
   if (filters.length > 0 && filters.every((filter) => filter !== undefined)) {
     return [...filters, restorer].map((words) => command(...words)).join(' | ');
   }
   const members = wrappers.flatMap(({ member }) => member ?? []);
-  const script = ['dumpscope', 'sql', ...(members.length > 0 ? [`--member=${members.join('/')}`] : []), file];
+  const options = [
+    ...(members.length > 0 ? [`--member=${members.join('/')}`] : []),
+    ...(hasMessages ? ['--salvage'] : []),
+    // A script that is written anew makes its database only on request.
+    ...(connects && !isCluster && (hasMessages || noticed('encoding-changed')) ? ['--create'] : []),
+  ];
+  const script = ['dumpscope', 'sql', ...options, file];
   return shell === 'posix'
     ? `${command(...script)} | ${command(...psql)}`
     : `${command(...script, '-f', 'restore.sql')}; if ($?) { ${command(...psql, '--file=restore.sql')} }`;
 }
 
 /** The stock program that takes a wrapper off, if there is one. */
-function filterFor({ kind, member = '', length = 0 }: Wrapper, file: string): string[] | undefined {
+function filterFor({ kind, length = 0, ...names }: Wrapper, file: string): string[] | undefined {
+  const member = names.storedName ?? names.member ?? '';
   const input = file === '-' ? [] : [file];
   // unzip reads names as patterns and options.
   const isPlainName = /^[^-*?[\\][^*?[\\]*$/.test(member);

@@ -84,7 +84,8 @@ async function isWholeFile(archive: PlainArchive, options: ScriptOptions, job: J
   if (options.salvage || options.utf8) {
     if (archive.source.access === 'once') return false;
     await archive.load(job);
-    if (options.salvage && archive.problems.length > 0) return false;
+    const hasMessages = archive.notices.some(({ code }) => code === 'messages');
+    if (options.salvage && (archive.problems.length > 0 || hasMessages)) return false;
     if (options.utf8 && archive.entries.some(({ encoding }) => encoding !== UTF8)) return false;
   }
   return !archive.recoded;

@@ -60,7 +60,8 @@ export class ZipFolder implements Folder {
       // Some Windows programs write backslashes.
       const name = record.name.replaceAll('\\', '/').replace(/^(\.\/)+/, '');
       const open = async (): Promise<ByteSource> => openMember(record, await dataOffsetOf(source, record));
-      if (!name.endsWith('/')) folder.byName.set(name, { name, size: record.size, open });
+      if (!name.endsWith('/'))
+        folder.byName.set(name, { name, storedName: record.name, size: record.size, open });
     }
     return folder;
   }
