@@ -55,8 +55,9 @@ export class DumpEditor {
     payload: Events[Name],
     preserveFocus = false,
   ): void {
-    if (!this.panel.visible || !(preserveFocus || this.panel.active))
-      this.panel.reveal(undefined, preserveFocus);
+    // A panel is active even while the side bar has the focus. A command may go on to open a quick pick.
+    const needsFocus = !preserveFocus && (name !== 'command' || !this.panel.active);
+    if (needsFocus || !this.panel.visible) this.panel.reveal(undefined, preserveFocus);
     const send = (): void => this.peer?.emit(name, payload);
     if (this.place) send();
     else this.waiting.push(send);

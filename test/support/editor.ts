@@ -102,8 +102,13 @@ export class Editor {
 
   /** Runs a command by the title that the Command Palette shows. */
   async runCommand(title: string): Promise<void> {
-    await this.openPalette();
-    await this.pick(title, `>${title}`);
+    // A webview takes the focus a moment after it is told to, which closes a palette that has just opened.
+    await retry(async () => {
+      await this.openPalette();
+      await this.quickInput.fill(`>${title}`, { timeout: 5000 });
+      await this.quickPickRow(title).click({ trial: true, timeout: 5000 });
+    });
+    await this.quickPickRow(title).click();
   }
 
   /** Types into the open quick pick and chooses the first row that contains `label`. */
@@ -115,7 +120,12 @@ export class Editor {
   /** Answers the open input box or file dialog. */
   async answer(text: string): Promise<void> {
     await this.quickInput.fill(text);
-    await this.quickInput.press('Enter');
+    if (!text.endsWith('/')) return this.quickInput.press('Enter');
+    // A dialog ignores Enter while it is listing the folder.
+    await retry(async () => {
+      if (await this.quickInput.isVisible()) await this.page.keyboard.press('Enter');
+      await this.quickInput.waitFor({ state: 'hidden', timeout: 2000 });
+    });
   }
 
   /** Right-clicks, in the workbench or in a webview, and follows the labels through the menu and its submenus. */

@@ -145,7 +145,7 @@ export const extractCommands: Commands = {
     const { engine, document, name } = subject;
     if (!document.file.isLocal || document.summary?.wrappers.length) {
       throw new DumpError('unsupported', `pg_restore cannot read ${document.file.name} as it is.`, {
-        hint: 'Save the dump itself to a disk first, or use Extract SQL.',
+        hint: 'Repair Dump saves a copy that it can read, and Extract SQL needs none.',
       });
     }
     const request = await askWhat(subject, `pg_restore Command for ${name}`, answersIn(clicked));

@@ -44,7 +44,7 @@ export async function repair(workbench: Workbench, clicked?: Clicked, given?: Re
   const order = { path: pathToWrite(uri), protect, chunkSize: choice.chunkSize };
   const { size, changes, losses, verified } = await offeringSalvage('Repair', (salvage) =>
     document.keepAliveFor(
-      withProgress('Repair', (job) =>
+      withProgress(`Repair ${document.file.name}`, (job) =>
         engine.call('repair.write', { ...order, salvage: salvage || choice.salvage }, job),
       ),
     ),

@@ -50,12 +50,22 @@ function DefinitionPage({ definition }: { definition: Definition }): JSX.Element
         <Kind of={entry} />
         <span class="spacer" />
         {table !== undefined && (
-          <Button kind="quiet" icon="table" onClick={() => go({ view: 'data', entry: table })}>
-            Show Data
+          <Button
+            kind="quiet"
+            icon="table"
+            title="Show Data"
+            onClick={() => go({ view: 'data', entry: table })}
+          >
+            <span class="wide-only">Show Data</span>
           </Button>
         )}
-        <Button kind="quiet" icon="export" onClick={() => void host.call('extractSql', { ids: [entry.id] })}>
-          Extract SQL…
+        <Button
+          kind="quiet"
+          icon="export"
+          title="Extract SQL…"
+          onClick={() => void host.call('extractSql', { ids: [entry.id] })}
+        >
+          <span class="wide-only">Extract SQL…</span>
         </Button>
         {sql && !cut && <CopyButton text={`${sql}\n`} label="Copy SQL" />}
       </div>
