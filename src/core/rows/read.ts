@@ -15,8 +15,6 @@ import { RowScan } from './scan.ts';
 export interface RowOptions extends Job {
   /** Adds the rows of partitions and child tables, with the parent's columns. */
   withChildren?: boolean;
-  /** For `readRaw`: how many of the entries were read before a plain dump gained more. */
-  skipEntries?: number;
 }
 
 /** The entries that hold a table's rows, in file order. */
@@ -132,7 +130,7 @@ export async function* readRaw(
 ): AsyncGenerator<RawBatch> {
   let columns: readonly Column[] | undefined = statedColumns(table, options);
   let firstRow = 0;
-  for (const entry of dataEntries(archive, table, options).slice(options.skipEntries)) {
+  for (const entry of dataEntries(archive, table, options)) {
     const { signal, onProgress } = options;
     for await (const batch of new RowScan(archive, entry, { signal, onProgress, ahead: true }).batches()) {
       yield withColumnsOf(archive, table, { ...batch, firstRow }, (columns ??= batch.columns));
