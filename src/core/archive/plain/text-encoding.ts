@@ -8,7 +8,7 @@ export type Appearance = 'ascii' | 'utf8' | 'other' | 'mixed';
 const UTF8_CHARACTER = /[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}/g;
 const CUT_CHARACTERS = /^[\x80-\xbf]{1,3}|[\xc2-\xf4][\x80-\xbf]{0,2}$/g;
 const HIGH_BYTE = /[\x80-\xff]/;
-const NAME_THE_ENCODING = 'If the text looks wrong, choose its encoding (--encoding).';
+const NAME_THE_ENCODING = 'If the text looks wrong, name its encoding.';
 
 /** The bytes may start and end in the middle of a character. */
 export function appearanceOf(bytes: Uint8Array): Appearance {
