@@ -121,56 +121,78 @@ export class DataStream {
     createDecoder: (options: DecoderOptions) => Promise<Decoder>,
     options: ReadOptions,
   ): AsyncGenerator<DataPiece> {
-    const { from, wantsCheckpoint } = options;
-    const decoder = await createDecoder({
-      resumable: !!wantsCheckpoint,
-      state: from?.state,
-    });
-    let position = from?.position ?? 0;
-    let checkpoint: Checkpoint | undefined;
-    let last: StoredPiece | undefined;
-
-    async function* emit(output: AsyncIterable<Uint8Array>): AsyncGenerator<DataPiece> {
-      for await (const bytes of output) {
-        await giveWay(options);
-        if (bytes.length === 0 || !last) continue;
-        yield { bytes, start: last.start, end: last.end, position, checkpoint };
-        position += bytes.length;
-        checkpoint = undefined;
-      }
-    }
-
-    /** Inputs that the decoder has been given, and their output. */
-    const given: [StoredPiece, AsyncIterable<Uint8Array>][] = [];
-    function emitOldest(): AsyncGenerator<DataPiece> {
-      const [piece, output] = given.shift()!;
-      last = piece;
-      return emit(output);
-    }
-
+    const decoder = await createDecoder({ resumable: !!options.wantsCheckpoint, state: options.from?.state });
+    const decoding = new Decoding(decoder, options);
     try {
       let failure: Error | undefined;
       for await (const piece of untilFailure(this.stored(options), (error) => (failure = error))) {
-        if (!checkpoint && wantsCheckpoint?.(position)) {
-          const state = decoder.save();
-          checkpoint = state && { position, cursor: piece.start, state };
-        }
-        given.push([piece, decoder.decode(piece.bytes)]);
-        while (given.length > (decoder.lead ?? 0)) yield* emitOldest();
+        decoding.give(piece);
+        while (decoding.untaken > (decoder.lead ?? 0)) yield* decoding.take();
       }
-      while (given.length > 0) yield* emitOldest();
+      while (decoding.untaken > 0) yield* decoding.take();
       if (failure && !isCut(failure)) throw failure;
       // The decoder may hold the start of a block that was cut, and the rows in it are good.
       yield* untilFailure(
-        emit(decoder.finish()),
+        decoding.finish(),
         (error) => (failure = isCut(error) ? (failure ?? error) : error),
       );
       if (failure) throw failure;
     } catch (error) {
-      const cursor = isCut(error) ? last?.end : last?.start;
+      const cursor = isCut(error) ? decoding.origin?.end : decoding.origin?.start;
       throw located(error, { ...this.place, offset: cursor?.offset ?? this.place.offset });
     } finally {
       decoder.close();
+    }
+  }
+}
+
+/** One pass through a decoder. It gives each piece of output its position, its origin and any checkpoint. */
+class Decoding {
+  /** The input whose output was taken last. */
+  origin: StoredPiece | undefined;
+  private position: number;
+  private checkpoint: Checkpoint | undefined;
+  private readonly given: [StoredPiece, AsyncIterable<Uint8Array>][] = [];
+
+  constructor(
+    private readonly decoder: Decoder,
+    private readonly options: ReadOptions,
+  ) {
+    this.position = options.from?.position ?? 0;
+  }
+
+  get untaken(): number {
+    return this.given.length;
+  }
+
+  give(piece: StoredPiece): void {
+    const { decoder, position } = this;
+    if (!this.checkpoint && this.options.wantsCheckpoint?.(position)) {
+      const state = decoder.save();
+      this.checkpoint = state && { position, cursor: piece.start, state };
+    }
+    this.given.push([piece, decoder.decode(piece.bytes)]);
+  }
+
+  /** The output of the oldest input. */
+  take(): AsyncGenerator<DataPiece> {
+    const [piece, output] = this.given.shift()!;
+    this.origin = piece;
+    return this.emit(output);
+  }
+
+  finish(): AsyncGenerator<DataPiece> {
+    return this.emit(this.decoder.finish());
+  }
+
+  private async *emit(output: AsyncIterable<Uint8Array>): AsyncGenerator<DataPiece> {
+    for await (const bytes of output) {
+      await giveWay(this.options);
+      const { origin, position, checkpoint } = this;
+      if (bytes.length === 0 || !origin) continue;
+      yield { bytes, start: origin.start, end: origin.end, position, checkpoint };
+      this.position += bytes.length;
+      this.checkpoint = undefined;
     }
   }
 }

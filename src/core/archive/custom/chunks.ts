@@ -12,6 +12,10 @@ import { ChunkJoiner } from './joiner.ts';
 const MOST_CLOSING_ZEROS = 3 * INT_SIZE - 1;
 /** An lz4 frame ends in four. */
 const ZEROS_ENDING_A_STREAM = 4;
+const SHORT_LIST = 8 * KiB;
+
+/** The read that took in a short list holds the next ones too, and there can be a million. */
+const idleScanners = new WeakMap<ByteSource, Scanner>();
 
 export { isChunkLength } from './joiner.ts';
 
@@ -48,7 +52,9 @@ export class ChunkList {
     job: Job,
   ): ReturnType<StoredReader> {
     await source.reach?.(from.offset, job);
-    const scanner = new Scanner(source, from.offset);
+    const scanner = idleScanners.get(source) ?? new Scanner(source);
+    idleScanners.delete(source);
+    scanner.seek(from.offset);
     const joiner = new ChunkJoiner(from.chunk ?? 0, from.chunkLeft ?? 0, tally);
     const cursor = (): Cursor => ({
       offset: scanner.position,
@@ -78,6 +84,7 @@ export class ChunkList {
       if (bytes.length > 0) yield { bytes, start, end: cursor() };
     }
     if (joiner.stop === 'damage') throw badChunkLength(scanner.position);
+    if (scanner.position - from.offset < SHORT_LIST) idleScanners.set(source, scanner);
   }
 }
 
