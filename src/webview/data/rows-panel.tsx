@@ -56,7 +56,8 @@ export function RowsPanel(props: RowsPanelProps): JSX.Element {
   const { grid, count, counted } = rows;
   const { sorting } = props;
   const sort = sorting?.sort;
-  const [paneOpen, setPaneOpen] = useSaved('rows.paneOpen', false);
+  const { kind } = rows.set.kind === 'sorted' ? rows.set.of : rows.set;
+  const [paneOpen, setPaneOpen] = useSaved(`rows.paneOpen.${kind}`, false);
   // Not saved: it reads the whole table, which should never start unasked.
   const [profiling, setProfiling] = useState(false);
   const [search, setSearch] = useState<Search>();
