@@ -1,5 +1,5 @@
 import lz4 from 'lz4js';
-import { Readable } from 'node:stream';
+import { Readable, type Duplex } from 'node:stream';
 import zlib from 'node:zlib';
 import type { Compression } from '../core/archive/archive.ts';
 import { concat, KiB } from '../core/base/bytes.ts';
@@ -22,7 +22,7 @@ export function encode(compression: Compression, raw: ByteStream): ByteStream {
   if (compression === 'zstd' && !('createZstdCompress' in zlib)) return storedZstdFrame(raw);
   const compressor =
     compression === 'gzip' ? zlib.createDeflate({ chunkSize: 128 * KiB }) : zlib.createZstdCompress();
-  return Readable.from(raw, { highWaterMark: 1 }).compose(compressor);
+  return Readable.from(raw, { highWaterMark: 1 }).compose<Duplex>(compressor);
 }
 
 async function* blocksOf(raw: ByteStream, size: number): ByteStream {

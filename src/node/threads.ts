@@ -7,8 +7,8 @@ import type { Entry } from '../core/archive/entry.ts';
 import { DumpError, type ErrorCode, type ErrorDetails } from '../core/base/errors.ts';
 import { unlessCancelled, type Job, type Progress } from '../core/base/job.ts';
 
-/** Each thread holds its own TOC and buffers, and storage rarely feeds more. */
-const MOST_THREADS = 3;
+/** Each thread costs some 55 MiB for its own TOC and buffers, and a whole pass is to stay within 256. */
+const MOST_THREADS = 2;
 /** A larger nursery only keeps more dead buffers alive. */
 const NURSERY_MB = 8;
 

@@ -99,6 +99,20 @@ describe('the verdict is honest', () => {
     });
   });
 
+  test("about rows that were added by hand to pg_dump's file", async () => {
+    const added = "CREATE TABLE t (at timestamp);\nINSERT INTO t VALUES ('2020-01-01');\n";
+    const script = Buffer.concat([read('damaged/original/shop.sql'), Buffer.from(added)]);
+    expect((await verifyDump(await openBytes(script))).tables.at(-1)).toMatchObject({
+      name: 't',
+      status: 'whole',
+    });
+  });
+
+  test("about a changed value in pg_dump's plain SQL", async () => {
+    const script = read('plain/pg18.sql').toString('latin1').replaceAll('2024-02-29', '2024-02-30');
+    expect((await verifyDump(await openBytes(Buffer.from(script, 'latin1')))).verdict).toBe('damaged');
+  });
+
   test('about tables without data', async () => {
     expect((await verify(corpusPath('archives/pg18-none-piped.dump'))).notes).toEqual([
       { code: 'no-data-entry', message: expect.stringMatching(/^1 table .*public\.big_cell/) },

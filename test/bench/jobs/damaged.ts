@@ -12,7 +12,7 @@ interface Run {
 }
 
 const PROBE = ['--require', join(import.meta.dirname, '../probe.cjs')];
-/** Standard error is free for this, since `--json` puts even a refusal on standard output. */
+/** Makes the processor time the last line of standard error. */
 const CPU_PROBE = [
   '--import',
   'data:text/javascript,process.on("exit", () => console.error(JSON.stringify(process.cpuUsage())))',
@@ -26,9 +26,9 @@ function verify(file: string): Run {
     encoding: 'utf8',
     timeout: HANG_MS,
   });
-  const [, report, cpu, usage] = output;
+  const [, report, messages, usage] = output;
   if (error || !JSON.parse(report!).verdict) throw new Error(`${file} got no verdict.`, { cause: error });
-  const { user, system } = JSON.parse(cpu!);
+  const { user, system } = JSON.parse(messages!.trimEnd().split('\n').at(-1)!);
   return { file, cpuMs: (user + system) / 1000, peakBytes: JSON.parse(usage!).peakBytes };
 }
 

@@ -76,11 +76,15 @@ export class ArchiveWriter {
     const survivor = this.plan.flawed.get(entry.id);
     const asItIs =
       archive instanceof CustomArchive && archive.toc.knownCodec && !survivor && !this.options.chunkSize;
-    if (asItIs) return yield* copyBlock(archive, entry, job);
+    if (asItIs) yield* copyBlock(archive, entry, job);
+    else {
+      yield blockHeadOf(entry);
+      yield* entry.type === 'BLOBS' ? this.objects(entry, survivor, job) : this.rows(entry, survivor, job);
+    }
+  }
 
-    yield blockHeadOf(entry);
-    if (entry.type === 'BLOBS') return yield* this.objects(entry, survivor, job);
-    const data = await archive.data(entry, job);
+  private async *rows(entry: Entry, survivor: Survivor | undefined, job: Job): ByteStream {
+    const data = await this.archive.data(entry, job);
     yield* this.chunkList(
       survivor
         ? this.options.encode(
@@ -120,8 +124,8 @@ export class ArchiveWriter {
   /** The stream in the codec of the new file, without recompressing where it is in that codec already. */
   private async *stored(data: DataStream, job: Job): ByteStream {
     const sameCodec = data.codec === (this.compression === 'gzip' ? 'zlib' : this.compression);
-    if (!sameCodec) return yield* this.options.encode(this.compression, data.bytes(job));
-    for await (const { bytes } of data.stored(job)) yield bytes;
+    if (sameCodec) for await (const { bytes } of data.stored(job)) yield bytes;
+    else yield* this.options.encode(this.compression, data.bytes(job));
   }
 
   private async *chunkList(stream: ByteStream): ByteStream {

@@ -8,11 +8,17 @@ import { catalogOf, type Catalog } from '../../catalog/catalog.ts';
 import type { Table } from '../../catalog/model.ts';
 import { storedColumns } from '../../rows/columns.ts';
 import { statedColumns } from '../../rows/read.ts';
-import type { DataCheck } from '../verify/check-data.ts';
 import type { WrittenEntry } from './toc-writer.ts';
 
 /** What verifying found for one entry with data. */
-export type Survivor = DataCheck & { id: number };
+export interface Survivor {
+  id: number;
+  status: 'whole' | 'partial' | 'corrupt' | 'missing';
+  rows: number;
+  lostOids?: number[];
+  unchecked?: string;
+  error?: DumpError;
+}
 
 export interface Loss {
   kind: 'rows' | 'large-objects' | 'constraint' | 'definition';

@@ -2,6 +2,7 @@ import type { Archive } from '../../archive/archive.ts';
 import type { DataTask } from '../../archive/data-tasks.ts';
 import { declaredOids } from '../../archive/declared-objects.ts';
 import type { Entry } from '../../archive/entry.ts';
+import { PlainEntry } from '../../archive/plain/plain-entry.ts';
 import { UTF8 } from '../../base/encoding.ts';
 import { DumpError, isDamage } from '../../base/errors.ts';
 import { formatCount } from '../../base/format.ts';
@@ -61,8 +62,10 @@ async function checkTable(archive: Archive, entry: Entry, check: DataCheck, job:
   try {
     await checkRows(archive, entry, check, job);
   } catch (error) {
-    if (isDamage(error) || !spoilsOneTable(error)) throw error;
-    check.unchecked = (error as DumpError).message;
+    if (!spoilsOneTable(error)) throw error;
+    const { message } = error;
+    if (isDamage(error)) throw error;
+    check.unchecked = message;
     await checkStream(archive, entry, check, job);
   }
 }
@@ -83,7 +86,11 @@ async function checkRows(archive: Archive, entry: Entry, check: DataCheck, job: 
     throw new DumpError('missing-data', 'The data file is empty.', stream.place);
   }
   let values: ValueCheck | undefined;
-  for await (const batch of new RowScan(archive, entry, { ...job, ahead: true }).batches()) {
+  for await (const batch of new RowScan(archive, entry, {
+    ...job,
+    ahead: true,
+    keepsNothing: true,
+  }).batches()) {
     const wrong = (values ??= valueCheckFor(archive, entry, batch.columns)).firstWrong(batch);
     check.rows += wrong?.row ?? batch.count;
     if (wrong) {
@@ -96,7 +103,8 @@ async function checkRows(archive: Archive, entry: Entry, check: DataCheck, job: 
 function valueCheckFor(archive: Archive, entry: Entry, columns: readonly Column[]): ValueCheck {
   const catalog = catalogOf(archive);
   // A server reads many more spellings than it writes, and people and other tools use them.
-  const byServer = archive.header.dumpVersion !== undefined;
+  const byServer =
+    archive.header.dumpVersion !== undefined && (!(entry instanceof PlainEntry) || entry.headed);
   const types = columns.map(({ type }) =>
     byServer && type ? catalog.baseType(type, catalog.tableOf(entry)!) : undefined,
   );
