@@ -1,4 +1,5 @@
 // Takes the pictures of the README and the Marketplace from the packaged extension, on the sample dump.
+// They use the fonts Inter and JetBrains Mono, and are shrunk by pngquant, where those are installed.
 import { spawnSync } from 'node:child_process';
 import { copyFileSync, mkdirSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -22,8 +23,8 @@ const SETTINGS = {
   'workbench.statusBar.visible': false,
 };
 const CLUTTER = '.notifications-toasts, .context-view, .monaco-hover { display: none !important }';
-const FOCUS_MARKS =
-  ':focus-visible { outline: none !important } .cm-cursorLayer { display: none !important }';
+const FONT = 'body, .monaco-workbench { font-family: Inter, system-ui, sans-serif !important }';
+const FOCUS_MARKS = ':focus-visible { outline: none !important }';
 
 const QUERY = `SELECT g.name AS genre, count(DISTINCT l.order_id) AS orders,
   sum(l.quantity) AS copies, sum(l.quantity * l.unit_price) AS revenue
@@ -35,24 +36,43 @@ GROUP BY genre ORDER BY revenue DESC`;
 /** Each sets up one picture, and goes on from the one before. */
 const SCENES = {
   async overview({ editor, view }) {
-    await editor.treeItem('sales').locator('.monaco-tl-twistie').click();
+    for (const schema of ['sales', 'catalog'])
+      await editor.treeItem(schema).locator('.monaco-tl-twistie').click();
+    await view.locator('.section-title').click();
     await view.locator('.section-title .muted').waitFor();
   },
 
   async data({ editor, view }) {
-    await editor.runCommand('Dumpscope: Go to Object');
-    await editor.page.getByPlaceholder('A name, an entry id').waitFor();
-    await editor.pick('orders', 'sales.orders');
-    await view.getByText('16,000 rows').waitFor();
-    await editor.treeItem('orders').locator('.monaco-tl-twistie').click();
-    await editor.treeItem('Columns').waitFor();
-    await view.locator('[aria-rowindex="6"] [aria-colindex="2"]').click();
-    for (let step = 0; step < 6; step++) await editor.page.keyboard.press('ArrowRight');
-    await editor.page.keyboard.press('Enter');
-    await view.locator('.json-key').first().waitFor();
+    const grid = view.getByRole('grid');
+    const press = async (key, times = 1) => {
+      for (let done = 0; done < times; done++) await grid.press(key);
+    };
+    const goToColumn = async (index) => {
+      await press('Home');
+      await press('ArrowRight', index);
+    };
+    await editor.treeItem('books').click();
+    await view.getByText('480 rows').waitFor();
+    await press('ArrowDown', 4);
+    // Two runs of three columns make way for the cover.
+    for (const { first, hidden } of [
+      { first: 2, hidden: 3 },
+      { first: 4, hidden: 6 },
+    ]) {
+      await goToColumn(first);
+      await press('Shift+ArrowRight', 2);
+      await editor.contextMenu(view.locator('[data-active]'), 'Hide Column');
+      await view.getByText(`Show ${hidden} hidden columns`).waitFor();
+    }
+    await goToColumn(4);
+    await press('Enter');
+    await view.getByRole('img', { name: 'The value as a picture' }).waitFor();
+    await drag(editor, view.locator('.value-sash'), 80);
+    await grid.evaluate((element) => (element.scrollLeft = 0));
   },
 
   async diagram({ view, tab }) {
+    await view.getByRole('button', { name: 'Close Value Pane' }).click();
     await tab('Diagram');
     await view.getByText(/\d+ foreign keys/).waitFor();
   },
@@ -68,9 +88,11 @@ const SCENES = {
     await input.fill(QUERY);
     await input.press('ControlOrMeta+Enter');
     await view.getByRole('columnheader', { name: 'revenue' }).waitFor();
+    await view.getByRole('gridcell').first().click();
   },
 
   async compare({ editor, view }) {
+    await editor.runCommand('View: Toggle Primary Side Bar Visibility');
     await editor.runCommand('Dumpscope: Compare Dump With');
     await editor.page.getByPlaceholder('The earlier dump').waitFor();
     await editor.pick(NEXT_DAY);
@@ -85,19 +107,28 @@ async function foldExplorer({ page }) {
   await page.locator('.pane-header.expanded').filter({ hasNotText: 'Dump Contents' }).first().click();
 }
 
-async function capture(editor, path) {
-  const { page, webview } = editor;
-  await webview.locator('html').evaluate((root, rules) => {
+async function drag({ page }, handle, pixels) {
+  const { x, y, width, height } = await handle.boundingBox();
+  await page.mouse.move(x + width / 2, y + height / 2);
+  await page.mouse.down();
+  await page.mouse.move(x + width / 2 + pixels, y + height / 2);
+  await page.mouse.up();
+}
+
+/** The content policy of a webview refuses a style element. */
+function addStyle(frame, rules) {
+  return frame.locator('html').evaluate((root, text) => {
     const sheet = new globalThis.CSSStyleSheet();
-    sheet.replaceSync(rules);
+    sheet.replaceSync(text);
     root.ownerDocument.adoptedStyleSheets.push(sheet);
-  }, FOCUS_MARKS);
+  }, rules);
+}
+
+async function capture({ page }, path) {
   await page.mouse.move(0, 0);
   // Scrollbars fade, and figures settle.
   await page.waitForTimeout(1500);
-  const { y, height } = await page.locator('.part.sidebar').boundingBox();
-  const clip = { x: 0, y, width: page.viewportSize().width, height };
-  await page.screenshot({ path, clip, style: CLUTTER, animations: 'disabled' });
+  await page.screenshot({ path, style: CLUTTER, animations: 'disabled' });
   const { error } = spawnSync('pngquant', ['--force', '--strip', '--nofs', '--output', path, path]);
   const size = `${Math.round(statSync(path).size / 1024)} KiB`;
   console.log(`${relative(ROOT, path)}: ${size}${error ? ' (install pngquant to make it smaller)' : ''}`);
@@ -114,7 +145,6 @@ await obtain(TOOLS.chromium);
 await import('./lib/typescript.js');
 const { Editor } = await import('../test/support/editor.ts');
 
-process.env.FONTCONFIG_FILE ??= join(import.meta.dirname, 'screenshot-fonts.conf');
 mkdirSync(FOLDER, { recursive: true });
 mkdirSync(WORKSPACE);
 process.once('exit', () => rmSync(WORKSPACE, { recursive: true, force: true }));
@@ -123,7 +153,7 @@ const editor = await Editor.start({
   folder: WORKSPACE,
   settings: SETTINGS,
   duckdb: true,
-  viewport: { width: 1360, height: 800 },
+  viewport: { width: 1400, height: 800 },
   deviceScaleFactor: 2,
 });
 try {
@@ -136,6 +166,8 @@ try {
   await editor.treeItem('sales').waitFor();
   await editor.runCommand('View: Keep Editor');
   await foldExplorer(editor);
+  await addStyle(editor.page, FONT);
+  await addStyle(editor.webview, `${FONT} ${FOCUS_MARKS}`);
   editor.page.setDefaultTimeout(20_000);
   for (const [name, setUp] of Object.entries(SCENES)) {
     // The picture shows what went wrong, and the others are still worth having.
