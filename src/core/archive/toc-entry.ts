@@ -117,6 +117,11 @@ export class TocEntry extends Entry {
     return recentTypes[slot]!;
   }
 
+  tagStartsWith(prefix: Raw): boolean {
+    const length = Math.min(this.lengthOf(Slot.tag), prefix.length);
+    return spells(this.page.stored, this.startOf(Slot.tag), length, prefix);
+  }
+
   /** With `startOf` and `lengthOf`, gives a field without making a string of it. */
   get stored(): Uint8Array {
     return this.page.stored;

@@ -28,12 +28,15 @@ export class Pieces {
   *flush(): Generator<Uint8Array, void> {
     const { piece, length } = this;
     this.length = 0;
-    if (length === 0) return;
-    if (length >= WORTH_REUSING || piece.length < WORTH_REUSING) return yield piece.subarray(0, length);
-    // A receiver that keeps a short piece should not keep all this memory with it.
-    const short = allocatePiece(length);
-    short.set(piece.subarray(0, length));
-    recycle(piece);
-    yield short;
+    if (length > 0) yield trimmed(piece, length);
   }
+}
+
+/** A receiver that keeps a short piece should not keep the memory of a long one with it. */
+function trimmed(piece: Uint8Array, length: number): Uint8Array {
+  if (length >= WORTH_REUSING || piece.length < WORTH_REUSING) return piece.subarray(0, length);
+  const short = allocatePiece(length);
+  short.set(piece.subarray(0, length));
+  recycle(piece);
+  return short;
 }

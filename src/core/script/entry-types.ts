@@ -1,4 +1,5 @@
 import type { Entry } from '../archive/entry.ts';
+import { TocEntry } from '../archive/toc-entry.ts';
 
 /** They describe the session, not an object, so the opening `SET` block stands for them. */
 export function isSetting(type: string): boolean {
@@ -27,6 +28,7 @@ export function isRoutine(type: string): boolean {
 }
 
 export function tagStartsWith(entry: Entry, prefix: string): boolean {
+  if (entry instanceof TocEntry) return entry.tagStartsWith(prefix);
   return entry.raw('tag')?.startsWith(prefix) ?? false;
 }
 

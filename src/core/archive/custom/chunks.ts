@@ -17,8 +17,6 @@ const SHORT_LIST = 8 * KiB;
 /** The read that took in a short list holds the next ones too, and there can be a million. */
 const idleScanners = new WeakMap<ByteSource, Scanner>();
 
-export { isChunkLength } from './joiner.ts';
-
 export function badChunkLength(offset: number): DumpError {
   return new DumpError('corrupt', 'The length of a chunk is damaged.', { offset });
 }

@@ -2,7 +2,8 @@ import { KiB, MiB } from '../../base/bytes.ts';
 import type { Scanner } from '../../io/scanner.ts';
 import { INT_SIZE, intAt } from '../values.ts';
 import { sizeClassOf, type ChunkTally } from './chunk-tally.ts';
-import { badChunkLength, endsInData, isChunkLength } from './chunks.ts';
+import { badChunkLength, endsInData } from './chunks.ts';
+import { isChunkLength } from './joiner.ts';
 
 /** Whether to read the bytes between two chunk lengths, or to ask for the lengths alone. */
 export type Gait = 'read' | 'seek';
