@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 const shared = {
@@ -14,6 +15,8 @@ const project = (test) => ({
 export default defineConfig({
   server: { watch: { ignored: ['**/.cache/**'] } },
   test: {
+    // vitest would leave one core idle, and so half of a small machine.
+    maxWorkers: Math.min(availableParallelism(), 4),
     globalSetup: 'test/support/global-setup.js',
     reporters: ['default', './test/support/summary-reporter.js'],
     projects: [

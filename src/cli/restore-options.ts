@@ -5,7 +5,7 @@ import { DUMP_OPTIONS } from './common-options.ts';
 const NAMES = { value: 'NAME', multiple: true } as const;
 
 /** The options that choose entries. */
-export const FILTER_OPTIONS = {
+const FILTER_OPTIONS = {
   table: { ...NAMES, short: 't', help: 'This table, view or sequence, by its exact name' },
   schema: { ...NAMES, short: 'n', help: 'Only what is in this schema' },
   'exclude-schema': { ...NAMES, short: 'N', help: 'Nothing in this schema' },
@@ -66,7 +66,7 @@ const CONNECTION_OPTIONS = {
 } as const;
 
 /** Known, so that a pg_restore command line either works or is told why not. */
-export const UNLISTED_OPTIONS = {
+const UNLISTED_OPTIONS = {
   help: { short: '?' },
   jobs: { short: 'j', value: 'N' },
   format: { short: 'F', value: 'NAME' },

@@ -2,7 +2,7 @@ import { quoteCommand, type Shell } from '../base/quoting.ts';
 import type { Dump, Wrapper } from './dump.ts';
 
 /** libpq takes a name with `=` or a URI's prefix for connection settings, which could name another host. */
-export function dbnameArgument(database: string): string {
+function dbnameArgument(database: string): string {
   const isSettings = /=|^postgres(ql)?:\/\//.test(database);
   return `--dbname=${isSettings ? `dbname='${database.replace(/['\\]/g, '\\$&')}'` : database}`;
 }

@@ -11,7 +11,9 @@ export const NO_BYTES: Uint8Array = new Uint8Array(0);
 
 // The global Buffer is what iconv-lite needs too. It searches and converts many times faster than a loop.
 function view(bytes: Uint8Array): Buffer {
-  return bytes instanceof Buffer ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  return bytes instanceof Buffer
+    ? (bytes as Buffer)
+    : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
 /** Memory that is not cleared: fill it before showing it. Beware that its `slice` does not copy. */

@@ -25,7 +25,7 @@ export class Pieces {
   }
 
   /** Gives what has gathered, if anything. */
-  *flush(): Generator<Uint8Array, void> {
+  *flush(): Generator<Uint8Array, void, void> {
     const { piece, length } = this;
     this.length = 0;
     if (length > 0) yield trimmed(piece, length);

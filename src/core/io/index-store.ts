@@ -12,11 +12,3 @@ export const NO_STORE: IndexStore = {
   load: () => Promise.resolve(undefined),
   save: () => Promise.resolve(),
 };
-
-/** Keeps the sections of one member of a wrapper apart from those of the others. */
-export function scopedStore(store: IndexStore, scope: string): IndexStore {
-  return {
-    load: (section) => store.load(`${scope}/${section}`),
-    save: (section, value) => store.save(`${scope}/${section}`, value),
-  };
-}

@@ -6,7 +6,7 @@ import type { Folder, Member } from './folder.ts';
 import { Scanner } from './scanner.ts';
 import { readAt, sliceSource, type ByteSource } from './source.ts';
 
-export const TAR_BLOCK = 512;
+const TAR_BLOCK = 512;
 const LARGEST_EXTENDED_HEADER = 64 * KiB;
 /** After damage, this much is searched for a header between two chances to stop. */
 const SEARCH_STEP = 1 * MiB;

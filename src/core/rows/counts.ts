@@ -99,7 +99,7 @@ export function countOf(archive: Archive, entry: Entry, scan: RowScan): RowCount
 }
 
 /** Reads and checks every row of a `TABLE DATA` entry. */
-export async function measureRows(archive: Archive, entry: Entry, job: Job = {}): Promise<RowCount> {
+async function measureRows(archive: Archive, entry: Entry, job: Job = {}): Promise<RowCount> {
   const scan = new RowScan(archive, entry, { ...job, ahead: true, keepsNothing: true, countOnly: true });
   try {
     for (const batches = scan.batches(); !(await batches.next()).done;);

@@ -57,7 +57,7 @@ export function parseCondition(text: string): Condition {
 }
 
 /** As in SQL, NULL passes no comparison. */
-export function cellTest(
+function cellTest(
   catalog: Catalog,
   table: Table,
   column: Column,

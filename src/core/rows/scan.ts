@@ -20,7 +20,7 @@ import type { RawBatch } from './row.ts';
 import { withinStringLimit } from './string-limit.ts';
 
 /** Just under the longest string that V8 can make. */
-export const LARGEST_ROW = 500 * MiB;
+const LARGEST_ROW = 500 * MiB;
 const SMALL = 64 * KiB;
 
 /** A place between two rows of one entry, from which reading can go on. */

@@ -57,7 +57,7 @@ export function groupOids(group: Entry): string[] {
     .map((oid) => checkedOid(group, oid));
 }
 
-export function checkedOid(entry: Entry, oid: Raw | null): string {
+function checkedOid(entry: Entry, oid: Raw | null): string {
   if (oid && /^\d{1,10}$/.test(oid)) return oid;
   throw new DumpError('corrupt', 'The OID of a large object is not a number.', { entry: entry.reference });
 }

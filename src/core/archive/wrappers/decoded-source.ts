@@ -15,7 +15,7 @@ const FIRST_SPACING = 4 * MiB;
 const STEP_SIZE = 256 * KiB;
 const STRETCH = 4 * MiB;
 /** gzip cannot pass 1,032 to 1, and real dumps stay under 100. Only a bomb, or a table of zeros, gets here. */
-export const MOST_EXPANSION = 10_000;
+const MOST_EXPANSION = 10_000;
 const EXPANSION_ALLOWANCE = 256 * MiB;
 
 export interface Decoding {

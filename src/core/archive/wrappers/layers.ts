@@ -15,7 +15,7 @@ import { UNDO_TERMINAL } from './terminal.ts';
 import { ZipFolder, type ZipRecord } from './zip-folder.ts';
 import { codecOfMember, createMemberDecoder } from './zip-member.ts';
 
-export const DEEPEST_NESTING = 6;
+const DEEPEST_NESTING = 6;
 /** How much text decides whether it is garbled. A pipe can go back this far. */
 const TEXT_SAMPLE = 4 * MiB;
 

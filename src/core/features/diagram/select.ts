@@ -10,7 +10,7 @@ export interface Selection {
 
 /** Layout time grows steeply with size, and nobody can read a larger picture. */
 export const MOST_TABLES = 120;
-export const MOST_KEYS = 240;
+const MOST_KEYS = 240;
 
 /** A partition's copy of its parent's key says nothing new. */
 function declaredKeys(table: Table): ForeignKey[] {

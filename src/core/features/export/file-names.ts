@@ -26,7 +26,3 @@ export function fileNamer(
     }
   };
 }
-
-export function exportFileNames(tables: readonly Table[], format: RowFormat | 'parquet'): string[] {
-  return tables.map(fileNamer(format));
-}

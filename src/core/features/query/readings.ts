@@ -2,7 +2,7 @@ import { quoteLiteral } from '../../base/quoting.ts';
 import type { BaseType } from '../../catalog/model.ts';
 
 /** The most digits that a decimal of DuckDB's has. */
-export const MOST_DIGITS = 38;
+const MOST_DIGITS = 38;
 
 /** How the text of a PostgreSQL type becomes a value of DuckDB's. Both functions take and give SQL. */
 export interface Reading {
@@ -13,7 +13,7 @@ export interface Reading {
   misfit?(text: string): string;
 }
 
-export const AS_TEXT: Reading = { type: 'VARCHAR', value: (text) => text };
+const AS_TEXT: Reading = { type: 'VARCHAR', value: (text) => text };
 
 function cast(type: string, misfit?: (text: string) => string): Reading {
   return {
