@@ -1,6 +1,7 @@
 // Writes the dumps in media/sample with PostgreSQL 18's pg_dump.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { ROOT } from './lib/paths.js';
 import './lib/typescript.js';
 import { cover } from './sample/covers.js';
@@ -23,5 +24,7 @@ server.psql(
 );
 save('bookshop.dump');
 server.psql(database, script('next-day.sql'));
+// A comparison tells old from new by the second at which each dump was made.
+await setTimeout(1000);
 save('bookshop-next-day.dump');
 server.stop();
