@@ -243,6 +243,12 @@ describeWithEditor('the installed extension, in Restricted Mode', () => {
     expect(readdirSync(editor.folder).filter((name) => name.includes('orders'))).toEqual([]);
     await toast('failed').getByRole('button', { name: 'Salvage What Can Be Read' }).click();
     await expect.poll(() => existsSync(inFolder('public.orders.sql'))).toBe(true);
+    // Until the Explorer has dropped the unfinished file, its rows can move under the next click.
+    await expect
+      .poll(async () =>
+        (await editor.page.locator('.explorer-folders-view .label-name').allInnerTexts()).sort(),
+      )
+      .toEqual(readdirSync(editor.folder).sort());
     await closeAll();
   });
 
