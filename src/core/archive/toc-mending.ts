@@ -6,6 +6,7 @@ import type { TocEntry } from './toc-entry.ts';
  * Corrects such entries in place, and gives what was wrong.
  */
 export function mendEntries(entries: readonly TocEntry[], tocStart: number): DumpError[] {
+  if (looksSound(entries)) return [];
   const damaged = (entry: TocEntry, message: string): DumpError =>
     new DumpError('corrupt', message, { entry: entry.reference, offset: tocStart });
   return [
@@ -14,11 +15,24 @@ export function mendEntries(entries: readonly TocEntry[], tocStart: number): Dum
   ];
 }
 
+/** One quick pass, where the checks below would take a fifth of the time to list a long TOC. */
+function looksSound(entries: readonly TocEntry[]): boolean {
+  const mask = 2 ** (34 - Math.clz32(entries.length)) - 1;
+  const seen = new Uint8Array(mask + 1);
+  for (let at = 0; at < entries.length; at++) {
+    const entry = entries[at]!;
+    if (seen[entry.id & mask]!++ > 0) return false;
+    if (entry.hasData !== (entry.section === 'data') && hasWrongFlag(entry)) return false;
+  }
+  return true;
+}
+
+function hasWrongFlag({ type, hasData, section }: TocEntry): boolean {
+  return type === 'TABLE DATA' || type === 'BLOBS' ? !hasData : hasData && section !== 'data';
+}
+
 function mendFlags(entries: readonly TocEntry[]): TocEntry[] {
-  const wrong = entries.filter((entry) => {
-    const { type, hasData } = entry;
-    return type === 'TABLE DATA' || type === 'BLOBS' ? !hasData : hasData && entry.section !== 'data';
-  });
+  const wrong = entries.filter(hasWrongFlag);
   for (const entry of wrong) Object.assign(entry, { hasData: !entry.hasData });
   return wrong;
 }
