@@ -29,8 +29,6 @@ export const TARGETS = {
 export const UNIVERSAL = 'universal';
 
 const STAGED = ['.vscodeignore', 'package.json', 'README.md', 'CHANGELOG.md', 'LICENSE', 'dist', 'media'];
-/** The extension does not use these. */
-const COMMAND_LINE = /dist[\\/](cli\.js|commands[.-].*|iconv-lite\.cjs)$/;
 const DUCKDB_SCRIPTS = ['@duckdb/node-api', '@duckdb/node-bindings', 'detect-libc'];
 
 export function thisTarget() {
@@ -51,7 +49,7 @@ export async function writeVsix(path, target = thisTarget()) {
     for (const name of STAGED.filter((name) => existsSync(join(ROOT, name)))) {
       cpSync(join(ROOT, name), join(stage, name), {
         recursive: true,
-        filter: (path) => !COMMAND_LINE.test(path),
+        filter: (path) => !path.endsWith('.bytecode'),
       });
     }
     if (target !== UNIVERSAL) stageDuckDb(join(stage, 'dist/node_modules'), target, scratch);
