@@ -8,6 +8,7 @@ export { inflate, inflateInputEnd, inflateOutputEnd, inflateStart, inflateState 
 export { inflateStateSize } from './inflate';
 export { lz4Decode, lz4Encode } from './lz4';
 export { checkRows, csvSuspect, rowsChecked, writeCsv } from './rows';
+export { entriesEnd, listEntries, locateEntries } from './toc';
 export { zstdDecode, zstdStart, zstdState, zstdStateSize } from './zstd';
 
 export function heapBase(): usize {

@@ -1,5 +1,6 @@
-import { toRaw, type Raw } from '../base/bytes.ts';
+import { KiB, MiB, toRaw, type Raw } from '../base/bytes.ts';
 import type { Encoding } from '../base/encoding.ts';
+import { sharedKernel } from '../codec/wasm/kernel.ts';
 import { Entry, type Section, type TextField } from './entry.ts';
 import { INT_SIZE, OFFSET_KNOWN } from './values.ts';
 
@@ -39,6 +40,11 @@ export interface TocPage {
   positions: Int32Array;
 }
 
+/** A shorter page is done with before a kernel has started, and a longer one is a single huge entry. */
+export function suitsKernel(pageLength: number): boolean {
+  return pageLength >= 100 * KiB && pageLength <= 4 * MiB && !!sharedKernel();
+}
+
 export const SECTIONS: readonly Section[] = ['none', 'pre-data', 'data', 'post-data'];
 
 /** Version 1.10 stores no section. */
@@ -64,8 +70,9 @@ export class TocEntry extends Entry {
   constructor(
     readonly id: number,
     readonly hasData: boolean,
-    private readonly page: TocPage,
-    private readonly row: number,
+    readonly page: TocPage,
+    /** Where its positions start in those of the page. */
+    readonly row: number,
   ) {
     super();
   }
@@ -122,12 +129,7 @@ export class TocEntry extends Entry {
     return spells(this.page.stored, this.startOf(Slot.tag), length, prefix);
   }
 
-  /** With `startOf` and `lengthOf`, gives a field without making a string of it. */
-  get stored(): Uint8Array {
-    return this.page.stored;
-  }
-
-  startOf(slot: number): number {
+  private startOf(slot: number): number {
     return this.positionOf(slot) + INT_SIZE;
   }
 

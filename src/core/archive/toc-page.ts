@@ -1,8 +1,9 @@
-import { allocate, MiB, NO_BYTES } from '../base/bytes.ts';
+import { MiB } from '../base/bytes.ts';
+import { withArrays } from '../codec/wasm/kernel.ts';
 import type { Scanner } from '../io/scanner.ts';
 import type { TocLayout } from './archive.ts';
 import { CUSTOM_FORMAT } from './header.ts';
-import { Slot, SLOTS, TocEntry, type TocPage, type TocSettings } from './toc-entry.ts';
+import { Slot, SLOTS, suitsKernel, TocEntry, type TocPage, type TocSettings } from './toc-entry.ts';
 import { INT_SIZE, NO_DATA, OFFSET_UNKNOWN } from './values.ts';
 
 export const LARGEST_ENTRY = 256 * MiB;
@@ -57,29 +58,22 @@ function smallIntAt(bytes: Uint8Array, at: number): number {
   return magnitude | ((0 - bytes[at]!) >> 31);
 }
 
-// A long TOC is read before the compiler has warmed up. So the loops here are small, call little, and never look
-// past the end of the bytes, which would throw their compiled code away.
-
 const INCOMPLETE = -1;
 const MALFORMED = -2;
-
-/** Where the fields of a page's entries are, until it is known how many there are. */
-let positions = new Int32Array(0);
-const LARGE_PAGE = 4 * MiB;
 
 /** Notes where the fields of the entry at `at` are, and gives its end. */
 function locateFields(
   view: DataView,
   at: number,
   fields: Int32Array,
-  row: number,
   offsetSize: number,
+  row: Int32Array,
 ): number {
   const end = view.byteLength;
   at += 2 * INT_SIZE;
   for (let field = 0; field < fields.length; field += 2) {
     const kind: Kind = fields[field + 1]!;
-    positions[row + fields[field]!] = at;
+    row[fields[field]!] = at;
     let isNull;
     do {
       if (at + INT_SIZE > end) return INCOMPLETE;
@@ -102,6 +96,12 @@ function locateFields(
 /** Why a page ends: its next entry needs more bytes, is broken, or is no entry at all. */
 export type PageEnd = 'incomplete' | 'malformed' | 'other';
 
+/** The whole entries at the start of some bytes: a row of positions for each, and where the last one ends. */
+interface Run {
+  positions: Int32Array;
+  end: number;
+}
+
 /** Adds the whole entries in the scanner's window to `entries`, and moves the scanner past them. */
 export function readPage(
   scanner: Scanner,
@@ -110,41 +110,70 @@ export function readPage(
   entries: TocEntry[],
 ): PageEnd {
   const bytes = scanner.bytes.subarray(scanner.at);
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  const mostSlots = (Math.ceil(bytes.length / SMALLEST_ENTRY) + 1) * SLOTS;
-  if (positions.length < mostSlots) positions = new Int32Array(mostSlots);
-  const page: TocPage = { settings, stored: NO_BYTES, positions };
-  const before = entries.length;
-  const end = addEntries(bytes, view, fields, page, entries);
-  const used = (entries.length - before) * SLOTS;
-
-  let why: PageEnd = 'incomplete';
-  if (end + ENTRY_SIGNATURE <= bytes.length) {
-    if (!startsEntry(bytes, end)) why = 'other';
-    else if (locateFields(view, end, fields, used, settings.offsetSize) === MALFORMED) why = 'malformed';
-  }
-  page.stored = allocate(end);
-  page.stored.set(bytes.subarray(0, end));
-  page.positions = positions.slice(0, used);
-  positions = bytes.length > LARGE_PAGE ? new Int32Array(0) : positions.fill(0, 0, used + SLOTS);
+  const { offsetSize } = settings;
+  const { positions, end } = (suitsKernel(bytes.length) ? locateInKernel : locateEntries)(
+    bytes,
+    fields,
+    offsetSize,
+  );
+  scanner.giveAway();
+  addEntries({ settings, stored: bytes.subarray(0, end), positions }, entries);
   scanner.at += end;
-  return why;
+
+  if (end + ENTRY_SIGNATURE > bytes.length) return 'incomplete';
+  if (!startsEntry(bytes, end)) return 'other';
+  const next = locateFields(viewOf(bytes), end, fields, offsetSize, new Int32Array(SLOTS));
+  return next === MALFORMED ? 'malformed' : 'incomplete';
 }
 
-/** Gives the end of the last whole entry. */
-function addEntries(
-  bytes: Uint8Array,
-  view: DataView,
-  fields: Int32Array,
-  page: TocPage,
-  entries: TocEntry[],
-): number {
-  let at = 0;
-  for (let row = 0; at + ENTRY_SIGNATURE <= bytes.length && startsEntry(bytes, at); row += SLOTS) {
-    const end = locateFields(view, at, fields, row, page.settings.offsetSize);
-    if (end < 0) break;
-    entries.push(new TocEntry(view.getInt32(at + 1, true), bytes[at + INT_SIZE + 1] === 1, page, row));
-    at = end;
+function viewOf({ buffer, byteOffset, length }: Uint8Array): DataView {
+  return new DataView(buffer, byteOffset, length);
+}
+
+function addEntries(page: TocPage, entries: TocEntry[]): void {
+  const { stored, positions } = page;
+  for (let row = 0; row < positions.length; row += SLOTS) {
+    const at = positions[row + Slot.catalogOid]! - 2 * INT_SIZE;
+    entries.push(new TocEntry(smallIntAt(stored, at), stored[at + INT_SIZE + 1] === 1, page, row));
   }
-  return at;
+}
+
+function locateEntries(bytes: Uint8Array, fields: Int32Array, offsetSize: number): Run {
+  const view = viewOf(bytes);
+  const row = new Int32Array(SLOTS);
+  const positions: number[] = [];
+  let end = 0;
+  while (end + ENTRY_SIGNATURE <= bytes.length && startsEntry(bytes, end)) {
+    const next = locateFields(view, end, fields, offsetSize, row);
+    if (next < 0) break;
+    positions.push(...row);
+    end = next;
+  }
+  return { positions: Int32Array.from(positions), end };
+}
+
+/** A long TOC is over before JavaScript's compiler has warmed up. */
+function locateInKernel(bytes: Uint8Array, fields: Int32Array, offsetSize: number): Run {
+  const mostSlots = (Math.ceil(bytes.length / SMALLEST_ENTRY) + 1) * SLOTS;
+  return withArrays(
+    [bytes, fields],
+    mostSlots * 4,
+    ({ run, memory }, [start = 0, fieldsAt = 0, rows = 0]) => {
+      const end = start + bytes.length;
+      const count = run.locateEntries(
+        start,
+        end - ENTRY_SIGNATURE,
+        end,
+        fieldsAt,
+        fieldsAt + fields.byteLength,
+        offsetSize,
+        rows,
+        SLOTS,
+      );
+      return {
+        positions: new Int32Array(memory.buffer, rows, count * SLOTS).slice(),
+        end: run.entriesEnd() - start,
+      };
+    },
+  );
 }

@@ -40,7 +40,7 @@ export async function readToc(
   encodingName: string | undefined,
   job: Job,
 ): Promise<Toc> {
-  const scanner = new Scanner(source, 0, 0);
+  const scanner = new Scanner(source);
   const stored = await readHeader(scanner);
   const { layout, created } = stored;
   const settings = { encoding: UTF8, standardStrings: false, offsetSize: layout.offsetSize };

@@ -1,8 +1,8 @@
 import { allocate, concat, KiB, NO_BYTES } from '../base/bytes.ts';
 import type { ByteSource } from './source.ts';
 
-/** Room in front of each read for the few bytes that straddle two of them. */
-const HEADROOM = 32;
+/** Room in front of each read for what straddles two of them: a chunk's length, or an entry of a TOC. */
+const HEADROOM = 1 * KiB;
 /** Smaller reads are probes or first looks, where reading ahead would be waste. */
 const STREAMING_READ = 256 * KiB;
 export const READ_AHEAD = 3;
@@ -69,6 +69,11 @@ export class Scanner {
       this.recycle(read.buffer);
     }
     return true;
+  }
+
+  /** Lets the caller keep the window: its memory will not be reused. */
+  giveAway(): void {
+    this.windowBuffer = undefined;
   }
 
   /** Makes `length` bytes available, unless the source ends first. Memory grows only as bytes arrive. */

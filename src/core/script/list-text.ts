@@ -1,63 +1,55 @@
 import type { Entry } from '../archive/entry.ts';
-import { Slot, TocEntry } from '../archive/toc-entry.ts';
-import { allocate, copyOf, KiB, type Raw } from '../base/bytes.ts';
+import { Slot, suitsKernel, TocEntry, type TocPage } from '../archive/toc-entry.ts';
+import { copyOf, fromRaw, type Raw } from '../base/bytes.ts';
+import { withArrays } from '../codec/wasm/kernel.ts';
 import { oneLine } from './comments.ts';
 
-const LF = 0x0a;
-const CR = 0x0d;
-const SPACE = 0x20;
-const LISTED = [Slot.catalogOid, Slot.oid, Slot.type, Slot.schema, Slot.tag, Slot.owner];
+const LISTED = Int32Array.of(Slot.catalogOid, Slot.oid, Slot.type, Slot.schema, Slot.tag, Slot.owner);
+/** In entries. The kernel needs a copy of their whole page. */
+const WORTH_A_KERNEL = 100;
 
-/** The text of a listing, gathered as bytes: joining the strings of 100,000 lines takes several times as long. */
-export class ListText {
-  private bytes = allocate(128 * KiB);
-  private length = 0;
-
-  add(text: Raw): void {
-    this.reserve(text.length);
-    for (let at = 0; at < text.length; at++) this.bytes[this.length++] = text.charCodeAt(at);
-  }
-
-  addEntry(entry: Entry): void {
-    if (!(entry instanceof TocEntry)) return this.add(lineOf(entry));
-    this.add(`${entry.id}; `);
-    for (const slot of LISTED) this.addField(entry, slot);
-    this.bytes[this.length - 1] = LF;
-  }
-
-  take(): Uint8Array {
-    const text = copyOf(this.bytes.subarray(0, this.length));
-    this.length = 0;
-    return text;
-  }
-
-  /** Ends with a space. A line break in a name becomes one too, as in `oneLine`. */
-  private addField(entry: TocEntry, slot: number): void {
-    const count = entry.lengthOf(slot);
-    if (count < 0) return this.add(slot === Slot.schema ? '- ' : ' ');
-    this.reserve(count + 1);
-    const { bytes } = this;
-    const { stored } = entry;
-    let { length } = this;
-    for (let at = entry.startOf(slot), end = at + count; at < end; at++) {
-      const byte = stored[at]!;
-      bytes[length++] = byte === LF || byte === CR ? SPACE : byte;
-    }
-    bytes[length] = SPACE;
-    this.length = length + 1;
-  }
-
-  private reserve(count: number): void {
-    if (this.length + count <= this.bytes.length) return;
-    const larger = allocate(2 * (this.length + count));
-    larger.set(this.bytes);
-    this.bytes = larger;
-  }
+/** The lines of some entries of one page, in one piece. */
+export function listLines(entries: readonly Entry[], verbose: boolean): Uint8Array {
+  const page = pageOf(entries[0]);
+  if (page && !verbose && entries.length >= WORTH_A_KERNEL && suitsKernel(page.stored.length))
+    return linesInKernel(page, entries as TocEntry[]);
+  return fromRaw(entries.map((entry) => lineOf(entry) + (verbose ? dependencyLineOf(entry) : '')).join(''));
 }
 
-/** An entry of a plain dump has strings for fields. */
+export function pageOf(entry: Entry | undefined): TocPage | undefined {
+  return entry instanceof TocEntry ? entry.page : undefined;
+}
+
 function lineOf(entry: Entry): Raw {
   const oids = `${entry.raw('catalogOid') ?? 0} ${entry.raw('oid') ?? 0}`;
   const name = `${entry.raw('schema') ?? '-'} ${entry.raw('tag') ?? ''} ${entry.raw('owner') ?? ''}`;
   return `${oneLine(`${entry.id}; ${oids} ${entry.type} ${name}`)}\n`;
+}
+
+function dependencyLineOf({ dependencies }: Entry): Raw {
+  return dependencies.length > 0 ? `;\tdepends on: ${dependencies.join(' ')}\n` : '';
+}
+
+/** Copies from the bytes of the TOC: joining the strings of 100,000 lines takes several times as long. */
+function linesInKernel({ stored, positions }: TocPage, entries: readonly TocEntry[]): Uint8Array {
+  const pairs = new Int32Array(2 * entries.length);
+  for (let at = 0; at < entries.length; at++) {
+    pairs[2 * at] = entries[at]!.id;
+    pairs[2 * at + 1] = entries[at]!.row;
+  }
+  // A line is shorter than its entry.
+  return withArrays([stored, positions, pairs, LISTED], stored.length, ({ run, memory }, addresses) => {
+    const [storedAt = 0, rows = 0, pairsAt = 0, slots = 0, out = 0] = addresses;
+    const end = run.listEntries(
+      storedAt,
+      rows,
+      pairsAt,
+      pairsAt + pairs.byteLength,
+      slots,
+      slots + LISTED.byteLength,
+      Slot.schema,
+      out,
+    );
+    return copyOf(memory.subarray(out, end));
+  });
 }

@@ -1,30 +1,31 @@
 import type { Archive } from '../archive/archive.ts';
 import type { Entry } from '../archive/entry.ts';
-import type { Raw } from '../base/bytes.ts';
+import { fromRaw, type Raw } from '../base/bytes.ts';
 import { encodeRaw } from '../base/encoding.ts';
 import { throwIfCancelled, type Job } from '../base/job.ts';
 import type { ByteStream } from '../base/streams.ts';
 import { formatCreated, oneLine } from './comments.ts';
-import { ListText } from './list-text.ts';
+import { listLines, pageOf } from './list-text.ts';
 import type { ListOptions } from './options.ts';
 import { inListOrder, Selector } from './selection.ts';
 
-/** Entries for each piece of output. */
-const BATCH = 1000;
+/** The most entries in one piece of output. */
+const BATCH = 8000;
 
 /** What `pg_restore -l` writes. A damaged TOC gives the entries that it has, and then fails. */
 export async function* writeListing(archive: Archive, options: ListOptions, job: Job = {}): ByteStream {
   await archive.load(job);
   const selector = new Selector(archive, options);
   const entries = inListOrder(archive, options.list);
-  const text = new ListText();
-  text.add(heading(archive, options));
-  for (let next = 0; next < entries.length; next += BATCH) {
-    addLines(text, entries.slice(next, next + BATCH), selector, !!options.verbose);
-    yield text.take();
+  const verbose = !!options.verbose;
+  yield fromRaw(heading(archive, options));
+  for (let start = 0; start < entries.length;) {
+    const end = endOfBatch(entries, start);
+    const shown = entries.slice(start, end).filter((entry) => selector.choose(entry) || verbose);
+    yield listLines(shown, verbose);
     throwIfCancelled(job);
+    start = end;
   }
-  if (entries.length === 0) yield text.take();
   if (archive.problems[0]) throw archive.problems[0];
   selector.checkNames();
 }
@@ -51,11 +52,10 @@ function heading(archive: Archive, options: ListOptions): Raw {
   return `${text};\n;\n; Selected TOC Entries:\n;\n`;
 }
 
-function addLines(text: ListText, entries: readonly Entry[], selector: Selector, verbose: boolean): void {
-  for (const entry of entries) {
-    if (!selector.choose(entry) && !verbose) continue;
-    text.addEntry(entry);
-    if (verbose && entry.dependencies.length > 0)
-      text.add(`;\tdepends on: ${entry.dependencies.join(' ')}\n`);
-  }
+function endOfBatch(entries: readonly Entry[], start: number): number {
+  const page = pageOf(entries[start]);
+  const last = Math.min(entries.length, start + BATCH);
+  let end = start + 1;
+  while (end < last && pageOf(entries[end]) === page) end++;
+  return end;
 }
