@@ -57,5 +57,6 @@ export const jobs: BenchJob[] = [
     ...LAST_TABLE,
   ),
   memoryJob('sql', 'eight-lz4.dump'),
-  memoryJob('tables', 'eight-gzip.dump'),
+  // Compressed, the tables of the small one are not worth a second thread, whose memory would pass for growth.
+  memoryJob('tables', 'eight-none.dump'),
 ];

@@ -74,7 +74,11 @@ export class BlockWalk {
       : { gait: 'read' as const, span: chunkSize > 0 ? 4 * MiB : FIRST_LOOK };
     // Lanes that start past the end of the block are wasted, so they reach no further than the block has so far.
     const laneSpan = Math.min(span, Math.max(from - this.start, LANES * SHORTEST_LANE * chunkSize));
-    const inLanes = gait === 'seek' && !this.largeObjects && laneSpan >= LANES * SHORTEST_LANE * chunkSize;
+    const inLanes =
+      gait === 'seek' &&
+      gauge.wantsLanes &&
+      !this.largeObjects &&
+      laneSpan >= LANES * SHORTEST_LANE * chunkSize;
 
     const started = performance.now();
     const closed = await (inLanes

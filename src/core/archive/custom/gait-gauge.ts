@@ -8,8 +8,10 @@ const ROUND_MS = 100;
 /** The slower gait is tried again once the faster has run this many times as long as that trial took. */
 const TRIAL_SPACING = 25;
 const FIRST_SPAN = 1 * MiB;
-const TRIAL_SPAN = 4 * MiB;
+const TRIAL_SPAN = 2 * MiB;
 const TRIAL_HOPS = 16;
+/** A hop that takes longer has waited for the storage. */
+const CACHED_HOP_MS = 0.04;
 
 interface Reading {
   bytesPerMs: number;
@@ -24,11 +26,15 @@ interface Reading {
  */
 export class GaitGauge {
   readonly bytesCovered: Record<Gait, number> = { read: 0, seek: 0 };
+  /** Where hops do not wait, starting lanes would only make seeking look slower than it is. */
+  wantsLanes: boolean;
   private readonly last: Partial<Record<Gait, Reading>> = {};
   private msSinceTrial = 0;
 
   /** `fixed` is for the benchmark, which compares the choice with each gait alone. */
-  constructor(private readonly fixed?: Gait) {}
+  constructor(private readonly fixed?: Gait) {
+    this.wantsLanes = fixed === 'seek';
+  }
 
   /** The gait and the length of the next round, for chunks of about this size. */
   plan(chunkSize: number): { gait: Gait; span: number } {
@@ -47,6 +53,12 @@ export class GaitGauge {
   record(gait: Gait, chunkSize: number, span: number, ms: number): void {
     this.bytesCovered[gait] += span;
     this.msSinceTrial += ms;
+    if (gait === 'seek' && !this.wantsLanes && ms > (CACHED_HOP_MS * span) / chunkSize) {
+      // This round says nothing of seeking in lanes, which is tried next.
+      this.wantsLanes = true;
+      this.last.seek = undefined;
+      return;
+    }
     // The tail of a list is too short to time.
     if (span >= Math.min(FIRST_SPAN, TRIAL_HOPS * chunkSize)) {
       this.last[gait] = { bytesPerMs: span / Math.max(ms, 0.01), chunkSize, span, ms };
@@ -60,7 +72,8 @@ export class GaitGauge {
 
   private trial(gait: Gait, chunkSize: number): { gait: Gait; span: number } {
     this.msSinceTrial = 0;
-    return { gait, span: gait === 'read' ? TRIAL_SPAN : 4 * TRIAL_HOPS * chunkSize };
+    const hops = this.wantsLanes ? LANES * SHORTEST_LANE : 2 * TRIAL_HOPS;
+    return { gait, span: gait === 'read' ? TRIAL_SPAN : hops * chunkSize };
   }
 
   /** Rounds are short, so that a stop, or the table that the user asks for, does not wait. */
