@@ -1,5 +1,5 @@
 import type { BigIntStats } from 'node:fs';
-import { stat } from 'node:fs/promises';
+import { rm, stat, type FileHandle } from 'node:fs/promises';
 import { endAsRead } from '../core/archive/custom/block.ts';
 import { CustomArchive } from '../core/archive/custom/custom-archive.ts';
 import { checkLayout } from '../core/archive/custom/layout-check.ts';
@@ -66,40 +66,50 @@ export async function repairDump(
     throw new DumpError('usage', 'Plain SQL has no chunks to join.');
 
   const stats = await stat(source, { bigint: true });
-  const bare = archive instanceof CustomArchive && dump.wrappers.length === 0 ? archive : undefined;
-  const trusted =
-    !options.salvage && !!bare && bare.size! > ALWAYS_VERIFIED && (await framingIsSound(bare, job));
-  const verification = trusted ? undefined : await verifyDump(dump, job);
-  const plan = planSalvage(
-    archive,
-    verification ? [...verification.tables, ...verification.largeObjects] : [],
-  );
-  if (verification && !options.salvage) refuseLoss(dump, verification, plan);
-
   // The copy holds the same rows as the dump, so it is no more open to others.
   const mode = (Number(stats.mode) & 0o066) | 0o600;
-  await createFileAtomically(target, file, async (draft) => {
-    if (archive.header.format === 'plain')
-      return withFile(draft, 'wx', mode, (out) => writeFlushing(out, plainScript(dump, plan, job), job));
-    const writer = new ArchiveWriter(archive, plan, { chunkSize: options.chunkSize, encode });
-    const inPlace =
-      bare &&
-      !options.chunkSize &&
-      (verification?.problems.length ?? 0) === 0 &&
-      bare.locator.map.blocks.every((block) => endAsRead(block) !== undefined) &&
-      writer.toc().length === bare.toc.end;
-    const cloned = inPlace && isStillAt(bare.source, stats) && (await clone(source, draft, mode));
-    await withFile(draft, cloned ? 'r+' : 'wx', mode, async (out) => {
-      if (inPlace) {
-        const end = bare.locator.map.blocks.reduce(
-          (last, block) => Math.max(last, endAsRead(block)!),
-          bare.toc.end,
-        );
-        await (cloned ? out.truncate(end) : copyStart(bare.source, end, out, job));
-        writer.keepBlocksInPlace(bare);
-      } else await writeFlushing(out, writer.write(job), job);
+  const isBare = archive instanceof CustomArchive && dump.wrappers.length === 0;
+  const large = isBare && !options.salvage && archive.size! > ALWAYS_VERIFIED ? archive : undefined;
+  let verification: Verification | undefined;
+  let plan = planSalvage(archive, []);
+  const newWriter = (): ArchiveWriter =>
+    new ArchiveWriter(archive, plan, { chunkSize: options.chunkSize, encode });
+
+  async function rewrite(draft: string): Promise<void> {
+    if (!large || !(await framingIsSound(large, job))) {
+      verification = await verifyDump(dump, job);
+      plan = planSalvage(archive, [...verification.tables, ...verification.largeObjects]);
+      if (!options.salvage) refuseLoss(dump, verification, plan);
+    }
+    await withFile(draft, 'wx', mode, async (out) => {
+      if (archive.header.format === 'plain') return writeFlushing(out, plainScript(dump, plan, job), job);
+      const writer = newWriter();
+      await writeFlushing(out, writer.write(job), job);
       await writeAt(out, writer.toc(), 0);
     });
+  }
+
+  /** Only the TOC changes, so the file is copied in one piece. Leaves no draft if the framing is not sound. */
+  async function addOffsets(draft: string, custom: CustomArchive): Promise<boolean> {
+    const writer = newWriter();
+    if (writer.toc().length !== custom.toc.end) return false;
+    const cloned = isStillAt(custom.source, stats) && (await clone(source, draft, mode));
+    let isSound = false;
+    await withFile(draft, cloned ? 'r+' : 'wx', mode, async (out) => {
+      isSound = await (cloned ? framingIsSound(custom, job) : copyWhileChecking(custom, out, job));
+      if (!isSound) return;
+      await out.truncate(
+        custom.locator.map.blocks.reduce((end, block) => Math.max(end, endAsRead(block)!), custom.toc.end),
+      );
+      writer.keepBlocksInPlace(custom);
+      await writeAt(out, writer.toc(), 0);
+    });
+    if (!isSound) await rm(draft);
+    return isSound;
+  }
+
+  await createFileAtomically(target, file, async (draft) => {
+    if (!large || options.chunkSize || !(await addOffsets(draft, large))) await rewrite(draft);
     const now = await stat(source, { bigint: true });
     if (now.size !== stats.size || now.mtimeNs !== stats.mtimeNs)
       throw new DumpError('io', 'The dump changed while it was being repaired.');
@@ -111,13 +121,29 @@ export async function repairDump(
     size: (await stat(target)).size,
     changes: changesOf(dump, options, verification),
     losses: plan.losses,
-    verified: !trusted,
+    verified: !!verification,
   };
 }
 
 /** A clone is made by path, and another file may have taken that since the dump was opened. */
 function isStillAt(source: ByteSource, { ino, mtimeNs }: BigIntStats): boolean {
   return source instanceof FileSource && source.stats.ino === ino && source.stats.mtimeNs === mtimeNs;
+}
+
+/** The two share the cores, and what one reads the other finds cached. */
+async function copyWhileChecking(archive: CustomArchive, out: FileHandle, job: Job): Promise<boolean> {
+  const useless = new AbortController();
+  const signal = AbortSignal.any([useless.signal, ...(job.signal ? [job.signal] : [])]);
+  const copying = copyStart(archive.source, archive.size!, out, { ...job, signal });
+  copying.catch(() => undefined); // Raised below, if the copy is wanted.
+  try {
+    if (!(await framingIsSound(archive, { signal: job.signal }))) return false;
+    await copying;
+    return true;
+  } finally {
+    useless.abort();
+    await Promise.allSettled([copying]);
+  }
 }
 
 /** Finds the end of every block, by bisection or a walk, and sees that they fill the file. */
