@@ -121,7 +121,11 @@ async function* searchEntry(
   state: TableSearch,
   job: Job,
 ): AsyncGenerator<Finding> {
-  for await (const batch of new RowScan(search.archive, entry, { ...job, ahead: true }).batches()) {
+  for await (const batch of new RowScan(search.archive, entry, {
+    ...job,
+    ahead: true,
+    keepsNothing: true,
+  }).batches()) {
     for await (const hits of matchingCells(
       { ...batch, firstRow: state.rows },
       search.prefilter,
