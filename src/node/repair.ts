@@ -22,8 +22,8 @@ import type { ByteSource } from '../core/io/source.ts';
 import { writeScript } from '../core/script/script.ts';
 import { encode } from './encoders.ts';
 import { FileSource } from './file-source.ts';
-import { clone, copyStart, withFile, writeAt, writeFlushing } from './large-writes.ts';
-import { checkTarget, createFileAtomically, type FileOptions } from './output.ts';
+import { clone, copyStart, withFile, writeAt } from './large-writes.ts';
+import { checkTarget, createFileAtomically, writeToDescriptor, type FileOptions } from './output.ts';
 
 export interface RepairOptions {
   overwrite?: boolean;
@@ -82,9 +82,10 @@ export async function repairDump(
       if (!options.salvage) refuseLoss(dump, verification, plan);
     }
     await withFile(draft, 'wx', mode, async (out) => {
-      if (archive.header.format === 'plain') return writeFlushing(out, plainScript(dump, plan, job), job);
+      if (archive.header.format === 'plain')
+        return writeToDescriptor(out.fd, plainScript(dump, plan, job), job);
       const writer = newWriter();
-      await writeFlushing(out, writer.write(job), job);
+      await writeToDescriptor(out.fd, writer.write(job), job);
       await writeAt(out, writer.toc(), 0);
     });
   }
