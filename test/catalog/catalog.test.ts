@@ -88,3 +88,17 @@ test('finding a table reads no SQL, and sees entries that came later', () => {
   archive.entries.push(table(2));
   expect(names(catalogOf(archive).tables)).toEqual(['t1', 't2']);
 });
+
+test('a type without its schema may be named like an option of a column', async () => {
+  const { archive } = await openBytes(
+    Buffer.from(
+      `CREATE TABLE t (a storage NOT NULL, b options[] DEFAULT '{}'::options[], c text STORAGE MAIN);`,
+    ),
+  );
+  await archive.load();
+  expect(catalogOf(archive).tables[0].columns).toEqual([
+    { name: 'a', type: 'storage', notNull: true },
+    { name: 'b', type: 'options[]', default: "'{}'::options[]" },
+    { name: 'c', type: 'text' },
+  ]);
+});

@@ -30,9 +30,11 @@ export interface Declaration {
 
 const CREATE_OPTIONS = ['or', 'replace', 'global', 'local', 'temp', 'temporary', 'unlogged', 'recursive'];
 const CREATE_QUALIFIERS = ['foreign', 'materialized', 'constraint'];
+/** These can also be the bare name of a type or a schema. */
+const UNRESERVED_OPTIONS = ['compression', 'storage', 'options'];
 const COLUMN_OPTIONS = [
   ...['constraint', 'not', 'null', 'default', 'generated', 'primary', 'unique', 'references', 'check'],
-  ...['collate', 'compression', 'storage', 'options'],
+  ...['collate', ...UNRESERVED_OPTIONS],
 ];
 
 export function readerOf(entry: Entry): SqlReader {
@@ -58,7 +60,7 @@ export function acceptAlterTable(sql: SqlReader): boolean {
 
 function references(sql: SqlReader, name: string | undefined, columns: string[]): KeyClause {
   const key: KeyClause = { kind: 'foreign', name, columns, target: sql.qualifiedName() };
-  key.targetColumns = sql.nameList();
+  key.targetColumns = sql.at('(') ? keyColumns(sql) : undefined;
   return key;
 }
 
@@ -70,12 +72,20 @@ function generation(sql: SqlReader, column: Column): void {
   else Object.assign(column, { identity: always ? 'always' : 'by default', notNull: true });
 }
 
-function defaultExpression(sql: SqlReader): string {
+/** Whether the next word starts an option, and is not part of a name such as `storage.kind`. */
+function atColumnOption(sql: SqlReader): boolean {
+  if (!sql.at(...COLUMN_OPTIONS)) return false;
+  const { start, end } = sql.token!;
+  return sql.sql[end] !== '.' && !/[.:]/.test(sql.sql[start - 1]!);
+}
+
+/** A type or a default, up to the column's next option. Its first word is never taken for one. */
+function untilColumnOption(sql: SqlReader): string {
   const start = sql.token?.start ?? 0;
   let end = start;
   let openCases = 0;
-  // NULL and NOT end the expression only where they cannot be part of it.
-  while (sql.token && !sql.at(',', ')', ';') && (end === start || openCases || !sql.at(...COLUMN_OPTIONS))) {
+  // NULL and NOT end an expression only where they cannot be part of it.
+  while (sql.token && !sql.at(',', ')', ';') && (end === start || openCases || !atColumnOption(sql))) {
     openCases += sql.at('case') ? 1 : sql.at('end') ? -1 : 0;
     end = sql.token.start + sql.skip().length;
   }
@@ -86,14 +96,15 @@ export function readColumn(sql: SqlReader, keys: KeyClause[] = []): Column | und
   const name = sql.name();
   if (name === undefined) return undefined;
   sql.accept('with', 'options');
-  const column: Column = { name, type: sql.until(',', ...COLUMN_OPTIONS) || undefined };
+  const hasType = !atColumnOption(sql) || sql.at(...UNRESERVED_OPTIONS);
+  const column: Column = { name, type: (hasType && untilColumnOption(sql)) || undefined };
   let constraint: string | undefined;
   while (sql.token && !sql.at(',', ')', ';')) {
     const keyName = constraint;
     constraint = undefined;
     if (sql.accept('constraint')) constraint = sql.name();
     else if (sql.accept('not', 'null')) column.notNull = true;
-    else if (sql.accept('default')) column.default = defaultExpression(sql);
+    else if (sql.accept('default')) column.default = untilColumnOption(sql);
     else if (sql.accept('generated')) generation(sql, column);
     else if (sql.accept('primary', 'key')) keys.push({ kind: 'primary', name: keyName, columns: [name] });
     else if (sql.accept('unique')) keys.push({ kind: 'unique', name: keyName, columns: [name] });
@@ -107,7 +118,7 @@ function keyColumns(sql: SqlReader): string[] {
   while (sql.accept('nulls') || sql.accept('not') || sql.accept('distinct'));
   const columns = sql.list(() => {
     const name = sql.name();
-    return name === 'period' ? (sql.name() ?? name) : name;
+    return name === 'period' && !sql.at('without') ? (sql.name() ?? name) : name;
   });
   return columns ?? [];
 }

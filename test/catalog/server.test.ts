@@ -1,0 +1,50 @@
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { catalogOf } from '../../src/core/catalog/catalog.ts';
+import { allRows } from '../rows/support.ts';
+import { openBytes } from '../support/corpus.ts';
+import { Postgres } from '../support/postgres.ts';
+import { describeWithPostgres } from '../support/tools.ts';
+
+describeWithPostgres('names that are also keywords', () => {
+  let pg;
+  beforeAll(() => void (pg = new Postgres()), 120_000);
+  afterAll(() => pg.stop());
+
+  async function dumped(sql, ...args) {
+    const database = pg.createDatabase();
+    pg.psql(database, sql);
+    const { archive } = await openBytes(pg.dump(database, ...args));
+    await archive.load();
+    return { archive, find: (table) => catalogOf(archive).find({ table }) };
+  }
+
+  test.each(['-Fc', '--inserts'])('in types and defaults, with %s', async (format) => {
+    const { archive, find } = await dumped(
+      `CREATE SCHEMA storage; CREATE TYPE storage.kind AS ENUM ('hot'); CREATE DOMAIN options AS text;
+      CREATE TABLE t (kind storage.kind NOT NULL DEFAULT 'hot', how options, id int);
+      INSERT INTO t VALUES ('hot', 'x', 1);`,
+      format,
+    );
+    expect(await allRows(archive, find('t'))).toEqual({
+      columns: [
+        { name: 'kind', type: 'storage.kind', notNull: true, default: "'hot'::storage.kind" },
+        { name: 'how', type: 'public.options' },
+        { name: 'id', type: 'integer' },
+      ],
+      rows: [['hot', 'x', '1']],
+    });
+  });
+
+  test('in temporal keys', async () => {
+    const { find } = await dumped(
+      `CREATE TABLE a (id int4range, period daterange, PRIMARY KEY (id, period WITHOUT OVERLAPS));
+      CREATE TABLE b (id int4range, during daterange, PRIMARY KEY (id, during WITHOUT OVERLAPS));
+      ALTER TABLE a ADD FOREIGN KEY (id, PERIOD period) REFERENCES b;`,
+      '-Fc',
+    );
+    expect(find('a').primaryKey.columns).toEqual(['id', 'period']);
+    expect(find('a').foreignKeys).toMatchObject([
+      { columns: ['id', 'period'], targetColumns: ['id', 'during'] },
+    ]);
+  });
+});
