@@ -55,6 +55,29 @@ select id from texts where id not in (select boss_id from app.people) union all 
   .trim()
   .split('\n');
 
+export const LITERAL_TABLES = String.raw`
+create type mood as enum ('sad', 'ok', 'happy');
+create table t (id int, body text, pattern text, open numeric, price numeric(10,2), odd numeric, mood mood, raw bytea);
+insert into t values (1, '50%', '50\%', 1.5, 2.5, 'NaN', 'ok', '\x'), (2, '500', '50\%', 2.5, -3.5, 1.5, 'happy', '\x5c00'), (3, 'a_', 'A\_', 0.5, 0, 2, 'sad', null);
+create view v as select id, mood, mood as feeling, raw, price from t;
+create view w as select id, feeling as spirit from v;
+`;
+
+export const LITERAL_QUERIES = String.raw`
+select id, open > '1.46' as above, open = '1.54' as same, price in ('2.504', '-3.5') as listed, price between '-3.499' and '2.5' as within from t order by id
+select id from t where odd = '1.5' or odd = 'NaN' order by id
+select id, body like pattern as plain, body not ilike pattern || '' as joined, body like lower(pattern) and id > 0 as called from t order by id
+select a.id from t a join t b on a.body like b.pattern where a.body not like (b.body) or a.id = b.id order by 1
+select id, mood > 'ok' as own, feeling > 'ok' as renamed, raw = '\x5c00' as bytes, price = '2.504' as rounded from v order by id
+select id from w where spirit < 'ok'
+select id from (select id, mood as m, raw as r from t) q where m > 'ok' and r = '\x5c00'
+select id from (select id, mood::text as mood from t) q where coalesce(mood, 'none') > 'none' order by id
+select max(mood) > 'ok' as best, min(price) < '-3.499' as lowest from t having min(mood) < 'ok'
+select id, coalesce(mood, 'sad') > 'ok' as filled, greatest(mood, 'ok') as lifted, mood::text > 'ok' as spelt from t order by id
+`
+  .trim()
+  .split('\n');
+
 export const DVD_QUERIES = String.raw`
 select count(*), sum(amount) from payment
 select customer_id, count(*), sum(amount) from payment group by 1 order by 3 desc, 1 limit 10

@@ -3,6 +3,7 @@ import type { Span } from '../../base/text-position.ts';
 import type { BaseType } from '../../catalog/model.ts';
 import type { Edit } from './edited-sql.ts';
 import { TEXT_NUMERIC } from './macros.ts';
+import { choicesOf } from './operand-types.ts';
 import { isOpenNumeric, readingOf } from './readings.ts';
 import { childrenOf, descend, isSymbol, type Syntax, type SyntaxNode } from './syntax.ts';
 
@@ -10,8 +11,8 @@ import { childrenOf, descend, isSymbol, type Syntax, type SyntaxNode } from './s
 
 export interface TypeLookup {
   named(type: string): BaseType;
-  /** Of the columns by this name in the query's tables. */
-  ofColumn(name: string): BaseType[];
+  /** Of the dump's columns that an expression may stand for. */
+  of(operand: SyntaxNode): BaseType[];
 }
 
 const LIKE_OPERATORS = new Map([
@@ -27,10 +28,10 @@ const TEXT_FUNCTION =
 export function dialectEdits(syntax: Syntax, types: TypeLookup): Edit[] {
   return syntax.nodes.flatMap((node) => {
     if (node.class === 'CAST') return castEdits(syntax, node, types);
-    if (node.class === 'FUNCTION') return likeEdits(syntax, node);
+    if (LIKE_OPERATORS.has(node.function_name!)) return likeEdits(syntax, node);
     const compares =
       node.class === 'BETWEEN' || (node.class !== undefined && node.type!.startsWith('COMPARE_'));
-    return compares ? comparisonEdits(syntax, node, types) : [];
+    return literalEdits(syntax, compares ? childrenOf(node).flat() : choicesOf(node), types);
   });
 }
 
@@ -107,30 +108,41 @@ function byteaEdits(syntax: Syntax, node: SyntaxNode): Edit[] {
 }
 
 /** PostgreSQL reads a literal as the type of the column that it is compared with. */
-function comparisonEdits(syntax: Syntax, comparison: SyntaxNode, types: TypeLookup): Edit[] {
-  const operands = childrenOf(comparison).flat();
-  const column = operands.find((operand) => operand.class === 'COLUMN_REF');
-  const candidates = column ? types.ofColumn(column.column_names!.at(-1)!) : [];
+function literalEdits(syntax: Syntax, operands: readonly SyntaxNode[], types: TypeLookup): Edit[] {
+  if (!operands.some((operand) => stringOf(operand) !== undefined)) return [];
+  const typed = operands.find((operand) => types.of(operand).length > 0);
+  if (!typed) return [];
+  const candidates = types.of(typed);
   const all = (test: (type: BaseType) => boolean): boolean =>
-    candidates.length > 0 && candidates.every((type) => type.dimensions === 0 && test(type));
+    candidates.every((type) => type.dimensions === 0 && test(type));
+  // Only the column itself knows whether its values fitted their type, or stayed text.
+  const column = typed.column_names?.map(alwaysQuoteName).join('.');
 
   return operands.flatMap((operand): Edit[] => {
     const [text, span] = [stringOf(operand), syntax.spanOf(operand)];
     if (text === undefined || !span) return [];
+    const written = syntax.textOf(span);
+    const put = (sql: string): Edit[] => [{ ...span, text: ` ${sql}` }];
     if (all(({ name }) => name === 'bytea')) return byteaEdits(syntax, operand);
-    if (all(({ name }) => name === 'character'))
-      return [{ ...span, text: ` rtrim(${syntax.textOf(span)}, ' ')` }];
+    if (all(({ name }) => name === 'character')) return put(`rtrim(${written}, ' ')`);
+    // DuckDB would round the text to the column's scale.
+    if (all(({ name }) => name === 'numeric') && /^-?\d+\.\d+$/.test(text))
+      return put(column ? `dumpscope_like_column(${column}, ${written}, ${text})` : `(${text})`);
     if (!all(({ labels }) => labels !== undefined)) return [];
-    const name = column!.column_names!.map(alwaysQuoteName).join('.');
-    return [{ ...span, text: ` cast_to_type(${syntax.textOf(span)}, ${name})` }];
+    if (column) return put(`cast_to_type(${written}, ${column})`);
+    const [type, another] = new Set(candidates.map((candidate) => readingOf(candidate).type));
+    return another || !candidates[0]!.labels!.includes(text) ? [] : put(`CAST(${written} AS ${type})`);
   });
 }
 
 /** DuckDB's `LIKE` has no escape character unless it is given one. */
 function likeEdits(syntax: Syntax, call: SyntaxNode): Edit[] {
-  const keyword = LIKE_OPERATORS.get(call.function_name!);
+  const keyword = LIKE_OPERATORS.get(call.function_name!)!;
   const span = syntax.spanOf(call);
-  if (!keyword || !span || ![...descend(call)].some((node) => stringOf(node)?.includes('\\'))) return [];
+  const pattern = call.arguments?.[1]?.expression;
+  const mayEscape = (node: SyntaxNode): boolean =>
+    node.class === 'COLUMN_REF' || !!stringOf(node)?.includes('\\');
+  if (!span || !call.is_operator || !pattern || ![...descend(pattern)].some(mayEscape)) return [];
   const escape = { start: span.end, end: span.end, text: ` ESCAPE '\\'` };
   if (!syntax.textOf(span).startsWith(call.function_name!)) return [escape];
   return [{ start: span.start, end: span.start + call.function_name!.length, text: ` ${keyword} ` }, escape];

@@ -56,4 +56,7 @@ CREATE MACRO dumpscope_numeric(x) AS x + 0::DECIMAL(19,0);
 CREATE MACRO dumpscope_any_numeric
   (x VARCHAR) AS dumpscope_text_numeric(x),
   (x) AS dumpscope_numeric(x);
+CREATE MACRO dumpscope_like_column
+  (x VARCHAR, as_text, as_number) AS as_text,
+  (x, as_text, as_number) AS as_number;
 `;

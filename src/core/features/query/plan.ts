@@ -9,6 +9,7 @@ import { columnUsage, type ColumnUsage } from './column-usage.ts';
 import type { Database } from './database.ts';
 import { dialectEdits } from './dialect.ts';
 import { EditedSql, type Edit } from './edited-sql.ts';
+import { operandTypes } from './operand-types.ts';
 import { SqlError } from './sql-error.ts';
 import { Syntax } from './syntax.ts';
 import { findMentions, pathAt, type Mention } from './table-names.ts';
@@ -60,12 +61,7 @@ export class Planner {
       ...schemaPrefixEdits(syntax, sources),
       ...dialectEdits(syntax, {
         named: (type) => catalog.baseType(type, scope),
-        ofColumn: (name) =>
-          sources.flatMap(({ table }) =>
-            table.columns
-              .filter((column) => column.name.toLowerCase() === name.toLowerCase())
-              .map((column) => catalog.baseType(column.type, table)),
-          ),
+        of: (operand) => operandTypes({ syntax, sources }, catalog, operand),
       }),
     );
     return { syntax, sql: new EditedSql(syntax.sql, edits), sources };

@@ -1,0 +1,46 @@
+import type { Catalog } from '../../catalog/catalog.ts';
+import type { BaseType } from '../../catalog/model.ts';
+import type { Plan } from './plan.ts';
+import type { SyntaxNode } from './syntax.ts';
+
+const PICKS_AN_ARGUMENT = /^(min|max|greatest|least)$/;
+
+/** The values that a call such as `max` or `coalesce` picks one of; nothing for any other expression. */
+export function choicesOf(node: SyntaxNode): SyntaxNode[] {
+  if (node.type === 'OPERATOR_COALESCE') return node.children ?? [];
+  const picks = PICKS_AN_ARGUMENT.test(node.function_name ?? '');
+  return picks ? (node.arguments ?? []).map(({ expression }) => expression) : [];
+}
+
+/** The types of the dump's columns that an expression may stand for. Names are followed through aliases and views. */
+export function operandTypes(
+  query: Pick<Plan, 'syntax' | 'sources'>,
+  catalog: Catalog,
+  operand: SyntaxNode,
+): BaseType[] {
+  return typesOfNames(query, catalog, namesIn(operand));
+}
+
+function namesIn(node: SyntaxNode): string[] {
+  if (node.class === 'COLUMN_REF') return [node.column_names!.at(-1)!.toLowerCase()];
+  return choicesOf(node).flatMap(namesIn);
+}
+
+function typesOfNames(
+  { syntax, sources }: Pick<Plan, 'syntax' | 'sources'>,
+  catalog: Catalog,
+  given: Iterable<string>,
+): BaseType[] {
+  const names = new Set(given);
+  for (const name of names) {
+    const aliased = syntax.nodes.filter((node) => node.alias?.toLowerCase() === name);
+    for (const original of aliased.flatMap(namesIn)) names.add(original);
+  }
+  return sources.flatMap(({ table, plan }) =>
+    plan
+      ? typesOfNames(plan, catalog, names)
+      : table.columns
+          .filter(({ name }) => names.has(name.toLowerCase()))
+          .map(({ type }) => catalog.baseType(type, table)),
+  );
+}
