@@ -163,6 +163,32 @@ describeWithPostgres('beside a real server', () => {
     );
   }, 120_000);
 
+  test('the script finds rows whose text depends on the session', async () => {
+    const before = server.createDatabase();
+    server.psql(
+      before,
+      `CREATE TYPE visit AS (at timestamptz, photo bytea); CREATE DOMAIN stay AS visit;
+    CREATE TABLE keyed (v visit PRIMARY KEY); INSERT INTO keyed VALUES (('2020-01-01', 'a')), (('2021-01-01', 'b'));
+    CREATE TABLE heap (v visit, vs visit[], s stay, t regclass); INSERT INTO heap SELECT v, ARRAY[v], v, 'keyed' FROM keyed;`,
+    );
+    const after = copyOf(
+      before,
+      `DELETE FROM keyed WHERE (v).photo = 'a'; DELETE FROM heap WHERE (v).photo = 'a'`,
+    );
+    const { script } = await compare(server.dump(before, '-Fc'), server.dump(after, '-Fc'));
+    server.psql(before, `SET timezone = 'Asia/Tokyo'; SET bytea_output = escape;\n${script}`);
+    const rows = (database) => server.psql(database, 'TABLE keyed; TABLE heap');
+    expect(rows(before)).toBe(rows(after));
+  }, 120_000);
+
+  test('a sequence that only one of two data-only dumps has is a difference', async () => {
+    const before = server.createDatabase();
+    server.psql(before, 'CREATE SEQUENCE a');
+    const after = copyOf(before, 'CREATE SEQUENCE b');
+    const { data } = await compare(server.dump(before, '-Fc', '-a'), server.dump(after, '-Fc', '-a'));
+    expect(data).toMatchObject([{ kind: 'sequences', status: 'absent', side: 'old' }]);
+  });
+
   test('objects are matched by identity, in scripts as in archives', async () => {
     const before = server.createDatabase();
     server.psql(

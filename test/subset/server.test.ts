@@ -232,6 +232,13 @@ describeWithPostgres('subsets in a real server', () => {
     expectToPutBack(database, subset, 'DELETE FROM t WHERE id = 2');
   });
 
+  test('rows without a key are put back once, whatever their columns are called', async () => {
+    const [database, dump] =
+      made(`CREATE TABLE t (given text, live text, dumped text, content text, copy int);
+      INSERT INTO t VALUES ('a', 'b', 'c', 'd', 1), ('e', 'f', 'g', 'h', 2);`);
+    expectToPutBack(database, await subsetOf(dump, 't', 'copy > 0'), 'DELETE FROM t WHERE copy = 2');
+  });
+
   test('many rows go in several statements', { timeout: 120_000 }, async () => {
     const [database, dump] = made(`CREATE TABLE t (id int PRIMARY KEY, body text);
       INSERT INTO t SELECT n, repeat(md5(n::text), 30) FROM generate_series(1, 2500) n;`);

@@ -35,9 +35,11 @@ export async function compareSequences(
         ),
     );
   const [values, defined] = [ofType('SEQUENCE SET'), ofType('SEQUENCE')];
+  // Without a schema, nothing else would tell of a sequence that only one dump has.
+  const dataOnly = AGES.every((age) => !sides[age].hasSchema);
   const absent = AGES.flatMap((side): DataDifference[] => {
     const lacking = [...values[opposite(side)]].filter(
-      ([identity]) => defined[side].has(identity) && !values[side].has(identity),
+      ([identity]) => (dataOnly || defined[side].has(identity)) && !values[side].has(identity),
     );
     const more = lacking.length > 1 ? ` and ${lacking.length - 1} more` : '';
     const reason = `The ${side} dump does not hold the value of ${lacking[0]?.[1].qualifiedName}${more}.`;

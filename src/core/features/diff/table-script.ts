@@ -133,9 +133,10 @@ ${rows.map((fields) => `      (${this.rowText(fields)})`).join(',\n')}
     }
     const test = (at: number): string => {
       const { name, category } = this.types[at]!;
+      if (category === 'composite') return `${this.names[at]}::text = ${this.respelled(fields, at)}::text`;
       // A quoted value takes the column's type, where a bare 0.1 is equal to no real.
       const value = /^(smallint|integer|bigint)$/.test(name) ? this.value(fields, at) : sqlValue(fields[at]!);
-      return `${this.names[at]}${category === 'composite' ? '::text' : ''} = ${value}`;
+      return `${this.names[at]} = ${value}`;
     };
     return this.rows.key.map(test).join(' AND ');
   }
@@ -145,12 +146,16 @@ ${rows.map((fields) => `      (${this.rowText(fields)})`).join(',\n')}
     return `ROW(${this.names.map((name) => `t.${name}`).join(', ')})::text`;
   }
 
-  /** A cast has the server spell the value its own way. */
   private rowText(fields: string[]): string {
-    const values = this.types.map(({ name, dimensions }, at) => {
-      const cast = hasSpellings(name) ? `::${name}${dimensions > 0 ? '[]' : ''}` : '';
-      return sqlValue(fields[at]!) + cast;
-    });
-    return `ROW(${values.join(', ')})::text`;
+    return `ROW(${this.types.map((_, at) => this.respelled(fields, at)).join(', ')})::text`;
+  }
+
+  /** Where the text of a value depends on the session, a cast has the server spell it its own way. */
+  private respelled(fields: string[], at: number): string {
+    const { name, dimensions } = this.types[at]!;
+    const value = sqlValue(fields[at]!);
+    if (hasSpellings(name)) return `${value}::${name}${dimensions > 0 ? '[]' : ''}`;
+    // The dump's own types can hold any other, and `regclass` and its like follow the search path.
+    return /^reg|\./.test(name) ? `${value}::${this.rows.columns[at]!.type}` : value;
   }
 }

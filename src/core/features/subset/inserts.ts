@@ -45,7 +45,8 @@ export function insertForm(destination: Destination, columns: readonly FormatCol
   const tail = [
     '), present AS (',
     `  SELECT ${content} AS content, count(*) AS copies FROM ${live}`,
-    `  WHERE ${content} IN (SELECT given::text FROM given) GROUP BY 1`,
+    // A bare `given` would mean the live table's column of that name, if it has one.
+    `  WHERE ${content} IN (SELECT ROW(given.*)::text FROM given) GROUP BY 1`,
     ')',
     `SELECT ${columns.map((column) => dumped(column.name)).join(', ')}`,
     'FROM (SELECT *, given::text AS content, row_number() OVER (PARTITION BY given::text) AS copy FROM given) AS dumped',
