@@ -9,7 +9,7 @@ import { chooseEntries, extractSql } from '../../src/core/script/extract.ts';
 import { parseFilter } from '../../src/core/script/option-files.ts';
 import { restoreCommand } from '../../src/core/script/restore-command.ts';
 import { cli } from '../support/cli.ts';
-import { corpusPath, drain, openCorpus } from '../support/corpus.ts';
+import { corpusPath, drain, openBytes, openCorpus } from '../support/corpus.ts';
 import { pgRestore } from '../support/postgres.ts';
 import { describeWithPostgres } from '../support/tools.ts';
 
@@ -61,6 +61,15 @@ test.each([
   const expected = new TextDecoder(label).decode(await script(false)).replace(`'${declared}'`, "'UTF8'");
   expect((await script(true)).toString()).toBe(expected);
   await other.close();
+});
+
+test('warns when a byte means nothing in a code page', async () => {
+  const { archive } = await openBytes(
+    Buffer.from("SET client_encoding = 'WIN1252';\nINSERT INTO t VALUES ('caf\xe9 \x81');\n", 'latin1'),
+  );
+  const codes = [];
+  await drain(extractSql(archive, { utf8: true, onNotice: ({ code }) => codes.push(code) }));
+  expect(codes).toEqual(['inexact-text']);
 });
 
 test('warns when bytes are not text', async () => {

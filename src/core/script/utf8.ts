@@ -1,6 +1,7 @@
 import { concat, toUtf8 } from '../base/bytes.ts';
 import type { Encoding } from '../base/encoding.ts';
 import { DumpError } from '../base/errors.ts';
+import { decodeExactly, showStrays } from '../base/stray-bytes.ts';
 import type { ByteStream } from '../base/streams.ts';
 import type { Filters } from './options.ts';
 
@@ -15,15 +16,15 @@ export async function* asUtf8(
 ): ByteStream {
   let exact = true;
   const convert = (bytes: Uint8Array): Uint8Array => {
-    const text = encoding.decode(bytes);
     if (!encoding.decodable && bytes.some((byte) => byte >= 0x80)) {
       throw new DumpError('unsupported', `Text in ${encoding.name} cannot be converted to UTF-8.`, {
         hint: 'Extract to a file, which keeps the bytes as they are.',
       });
     }
-    const converted = toUtf8(text);
-    exact &&= encoding.name === 'SQL_ASCII' ? converted.length === bytes.length : !text.includes('\ufffd');
-    return converted;
+    const text = decodeExactly(bytes, encoding);
+    const shown = showStrays(text);
+    exact &&= shown.length === text.length;
+    return toUtf8(shown);
   };
 
   const unfinished: Uint8Array[] = [];
