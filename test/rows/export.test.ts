@@ -133,6 +133,21 @@ test('tables says where the rows of a parent are', async () => {
   ]);
 });
 
+test.each([
+  ['c = a', 'a  '],
+  ['e < b', 'a  '],
+])('%s keeps to what the type is known to mean', async (condition, cell) => {
+  const path = join(folder, 'types.sql');
+  writeFileSync(
+    path,
+    `CREATE TYPE e AS ENUM ('a', 'b'); CREATE TABLE t (c character(3), e e); ALTER TYPE e ADD VALUE 'z';
+    INSERT INTO t VALUES ('a  ', 'a'), (E'a\\t ', 'z');`,
+  );
+  expect((await cli('export', path, '-t', 't', '--columns', 'c', '--where', condition)).stdout).toBe(
+    `c\n${cell}\n`,
+  );
+});
+
 describeWithPostgres('beside a server', () => {
   let pg, source, dump;
   const tables = [];

@@ -106,6 +106,13 @@ test('finds the next and the previous cell', async () => {
   expect(await index.find({ text, from: { row: 0, column: 0 }, matchCase: true })).toBeUndefined();
 });
 
+test('finds a sigma wherever it stands in a word', async () => {
+  const { archive, table } = oneTable('ΟΔΟΣΗΜΑ\n\\.\n', { copySql: 'COPY t (v) FROM stdin;' });
+  const index = await RowIndex.open(archive, table);
+  expect(await index.find({ text: 'ΟΔΟΣ', from: { row: 0, column: -1 } })).toEqual({ row: 0, column: 0 });
+  index.close();
+});
+
 test.each(['none', 'gzip', 'lz4', 'zstd', 'dir-gzip', 'inserts'])(
   'pages equal a plain read in pg18-%s',
   async (name) => {

@@ -1,3 +1,4 @@
+import { order, trimEnd } from '../base/text.ts';
 import type { BaseType } from '../catalog/model.ts';
 
 /** The sign of a cell less a fixed value; NaN if the cell is not of its type. */
@@ -10,10 +11,6 @@ const MOMENT =
 const NON_FINITE = ['-infinity', '', 'infinity', 'nan'];
 const FINITE = 1;
 
-function order<T>(a: T, b: T): number {
-  return a < b ? -1 : a > b ? 1 : 0;
-}
-
 function rankOf(text: string, finite: RegExp): number {
   if (finite.test(text)) return FINITE;
   const rank = NON_FINITE.indexOf(text.toLowerCase());
@@ -23,10 +20,8 @@ function rankOf(text: string, finite: RegExp): number {
 function decimalParts(text: string): { sign: number; exponent: number; digits: string } {
   const [, minus, whole = '', fraction = '', exponent = 0] = DECIMAL.exec(text)!;
   const digits = (whole + fraction).replace(/^0+/, '');
-  let end = digits.length;
-  while (digits[end - 1] === '0') end--;
   const sign = digits === '' ? 0 : minus === '-' ? -1 : 1;
-  return { sign, exponent: digits.length - fraction.length + Number(exponent), digits: digits.slice(0, end) };
+  return { sign, exponent: digits.length - fraction.length + Number(exponent), digits: trimEnd(digits, '0') };
 }
 
 function compareDecimals(left: string, right: string): number {
@@ -109,10 +104,11 @@ export function comparisonWith(value: string, type: BaseType | undefined): Compa
   }
   if (category === 'enum') {
     const place = labels.indexOf(value);
-    return place < 0 ? undefined : (cell) => labels.indexOf(cell) - place;
+    // A script may add labels later, whose place is not known.
+    return place < 0 ? undefined : (cell) => (labels.includes(cell) ? labels.indexOf(cell) - place : NaN);
   }
   if (category === 'array') return asText;
-  if (name === 'character') return (cell) => compareText(cell.trimEnd(), value.trimEnd());
+  if (name === 'character') return (cell) => compareText(trimEnd(cell, ' '), trimEnd(value, ' '));
   if (name === 'uuid' || /(^|\.)citext$/.test(name)) {
     return (cell) => compareText(cell.toLowerCase(), value.toLowerCase());
   }

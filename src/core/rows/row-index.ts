@@ -3,6 +3,7 @@ import { copyOf, fromUtf8, MiB } from '../base/bytes.ts';
 import type { DumpError } from '../base/errors.ts';
 import { throwIfCancelled, type Job } from '../base/job.ts';
 import { Lock } from '../base/lock.ts';
+import { lowerCase } from '../base/text.ts';
 import { catalogOf } from '../catalog/catalog.ts';
 import type { Column, Table } from '../catalog/model.ts';
 import { decodeRows, sliceRows, toField } from './copy-text.ts';
@@ -168,7 +169,7 @@ export class RowIndex {
   }
 
   private async *hits(start: number, end: number, options: FindOptions, job: Job): AsyncGenerator<CellPlace> {
-    const fold = (text: string): string => (options.matchCase ? text : text.toLowerCase());
+    const fold = (text: string): string => (options.matchCase ? text : lowerCase(text));
     const wanted = fold(options.text);
     const spelled = toField(wanted);
     for await (const { bytes, ordinal, count } of this.slices(start, end, job)) {

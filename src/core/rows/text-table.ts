@@ -1,15 +1,9 @@
 import { printable } from '../base/printable.ts';
+import { displayWidth } from '../base/text.ts';
 import type { Row } from './row.ts';
 
 /** One long value should not push every other row's cells out of sight. It is still shown whole. */
 const WIDEST_COLUMN = 60;
-const WIDE =
-  /[\p{Emoji_Presentation}\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\ufe30-\ufe6f\uff00-\uff60\u{20000}-\u{3fffd}]/gu;
-
-function displayWidth(text: string): number {
-  if (!/[^ -~]/.test(text)) return text.length;
-  return [...text.replace(/[\p{Mn}\p{Cf}]/gu, '').replace(WIDE, '  ')].length;
-}
 
 /** Aligned text. The first rows set the widths, so that the rest can stream. */
 export class TextTable {

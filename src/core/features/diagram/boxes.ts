@@ -1,4 +1,5 @@
 import { plural } from '../../base/format.ts';
+import { displayWidth } from '../../base/text.ts';
 import type { Table } from '../../catalog/model.ts';
 import { METRICS, type DiagramBox, type DiagramColumn, type DiagramLine } from './model.ts';
 
@@ -14,13 +15,6 @@ const SHORT_TYPES: [RegExp, string][] = [
   [/^(time|timestamp)(\(\d+\))? with time zone/, '$1tz$2'],
   [/ without time zone/, ''],
 ];
-
-/** East Asian characters and emoji take two cells. */
-const WIDE = /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff00-\uff60\u{1f000}-\u{3ffff}]/gu;
-
-function cells(text: string): number {
-  return [...text].length + (text.match(WIDE)?.length ?? 0);
-}
 
 /** One short line that XML can hold. */
 export function label(text: string, longest: number): string {
@@ -66,7 +60,7 @@ export function measureBox(
     texts.push({ label: plural(hidden, columns.length > 0 ? 'more column' : 'column'), detail: '' });
 
   const heading = label(title, LONGEST_TITLE);
-  const widths = texts.map((line) => indent + (cells(line.label + line.detail) + 2) * characterWidth);
+  const widths = texts.map((line) => indent + (displayWidth(line.label + line.detail) + 2) * characterWidth);
   return {
     id: table.id,
     name: table.qualifiedName,
@@ -74,7 +68,9 @@ export function measureBox(
     lines: texts.map((line, at) => ({ ...line, y: headerHeight + 3 + (at + 0.5) * lineHeight })),
     x: 0,
     y: 0,
-    width: Math.ceil(Math.max(NARROWEST, padding + cells(heading) * characterWidth, ...widths) + padding),
+    width: Math.ceil(
+      Math.max(NARROWEST, padding + displayWidth(heading) * characterWidth, ...widths) + padding,
+    ),
     height: headerHeight + texts.length * lineHeight + 6,
   };
 }

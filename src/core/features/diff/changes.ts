@@ -1,5 +1,6 @@
 import { fromRaw, fromUtf8 } from '../../base/bytes.ts';
 import { throwIfCancelled, type Job } from '../../base/job.ts';
+import { order } from '../../base/text.ts';
 import type { ChangeLine, Counts, Leftover, RowChanges } from './model.ts';
 
 const FIRST_STEP = 16;
@@ -13,10 +14,6 @@ export function lineCount({ added, removed, changed }: Counts): number {
 /** Rows are listed by this number first, so that ids come in their natural order. */
 export function leadingNumber({ key, canonical }: Leftover): number {
   return Number(/^-?\d{1,30}(?:\.\d+)?(?=\t|$)/.exec(key ?? canonical)?.[0] ?? Infinity);
-}
-
-function order<T>(a: T, b: T): number {
-  return a < b ? -1 : a > b ? 1 : 0;
 }
 
 /**

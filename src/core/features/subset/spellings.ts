@@ -1,6 +1,7 @@
 import type { Archive } from '../../archive/archive.ts';
 import { fromRaw, fromUtf8, toRaw, toUtf8, type Raw } from '../../base/bytes.ts';
 import { quoteName } from '../../base/quoting.ts';
+import { lowerCase, trimEnd } from '../../base/text.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { BaseType, ForeignKey, Table } from '../../catalog/model.ts';
 
@@ -8,15 +9,9 @@ function changeText(field: Raw, change: (text: string) => string): Raw {
   return /[\x80-\xff]/.test(field) ? toRaw(toUtf8(change(fromUtf8(fromRaw(field))))) : field.toLowerCase();
 }
 
-/** Locales differ on a final sigma and on the dot of a Turkish I. */
+/** Locales differ on the dot of a Turkish I. */
 function foldCase(text: string): string {
-  return text.normalize().toLowerCase().replaceAll('ς', 'σ').replaceAll('i\u0307', 'i');
-}
-
-function trimEnd(field: Raw, character: string): Raw {
-  let end = field.length;
-  while (field[end - 1] === character) end--;
-  return field.slice(0, end);
+  return lowerCase(text.normalize()).replaceAll('i\u0307', 'i');
 }
 
 /** Each gives values that the server finds equal the same text. */

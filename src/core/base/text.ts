@@ -1,0 +1,26 @@
+/** East Asian characters and emoji take two cells. */
+const WIDE =
+  /[\p{Emoji_Presentation}\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\ufe30-\ufe6f\uff00-\uff60\u{20000}-\u{3fffd}]/gu;
+
+/** How many cells of a monospaced font the text takes. */
+export function displayWidth(text: string): number {
+  if (!/[^ -~]/.test(text)) return text.length;
+  return [...text.replace(/[\p{Mn}\p{Cf}]/gu, '').replace(WIDE, '  ')].length;
+}
+
+/** Lower case in which a sigma is the same letter wherever it stands in a word. */
+export function lowerCase(text: string): string {
+  return text.toLowerCase().replaceAll('ς', 'σ');
+}
+
+/** A regular expression would take quadratic time on long runs that are not at the end. */
+export function trimEnd(text: string, character: string): string {
+  let end = text.length;
+  while (text[end - 1] === character) end--;
+  return text.slice(0, end);
+}
+
+/** For sorting by `<`, which does not depend on the locale. */
+export function order<T>(a: T, b: T): number {
+  return a < b ? -1 : a > b ? 1 : 0;
+}
