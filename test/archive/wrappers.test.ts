@@ -13,7 +13,6 @@ import { catalogOf } from '../../src/core/catalog/catalog.ts';
 import { MeteredSource } from '../../src/core/io/metered-source.ts';
 import { memorySource, readAt } from '../../src/core/io/source.ts';
 import { StreamSource } from '../../src/core/io/stream-source.ts';
-import { readRows } from '../../src/core/rows/read.ts';
 import { openPath } from '../../src/node/open.ts';
 import { spool } from '../../src/node/spool.ts';
 import {
@@ -25,6 +24,7 @@ import {
   openCorpus,
   REAL,
 } from '../support/corpus.ts';
+import { readRows } from '../support/rows.ts';
 import { noise, split } from '../support/synthetic.ts';
 import { tarOf } from '../support/tar.ts';
 

@@ -5,11 +5,11 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { quoteLiteral, quoteName, quoteQualified } from '../../src/core/base/quoting.ts';
 import { catalogOf } from '../../src/core/catalog/catalog.ts';
 import { exportRows } from '../../src/core/features/export/export.ts';
-import { formatRows } from '../../src/core/rows/formats.ts';
 import { rowColumns } from '../../src/core/rows/read.ts';
 import { cli } from '../support/cli.ts';
 import { corpusPath, drain, openCorpus } from '../support/corpus.ts';
 import { Postgres } from '../support/postgres.ts';
+import { formatRows } from '../support/rows.ts';
 import { describeWithPostgres } from '../support/tools.ts';
 
 const KITCHEN = corpusPath('archives/pg18-gzip.dump');

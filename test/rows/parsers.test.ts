@@ -3,8 +3,8 @@ import { describe, expect, test } from 'vitest';
 import { loadEncoding } from '../../src/core/base/encoding.ts';
 import { DumpError } from '../../src/core/base/errors.ts';
 import { encodeRows } from '../../src/core/rows/copy-text.ts';
-import { formatRows } from '../../src/core/rows/formats.ts';
 import { withinStringLimit } from '../../src/core/rows/string-limit.ts';
+import { formatRows } from '../support/rows.ts';
 import { attempt } from './support.ts';
 
 const copySql = 'COPY t (a, b) FROM stdin;\n';

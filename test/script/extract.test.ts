@@ -5,9 +5,10 @@ import { join } from 'node:path';
 import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
 import { quoteArgument, quoteCommand, quoteLiteral, quoteQualified } from '../../src/core/base/quoting.ts';
 import { displaySql } from '../../src/core/script/display.ts';
-import { chooseEntries, extractSql } from '../../src/core/script/extract.ts';
+import { extractSql, optionsFor } from '../../src/core/script/extract.ts';
 import { parseFilter } from '../../src/core/script/option-files.ts';
 import { restoreCommand } from '../../src/core/script/restore-command.ts';
+import { select } from '../../src/core/script/selection.ts';
 import { cli } from '../support/cli.ts';
 import { corpusPath, drain, openBytes, openCorpus } from '../support/corpus.ts';
 import { pgRestore } from '../support/postgres.ts';
@@ -22,7 +23,7 @@ const find = (type, name) =>
   archive.entries.find((entry) => entry.type === type && entry.qualifiedName === name);
 const table = (name) => ({ ids: [find('TABLE', name).id] });
 const typesOf = async (extraction) =>
-  new Set((await chooseEntries(archive, extraction)).map(({ type }) => type));
+  new Set(select(archive, await optionsFor(archive, extraction)).map(({ entry }) => entry.type));
 
 test('a table comes with what lies beneath it', async () => {
   expect([...(await typesOf(table('app.people')))]).toEqual(

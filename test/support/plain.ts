@@ -3,8 +3,8 @@ import { DumpError } from '../../src/core/base/errors.ts';
 import { catalogOf } from '../../src/core/catalog/catalog.ts';
 import { memorySource } from '../../src/core/io/source.ts';
 import { StreamSource } from '../../src/core/io/stream-source.ts';
-import { readRows } from '../../src/core/rows/read.ts';
 import { context } from './corpus.ts';
+import { readRows } from './rows.ts';
 
 const bytesOf = (text) => (typeof text === 'string' ? Buffer.from(text) : text);
 

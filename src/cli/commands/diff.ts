@@ -99,6 +99,9 @@ export const command = defineCommand({
         if (options.sql) await console.output(changeScript(archives, comparison, { onNotice }, job));
         else await console.output(options.json ? asJson(comparison) : asText(comparison, settings));
         return isEqual(comparison) ? 0 : 1;
+      }).catch((error: unknown) => {
+        const hint = 'Pick one with --database, or for one dump with --old-database or --new-database.';
+        throw error instanceof DumpError && error.code === 'ambiguous' ? error.within({ hint }) : error;
       });
     }
 

@@ -5,6 +5,7 @@ import { plural } from '../../core/base/format.ts';
 import { printable } from '../../core/base/printable.ts';
 import { catalogOf } from '../../core/catalog/catalog.ts';
 import type { Table } from '../../core/catalog/model.ts';
+import { lineage } from '../../core/catalog/relations.ts';
 import { excerptOf, excerptOfLine, type Excerpt } from '../../core/features/search/excerpt.ts';
 import type { Finding } from '../../core/features/search/search.ts';
 import { searchInterruptibly } from '../../node/search.ts';
@@ -104,12 +105,7 @@ function tableFilter(archive: Archive, options: Options): (table: Table) => bool
   const named = (table: Table): boolean =>
     inSchema(table) &&
     names!.some((name) => name === table.name || name === `${table.schema || 'public'}.${table.name}`);
-  return (table) => {
-    if (!names) return inSchema(table);
-    const family = new Set([table]);
-    for (const member of family) member.parents.forEach((parent) => family.add(parent));
-    return [...family].some(named);
-  };
+  return (table) => (names ? [...lineage(table, ({ parents }) => parents)].some(named) : inSchema(table));
 }
 
 function asJson(finding: Matches): string[] {

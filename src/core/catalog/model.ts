@@ -76,6 +76,8 @@ export interface Table {
   readonly primaryKey: Key | undefined;
   /** Unique constraints, and unique indexes on plain columns of all rows. */
   readonly uniqueKeys: readonly Key[];
+  /** The primary key, then the unique ones. */
+  readonly keys: readonly Key[];
   readonly foreignKeys: readonly ForeignKey[];
   /** Keys that point at it or at a table it is a partition of, without the inherited copies. */
   readonly referencedBy: readonly ForeignKey[];

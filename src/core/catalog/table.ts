@@ -87,12 +87,16 @@ export class CatalogTable implements Table {
   }
 
   get primaryKey(): Key | undefined {
-    return this.keys('primary')[0] ?? this.partitionParent?.primaryKey;
+    return this.ownKeys('primary')[0] ?? this.partitionParent?.primaryKey;
   }
 
   get uniqueKeys(): readonly Key[] {
-    const own = this.keys('unique');
+    const own = this.ownKeys('unique');
     return own.length > 0 ? own : (this.partitionParent?.uniqueKeys ?? []);
+  }
+
+  get keys(): Key[] {
+    return [this.primaryKey ?? [], this.uniqueKeys].flat();
   }
 
   get foreignKeys(): ForeignKey[] {
@@ -141,7 +145,7 @@ export class CatalogTable implements Table {
     );
   }
 
-  private keys(kind: KeyClause['kind']): Key[] {
+  private ownKeys(kind: KeyClause['kind']): Key[] {
     return this.clauses(kind).map(({ clause: { name, columns }, entry }) => ({ name, columns, entry }));
   }
 

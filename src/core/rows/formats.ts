@@ -1,4 +1,4 @@
-import { concat, fromUtf8, toUtf8 } from '../base/bytes.ts';
+import { toUtf8 } from '../base/bytes.ts';
 import { DumpError } from '../base/errors.ts';
 import { quoteName, quoteQualified } from '../base/quoting.ts';
 import type { Catalog } from '../catalog/catalog.ts';
@@ -135,6 +135,13 @@ const FORMATS = {
 export type RowFormat = keyof typeof FORMATS;
 export const ROW_FORMATS = Object.keys(FORMATS) as RowFormat[];
 
+/** What a file in an SQL format starts with. */
+export const SET_UTF8 = "SET client_encoding = 'UTF8';\n";
+
+export function isSqlFormat(format: unknown): boolean {
+  return format === 'insert' || format === 'copy';
+}
+
 export function parseRowFormat(name: string): RowFormat {
   const format = ROW_FORMATS.find((known) => known === name);
   if (format) return format;
@@ -163,13 +170,4 @@ export function createFormatter(name: RowFormat, options: FormatOptions): Format
     end: () => bytesOf(format.end?.()),
     sawFormula: () => format.sawFormula?.() ?? false,
   };
-}
-
-export function formatRows(
-  name: RowFormat,
-  options: FormatOptions,
-  rows: readonly (readonly Cell[])[],
-): string {
-  const formatter = createFormatter(name, options);
-  return fromUtf8(concat([formatter.start(), formatter.rows(rows), formatter.end()]));
 }

@@ -7,9 +7,9 @@ import { catalogOf } from '../catalog/catalog.ts';
 import type { Column, Table } from '../catalog/model.ts';
 import { lineage } from '../catalog/relations.ts';
 import { columnsNamed, statedNames, storedColumns } from './columns.ts';
-import { decodeRows, pickColumns } from './copy-text.ts';
+import { pickColumns } from './copy-text.ts';
 import { InsertColumns } from './insert-columns.ts';
-import type { RawBatch, RowBatch } from './row.ts';
+import type { RawBatch } from './row.ts';
 import { RowScan } from './scan.ts';
 
 export interface RowOptions extends Job {
@@ -22,6 +22,12 @@ export function dataEntries(archive: Archive, table: Table, { withChildren }: Ro
   if (!withChildren || table.children.length === 0) return [...table.data];
   const wanted = new Set([table, ...table.descendants].flatMap(({ data }) => data.map(({ id }) => id)));
   return archive.entries.filter((entry) => wanted.has(entry.id));
+}
+
+/** For a table without `dataEntries`, which must never pass for an empty one. */
+export function noRowsError({ kind, qualifiedName }: Table): DumpError {
+  const what = kind === 'table' ? 'only the definition of' : `no rows for the ${kind}`;
+  return new DumpError('not-found', `The dump holds ${what} ${qualifiedName}.`);
 }
 
 /** The columns of a table's rows, unless its first row is needed to tell. */
@@ -136,15 +142,5 @@ export async function* readRaw(
       yield withColumnsOf(archive, table, { ...batch, firstRow }, (columns ??= batch.columns));
       firstRow += batch.count;
     }
-  }
-}
-
-export async function* readRows(
-  archive: Archive,
-  table: Table,
-  options: RowOptions = {},
-): AsyncGenerator<RowBatch> {
-  for await (const { bytes, columns, firstRow, origin } of readRaw(archive, table, options)) {
-    yield { rows: decodeRows(bytes, columns.length), columns, firstRow, origin };
   }
 }

@@ -14,26 +14,19 @@ export interface Origin {
   end: Cursor;
 }
 
-interface Batch {
-  /** The same for every batch of one read. */
-  columns: readonly Column[];
-  /** How many rows of this read came before, whether they passed a filter or not. */
-  firstRow: number;
-  origin: Origin;
-}
-
 /**
  * Whole rows as COPY text in one spelling, whatever the dump holds: valid UTF-8, a cell for each column, LF
  * after each row, no end marker, and the escapes `\N \\ \b \f \n \r \t \v`. The only other is `\xNN`, for a
  * byte that is not text in the dump's encoding. So equal values are equal bytes.
  */
-export interface RawBatch extends Batch {
+export interface RawBatch {
+  /** The same for every batch of one read. */
+  columns: readonly Column[];
+  /** How many rows of this read came before, whether they passed a filter or not. */
+  firstRow: number;
+  origin: Origin;
   bytes: Uint8Array;
   count: number;
   /** Whether `\xNN` may occur. */
   undecoded: boolean;
-}
-
-export interface RowBatch extends Batch {
-  rows: Row[];
 }

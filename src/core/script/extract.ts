@@ -32,17 +32,6 @@ export async function* extractSql(archive: Archive, extraction: Extraction, job:
   yield* writeScript(archive, await optionsFor(archive, extraction, job), job);
 }
 
-/** The entries that `extractSql` would write, in TOC order. */
-export async function chooseEntries(
-  archive: Archive,
-  extraction: Extraction,
-  job: Job = {},
-): Promise<Entry[]> {
-  const options = await optionsFor(archive, extraction, job);
-  await archive.load(job);
-  return select(archive, options).map(({ entry }) => entry);
-}
-
 /** The foreign keys that `withDependencies` leaves out, and the tables that `withReferenced` adds to keep them. */
 export async function omittedKeys(
   archive: Archive,

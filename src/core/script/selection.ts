@@ -69,7 +69,7 @@ export function nameKindOf(type: string): NameKind | undefined {
 }
 
 /** What an entry holds, before any filter. */
-export function partsOf(entry: Entry, type = entry.type): Parts {
+function partsOf(entry: Entry, type: string): Parts {
   if (type === 'STATISTICS DATA') return STATISTICS;
   const isDataInSql = type === 'SEQUENCE SET' || isLargeObjectEntry(entry, type);
   return isDataInSql && !entry.hasData ? DATA : ordinaryParts(entry);

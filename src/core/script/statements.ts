@@ -87,7 +87,7 @@ export function connectCommand(database: Entry): Raw {
   if (/[\r\n]/.test(name)) {
     throw new DumpError('unsupported', 'psql cannot connect to a database whose name has a line break.', {
       entry: database.reference,
-      hint: 'Leave out --create.',
+      hint: 'Extract its objects without the database itself.',
     });
   }
   if (/^[\w.]*$/.test(name)) return `\\connect ${quoteName(name)}\n`;

@@ -5,7 +5,6 @@ import { SqlReader } from '../../base/sql-reader.ts';
 /** The state of psql's connection at some point of the file. Entries share it, so it is never changed. */
 export interface Session {
   readonly database: string | undefined;
-
   readonly encoding: Encoding;
   readonly standardStrings: boolean;
   /** By lower-case name, in the order that they were first set. */
@@ -23,7 +22,6 @@ export const SESSION_AUTHORIZATION = 'session authorization';
 
 export const NEW_SESSION: Session = {
   database: undefined,
-
   encoding: UTF8,
   standardStrings: true,
   settings: new Map(),

@@ -135,14 +135,13 @@ function placeLoose(boxes: DiagramBox[], above: { width: number; height: number 
 function describeLink(key: ForeignKey, path: string): DiagramLink {
   const { table, columns, targetColumns } = key;
   const target = key.target!;
-  const uniqueKeys = [...table.uniqueKeys, ...(table.primaryKey ? [table.primaryKey] : [])];
   return {
     from: table.id,
     to: target.id,
     columns,
     description: `${table.qualifiedName} (${columns.join(', ')}) refers to ${target.qualifiedName} (${targetColumns.join(', ')})`,
     optional: table.columns.some((column) => columns.includes(column.name) && !column.notNull),
-    unique: uniqueKeys.some((unique) => unique.columns.every((name) => columns.includes(name))),
+    unique: table.keys.some((unique) => unique.columns.every((name) => columns.includes(name))),
     path,
   };
 }

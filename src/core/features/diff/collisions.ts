@@ -1,7 +1,6 @@
 import type { Job } from '../../base/job.ts';
 import { tokenize } from '../../base/sql-tokens.ts';
-import type { Table } from '../../catalog/model.ts';
-import { lineage } from '../../catalog/relations.ts';
+import { withPartitionParents } from '../../script/family.ts';
 import { eachChange } from './changes.ts';
 import type { ComparedRows } from './model.ts';
 
@@ -18,11 +17,6 @@ interface Guard {
 const MOST_HELD = 200_000;
 const EQUAL_AS_TEXT = /^(smallint|integer|bigint|text|character varying|uuid|date|boolean)(\(\d+\))?$/;
 
-/** The table and those that it is a partition of. */
-export function withPartitionParents(table: Table): Table[] {
-  return [...lineage(table, (one) => (one.isPartition ? one.parents : []))];
-}
-
 function guardsOf({ tables, columns }: ComparedRows): Guard[] {
   const { old: table } = tables!;
   const all = columns.map((_, at) => at);
@@ -36,8 +30,7 @@ function guardsOf({ tables, columns }: ComparedRows): Guard[] {
   };
   if (!table.definition) return [{ columns: all, byText: false, held: new Map() }];
   const collated = /\bCOLLATE\b/i.test(table.definition.text('sql'));
-  return withPartitionParents(table).flatMap(({ primaryKey, uniqueKeys, attachments }) => {
-    const keys = [...(primaryKey ? [primaryKey] : []), ...uniqueKeys];
+  return withPartitionParents(table).flatMap(({ keys, attachments }) => {
     const others = attachments.filter(
       (entry) =>
         /\bUNIQUE INDEX\b|\bEXCLUDE\b/i.test(entry.text('sql')) && !keys.some((key) => key.entry === entry),

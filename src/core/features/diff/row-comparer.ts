@@ -1,6 +1,7 @@
-import { DumpError, isDamage } from '../../base/errors.ts';
+import { isDamage, type DumpError } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
 import type { ByteStream } from '../../base/streams.ts';
+import { spoilsOneTable } from '../../rows/counts.ts';
 import type { RawBatch } from '../../rows/row.ts';
 import { settle } from './changes.ts';
 import {
@@ -32,11 +33,6 @@ export function unreadable(subject: DataSubject, side: Age, error: DumpError): U
   const status = isDamage(error) ? 'damaged' : 'incomparable';
   const reason = `${isDamage(error) ? 'Damaged' : 'Not readable'} in the ${side} dump: ${error.describe()}`;
   return { ...subject, status, side, reason, error };
-}
-
-/** Whether an error concerns only the data that was being read. */
-export function spoilsOneTable(error: unknown): error is DumpError {
-  return isDamage(error) || (error instanceof DumpError && ['limit', 'unsupported'].includes(error.code));
 }
 
 /** Compares one set of rows after another, within one budget of memory and behind one progress bar. */

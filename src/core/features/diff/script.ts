@@ -10,8 +10,8 @@ import { catalogOf } from '../../catalog/catalog.ts';
 import type { Table } from '../../catalog/model.ts';
 import { joinLines } from '../../rows/copy-text.ts';
 import { sqlValue } from '../../rows/spellings.ts';
+import { withPartitionParents } from '../../script/family.ts';
 import { eachChange } from './changes.ts';
-import { withPartitionParents } from './collisions.ts';
 import type { ComparedRows, Comparison, Pair } from './model.ts';
 import { sidesOf, type Side } from './sides.ts';
 import { countsText, subjectName } from './summary.ts';
@@ -148,7 +148,6 @@ export async function* changeScript(
   if (databases.length > 1) {
     throw new DumpError('ambiguous', `A script changes one database, and ${databases.length} differ.`, {
       candidates: databases,
-      hint: 'Pick one with --database.',
     });
   }
   const sides = sidesOf(archives, options.database ?? databases[0]);

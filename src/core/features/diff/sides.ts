@@ -55,7 +55,6 @@ export function sidesOf(archives: Pair<Archive>, database?: string): Pair<Side> 
     if (chosen !== undefined) return sideOf(archives[age], chosen, false);
     throw new DumpError('ambiguous', `The ${age} dump holds ${names[age].length} databases.`, {
       candidates: names[age],
-      hint: `Pick one with --${age}-database.`,
     });
   });
 }

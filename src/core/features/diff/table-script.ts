@@ -5,9 +5,10 @@ import type { BaseType } from '../../catalog/model.ts';
 import { storedColumns } from '../../rows/columns.ts';
 import { joinLines, NULL_FIELD } from '../../rows/copy-text.ts';
 import { sqlValue } from '../../rows/spellings.ts';
+import { withPartitionParents } from '../../script/family.ts';
 import { hasSpellings } from './canonical.ts';
 import { eachChange } from './changes.ts';
-import { collisionTest, withPartitionParents } from './collisions.ts';
+import { collisionTest } from './collisions.ts';
 import type { ComparedRows } from './model.ts';
 
 const PARKED = 'pg_temp.dumpscope_parked';
@@ -39,9 +40,7 @@ export class TableScript {
     const unknown = !table.definition && !successor.definition;
     this.overriding = unknown || this.alwaysIdentity.size > 0 ? ' OVERRIDING SYSTEM VALUE' : '';
     const keyNames = rows.key.map((at) => rows.columns[at]!.name);
-    this.keyIsUnique = [table.primaryKey, ...table.uniqueKeys].some((key) =>
-      key?.columns.every((name) => keyNames.includes(name)),
-    );
+    this.keyIsUnique = table.keys.some((key) => key.columns.every((name) => keyNames.includes(name)));
   }
 
   /** Rows go first and come last, so that a unique value is free before it is taken. */

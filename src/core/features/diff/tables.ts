@@ -1,6 +1,7 @@
 import { plural } from '../../base/format.ts';
 import type { Job } from '../../base/job.ts';
 import type { Column, Table } from '../../catalog/model.ts';
+import { spoilsOneTable } from '../../rows/counts.ts';
 import { placeholderNames } from '../../rows/parser.ts';
 import { readRaw, rowColumns, withColumns } from '../../rows/read.ts';
 import { sharedCanonical } from './canonical.ts';
@@ -14,7 +15,7 @@ import {
   type Pair,
   type UncomparedRows,
 } from './model.ts';
-import { spoilsOneTable, unreadable, type RowComparer } from './row-comparer.ts';
+import { unreadable, type RowComparer } from './row-comparer.ts';
 import { identityOf, type Side } from './sides.ts';
 
 export type TablePair = Partial<Pair<Table>>;
@@ -48,12 +49,11 @@ export function isUnnamed(columns: readonly Column[]): boolean {
 /** The primary key before a unique one, and one that both dumps declare before one that only one does. */
 function chooseKey(tables: Pair<Table>, columns: readonly Column[]): number[] {
   const names = columns.map(({ name }) => name);
-  const keys = both((age) => {
-    const { primaryKey, uniqueKeys } = tables[age];
-    return [...(primaryKey ? [primaryKey] : []), ...uniqueKeys]
+  const keys = both((age) =>
+    tables[age].keys
       .map((key) => key.columns.map((name) => names.indexOf(name)))
-      .filter((positions) => !positions.includes(-1));
-  });
+      .filter((positions) => !positions.includes(-1)),
+  );
   const isShared = (key: number[]): boolean =>
     AGES.every((age) => keys[age].some((other) => other.every((at) => key.includes(at))));
   const rank = (key: number[]): number =>

@@ -12,11 +12,13 @@ import { createFilter, type Condition, type RowFilter } from '../../rows/filter.
 import {
   createFormatter,
   formatColumns,
+  isSqlFormat,
+  SET_UTF8,
   type FormatOptions,
   type Formatter,
   type RowFormat,
 } from '../../rows/formats.ts';
-import { dataEntries, followEntries, statedColumns, withColumnsOf } from '../../rows/read.ts';
+import { dataEntries, followEntries, noRowsError, statedColumns, withColumnsOf } from '../../rows/read.ts';
 import type { RawBatch } from '../../rows/row.ts';
 import { RowScan } from '../../rows/scan.ts';
 
@@ -65,8 +67,7 @@ class Exporter {
   }
 
   *start(): Generator<Uint8Array> {
-    const { format } = this.options;
-    if (format === 'insert' || format === 'copy') yield toUtf8("SET client_encoding = 'UTF8';\n");
+    if (isSqlFormat(this.options.format)) yield toUtf8(SET_UTF8);
     yield this.formatter.start();
   }
 
@@ -88,14 +89,16 @@ class Exporter {
 function refuseIfRowless(archive: Archive, table: Table, options: ExportOptions): void {
   if (table.partitioned && table.children.length === 0) return;
   if (dataEntries(archive, table, options).length > 0) return;
-  const name = table.qualifiedName;
   if (table.descendants.some((child) => child.data.length > 0)) {
-    throw new DumpError('usage', `${name} has no rows of its own: they are in ${childrenOf(table)}.`, {
-      hint: 'Add --with-children to export those.',
-    });
+    throw new DumpError(
+      'usage',
+      `${table.qualifiedName} has no rows of its own: they are in ${childrenOf(table)}.`,
+      {
+        hint: 'Export it with its children.',
+      },
+    );
   }
-  const reason = table.kind === 'table' ? 'only the definition of' : `no rows for the ${table.kind}`;
-  throw archive.problems[0] ?? new DumpError('not-found', `The dump holds ${reason} ${name}.`);
+  throw archive.problems[0] ?? noRowsError(table);
 }
 
 function childrenOf(table: Table): string {
@@ -145,7 +148,7 @@ export async function* exportRows(
     );
   }
   if (exporter.undecoded) {
-    const fate = format === 'insert' || format === 'copy' ? 'escapes such as' : 'text such as';
+    const fate = isSqlFormat(format) ? 'escapes such as' : 'text such as';
     notice(
       'undecoded',
       `${name} has bytes that are not valid in its encoding. They are written as ${fate} \\xE9.`,

@@ -1,6 +1,12 @@
 import { toUtf8 } from '../../base/bytes.ts';
 import type { ByteStream } from '../../base/streams.ts';
-import { createFormatter, type FormatOptions, type RowFormat } from '../../rows/formats.ts';
+import {
+  createFormatter,
+  isSqlFormat,
+  SET_UTF8,
+  type FormatOptions,
+  type RowFormat,
+} from '../../rows/formats.ts';
 import { writeParquet, type ParquetOptions } from './parquet.ts';
 import type { Relation } from './relation.ts';
 
@@ -16,7 +22,7 @@ export async function* writeRelation(
     return;
   }
   const formatter = createFormatter(format, formatting);
-  if (format === 'insert' || format === 'copy') yield toUtf8("SET client_encoding = 'UTF8';\n");
+  if (isSqlFormat(format)) yield toUtf8(SET_UTF8);
   yield formatter.start();
   for await (const bytes of relation.raw(job)) yield formatter.raw(bytes);
   yield formatter.end();

@@ -1,6 +1,6 @@
 import type { Archive } from '../../archive/archive.ts';
 import { fromRaw, toRaw } from '../../base/bytes.ts';
-import { DumpError, type Notice } from '../../base/errors.ts';
+import type { Notice } from '../../base/errors.ts';
 import { throwIfCancelled, unlessCancelled, type Job } from '../../base/job.ts';
 import { Lock } from '../../base/lock.ts';
 import type { ByteStream } from '../../base/streams.ts';
@@ -9,7 +9,7 @@ import type { Column, Table } from '../../catalog/model.ts';
 import { storedColumns } from '../../rows/columns.ts';
 import { joinLines, splitLines } from '../../rows/copy-text.ts';
 import { createFilter, type Condition, type RowFilter } from '../../rows/filter.ts';
-import { dataEntries, readRaw, statedColumns } from '../../rows/read.ts';
+import { dataEntries, noRowsError, readRaw, statedColumns } from '../../rows/read.ts';
 import type { RawBatch } from '../../rows/row.ts';
 import type { Database } from './database.ts';
 import { StoredTable, type DeclaredColumn } from './stored-table.ts';
@@ -35,8 +35,7 @@ export function requireRows(archive: Archive, rows: TableRows): void {
   if (problem && (table.data.length === 0 || rowlessChildren(rows).length > 0)) throw problem;
   if (dataEntries(archive, table, rows).length > 0) return;
   if (table.partitioned && rowlessChildren(rows).length === 0) return;
-  const what = table.kind === 'table' ? 'only the definition of' : `no rows for the ${table.kind}`;
-  throw new DumpError('not-found', `The dump holds ${what} ${table.qualifiedName}.`);
+  throw noRowsError(table);
 }
 
 function rowlessChildren({ table, withChildren }: TableRows): Table[] {

@@ -22,8 +22,7 @@ export interface Destination {
 
 function keysOf(table: Table): Key[] {
   const generated = table.columns.filter((column) => column.generated !== undefined);
-  const keys = [table.primaryKey ?? [], table.uniqueKeys].flat();
-  return keys.filter(({ columns }) => !generated.some(({ name }) => columns.includes(name)));
+  return table.keys.filter(({ columns }) => !generated.some(({ name }) => columns.includes(name)));
 }
 
 /** Rights are given on a partitioned table, so rows go through it, unless only their partition has a key. */

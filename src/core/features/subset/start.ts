@@ -1,11 +1,10 @@
 import type { Archive } from '../../archive/archive.ts';
 import type { Entry } from '../../archive/entry.ts';
-import { DumpError } from '../../base/errors.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { Table } from '../../catalog/model.ts';
 import { storedColumns } from '../../rows/columns.ts';
 import { createFilter, type Condition } from '../../rows/filter.ts';
-import { dataEntries } from '../../rows/read.ts';
+import { dataEntries, noRowsError } from '../../rows/read.ts';
 import type { RawBatch } from '../../rows/row.ts';
 
 /** The rows to start from. */
@@ -35,10 +34,7 @@ export class Chooser {
   ) {
     const { table, withChildren } = start;
     this.entries = dataEntries(archive, table, { withChildren: withChildren || table.partitioned });
-    if (this.entries.length === 0) {
-      const what = table.kind === 'table' ? 'only the definition of' : `no rows for the ${table.kind}`;
-      throw new DumpError('not-found', `The dump holds ${what} ${table.qualifiedName}.`);
-    }
+    if (this.entries.length === 0) throw noRowsError(table);
     checkConditions(archive, start);
   }
 

@@ -1,0 +1,15 @@
+import { decodeRows } from '../../src/core/rows/copy-text.ts';
+import { createFormatter } from '../../src/core/rows/formats.ts';
+import { readRaw } from '../../src/core/rows/read.ts';
+
+/** A table's batches, with their rows as cells. */
+export async function* readRows(archive, table, options = {}) {
+  for await (const batch of readRaw(archive, table, options)) {
+    yield { ...batch, rows: decodeRows(batch.bytes, batch.columns.length) };
+  }
+}
+
+export function formatRows(format, options, rows) {
+  const formatter = createFormatter(format, options);
+  return Buffer.concat([formatter.start(), formatter.rows(rows), formatter.end()]).toString();
+}
