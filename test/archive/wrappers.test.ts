@@ -11,7 +11,7 @@ import { openDump } from '../../src/core/archive/open.ts';
 import { Layers } from '../../src/core/archive/wrappers/layers.ts';
 import { catalogOf } from '../../src/core/catalog/catalog.ts';
 import { MeteredSource } from '../../src/core/io/metered-source.ts';
-import { memorySource, readAt } from '../../src/core/io/source.ts';
+import { readAt } from '../../src/core/io/source.ts';
 import { StreamSource } from '../../src/core/io/stream-source.ts';
 import { openPath } from '../../src/node/open.ts';
 import { spool } from '../../src/node/spool.ts';
@@ -24,6 +24,7 @@ import {
   openCorpus,
   REAL,
 } from '../support/corpus.ts';
+import { memorySource } from '../support/memory-source.ts';
 import { readRows } from '../support/rows.ts';
 import { noise, split } from '../support/synthetic.ts';
 import { tarOf } from '../support/tar.ts';

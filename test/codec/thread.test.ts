@@ -6,10 +6,10 @@ import { describe, expect, it, vi } from 'vitest';
 import { DIST } from '../../scripts/lib/paths.js';
 import { DataStream, rangeReader } from '../../src/core/archive/data-stream.ts';
 import { recycle } from '../../src/core/base/spare-memory.ts';
-import { memorySource } from '../../src/core/io/source.ts';
 import { DecoderThread } from '../../src/node/decoder-thread.ts';
 import { createDecoder } from '../../src/node/decoders.ts';
 import { MovingDecoder } from '../../src/node/moving-decoder.ts';
+import { memorySource } from '../support/memory-source.ts';
 import { noise } from './samples.ts';
 
 const PLAIN = Buffer.concat([noise(7 << 20), Buffer.alloc(20 << 20, 'long run '), noise(2 << 20, 2)]);
