@@ -35,6 +35,28 @@ describeWithPostgres('names that are also keywords', () => {
     });
   });
 
+  test("in types of the dump's own, which do not hide the built-in ones", async () => {
+    const { archive, find } = await dumped(
+      `CREATE DOMAIN public.text AS int; CREATE TYPE public.money AS (amount int);
+      CREATE TABLE t (a text, b money, c public.text, d public.money);`,
+      '-Fc',
+    );
+    const table = find('t');
+    const types = table.columns.map(({ type }) => catalogOf(archive).baseType(type, table));
+    expect(types.map(({ category }) => category)).toEqual(['text', 'text', 'number', 'composite']);
+  });
+
+  test('in the schema of an index or a trigger', async () => {
+    const { find } = await dumped(
+      `CREATE SCHEMA domain; CREATE TABLE domain.t (id int); CREATE INDEX i ON domain.t (id);
+      CREATE TRIGGER g BEFORE UPDATE ON domain.t FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger();`,
+    );
+    expect(find('t').attachments.map(({ qualifiedName }) => qualifiedName)).toEqual([
+      'domain.i',
+      'domain.t g',
+    ]);
+  });
+
   test('in temporal keys', async () => {
     const { find } = await dumped(
       `CREATE TABLE a (id int4range, period daterange, PRIMARY KEY (id, period WITHOUT OVERLAPS));

@@ -32,6 +32,12 @@ const CATEGORIES = byWord<TypeCategory>([
   ['timestamp', ['timestamp without time zone', 'timestamp with time zone']],
   ['json', ['json', 'jsonb']],
   ['bytes', ['bytea']],
+  // A bare name means these even where the dump defines a type of the same name.
+  [
+    'text',
+    `text name char character bit uuid money xml interval inet cidr macaddr tsvector tsquery
+    point line lseg box path polygon circle`.split(/\s+/),
+  ],
 ]);
 
 // Domains can be built on domains, and in a damaged dump on themselves.

@@ -71,7 +71,8 @@ function readTable(reader: SqlReader, after: string): QualifiedName | undefined 
   reader.until(after);
   reader.next();
   reader.accept('only');
-  reader.accept('domain');
+  // The constraint of a domain, unless that is the name of a schema.
+  if (reader.token && reader.sql[reader.token.end] !== '.') reader.accept('domain');
   return reader.qualifiedName();
 }
 
