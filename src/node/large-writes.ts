@@ -1,6 +1,6 @@
 import { constants } from 'node:fs';
 import { chmod, copyFile, open, type FileHandle } from 'node:fs/promises';
-import { allocate, MiB } from '../core/base/bytes.ts';
+import { MiB } from '../core/base/bytes.ts';
 import { giveWay, type Job } from '../core/base/job.ts';
 import type { ByteSource } from '../core/io/source.ts';
 
@@ -32,21 +32,44 @@ export async function writeAt(file: FileHandle, bytes: Uint8Array, position: num
     at += (await file.write(bytes, at, bytes.length - at, position + at)).bytesWritten;
 }
 
-/** Two lanes take turns, so that one's write is waiting when the other's ends. */
-export async function copyStart(source: ByteSource, end: number, file: FileHandle, job: Job): Promise<void> {
+/** Fills the new file `draft`, which is open as `file`, with all of `source`. */
+export async function copyAll(source: ByteSource, draft: string, file: FileHandle, job: Job): Promise<void> {
+  const total = source.size!;
+  const direct = await openDirect(draft);
+  let mayWriteDirect = !!direct;
   let next = 0;
+
+  async function write(bytes: Uint8Array, at: number): Promise<void> {
+    try {
+      if (mayWriteDirect && bytes.length === COPY_STEP) return await writeAt(direct!, bytes, at);
+    } catch {
+      // Each file system has its own rules for direct writes. Any other fault is met again below.
+      mayWriteDirect = false;
+    }
+    await writeAt(file, bytes, at);
+  }
+
   async function lane(): Promise<void> {
-    const buffer = allocate(COPY_STEP);
-    for (let at = next; at < end; at = next) {
+    // A direct write needs memory that starts on a page, as that of a resizable buffer does.
+    const buffer = new Uint8Array(new ArrayBuffer(COPY_STEP, { maxByteLength: COPY_STEP }), 0, COPY_STEP);
+    for (let at = next; at < total; at = next) {
       next += COPY_STEP;
-      const length = await source.read(buffer.subarray(0, end - at), at);
-      await writeAt(file, buffer.subarray(0, length), at);
-      job.onProgress?.({ task: 'Copying', done: at + length, total: end });
+      const length = await source.read(buffer, at);
+      await write(buffer.subarray(0, length), at);
+      job.onProgress?.({ task: 'Copying', done: at + length, total });
       await giveWay(job);
     }
   }
-  // A lane that fails stops the other, which must end before the file is closed.
+
+  // Two take turns, so that one's write is waiting when the other's ends. One that fails stops the other.
   const lanes = [lane(), lane()].map((running) => running.finally(() => (next = Infinity)));
   await Promise.allSettled(lanes);
+  await direct?.close();
   await Promise.all(lanes);
+}
+
+/** Writes that pass the page cache by leave nothing to flush, and push nothing out of a busy server's memory. */
+async function openDirect(path: string): Promise<FileHandle | undefined> {
+  const { O_DIRECT, O_WRONLY } = constants;
+  return O_DIRECT ? open(path, O_WRONLY | O_DIRECT).catch(() => undefined) : undefined;
 }

@@ -22,7 +22,7 @@ import type { ByteSource } from '../core/io/source.ts';
 import { writeScript } from '../core/script/script.ts';
 import { encode } from './encoders.ts';
 import { FileSource } from './file-source.ts';
-import { clone, copyStart, withFile, writeAt } from './large-writes.ts';
+import { clone, copyAll, withFile, writeAt } from './large-writes.ts';
 import { checkTarget, createFileAtomically, writeToDescriptor, type FileOptions } from './output.ts';
 
 export interface RepairOptions {
@@ -97,7 +97,7 @@ export async function repairDump(
     const cloned = isStillAt(custom.source, stats) && (await clone(source, draft, mode));
     let isSound = false;
     await withFile(draft, cloned ? 'r+' : 'wx', mode, async (out) => {
-      isSound = await (cloned ? framingIsSound(custom, job) : copyWhileChecking(custom, out, job));
+      isSound = await (cloned ? framingIsSound(custom, job) : copyWhileChecking(custom, draft, out, job));
       if (!isSound) return;
       await out.truncate(
         custom.locator.map.blocks.reduce((end, block) => Math.max(end, endAsRead(block)!), custom.toc.end),
@@ -132,10 +132,15 @@ function isStillAt(source: ByteSource, { ino, mtimeNs }: BigIntStats): boolean {
 }
 
 /** The two share the cores, and what one reads the other finds cached. */
-async function copyWhileChecking(archive: CustomArchive, out: FileHandle, job: Job): Promise<boolean> {
+async function copyWhileChecking(
+  archive: CustomArchive,
+  draft: string,
+  out: FileHandle,
+  job: Job,
+): Promise<boolean> {
   const useless = new AbortController();
   const signal = AbortSignal.any([useless.signal, ...(job.signal ? [job.signal] : [])]);
-  const copying = copyStart(archive.source, archive.size!, out, { ...job, signal });
+  const copying = copyAll(archive.source, draft, out, { ...job, signal });
   copying.catch(() => undefined); // Raised below, if the copy is wanted.
   try {
     if (!(await framingIsSound(archive, { signal: job.signal }))) return false;

@@ -25,13 +25,13 @@ function measureRepair({ workloads, runs }: Bench) {
 export const jobs: BenchJob[] = [
   {
     id: 'repair-offsets',
-    title: 'Add offsets to pgbench with `repair`, over `cp` and `sync`',
+    title: 'Add offsets to pgbench with `repair`, over `cp`',
     must: 1.5,
     async measure(bench) {
       if (process.platform === 'win32') return 'needs cp and sync';
       const { ours, cp, synced } = await measureRepair(bench);
-      const detail = `${formatMs(ours)}; cp and sync ${formatMs(synced)}; cp alone ${formatMs(cp)}`;
-      return { value: ours / synced, detail };
+      const detail = `${formatMs(ours)}; cp ${formatMs(cp)}; cp and sync ${formatMs(synced)}`;
+      return { value: ours / cp, detail };
     },
   },
   {
