@@ -1,4 +1,4 @@
-// The entries of a table of contents. core/archive/toc-page.ts has the same rules, and finds out why a run ends.
+// The entries of a table of contents. core/archive/toc-fields.ts has the same rules, and finds out why a run ends.
 
 const INT: u32 = 5;
 const LARGEST_STRING: u32 = 256 << 20;
@@ -89,26 +89,29 @@ function writeField(out: usize, field: usize): usize {
 }
 
 /**
- * Writes a line of a listing for each pair of id and row number, and gives the end. `slots` names the fields to
+ * Writes a line of a listing for each row number, and gives the end. `listed` names the slots of the fields to
  * list; that of `dashSlot` is a dash when it is null.
  */
 export function listEntries(
   stored: usize,
+  positions: usize,
+  slots: u32,
   rows: usize,
-  pairs: usize,
-  pairsEnd: usize,
-  slots: usize,
-  slotsEnd: usize,
+  rowsEnd: usize,
+  listed: usize,
+  listedEnd: usize,
   dashSlot: u32,
   out: usize,
 ): usize {
-  for (; pairs < pairsEnd; pairs += 8) {
-    out = inline.always(writeNumber(out, load<u32>(pairs)));
+  for (; rows < rowsEnd; rows += 4) {
+    const row = positions + load<u32>(rows) * slots * 4;
+    // The id and a flag stand before the first field.
+    out = inline.always(writeNumber(out, load<u32>(stored + load<u32>(row) - 2 * INT + 1)));
     store<u16>(out, 0x203b); // "; "
     out += 2;
-    for (let at = slots; at < slotsEnd; at += 4) {
+    for (let at = listed; at < listedEnd; at += 4) {
       const slot = load<u32>(at);
-      const field = stored + load<u32>(rows + (load<u32>(pairs, 4) + slot) * 4);
+      const field = stored + load<u32>(row + slot * 4);
       if (slot == dashSlot && load<u8>(field)) store<u8>(out++, 0x2d);
       out = inline.always(writeField(out, field));
     }

@@ -11,7 +11,6 @@ export abstract class TocArchive {
   readonly encoding: Encoding;
   readonly notices: Notice[];
   readonly problems: readonly DumpError[];
-  readonly entries: readonly TocEntry[];
   readonly loaded = true;
   private byId: Map<number, TocEntry> | undefined;
 
@@ -23,7 +22,10 @@ export abstract class TocArchive {
     this.encoding = toc.encoding;
     this.notices = toc.notices;
     this.problems = toc.problems;
-    this.entries = toc.entries;
+  }
+
+  get entries(): readonly TocEntry[] {
+    return this.toc.entries;
   }
 
   load(): Promise<void> {

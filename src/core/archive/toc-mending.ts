@@ -1,12 +1,12 @@
 import { DumpError } from '../base/errors.ts';
-import type { TocEntry } from './toc-entry.ts';
+import { TocEntry } from './toc-entry.ts';
+import type { TocPage } from './toc-page.ts';
 
 /**
  * An entry with a changed id or has-data flag still parses, but would hide its data or show another's.
  * Corrects such entries in place, and gives what was wrong.
  */
 export function mendEntries(entries: readonly TocEntry[], tocStart: number): DumpError[] {
-  if (looksSound(entries)) return [];
   const damaged = (entry: TocEntry, message: string): DumpError =>
     new DumpError('corrupt', message, { entry: entry.reference, offset: tocStart });
   return [
@@ -15,14 +15,18 @@ export function mendEntries(entries: readonly TocEntry[], tocStart: number): Dum
   ];
 }
 
-/** One quick pass, where the checks below would take a fifth of the time to list a long TOC. */
-function looksSound(entries: readonly TocEntry[]): boolean {
-  const mask = 2 ** (34 - Math.clz32(entries.length)) - 1;
-  const seen = new Uint8Array(mask + 1);
-  for (let at = 0; at < entries.length; at++) {
-    const entry = entries[at]!;
-    if (seen[entry.id & mask]!++ > 0) return false;
-    if (entry.hasData !== (entry.section === 'data') && hasWrongFlag(entry)) return false;
+/** One quick pass, which spares most TOCs the checks of `mendEntries`. */
+export function looksSound(pages: readonly TocPage[], length: number): boolean {
+  const seen = new Uint8Array(2 ** (34 - Math.clz32(length)));
+  return pages.every((page) => pageLooksSound(page, seen));
+}
+
+function pageLooksSound(page: TocPage, seen: Uint8Array): boolean {
+  for (let row = 0; row < page.rows; row++) {
+    if (seen[page.idOf(row) & (seen.length - 1)]!++ > 0) return false;
+    const section = page.sectionOf(row);
+    const fitsSection = section !== undefined && page.hasData(row) === (section === 'data');
+    if (!fitsSection && hasWrongFlag(new TocEntry(page, row))) return false;
   }
   return true;
 }

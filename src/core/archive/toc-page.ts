@@ -1,179 +1,97 @@
-import { MiB } from '../base/bytes.ts';
-import { withArrays } from '../codec/wasm/kernel.ts';
-import type { Scanner } from '../io/scanner.ts';
-import type { TocLayout } from './archive.ts';
-import { CUSTOM_FORMAT } from './header.ts';
-import { Slot, SLOTS, suitsKernel, TocEntry, type TocPage, type TocSettings } from './toc-entry.ts';
-import { INT_SIZE, NO_DATA, OFFSET_UNKNOWN } from './values.ts';
+import { KiB, MiB } from '../base/bytes.ts';
+import type { Encoding } from '../base/encoding.ts';
+import { sharedKernel } from '../codec/wasm/kernel.ts';
+import type { Section } from './entry.ts';
+import { INT_SIZE } from './values.ts';
 
-export const LARGEST_ENTRY = 256 * MiB;
-const SMALLEST_ENTRY = 14 * INT_SIZE;
-/** An id, a flag and an OID of ten digits: enough to tell whether an entry starts here. */
-export const ENTRY_SIGNATURE = 3 * INT_SIZE + 10;
+/** The place of each field in an entry's row of positions. */
+export const Slot = {
+  catalogOid: 0,
+  oid: 1,
+  tag: 2,
+  type: 3,
+  section: 4,
+  sql: 5,
+  dropSql: 6,
+  copySql: 7,
+  schema: 8,
+  tablespace: 9,
+  accessMethod: 10,
+  relationKind: 11,
+  owner: 12,
+  withOids: 13,
+  dependencies: 14,
+  file: 15,
+  dataOffset: 16,
+} as const;
+export const SLOTS = 17;
 
-const enum Kind {
-  Int,
-  String,
-  /** A string that is never null. */
-  Required,
-  StringList,
-  Offset,
+/** What all entries of a TOC share. The first entries say it, so it is filled in after they are read. */
+export interface TocSettings {
+  encoding: Encoding;
+  standardStrings: boolean;
+  offsetSize: number;
 }
 
-/** The fields of an entry after its id and flag, as pairs of slot and kind. */
-export function fieldsOf({ version, formatByte }: TocLayout): Int32Array {
-  return Int32Array.from(
-    [
-      [Slot.catalogOid, Kind.Required],
-      [Slot.oid, Kind.Required],
-      [Slot.tag, Kind.Required],
-      [Slot.type, Kind.Required],
-      version >= 11 ? [Slot.section, Kind.Int] : [],
-      [Slot.sql, Kind.String],
-      [Slot.dropSql, Kind.String],
-      [Slot.copySql, Kind.String],
-      [Slot.schema, Kind.String],
-      [Slot.tablespace, Kind.String],
-      version >= 14 ? [Slot.accessMethod, Kind.String] : [],
-      version >= 16 ? [Slot.relationKind, Kind.Int] : [],
-      [Slot.owner, Kind.String],
-      [Slot.withOids, Kind.Required],
-      [Slot.dependencies, Kind.StringList],
-      formatByte === CUSTOM_FORMAT ? [Slot.dataOffset, Kind.Offset] : [Slot.file, Kind.String],
-    ].flat(),
-  );
+/** A shorter page is done with before a kernel has started, and a longer one is a single huge entry. */
+export function suitsKernel(pageLength: number): boolean {
+  return pageLength >= 100 * KiB && pageLength <= 4 * MiB && !!sharedKernel();
 }
 
-export function startsEntry(bytes: Uint8Array, at: number): boolean {
-  const id = smallIntAt(bytes, at);
-  const flag = smallIntAt(bytes, at + INT_SIZE);
-  const oidLength = smallIntAt(bytes, at + 2 * INT_SIZE);
-  const digit = bytes[at + 3 * INT_SIZE]! - 0x30;
-  return id > 0 && flag >= 0 && flag <= 1 && oidLength > 0 && oidLength <= 10 && digit >= 0 && digit <= 9;
-}
+export const SECTIONS: readonly Section[] = ['none', 'pre-data', 'data', 'post-data'];
 
-/** Negative for all but an int from 0 to 2^31 - 1. */
-function smallIntAt(bytes: Uint8Array, at: number): number {
-  const magnitude = bytes[at + 1]! | (bytes[at + 2]! << 8) | (bytes[at + 3]! << 16) | (bytes[at + 4]! << 24);
-  return magnitude | ((0 - bytes[at]!) >> 31);
-}
+const NULL_LENGTH = -1;
 
-const INCOMPLETE = -1;
-const MALFORMED = -2;
+/**
+ * A run of whole entries as they are stored, with a row of positions for each. Work on every entry of a long TOC
+ * asks the page, since an object for each costs more than reading it.
+ */
+export class TocPage {
+  readonly rows: number;
 
-/** Notes where the fields of the entry at `at` are, and gives its end. */
-function locateFields(
-  view: DataView,
-  at: number,
-  fields: Int32Array,
-  offsetSize: number,
-  row: Int32Array,
-): number {
-  const end = view.byteLength;
-  at += 2 * INT_SIZE;
-  for (let field = 0; field < fields.length; field += 2) {
-    const kind: Kind = fields[field + 1]!;
-    row[fields[field]!] = at;
-    let isNull;
-    do {
-      if (at + INT_SIZE > end) return INCOMPLETE;
-      const sign = view.getUint8(at);
-      if (kind === Kind.Offset) {
-        if (sign < OFFSET_UNKNOWN || sign > NO_DATA) return MALFORMED;
-        at += 1 + offsetSize;
-        break;
-      }
-      const magnitude = view.getInt32(at + 1, true);
-      isNull = sign !== 0;
-      if (magnitude < 0 || magnitude > LARGEST_ENTRY) return MALFORMED;
-      if (isNull && (sign !== 1 || magnitude !== 1 || kind === Kind.Required)) return MALFORMED;
-      at += INT_SIZE + (isNull || kind === Kind.Int ? 0 : magnitude);
-    } while (kind === Kind.StringList && !isNull);
+  constructor(
+    readonly settings: TocSettings,
+    readonly stored: Uint8Array,
+    readonly positions: Int32Array,
+  ) {
+    this.rows = positions.length / SLOTS;
   }
-  return at > end ? INCOMPLETE : at;
-}
 
-/** Why a page ends: its next entry needs more bytes, is broken, or is no entry at all. */
-export type PageEnd = 'incomplete' | 'malformed' | 'other';
-
-/** The whole entries at the start of some bytes: a row of positions for each, and where the last one ends. */
-interface Run {
-  positions: Int32Array;
-  end: number;
-}
-
-/** Adds the whole entries in the scanner's window to `entries`, and moves the scanner past them. */
-export function readPage(
-  scanner: Scanner,
-  fields: Int32Array,
-  settings: TocSettings,
-  entries: TocEntry[],
-): PageEnd {
-  const bytes = scanner.bytes.subarray(scanner.at);
-  const { offsetSize } = settings;
-  const { positions, end } = (suitsKernel(bytes.length) ? locateInKernel : locateEntries)(
-    bytes,
-    fields,
-    offsetSize,
-  );
-  scanner.giveAway();
-  addEntries({ settings, stored: bytes.subarray(0, end), positions }, entries);
-  scanner.at += end;
-
-  if (end + ENTRY_SIGNATURE > bytes.length) return 'incomplete';
-  if (!startsEntry(bytes, end)) return 'other';
-  const next = locateFields(viewOf(bytes), end, fields, offsetSize, new Int32Array(SLOTS));
-  return next === MALFORMED ? 'malformed' : 'incomplete';
-}
-
-function viewOf({ buffer, byteOffset, length }: Uint8Array): DataView {
-  return new DataView(buffer, byteOffset, length);
-}
-
-function addEntries(page: TocPage, entries: TocEntry[]): void {
-  const { stored, positions } = page;
-  for (let row = 0; row < positions.length; row += SLOTS) {
-    const at = positions[row + Slot.catalogOid]! - 2 * INT_SIZE;
-    entries.push(new TocEntry(smallIntAt(stored, at), stored[at + INT_SIZE + 1] === 1, page, row));
+  idOf(row: number): number {
+    return this.wordAt(this.positionOf(row, Slot.catalogOid) - 2 * INT_SIZE + 1);
   }
-}
 
-function locateEntries(bytes: Uint8Array, fields: Int32Array, offsetSize: number): Run {
-  const view = viewOf(bytes);
-  const row = new Int32Array(SLOTS);
-  const positions: number[] = [];
-  let end = 0;
-  while (end + ENTRY_SIGNATURE <= bytes.length && startsEntry(bytes, end)) {
-    const next = locateFields(view, end, fields, offsetSize, row);
-    if (next < 0) break;
-    positions.push(...row);
-    end = next;
+  hasData(row: number): boolean {
+    return this.stored[this.positionOf(row, Slot.catalogOid) - INT_SIZE + 1] === 1;
   }
-  return { positions: Int32Array.from(positions), end };
-}
 
-/** A long TOC is over before JavaScript's compiler has warmed up. */
-function locateInKernel(bytes: Uint8Array, fields: Int32Array, offsetSize: number): Run {
-  const mostSlots = (Math.ceil(bytes.length / SMALLEST_ENTRY) + 1) * SLOTS;
-  return withArrays(
-    [bytes, fields],
-    mostSlots * 4,
-    ({ run, memory }, [start = 0, fieldsAt = 0, rows = 0]) => {
-      const end = start + bytes.length;
-      const count = run.locateEntries(
-        start,
-        end - ENTRY_SIGNATURE,
-        end,
-        fieldsAt,
-        fieldsAt + fields.byteLength,
-        offsetSize,
-        rows,
-        SLOTS,
-      );
-      return {
-        positions: new Int32Array(memory.buffer, rows, count * SLOTS).slice(),
-        end: run.entriesEnd() - start,
-      };
-    },
-  );
+  sectionOf(row: number): Section | undefined {
+    return SECTIONS[this.numberOf(row, Slot.section) - 1];
+  }
+
+  /** The value of an int, or the length of a string. -1 if the field is null, or this version lacks it. */
+  numberOf(row: number, slot: number): number {
+    const at = this.positionOf(row, slot);
+    return at === 0 ? NULL_LENGTH : this.intAt(at);
+  }
+
+  /** The first four bytes of a string as one number, which runs on into the next field if the string is shorter. */
+  leadOf(row: number, slot: number): number {
+    return this.wordAt(this.positionOf(row, slot) + INT_SIZE);
+  }
+
+  /** 0 if this version lacks the field. */
+  positionOf(row: number, slot: number): number {
+    return this.positions[row * SLOTS + slot]!;
+  }
+
+  /** It was checked when the page was read: the sign is 0 or 1, and the magnitude is small. */
+  intAt(at: number): number {
+    return this.stored[at] === 0 ? this.wordAt(at + 1) : NULL_LENGTH;
+  }
+
+  private wordAt(at: number): number {
+    const { stored } = this;
+    return stored[at]! | (stored[at + 1]! << 8) | (stored[at + 2]! << 16) | (stored[at + 3]! << 24);
+  }
 }

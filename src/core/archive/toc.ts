@@ -7,17 +7,20 @@ import { Scanner } from '../io/scanner.ts';
 import type { ByteSource } from '../io/source.ts';
 import type { Format, Header, TocLayout } from './archive.ts';
 import { NEWEST_VERSION, readHeader, type StoredHeader } from './header.ts';
-import type { TocEntry, TocSettings } from './toc-entry.ts';
-import { mendEntries } from './toc-mending.ts';
-import { ENTRY_SIGNATURE, fieldsOf, LARGEST_ENTRY, readPage, startsEntry } from './toc-page.ts';
+import { entriesOf, TocEntry } from './toc-entry.ts';
+import { ENTRY_SIGNATURE, fieldsOf, LARGEST_ENTRY, readPage, startsEntry } from './toc-fields.ts';
+import { looksSound, mendEntries } from './toc-mending.ts';
+import type { TocPage, TocSettings } from './toc-page.ts';
 import { INT_SIZE, intAt } from './values.ts';
 
 const LARGEST_TOC = 2048 * MiB;
 /** How far past a damaged entry the next one is looked for. */
 const RESYNC_REACH = 1 * MiB;
 
-export interface EntryList {
-  entries: TocEntry[];
+interface EntryList {
+  pages: TocPage[];
+  /** How many entries the pages hold. */
+  length: number;
   /** The positions of the count, and of the first byte after the last entry. */
   start: number;
   end: number;
@@ -25,6 +28,8 @@ export interface EntryList {
 }
 
 export interface Toc extends EntryList {
+  /** Made when first asked for. Where there are `problems`, they may have been mended, and the pages not. */
+  readonly entries: TocEntry[];
   header: Header;
   layout: TocLayout;
   /** False where the header names a codec that we do not know. */
@@ -46,12 +51,13 @@ export async function readToc(
   const settings = { encoding: UTF8, standardStrings: false, offsetSize: layout.offsetSize };
   const list = await readEntries(scanner, layout, settings, job);
   list.problems.unshift(...headerProblems(stored, list));
-  if (list.entries.length === 0 && list.problems[0]) throw list.problems[0];
-  list.problems = list.problems.concat(mendEntries(list.entries, list.start));
+  if (list.length === 0 && list.problems[0]) throw list.problems[0];
+  let entries = looksSound(list.pages, list.length) ? undefined : entriesOf(list.pages);
+  if (entries) list.problems = list.problems.concat(mendEntries(entries, list.start));
 
   const notices: Notice[] = [];
-  const declared = settingOf(list.entries, 'ENCODING') ?? 'SQL_ASCII';
-  settings.standardStrings = settingOf(list.entries, 'STDSTRINGS') === 'on';
+  const declared = settingOf(list.pages, 'ENCODING') ?? 'SQL_ASCII';
+  settings.standardStrings = settingOf(list.pages, 'STDSTRINGS') === 'on';
   settings.encoding = await loadEncoding(encodingName ?? declared).catch((error: unknown) => {
     if (encodingName !== undefined) throw error;
     notices.push({
@@ -72,7 +78,17 @@ export async function readToc(
     dumpVersion: text(stored.dumpVersion),
     layout,
   };
-  return { ...list, header, layout, knownCodec: !!stored.compression, encoding: settings.encoding, notices };
+  return {
+    ...list,
+    get entries() {
+      return (entries ??= entriesOf(list.pages));
+    },
+    header,
+    layout,
+    knownCodec: !!stored.compression,
+    encoding: settings.encoding,
+    notices,
+  };
 }
 
 /** Reads a count and the entries after it. The entries themselves, not the count, say where the list ends. */
@@ -83,8 +99,8 @@ export async function readEntries(
   job: Job,
 ): Promise<EntryList> {
   const start = scanner.position;
-  const list: EntryList = { entries: [], start, end: start + INT_SIZE, problems: [] };
-  const { entries, problems } = list;
+  const list: EntryList = { pages: [], length: 0, start, end: start + INT_SIZE, problems: [] };
+  const { problems } = list;
   if (!(await scanner.ensure(INT_SIZE))) return { ...list, problems: [cutShort(scanner, list)] };
   const count = intAt(scanner.bytes, scanner.at);
   scanner.at += INT_SIZE;
@@ -92,34 +108,37 @@ export async function readEntries(
   const fields = fieldsOf(layout);
   for (let readSize = 32 * KiB; ; readSize = Math.min(readSize * 2, 1 * MiB)) {
     throwIfCancelled(job);
-    const before = entries.length;
-    const why = readPage(scanner, fields, settings, entries);
-    if (entries.length > before) list.end = scanner.position;
+    const [page, why] = readPage(scanner, fields, settings);
+    if (page.rows > 0) {
+      list.pages.push(page);
+      list.length += page.rows;
+      list.end = scanner.position;
+    }
     if (list.end - start > LARGEST_TOC) {
       throw new DumpError('limit', `The table of contents is larger than ${formatBytes(LARGEST_TOC)}.`);
     }
     job.onProgress?.({
       task: 'Reading the table of contents',
-      done: entries.length,
+      done: list.length,
       total: count,
       unit: 'entries',
     });
     const mayGrow = why === 'incomplete' && scanner.available <= LARGEST_ENTRY;
     if (mayGrow && (await refill(scanner, Math.max(readSize, scanner.available)))) continue;
-    if (entries.length + problems.length >= count && why !== 'malformed') break;
+    if (list.length + problems.length >= count && why !== 'malformed') break;
 
     const offset = scanner.position;
     const truncation = cutShort(scanner, list);
     const resumed = await skipToEntry(scanner);
     if (!resumed && why === 'other') break;
     if (!resumed && mayGrow) return { ...list, problems: [...problems, truncation] };
-    const message = `The table of contents is damaged after ${formatCount(entries.length)} entries, and an entry is lost.`;
+    const message = `The table of contents is damaged after ${formatCount(list.length)} entries, and an entry is lost.`;
     problems.push(new DumpError('corrupt', message, { offset, lostEntries: true }));
     if (!resumed) break;
   }
 
-  if (problems.length === 0 && entries.length !== count) {
-    const message = `The table of contents claims ${formatCount(count)} entries but holds ${formatCount(entries.length)}.`;
+  if (problems.length === 0 && list.length !== count) {
+    const message = `The table of contents claims ${formatCount(count)} entries but holds ${formatCount(list.length)}.`;
     problems.push(new DumpError('corrupt', message, { offset: start }));
   }
   return list;
@@ -135,8 +154,8 @@ async function refill(scanner: Scanner, size: number): Promise<boolean> {
   }
 }
 
-function cutShort(scanner: Scanner, { entries }: EntryList): DumpError {
-  const message = `The file ends inside the table of contents, after ${formatCount(entries.length)} entries.`;
+function cutShort(scanner: Scanner, list: EntryList): DumpError {
+  const message = `The file ends inside the table of contents, after ${formatCount(list.length)} entries.`;
   return new DumpError('truncated', message, {
     offset: scanner.position + scanner.available,
     lostEntries: true,
@@ -171,7 +190,12 @@ function headerProblems({ layout, compression }: StoredHeader, list: EntryList):
 }
 
 /** The first entries hold their value between the first pair of single quotes. */
-function settingOf(entries: readonly TocEntry[], type: string): string | undefined {
-  const sql = entries.find((entry) => entry.type === type)?.raw('sql');
-  return /'([^']*)'/.exec(sql ?? '')?.[1];
+function settingOf(pages: readonly TocPage[], type: string): string | undefined {
+  for (const page of pages) {
+    for (let row = 0; row < page.rows; row++) {
+      const entry = new TocEntry(page, row);
+      if (entry.type === type) return /'([^']*)'/.exec(entry.raw('sql') ?? '')?.[1];
+    }
+  }
+  return undefined;
 }

@@ -36,11 +36,12 @@ interface Exports extends Record<Algorithm, (state: number, at: number, end: num
   entriesEnd(): number;
   listEntries(
     stored: number,
-    rows: number,
-    pairs: number,
-    pairsEnd: number,
+    positions: number,
     slots: number,
-    slotsEnd: number,
+    rows: number,
+    rowsEnd: number,
+    listed: number,
+    listedEnd: number,
     dashSlot: number,
     out: number,
   ): number;
