@@ -7,6 +7,7 @@ import { formatBytes } from '../core/base/format.ts';
 import type { Job } from '../core/base/job.ts';
 import { safeStem } from '../core/base/safe-name.ts';
 import type { Delivery, Destination } from '../protocol/editor.ts';
+import { ask } from './ask.ts';
 import type { DumpDocument } from './dump-document.ts';
 import type { EnginePeer } from './engine-process.ts';
 import { inert } from './inert.ts';
@@ -46,9 +47,7 @@ export async function deliver(source: Source, delivery: Delivery, file?: vscode.
 async function chooseDestination({ to, title }: Delivery): Promise<Destination | undefined> {
   if (!Array.isArray(to)) return to;
   const items = to.map((destination) => ({ label: DESTINATIONS[destination], destination }));
-  return (
-    await vscode.window.showQuickPick(items, { title: inert(title), placeHolder: 'Where should it go?' })
-  )?.destination;
+  return (await ask.choice(items, { title: inert(title), placeHolder: 'Where should it go?' }))?.destination;
 }
 
 /** The folder that holds the dump, which is never the inside of a directory dump. */
@@ -68,7 +67,7 @@ export async function askForFile(
 ): Promise<vscode.Uri | undefined> {
   const extension = /\.\w{1,10}$/.exec(fileName)?.[0] ?? '';
   const name = safeStem(fileName.slice(0, fileName.length - extension.length)) + extension;
-  return vscode.window.showSaveDialog({
+  return ask.whereToSave({
     title: inert(title),
     defaultUri: vscode.Uri.joinPath(folderForOutput(document), name),
   });

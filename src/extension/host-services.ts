@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { HostCalls } from '../protocol/editor.ts';
 import type { Handlers } from '../protocol/rpc.ts';
+import { ask } from './ask.ts';
 import { compareWith } from './commands/compare.ts';
 import { reopenWithEncoding } from './commands/encoding.ts';
 import { extractSql } from './commands/extract.ts';
@@ -33,10 +34,7 @@ export function hostServices(workbench: Workbench, editor: DumpEditor): Handlers
         description: description && inert(description),
         index,
       }));
-      return (
-        (await vscode.window.showQuickPick(shown, { title: inert(title), matchOnDescription: true }))
-          ?.index ?? null
-      );
+      return (await ask.choice(shown, { title: inert(title), matchOnDescription: true }))?.index ?? null;
     },
     notify: ({ level, message }) => void notify(level, message),
     rememberQuery: ({ sql }) => rememberQuery(workbench.context.workspaceState, sql, document.file.name),

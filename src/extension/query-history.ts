@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { ask } from './ask.ts';
 import { inert } from './inert.ts';
 
 const KEY = 'queryHistory';
@@ -34,7 +35,7 @@ export async function pickQuery(state: vscode.Memento): Promise<string | null> {
     sql,
   }));
   const clear = { label: '$(clear-all) Clear History', sql: null };
-  const picked = await vscode.window.showQuickPick(past.length > 0 ? [...past, clear] : [], {
+  const picked = await ask.choice(past.length > 0 ? [...past, clear] : [], {
     title: 'Query History',
     placeHolder: past.length > 0 ? 'Choose a query to put in the editor' : 'No query has been run yet',
     matchOnDetail: true,

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { DumpError } from '../../core/base/errors.ts';
+import { ask } from '../ask.ts';
 import { folderBeside } from '../deliver.ts';
 import type { DumpDocument } from '../dump-document.ts';
 import type { DumpEditor } from '../dump-editor.ts';
@@ -67,7 +68,7 @@ async function chooseOther({ editors }: Workbench, document: DumpDocument): Prom
     alwaysShow: true,
     choose: async () =>
       (
-        await vscode.window.showOpenDialog({
+        await ask.whatToOpen({
           title,
           defaultUri: folder,
           openLabel: 'Compare',
@@ -84,7 +85,7 @@ async function chooseOther({ editors }: Workbench, document: DumpDocument): Prom
     browse('$(folder) Choose a Directory Dump…', true),
   ];
   return (
-    await vscode.window.showQuickPick(choices, {
+    await ask.choice(choices, {
       title,
       placeHolder: 'The earlier dump counts as the old one',
       // An editor that has just opened takes the focus when its page has loaded.
@@ -108,7 +109,7 @@ async function pair(editor: DumpEditor, uri: vscode.Uri, member?: string): Promi
     if (!candidates)
       throw new DumpError(error.code, `Cannot compare with ${other.name}. ${error.message}`, error.details);
     const items = candidates.map((name) => ({ label: inert(name), name }));
-    const chosen = await vscode.window.showQuickPick(items, { title: inert(`Which Dump in ${other.name}?`) });
+    const chosen = await ask.choice(items, { title: inert(`Which Dump in ${other.name}?`) });
     return chosen && pair(editor, uri, chosen.name);
   }
   editor.show('navigate', { view: 'compare', args: { chosenAt: Date.now() } });

@@ -1,4 +1,5 @@
-import * as vscode from 'vscode';
+import type * as vscode from 'vscode';
+import { ask } from '../ask.ts';
 import { editorOf, type Clicked, type Workbench } from '../workbench.ts';
 
 const ENCODINGS: Record<string, string[]> = {
@@ -39,7 +40,7 @@ export async function reopenWithEncoding(workbench: Workbench, clicked?: Clicked
       })),
     ),
   ];
-  const picked = await vscode.window.showQuickPick(items, {
+  const picked = await ask.choice(items, {
     title: 'Reopen with Encoding',
     matchOnDescription: true,
   });

@@ -6,6 +6,7 @@ import { formatBytes, plural } from '../../core/base/format.ts';
 import type { Job } from '../../core/base/job.ts';
 import type { OutputRequest } from '../../protocol/api.ts';
 import { FILE_FORMATS, type FileFormat, type TableFile } from '../../protocol/rows.ts';
+import { ask } from '../ask.ts';
 import type { TreeElement } from '../contents-tree.ts';
 import { deliver, folderForOutput, offeringSalvage, pathToWrite } from '../deliver.ts';
 import { inert } from '../inert.ts';
@@ -24,7 +25,7 @@ export async function exportTables(
     ...item,
     format: format as FileFormat,
   }));
-  const format = (await vscode.window.showQuickPick(items, { title: inert(title) }))?.format;
+  const format = (await ask.choice(items, { title: inert(title) }))?.format;
   if (!format) return;
 
   const request = { method: 'rows.files', params: { selection: subject.selection, format } };
@@ -48,7 +49,7 @@ async function askForFolder(
   files: TableFile[],
 ): Promise<string | undefined> {
   const [uri] =
-    (await vscode.window.showOpenDialog({
+    (await ask.whatToOpen({
       title: inert(title),
       openLabel: `Export ${plural(files.length, 'Table')} Here`,
       defaultUri: folderForOutput(document),

@@ -3,6 +3,7 @@ import { DumpError } from '../../core/base/errors.ts';
 import { plural } from '../../core/base/format.ts';
 import type { Destination } from '../../protocol/editor.ts';
 import type { ExtractRequest } from '../../protocol/extract.ts';
+import { ask } from '../ask.ts';
 import type { TreeElement } from '../contents-tree.ts';
 import { askForFile, deliver, pathToWrite } from '../deliver.ts';
 import { inert } from '../inert.ts';
@@ -66,7 +67,7 @@ async function askWhat(
   const { content, withDependencies, withReferenced } = answers;
   if (content) return { ...selection, content, withDependencies, withReferenced };
   const choices = selection.ids || selection.schemas ? [...CONTENTS, ...WITH_MORE] : CONTENTS;
-  const picked = await vscode.window.showQuickPick(choices, {
+  const picked = await ask.choice(choices, {
     title: inert(title),
     placeHolder: 'What should it hold?',
   });
@@ -100,7 +101,7 @@ async function askAboutKeys(
     title: inert(title),
     placeHolder: 'Foreign keys refer to tables that you did not choose',
   };
-  return (await vscode.window.showQuickPick(choices, options))?.request;
+  return (await ask.choice(choices, options))?.request;
 }
 
 export async function extractSql(

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { formatCount } from '../../core/base/format.ts';
 import { kindOf } from '../../protocol/kinds.ts';
 import type { Match } from '../../protocol/tree.ts';
+import { ask } from '../ask.ts';
 import type { EnginePeer } from '../engine-process.ts';
 import { inert } from '../inert.ts';
 import { showError } from '../messages.ts';
@@ -60,8 +61,7 @@ function pickEntry(engine: EnginePeer): Promise<number | undefined> {
       resolve(shown === searching ? pick.selectedItems[0]?.entry : searching?.then(([best]) => best?.entry)),
     );
     pick.onDidHide(() => resolve(undefined));
-    search('');
-    pick.show();
+    void ask.with(pick).then(() => search(pick.value));
   }).finally(() => pick.dispose());
 }
 

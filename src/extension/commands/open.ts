@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { DumpError } from '../../core/base/errors.ts';
+import { ask } from '../ask.ts';
 import { TOC_FILE } from '../dump-file.ts';
 import { VIEW_TYPES } from '../editors.ts';
 import { editorOf, type Commands } from '../workbench.ts';
@@ -29,7 +30,7 @@ export async function openDump(uri: vscode.Uri): Promise<void> {
 }
 
 async function openChosen(options: vscode.OpenDialogOptions): Promise<void> {
-  for (const uri of (await vscode.window.showOpenDialog(options)) ?? []) await openDump(uri);
+  for (const uri of (await ask.whatToOpen(options)) ?? []) await openDump(uri);
 }
 
 export const openCommands: Commands = {

@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
-import * as vscode from 'vscode';
+import type * as vscode from 'vscode';
 import { formatBytes } from '../../core/base/format.ts';
 import { USUAL_CHUNK, type RepairChoice } from '../../protocol/verify.ts';
+import { ask } from '../ask.ts';
 import { askForFile, offeringSalvage, pathToWrite } from '../deliver.ts';
 import { notify, showText, withProgress } from '../messages.ts';
 import { editorOf, sourceOf, type Clicked, type Workbench } from '../workbench.ts';
@@ -32,8 +33,7 @@ export async function repair(workbench: Workbench, clicked?: Clicked, given?: Re
   const isPlain = document.summary?.format === 'plain';
   const offered = CHOICES.filter(({ needsChunks }) => !(needsChunks && isPlain));
   const placeHolder = 'A new file is written. The dump itself is never changed.';
-  const choice =
-    given ?? (await vscode.window.showQuickPick(offered, { title: 'Repair Dump', placeHolder }))?.choice;
+  const choice = given ?? (await ask.choice(offered, { title: 'Repair Dump', placeHolder }))?.choice;
   if (!choice) return;
 
   const stem = document.file.name.replace(/(?<=.)(\.\w{1,6}){1,2}$/, '');

@@ -5,6 +5,7 @@ import { quoteName } from '../../core/base/quoting.ts';
 import type { Destination } from '../../protocol/editor.ts';
 import type { Condition } from '../../protocol/rows.ts';
 import type { SubsetCount, SubsetStart } from '../../protocol/subset.ts';
+import { ask } from '../ask.ts';
 import { deliver, type Source } from '../deliver.ts';
 import { inert } from '../inert.ts';
 import { notify, withProgress } from '../messages.ts';
@@ -46,7 +47,7 @@ async function askForRows(
   const parse = async (text: string): Promise<Condition[]> =>
     text.trim() ? [await engine.call('subset.condition', { table: table.id, text })] : [];
   const opening = table.keyColumn === undefined ? '' : `${quoteName(table.keyColumn)} = `;
-  const answer = await vscode.window.showInputBox({
+  const answer = await ask.text({
     title: inert(`${TITLE} of ${table.name}`),
     prompt: 'Which rows to start from: one condition, or nothing for all. For more, filter the grid.',
     value: opening,
@@ -104,6 +105,6 @@ function askForForm(
       if (dataOnly !== undefined) resolve(dataOnly);
     });
     pick.onDidHide(() => resolve(undefined));
-    pick.show();
+    void ask.with(pick);
   }).finally(() => void pick.dispose());
 }
