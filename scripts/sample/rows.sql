@@ -33,7 +33,8 @@ SELECT pg_temp.person(), pg_temp.maybe(0.85, date '1935-01-01' + random(0, 23000
 FROM generate_series(1, 180);
 
 INSERT INTO catalog.books (title, isbn, publisher_id, genre_id, binding, price, published, tags, details)
-SELECT format(pattern, noun, place), '9790' || random(100000000, 999999999), random(1, 8), random(4, 13),
+SELECT regexp_replace(format(pattern, noun, place), '^A (?=[AEIOU])', 'An '),
+  '9790' || random(100000000, 999999999), random(1, 8), random(4, 13),
   pg_temp.one_of('hardback|paperback|paperback|paperback|ebook|audiobook')::catalog.binding,
   random(6, 34) + pg_temp.one_of('0.99|0.99|0.50|0')::numeric, pg_temp.maybe(0.97, date '2023-12-01' - random(0, 7000)),
   array_remove(ARRAY[pg_temp.maybe(0.5, pg_temp.one_of('staff pick|prize winner|book club|debut')),
