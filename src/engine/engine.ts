@@ -51,7 +51,13 @@ export class Engine {
   private async open({ path, ...options }: OpenRequest, job: CallJob): Promise<DumpSummary> {
     if (this.session) throw new DumpError('usage', 'This engine has a dump already.');
     const dump = await openPath(path, { ...options, revisits: true }, job);
-    this.session = new Session(dump, dumpPathOf(path), options, () => this.announce());
+    this.session = new Session(
+      dump,
+      dumpPathOf(path),
+      options,
+      () => this.announce(),
+      (target) => this.peer.emit('writing', target),
+    );
     this.openedAt = performance.now();
     return summarize(this.session);
   }

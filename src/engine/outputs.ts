@@ -46,6 +46,7 @@ export async function outputToFile(
     overwrite: true,
     signal: job.signal,
   };
+  session.willWrite(order.path);
   await writeFileAtomically(order.path, counted(), options);
   return { bytes, notices };
 }

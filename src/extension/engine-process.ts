@@ -1,7 +1,9 @@
 import { fork, type ChildProcess } from 'node:child_process';
+import { dirname } from 'node:path';
 import { DumpError } from '../core/base/errors.ts';
 import type { EngineClientSide, EngineSide } from '../protocol/engine.ts';
 import { Peer, type Message } from '../protocol/rpc.ts';
+import { removeDrafts } from './drafts.ts';
 
 export type EnginePeer = Peer<EngineClientSide, EngineSide>;
 
@@ -32,6 +34,12 @@ export class EngineProcess {
     this.child.stderr?.setEncoding('utf8').on('data', log);
     this.child.on('error', (error) => this.crashed(error.message));
     this.child.on('exit', (status, signal) => this.crashed(signal ?? `status ${status}`));
+
+    const folders = new Set<string>();
+    this.peer.on('writing', (path) => folders.add(dirname(path)));
+    this.child.on('exit', () => {
+      for (const folder of folders) removeDrafts(folder, this.pid).catch((error) => log(`${error}\n`));
+    });
   }
 
   get pid(): number | undefined {

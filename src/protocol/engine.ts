@@ -27,7 +27,7 @@ export interface FileOrder extends OutputOrder {
   protect: string[];
 }
 
-export interface EngineCalls extends TrustedCalls {
+interface EngineCalls extends TrustedCalls {
   open: Call<OpenRequest, DumpSummary>;
   relay: Call<Relayed, unknown, unknown>;
   'output.toFile': Call<FileOrder, { bytes: number; notices: Notice[] }>;
@@ -38,7 +38,11 @@ export interface EngineCalls extends TrustedCalls {
 
 export interface EngineSide {
   calls: EngineCalls;
-  events: { changed: DumpSummary };
+  events: {
+    changed: DumpSummary;
+    /** The path of a file that is about to be written. */
+    writing: string;
+  };
 }
 
 export interface EngineClientSide {

@@ -1,6 +1,6 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
@@ -13,6 +13,7 @@ import { openSession } from '../support/session.ts';
 
 const SHOP = corpusPath('wrapped/SHOP-UPPER.BACKUP');
 const EVERYTHING = { name: 'extract.sql', params: { content: 'both' } };
+const PATIENTLY = { timeout: 60_000 };
 const SCRIPT = join(DIST, 'engine.js');
 
 async function open(path) {
@@ -102,6 +103,25 @@ describe('the engine process', () => {
     process.kill(engine.pid, 'SIGKILL');
     await expect(pending).rejects.toThrow('stopped unexpectedly');
     expect((await crash).code).toBe('unavailable');
+  });
+
+  it('leaves no draft when it is killed in mid-write', async () => {
+    const folder = emptyFolder();
+    const ofAnother = '.out.csv.1-abcdef.partial';
+    writeFileSync(join(folder, ofAnother), '');
+    const engine = new EngineProcess(SCRIPT, console.error);
+    onTestFinished(() => engine.stop());
+    await engine.peer.call('open', { path: SHOP, cache: false });
+    const endless = 'SELECT sum(a.range * b.range) FROM range(1000000000) a, range(1000000000) b';
+    const output = {
+      name: 'rows.export',
+      params: { set: { kind: 'query', sql: endless, run: 1 }, format: 'csv' },
+    };
+    const writing = engine.peer.call('output.toFile', { output, path: join(folder, 'out.csv'), protect: [] });
+    await expect.poll(() => readdirSync(folder), PATIENTLY).toHaveLength(2);
+    process.kill(engine.pid, 'SIGKILL');
+    await expect(writing).rejects.toThrow('stopped unexpectedly');
+    await expect.poll(() => readdirSync(folder), PATIENTLY).toEqual([ofAnother]);
   });
 
   it('ends when its parent goes', async () => {

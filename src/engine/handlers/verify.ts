@@ -41,6 +41,7 @@ export const repairCalls: CallHandlers<RepairCalls> = {
   async 'repair.write'(session, { path, protect, salvage, chunkSize }, job) {
     // The save dialog has asked about overwriting.
     await checkTarget(path, { sources: protect, overwrite: true });
+    session.willWrite(path);
     const report = await repairDump(
       session.dump,
       session.path,
