@@ -34,8 +34,10 @@ function cellAttributes<Row>({
   optional,
 }: ListColumn<Row>): JSX.HTMLAttributes<HTMLDivElement> {
   return {
-    class: `list-cell${numeric ? ' numeric' : ''}${optional ? ' optional' : ''}`,
-    style: width === undefined ? undefined : { flex: `0 0 ${width}px` },
+    class: ['list-cell', numeric && 'numeric', optional && 'optional', !width && 'elastic']
+      .filter(Boolean)
+      .join(' '),
+    style: width === undefined ? undefined : { flex: 'none', width },
   };
 }
 

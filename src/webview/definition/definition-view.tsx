@@ -61,7 +61,7 @@ function DefinitionPage({ definition }: { definition: Definition }): JSX.Element
         )}
         <Button
           kind="quiet"
-          icon="export"
+          icon="file-code"
           title="Extract SQL…"
           onClick={() => void host.call('extractSql', { ids: [entry.id] })}
         >

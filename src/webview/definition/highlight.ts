@@ -8,7 +8,7 @@ export interface Span {
 }
 
 /** The classes that sql.css colours. */
-export const sqlHighlighter = tagHighlighter([
+const sqlHighlighter = tagHighlighter([
   { tag: [tags.keyword, tags.bool, tags.null], class: 'sql-keyword' },
   { tag: tags.typeName, class: 'sql-type' },
   { tag: tags.string, class: 'sql-string' },

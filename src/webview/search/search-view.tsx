@@ -110,13 +110,6 @@ export function SearchView({ active }: ViewProps): JSX.Element {
         <Button kind="primary" onClick={() => search(options)}>
           Search
         </Button>
-        {found && (
-          <IconButton
-            icon={collapsed.size > 0 ? 'expand-all' : 'collapse-all'}
-            label={collapsed.size > 0 ? 'Expand All' : 'Collapse All'}
-            onClick={() => setCollapsed(collapsed.size > 0 ? new Set() : results.keysAboveMatches())}
-          />
-        )}
       </div>
       <div class="search-status">
         <span class="muted" role="status">
@@ -124,6 +117,13 @@ export function SearchView({ active }: ViewProps): JSX.Element {
         </span>
         {job.status === 'running' && (
           <ProgressBar key={run} progress={job.progress} task="Searching" onStop={job.stop} />
+        )}
+        {found && (
+          <IconButton
+            icon={collapsed.size > 0 ? 'expand-all' : 'collapse-all'}
+            label={collapsed.size > 0 ? 'Expand All' : 'Collapse All'}
+            onClick={() => setCollapsed(collapsed.size > 0 ? new Set() : results.keysAboveMatches())}
+          />
         )}
       </div>
       {job.error && <ErrorBanner error={job.error} />}

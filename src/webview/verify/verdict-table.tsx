@@ -31,10 +31,11 @@ const COLUMNS: ListColumn<EntryVerdict>[] = [
     title: 'Verdict',
     width: 104,
     sortBy: ({ status }) => STATUSES[status].rank,
-    cell: ({ status }) => (
-      <span class={`status ${status}`}>
-        <Icon name={STATUSES[status].icon} />
-        {STATUSES[status].label}
+    // A narrow list has no room for the finding.
+    cell: (entry) => (
+      <span class={`status ${entry.status}`} title={detailOf(entry)}>
+        <Icon name={STATUSES[entry.status].icon} />
+        {STATUSES[entry.status].label}
       </span>
     ),
   },
