@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import { printable } from '../core/base/printable.ts';
 import { isCancellation } from '../protocol/rpc.ts';
 import type { TreeNode, TreeOrder } from '../protocol/tree.ts';
+import { setContext } from './context-keys.ts';
 import type { DumpEditor } from './dump-editor.ts';
 import type { Editors } from './editors.ts';
 import type { EnginePeer } from './engine-process.ts';
@@ -22,10 +23,6 @@ const VIEW_ID = 'dumpscope.contents';
 const ORDER_KEY = 'treeOrder.1';
 const PLACED_KEY = 'treePlaced.1';
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
-
-function setContext(key: string, value: unknown): Thenable<unknown> {
-  return vscode.commands.executeCommand('setContext', `dumpscope.${key}`, value);
-}
 
 /** The Dump Contents view, which follows the current editor. */
 export class ContentsTree implements vscode.TreeDataProvider<TreeElement> {
@@ -109,7 +106,7 @@ export class ContentsTree implements vscode.TreeDataProvider<TreeElement> {
   }
 
   /** Selects the node of an entry, opening the view if need be. */
-  async reveal(editor: DumpEditor, entry: number): Promise<void> {
+  async reveal(editor: DumpEditor, entry: number, focus = false): Promise<void> {
     const { order } = this;
     const { engine } = editor.document;
     const trail = await engine.call('tree.locate', { order, entry });
@@ -117,7 +114,14 @@ export class ContentsTree implements vscode.TreeDataProvider<TreeElement> {
       (parent, node) => ({ editor, engine, order, node, parent }),
       undefined,
     );
-    if (element && editor === this.editors.current) await this.view.reveal(element);
+    if (element && editor === this.editors.current) await this.view.reveal(element, { focus });
+  }
+
+  /** VS Code moves a tree's cursor only along with the focus, so following the editor leaves it behind. */
+  async focus(editor: DumpEditor): Promise<void> {
+    await vscode.commands.executeCommand(`${VIEW_ID}.focus`);
+    const entry = editor.place?.entry;
+    if (entry !== undefined) await this.reveal(editor, entry, true);
   }
 
   private follow(editor: DumpEditor): void {

@@ -10,7 +10,7 @@ import { notify } from './messages.ts';
 import { cacheSettings, querySettings } from './settings.ts';
 
 /** How the user asked for the file to be read. It is kept while the editor is open, across window reloads. */
-export interface Choices {
+interface Choices {
   member?: string;
   encoding?: string;
 }

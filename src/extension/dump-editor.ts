@@ -1,11 +1,14 @@
 import * as vscode from 'vscode';
 import { DumpError } from '../core/base/errors.ts';
-import type { HostCalls, HostSide, Place, WebviewSide } from '../protocol/editor.ts';
+import type { HostCalls, HostSide, Place, ViewName, WebviewSide } from '../protocol/editor.ts';
 import { Peer, type Handlers, type Message } from '../protocol/rpc.ts';
 import type { DumpDocument } from './dump-document.ts';
 import { webviewPage } from './webview-page.ts';
 
 type Events = HostSide['events'];
+
+/** These hold work that would be lost if the next click in the Explorer replaced a preview tab. */
+const WORKING_VIEWS: ViewName[] = ['search', 'query', 'verify', 'compare'];
 
 let lastId = 0;
 
@@ -69,6 +72,8 @@ export class DumpEditor {
     this.peer = new Peer((message) => void webview.postMessage(message), this.services(this));
     this.peer.on('moved', (place) => {
       this.place = place;
+      if (this.panel.active && WORKING_VIEWS.includes(place.view))
+        void vscode.commands.executeCommand('workbench.action.keepEditor');
       for (const send of this.waiting.splice(0)) send();
       this.moves.fire();
     });

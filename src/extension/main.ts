@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { registerCommands } from './commands/registry.ts';
 import { ContentsTree } from './contents-tree.ts';
+import { publishPlace } from './context-keys.ts';
 import { Editors } from './editors.ts';
 import { EngineProcess, EngineSupply } from './engine-process.ts';
 import { hostServices } from './host-services.ts';
@@ -13,6 +14,6 @@ export function activate(context: vscode.ExtensionContext): Workbench | undefine
   const engines = new EngineSupply(() => new EngineProcess(script, (text) => log.append(text)));
   const editors: Editors = new Editors(context, engines, (editor) => hostServices(workbench, editor));
   const workbench: Workbench = { context, engines, editors, tree: new ContentsTree(context, editors) };
-  context.subscriptions.push(log, engines, ...registerCommands(workbench));
+  context.subscriptions.push(log, engines, publishPlace(editors), ...registerCommands(workbench));
   return context.extensionMode === vscode.ExtensionMode.Test ? workbench : undefined;
 }

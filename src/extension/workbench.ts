@@ -1,4 +1,4 @@
-import type * as vscode from 'vscode';
+import * as vscode from 'vscode';
 import { DumpError } from '../core/base/errors.ts';
 import type { Selection } from '../protocol/extract.ts';
 import type { ContentsTree, TreeElement } from './contents-tree.ts';
@@ -6,6 +6,7 @@ import type { Source } from './deliver.ts';
 import type { DumpEditor } from './dump-editor.ts';
 import type { Editors } from './editors.ts';
 import type { EngineSupply } from './engine-process.ts';
+import { notify } from './messages.ts';
 
 /** The parts of the extension, as commands get them. */
 export interface Workbench {
@@ -41,9 +42,16 @@ export function isTreeElement(clicked: Clicked): clicked is TreeElement {
 export function editorOf({ editors }: Workbench, clicked?: Clicked): DumpEditor {
   if (isTreeElement(clicked)) return clicked.editor;
   const editor = editors.all.find(({ id }) => id === clicked?.dumpscopeEditor) ?? editors.current;
-  if (!editor)
-    throw new DumpError('usage', 'Open a dump first.', { hint: 'To try this out, run Open Sample Dump.' });
-  return editor;
+  if (editor) return editor;
+  void offerToOpen();
+  throw new DumpError('cancelled', 'No dump is open.');
+}
+
+/** The buttons of the walkthrough work in any order, and so may come before there is a dump. */
+async function offerToOpen(): Promise<void> {
+  const choice = await notify('info', 'Open a dump first.', 'Open Dump…', 'Open Sample Dump');
+  if (choice)
+    await vscode.commands.executeCommand(`dumpscope.${choice === 'Open Dump…' ? 'openFile' : 'openSample'}`);
 }
 
 export function sourceOf({ editors }: Workbench, { document }: DumpEditor): Source {

@@ -54,7 +54,7 @@ export interface ComparedLine extends DataName, Counts {
   ignored: Pair<string[]>;
 }
 
-export interface UncomparedLine extends DataName {
+interface UncomparedLine extends DataName {
   status: 'added' | 'removed' | 'absent' | 'damaged' | 'incomparable';
   reason: string;
   side?: Age;
@@ -62,7 +62,7 @@ export interface UncomparedLine extends DataName {
 
 export type DataLine = ComparedLine | UncomparedLine;
 
-export interface DataReport {
+interface DataReport {
   run: number;
   equalTables: number;
   gaps: string[];

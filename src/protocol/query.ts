@@ -6,7 +6,7 @@ import type { Call } from './rpc.ts';
 
 export type { Profile, Span };
 
-export type QueryOutcome =
+type QueryOutcome =
   | { columns: Column[]; notices: Notice[] }
   /** A fault of the query itself. Any other fails the call. */
   | { fault: string; hint?: string; span?: Span };

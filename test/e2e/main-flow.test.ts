@@ -159,7 +159,7 @@ describeWithEditor('the installed extension, in Restricted Mode', () => {
   it('answers to its keys', async () => {
     const { keyboard } = editor.page;
     await tab('Data').click();
-    await keyboard.press('ArrowRight');
+    await tab('Data').press('ArrowRight');
     await keyboard.press('Enter');
     await currentTab('Definition').waitFor();
     await keyboard.press(process.platform === 'darwin' ? 'Control+-' : 'Alt+ArrowLeft');

@@ -111,6 +111,17 @@ export class Editor {
     await this.quickPickRow(title).click();
   }
 
+  /** Like `runCommand`, without the mouse. The title must be the first match. */
+  async typeCommand(title: string): Promise<void> {
+    const first = this.page.locator('.quick-input-list .monaco-list-row.focused', { hasText: title });
+    await retry(async () => {
+      await this.openPalette();
+      await this.quickInput.fill(`>${title}`, { timeout: 5000 });
+      await first.waitFor({ timeout: 5000 });
+    });
+    await this.page.keyboard.press('Enter');
+  }
+
   /** Types into the open quick pick and chooses the first row that contains `label`. */
   async pick(label: string, typed = label): Promise<void> {
     await this.quickInput.fill(typed);

@@ -8,7 +8,7 @@ import { sessionState } from '../session-state.ts';
 import type { Session } from '../session.ts';
 import { queriesOf } from './database.ts';
 
-export interface Loan {
+interface Loan {
   relation: Relation;
   notices: readonly Notice[];
   release(): void;
@@ -52,7 +52,7 @@ function leave(held: Held): void {
 const shelvesOf = sessionState(() => new Map<string, Shelf>());
 
 /** The rows of a set in DuckDB, put there if they are not. */
-export async function borrowRelation(session: Session, spec: RowSetSpec, job: Job): Promise<Loan> {
+async function borrowRelation(session: Session, spec: RowSetSpec, job: Job): Promise<Loan> {
   const queries = await queriesOf(session);
   const shelves = shelvesOf(session);
   const sort = spec.kind === 'sorted' ? `sorted ${spec.of.kind}` : spec.kind;

@@ -9,6 +9,7 @@ import { askForFile, deliver, pathToWrite } from '../deliver.ts';
 import { inert } from '../inert.ts';
 import { confirmInStatusBar, notify, withProgress } from '../messages.ts';
 import {
+  editorOf,
   isTreeElement,
   subjectOf,
   type Clicked,
@@ -131,7 +132,9 @@ function saveList(subject: Subject, params: ExtractRequest, file?: vscode.Uri): 
 }
 
 export const extractCommands: Commands = {
-  extractSql,
+  // From the palette, it is about the object on show.
+  extractSql: (workbench, clicked: Clicked, selected?: TreeElement[]) =>
+    extractSql(workbench, clicked ?? { entry: editorOf(workbench).place?.entry }, selected),
   // A view's title bar passes the focused node, which is not what its buttons are about.
   extractDump: (workbench) => extractSql(workbench, undefined),
 

@@ -40,6 +40,7 @@ export const navigationCommands: Commands = {
     args: isTreeElement(clicked) || clicked?.entry !== undefined ? { entry } : undefined,
   })),
   verify: showing((entry) => ({ view: 'verify', entry, args: { start: true } })),
+  revealInContents: (workbench) => workbench.tree.focus(editorOf(workbench)),
   showTocOrder: ({ tree }) => tree.setOrder('toc'),
   showGrouped: ({ tree }) => tree.setOrder('grouped'),
   async copyName(workbench, clicked: Clicked) {

@@ -39,7 +39,7 @@ export const openCommands: Commands = {
   },
   openFile: () => openChosen({ title: 'Open Dump', canSelectMany: true }),
   openDirectory: () =>
-    openChosen({ title: 'Open Directory Dump', canSelectFiles: false, canSelectFolders: true }),
+    openChosen({ title: 'Open Folder as Dump', canSelectFiles: false, canSelectFolders: true }),
   openSample: ({ context }) =>
     openDump(vscode.Uri.joinPath(context.extensionUri, 'media', 'sample', 'bookshop.dump')),
   reload: (workbench) => editorOf(workbench).document.reopen(),

@@ -20,6 +20,7 @@ const COMMANDS: Commands = {
   ...compareCommands,
   ...cacheCommands,
   exportTables,
+  exportDump: (workbench) => exportTables(workbench, undefined),
   extractRelated,
   goToObject,
   repair: (workbench, clicked: Clicked) => repair(workbench, clicked),

@@ -52,7 +52,8 @@ export async function repair(workbench: Workbench, clicked?: Clicked, given?: Re
   const saved = `Saved ${posix.basename(uri.path)} (${formatBytes(size)}).`;
   if (losses.length > 0)
     await showText([saved, '', 'Lost:', ...losses.map((loss) => `- ${loss}`), '', ...changes, ''].join('\n'));
-  const outcome = losses.length > 0 ? ['Some of the dump is lost: see the report.'] : changes;
+  const repairs = changes.length > 0 ? changes : ['There was nothing to repair.'];
+  const outcome = losses.length > 0 ? ['Some of the dump is lost: see the report.'] : repairs;
   const message = [saved, ...outcome, ...(verified ? [] : ['Its rows were copied, not verified.'])].join(' ');
   void notify(losses.length > 0 ? 'warning' : 'info', message, 'Open').then(
     (action) => action && openDump(uri),

@@ -4,7 +4,7 @@ import type { Calls } from '../../protocol/api.ts';
 import { isCancellation, type ParamsOf, type PartOf, type ResultOf } from '../../protocol/rpc.ts';
 import { call } from './host.ts';
 
-export interface CallState<Result> {
+interface CallState<Result> {
   status: 'idle' | 'running' | 'done' | 'stopped' | 'failed';
   value?: Result;
   error?: Error;

@@ -22,7 +22,7 @@ export const vscode = acquireVsCodeApi();
 export const host = new Peer<WebviewSide, HostSide>((message) => vscode.postMessage(message), {});
 window.addEventListener('message', (event: MessageEvent<Message>) => host.receive(event.data));
 
-export interface EngineOptions<M extends keyof Calls> extends CallOptions<PartOf<Calls[M]>> {
+interface EngineOptions<M extends keyof Calls> extends CallOptions<PartOf<Calls[M]>> {
   /** Gives way to calls for what is on screen. */
   background?: boolean;
 }

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useRef } from 'preact/hooks';
 import type { ViewName } from '../../protocol/editor.ts';
+import { releaseFocus } from './focus.ts';
 import { useCommand } from './menus.ts';
 
 interface TabsProps {
@@ -9,16 +10,17 @@ interface TabsProps {
   onChoose: (view: ViewName) => void;
 }
 
-/** Arrow keys move the focus and Enter chooses, so that passing over a tab starts no work. */
+/** Arrow keys move the focus and Enter chooses, so that passing over a tab starts no work. Choosing enters the view. */
 export function Tabs({ tabs, current, onChoose }: TabsProps): JSX.Element {
   const list = useRef<HTMLDivElement>(null);
   const tabAt = (index: number): HTMLElement | undefined =>
     list.current?.children[(index + tabs.length) % tabs.length] as HTMLElement;
   const at = tabs.findIndex(({ name }) => name === current);
-  const step = (by: number): void => {
-    tabAt(at + by)?.focus();
-    tabAt(at + by)?.click();
+  const choose = (view: ViewName): void => {
+    releaseFocus();
+    onChoose(view);
   };
+  const step = (by: number): void => choose(tabs.at((at + by) % tabs.length)!.name);
   useCommand('nextTab', () => step(1));
   useCommand('previousTab', () => step(-1));
 
@@ -39,7 +41,7 @@ export function Tabs({ tabs, current, onChoose }: TabsProps): JSX.Element {
           aria-selected={name === current}
           aria-controls={name === current ? `panel-${name}` : undefined}
           tabIndex={name === current ? 0 : -1}
-          onClick={() => onChoose(name)}
+          onClick={() => choose(name)}
           onKeyDown={(event) => onKeyDown(event, index)}
         >
           {title}

@@ -9,7 +9,7 @@ const TALLEST = 8_000_000;
 const OVERSCAN = 4;
 
 /** What each row must carry. */
-export interface RowAttributes {
+interface RowAttributes {
   key: number;
   id: string;
   'aria-selected': boolean;
@@ -63,6 +63,10 @@ export function VirtualList(props: VirtualListProps): JSX.Element {
   useLayoutEffect(() => reveal(cursor), [cursor]);
   useEffect(() => onVisible?.(start, end), [start, end]);
 
+  const open = (index: number): void => {
+    onCursor(index);
+    onOpen?.(index);
+  };
   const onKeyDown = (event: KeyboardEvent): void => {
     if (event.target !== event.currentTarget || event.altKey || count === 0) return;
     const page = Math.max(1, Math.floor(room / ROW_HEIGHT) - 1);
@@ -76,17 +80,14 @@ export function VirtualList(props: VirtualListProps): JSX.Element {
     };
     const step = steps[event.key];
     if (step !== undefined) onCursor(Math.max(0, Math.min(count - 1, cursor + step)));
-    else if (event.key === 'Enter' && cursor >= 0) onOpen?.(cursor);
+    else if (event.key === 'Enter') open(Math.max(0, cursor));
     else return props.onKeyDown?.(event);
     event.preventDefault();
   };
 
   const rows = Array.from({ length: Math.max(0, end - start) }, (_, at) => {
     const index = start + at;
-    const onClick = (): void => {
-      onCursor(index);
-      onOpen?.(index);
-    };
+    const onClick = (): void => open(index);
     return props.row(index, { key: index, id: `${id}-${index}`, 'aria-selected': index === cursor, onClick });
   });
   return (

@@ -74,6 +74,11 @@ export function RowsPanel(props: RowsPanelProps): JSX.Element {
     setProfiling(false);
     setPaneOpen(open);
   }
+  function closePane(): void {
+    if (profiling) setProfiling(false);
+    else setPaneOpen(false);
+    rows.focus();
+  }
   const sortActive = (descending: boolean): void =>
     sorting?.onSort({ column: grid.selection.active.column, descending });
   const goToRow = (): void => rowInput.current?.select();
@@ -98,13 +103,14 @@ export function RowsPanel(props: RowsPanelProps): JSX.Element {
   }
 
   function onKeyDown(event: KeyboardEvent): void {
-    if (event.target !== rows.element.current) return;
+    const target = event.target as Element;
     const shortcut = shortcutOf(event);
-    if (shortcut === 'Ctrl+C') void copySelection(rows);
+    if (shortcut === 'Escape' && target.closest('.value-pane')) closePane();
+    else if (target !== rows.element.current) return;
+    else if (shortcut === 'Ctrl+C') void copySelection(rows);
     else if (shortcut === 'Ctrl+Shift+C') void copyAs(rows, 'tsv');
     else if (shortcut === 'Escape' && search) setSearch(undefined);
-    else if (shortcut === 'Escape' && profiling) setProfiling(false);
-    else if (shortcut === 'Escape' && paneOpen) setPaneOpen(false);
+    else if (shortcut === 'Escape' && (profiling || paneOpen)) closePane();
     else return;
     event.preventDefault();
     event.stopPropagation();
@@ -178,11 +184,9 @@ export function RowsPanel(props: RowsPanelProps): JSX.Element {
             <FindBox rows={rows} active={active} search={search} input={findInput} onChange={setSearch} />
           )}
         </div>
-        {profiling && grid.columns.length > 0 && (
-          <ProfilePane rows={rows} onClose={() => (setProfiling(false), rows.focus())} />
-        )}
+        {profiling && grid.columns.length > 0 && <ProfilePane rows={rows} onClose={closePane} />}
         {valueShown && grid.rowCount > 0 && grid.columns.length > 0 && (
-          <ValuePane rows={rows} onClose={() => (setPaneOpen(false), rows.focus())}>
+          <ValuePane rows={rows} onClose={closePane}>
             {props.details}
           </ValuePane>
         )}

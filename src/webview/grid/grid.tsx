@@ -10,7 +10,7 @@ import { HEADER_HEIGHT, pressPointer } from './pointer.ts';
 import { canvasHeight, isCoarse, ROW_HEIGHT, visibleRows } from './scroll.ts';
 import { hasColumn, hasRow } from './selection.ts';
 
-export interface GridProps {
+interface GridProps {
   grid: GridModel;
   label: string;
   /** The element that scrolls and takes the focus. */

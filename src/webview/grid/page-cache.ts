@@ -1,7 +1,7 @@
 import type { Cell, Page, PageRequest } from '../../protocol/rows.ts';
 
-export const PAGE_ROWS = 64;
-export const PAGE_COLUMNS = 64;
+const PAGE_ROWS = 64;
+const PAGE_COLUMNS = 64;
 const MOST_PAGES = 48;
 
 /** What the grid scrolls over. A page that comes back short has reached the last row known so far. */

@@ -7,7 +7,7 @@ export const ROW_HEIGHT = 22;
 /** Below 2^23, where Chromium starts to round scroll positions to more than a pixel. */
 export const TALLEST_CANVAS = 8_000_000;
 
-export interface Scroll {
+interface Scroll {
   rows: number;
   /** The height that shows rows. */
   viewport: number;

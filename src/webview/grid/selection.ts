@@ -12,7 +12,7 @@ export interface Selection {
 }
 
 /** What the cursor can move over. */
-export interface Bounds {
+interface Bounds {
   rows: number;
   /** The columns that are not hidden, in rising order. */
   columns: readonly number[];

@@ -7,7 +7,7 @@ export interface Span {
 }
 
 /** Blocks that are drawn as one: a single block, or a run of those too small to see. */
-export interface Segment extends Span {
+interface Segment extends Span {
   first: number;
   last: number;
   damaged: boolean;

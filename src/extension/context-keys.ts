@@ -1,0 +1,17 @@
+import * as vscode from 'vscode';
+import type { Editors } from './editors.ts';
+
+/** Sets a key for the `when` clauses of the manifest. */
+export function setContext(key: string, value: unknown): Thenable<unknown> {
+  return vscode.commands.executeCommand('setContext', `dumpscope.${key}`, value);
+}
+
+/** Tells the Command Palette what is on show, so that it offers nothing that would do nothing. */
+export function publishPlace(editors: Editors): vscode.Disposable {
+  const publish = (): void => {
+    const place = editors.current?.place;
+    void setContext('view', place?.view);
+    void setContext('hasObject', place?.entry !== undefined);
+  };
+  return vscode.Disposable.from(editors.onDidChange(publish), editors.onDidMove(publish));
+}
