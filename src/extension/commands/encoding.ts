@@ -1,4 +1,3 @@
-import type * as vscode from 'vscode';
 import { ask } from '../ask.ts';
 import { editorOf, type Clicked, type Workbench } from '../workbench.ts';
 
