@@ -5,7 +5,7 @@ import type { ByteSource } from './source.ts';
 const HEADROOM = 1 * KiB;
 /** Smaller reads are probes or first looks, where reading ahead would be waste. */
 const STREAMING_READ = 256 * KiB;
-export const READ_AHEAD = 3;
+const READ_AHEAD = 3;
 
 interface Read {
   offset: number;
@@ -97,10 +97,14 @@ export class Scanner {
     this.spare.push(buffer);
   }
 
+  private abandon({ buffer, count }: Read): void {
+    void Promise.allSettled([count]).then(() => this.recycle(buffer));
+  }
+
   /** The read that covers `offset`, with the next ones already under way when the caller is streaming. */
   private takeRead(offset: number, size: number): Read {
     while (this.ahead[0] && !(this.ahead[0].offset <= offset && offset < endOf(this.ahead[0])))
-      this.ahead.shift();
+      this.abandon(this.ahead.shift()!);
     const read = this.ahead.shift() ?? this.startRead(offset, size);
     while (size >= STREAMING_READ && this.ahead.length < this.readAhead) {
       const next = endOf(this.ahead.at(-1) ?? read);
