@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import {
+  createReadStream,
   createWriteStream,
   existsSync,
   linkSync,
@@ -14,7 +15,9 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { CACHE } from '../../scripts/lib/paths.js';
 import { findPrograms } from '../../scripts/lib/processes.js';
+import { BLOCK_HEAD } from '../../src/core/archive/custom/block-head.ts';
 import { Postgres, postgresProgram } from '../support/postgres.ts';
+import { withCustomArchive } from './custom-archive.ts';
 
 export const CODECS = ['none', 'gzip', 'lz4', 'zstd'] as const;
 export const TOC_COMPRESSORS = { gz: 'gzip', lz4: 'lz4', zst: 'zstd' };
@@ -64,6 +67,7 @@ export class Workloads {
         ]),
       ),
     ),
+    'events-tenfold.dump': async (path) => repeatRows(await this.make('events-none.dump'), 10, path),
     'events.sql': (path) => this.dumpThroughPipe('events', path, '--restrict-key=dumpscope'),
     'chunks-128k.dump': (path) => this.dumpThroughPipe('chunks', path, '-Fc', '-Z', 'none'),
     'wide.dump': (path) => this.dumpThroughPipe('wide', path, '-Fc'),
@@ -142,6 +146,20 @@ export class Workloads {
     const program = findPrograms(compressor, [postgresProgram('')])[0] ?? compressor;
     await saveOutput(program, ['-c', join(original, 'toc.dat')], join(path, `toc.dat.${ending}`));
   }
+}
+
+/** Repeats the chunks of the first table of an uncompressed archive: a server would take minutes to write as much. */
+async function repeatRows(original: string, times: number, path: string): Promise<void> {
+  const { offset, length } = await withCustomArchive(original, {}, (archive, [table]) =>
+    archive.extent(table!),
+  );
+  // The block ends with a chunk that holds the end marker, and a zero.
+  const [start, end] = [offset! + BLOCK_HEAD, offset! + length - '00000\\.\n\n\n00000'.length];
+  const rows = { start, end: end - 1 };
+  await pipeline(async function* () {
+    for (const range of [{ end: start - 1 }, ...Array(times).fill(rows), { start: end }])
+      yield* createReadStream(original, { ...range, highWaterMark: 1 << 20 });
+  }, createWriteStream(path));
 }
 
 async function saveOutput(program: string, args: string[], path: string, env = process.env): Promise<void> {

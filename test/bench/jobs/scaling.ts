@@ -30,18 +30,17 @@ function timeJob(
   };
 }
 
-function memoryJob(command: string, workload: string): BenchJob {
+/** A tenth of a workload is over before the process has its working memory, so this goes the other way. */
+function memoryJob(command: string): BenchJob {
   return {
     id: `scaling-memory-${command}`,
-    title: `Ten times the size: peak memory of \`${command}\` on ${workload}`,
-    // A longer run fills the young heap and compiles more, whatever it reads.
-    must: 1.25,
+    title: `Ten times the size: peak memory of \`${command}\``,
     unit: 'times',
-    async measure(bench) {
-      const peaks = [];
-      for (const run of await pair(bench, workload, command)) peaks.push((await observe(run)).peakBytes!);
-      const [large, small] = peaks as [number, number];
-      return { value: large / small, detail: `a tenth ${inMiB(small).toFixed(0)} MiB`, peakBytes: large };
+    async measure({ workloads }) {
+      const peakOn = async (name: string): Promise<number> =>
+        (await observe(dumpscope(command, await workloads.path(name)))).peakBytes!;
+      const [small, large] = [await peakOn('events-none.dump'), await peakOn('events-tenfold.dump')];
+      return { value: large / small, detail: `events ${inMiB(small).toFixed(0)} MiB`, peakBytes: large };
     },
   };
 }
@@ -56,7 +55,5 @@ export const jobs: BenchJob[] = [
     'sql',
     ...LAST_TABLE,
   ),
-  memoryJob('sql', 'eight-lz4.dump'),
-  // Compressed, the tables of the small one are not worth a second thread, whose memory would pass for growth.
-  memoryJob('tables', 'eight-none.dump'),
+  ...['sql', 'tables', 'verify'].map(memoryJob),
 ];

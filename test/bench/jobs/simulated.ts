@@ -21,7 +21,7 @@ function choiceJob(id: string, title: string, storage: Storage, workload: string
     title: `Simulated: ${title}, over the better of always-read and always-seek`,
     must: 1.3,
     async measure(bench) {
-      const path = await small(bench, workload);
+      const path = await bench.workloads.path(workload);
       const gaits = [undefined, 'read', 'seek'] as const;
       const walks = gaits.map((gait) => () => walkChunks(simulate(path, storage), { gait }));
       const [chosen, read, seek] = await race(walks, bench.runs);
