@@ -15,8 +15,6 @@ describeWithEditor('comparing two dumps', () => {
   let editor: Editor;
   const view = () => editor.webview.locator('.compare');
   const item = (name: string) => view().getByRole('treeitem').filter({ hasText: name }).first();
-  const file = (name: string) =>
-    editor.page.locator('.explorer-folders-view').getByRole('treeitem', { name, exact: true });
   const text = (locator) => expect.poll(async () => (await locator.allTextContents()).join('|'));
   const shot = (name: string) => SHOTS && editor.screenshot(join(SHOTS, `compare-${name}.png`));
 
@@ -35,8 +33,9 @@ describeWithEditor('comparing two dumps', () => {
   it('compares the two that are selected in the Explorer, the earlier as the old', async () => {
     await editor.openFile(NEW);
     await editor.webview.getByRole('tab', { name: 'Compare' }).waitFor();
-    await file(OLD).click({ modifiers: ['ControlOrMeta'] });
-    await editor.contextMenu(file(OLD), 'Compare Selected Dumps');
+    const old = await editor.file(OLD);
+    await old.click({ modifiers: ['ControlOrMeta'] });
+    await editor.contextMenu(old, 'Compare Selected Dumps');
     await text(view().locator('.compare-status [role=status]')).toBe(
       '53 rows differ in 5 tables · 10 tables equal · 9 schema changes',
     );
@@ -74,14 +73,9 @@ describeWithEditor('comparing two dumps', () => {
   });
 
   it('saves the SQL', async () => {
-    const save = async (name: string) => {
-      await view().getByRole('button', { name: 'Save SQL…' }).click();
-      await editor.pick('Save to a File');
-      await editor.page.locator('.quick-input-title', { hasText: 'SQL That Turns' }).waitFor();
-      await editor.page.locator('.quick-input-list', { hasText: 'pg18.tar' }).waitFor();
-      await editor.answer(join(editor.folder, name));
-    };
-    await save('changes.sql');
+    await view().getByRole('button', { name: 'Save SQL…' }).click();
+    await editor.pick('Save to a File');
+    await editor.answerDialog(join(editor.folder, 'changes.sql'));
     await expect
       .poll(() => readFileSync(join(editor.folder, 'changes.sql'), 'utf8'))
       .toMatch(/UPDATE ONLY catalog\.books SET price = [\d.]+ WHERE id = 44;[^]*COMMIT;/);
@@ -96,11 +90,11 @@ describeWithEditor('comparing two dumps', () => {
     const diff = editor.page.locator('.monaco-diff-editor');
     await text(diff.locator('.modified .view-lines').first()).toContain("'delivered'");
     await shot('definition');
-    await editor.runCommand('View: Close All Editors');
+    await editor.closeAll();
   });
 
   it('finds no difference between two codecs, and names data that a dump lacks', async () => {
-    await editor.contextMenu(file('pg18-gzip.dump'), 'Compare Dump With…');
+    await editor.contextMenu(await editor.file('pg18-gzip.dump'), 'Compare Dump With…');
     await editor.page.getByPlaceholder('The earlier dump').waitFor();
     await shot('pick');
     await editor.pick('pg18-lz4.dump');

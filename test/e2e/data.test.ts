@@ -112,9 +112,7 @@ describeWithEditor('the Data view', () => {
     const path = join(editor.folder, 'order.jsonl');
     await button('Export Rows…').click();
     await editor.pick('JSON Lines');
-    await editor.page.locator('.quick-input-title', { hasText: 'Export' }).waitFor();
-    await expect.poll(() => editor.page.locator('.quick-input-box input').inputValue()).toContain('.jsonl');
-    await editor.answer(path);
+    await editor.answerDialog(path);
     await expect.poll(() => existsSync(path) && JSON.parse(readFileSync(path, 'utf8')).id).toBe(15999);
   });
 
@@ -170,10 +168,7 @@ describeWithEditor('the Data view', () => {
     await editor.page.keyboard.press('Home');
     await editor.contextMenu(editor.treeItem('catalog'), 'Export Rows…');
     await editor.pick('CSV for Excel');
-    await expect
-      .poll(() => editor.page.locator('.quick-input-box input').inputValue())
-      .toContain(editor.folder);
-    await editor.answer(`${folder}/`);
+    await editor.answerDialog(`${folder}/`);
     await editor.page.locator('.notification-list-item', { hasText: 'Exported 6 tables' }).waitFor();
     expect(readdirSync(folder)).toHaveLength(6);
     expect(readFileSync(join(folder, 'catalog.genres.csv'), 'utf8')).toMatch(/^\ufeffid,parent_id,/);

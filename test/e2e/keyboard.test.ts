@@ -33,18 +33,9 @@ describeWithEditor('the main jobs by keyboard alone, in Restricted Mode', () => 
 
   async function saveAsSuggested(name: string) {
     const path = join(editor.folder, name);
-    const dialog = editor.page.locator('.quick-input-box input:focus');
-    await expect.poll(() => dialog.inputValue()).toBe(path);
-    // A dialog ignores Enter while it is listing the folder.
-    await expect
-      .poll(
-        async () => {
-          if (await dialog.isVisible()) await press('Enter');
-          return existsSync(path);
-        },
-        { interval: 1000 },
-      )
-      .toBe(true);
+    await editor.page.locator('.quick-input-box input:focus').waitFor();
+    expect(await editor.answerDialog()).toBe(path);
+    await expect.poll(() => existsSync(path)).toBe(true);
     return path;
   }
 

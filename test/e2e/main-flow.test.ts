@@ -25,16 +25,18 @@ describeWithEditor('the installed extension, in Restricted Mode', () => {
       'damaged/cut-in-data-gzip.dump',
       'damaged/not-mysql.dump',
     ];
+    const shop = readFileSync(corpusPath('wrapped/SHOP-UPPER.BACKUP'));
     editor = await Editor.start({
       files: files.map((file) => corpusPath(file)),
+      contents: {
+        'hostile.sql': HOSTILE_DUMP,
+        'nightly.dump': shop,
+        'two.dump': zipSync({ 'monday.dump': shop, 'tuesday.dump': shop }),
+      },
       restricted: true,
       settings: { 'explorer.autoReveal': false },
       viewport: { width: 1400, height: 1100 },
     });
-    const shop = readFileSync(corpusPath('wrapped/SHOP-UPPER.BACKUP'));
-    writeFileSync(inFolder('hostile.sql'), HOSTILE_DUMP);
-    writeFileSync(inFolder('nightly.dump'), shop);
-    writeFileSync(inFolder('two.dump'), zipSync({ 'monday.dump': shop, 'tuesday.dump': shop }));
   }, 300_000);
   afterAll(() => editor?.stop());
   afterEach(() => editor.page.keyboard.press('Escape'));
@@ -48,7 +50,8 @@ describeWithEditor('the installed extension, in Restricted Mode', () => {
   const toast = (text: string) => editor.page.locator('.notification-toast', { hasText: text }).first();
   const textEditor = () => editor.page.locator('.editor-instance .view-lines');
   const expand = (label: string) => editor.treeItem(label).locator('.monaco-tl-twistie').click();
-  const closeAll = () => editor.runCommand('View: Close All Editors');
+  const openAsDump = async (name: string) =>
+    editor.contextMenu(await editor.file(name), 'Open as PostgreSQL Dump');
 
   /** The tree keeps its old rows for a moment after the dump changes, and a click on one does nothing. */
   async function showTable(name: string) {
@@ -75,10 +78,7 @@ describeWithEditor('the installed extension, in Restricted Mode', () => {
   }
 
   async function acceptName(suggested: string) {
-    await expect
-      .poll(() => editor.page.locator('.quick-input-box input').inputValue())
-      .toBe(inFolder(suggested));
-    await editor.page.getByRole('button', { name: 'OK', exact: true }).click();
+    expect(await editor.answerDialog()).toBe(inFolder(suggested));
   }
 
   /** The engines of this test's editor that have a file open. */
@@ -173,11 +173,11 @@ describeWithEditor('the installed extension, in Restricted Mode', () => {
     await editor.treeItem(`Odd Names.${MARKUP}`).waitFor();
     await editor.runCommand('Dumpscope: Group by Schema');
     await editor.treeItem(MARKUP).waitFor();
-    await closeAll();
+    await editor.closeAll();
   });
 
   it('keeps icons, links and markup in names and cells as text', async () => {
-    await editor.contextMenu(editor.treeItem('hostile.sql'), 'Open as PostgreSQL Dump');
+    await openAsDump('hostile.sql');
     await showTable(ICON_AND_LINK);
     await cell(MARKUP).waitFor();
     await editor.runCommand('Dumpscope: Go to Object');
@@ -190,12 +190,12 @@ describeWithEditor('the installed extension, in Restricted Mode', () => {
     await choose('Where should it go?', 'Save to a File');
     await acceptName('public.$(zap) [x](command_noop).sql');
     await toast('Saved').waitFor();
-    await closeAll();
+    await editor.closeAll();
   });
 
   it('shows no link in a message that names a table', async () => {
     writeFileSync(inFolder('hostile.sql'), HOSTILE_DUMP.slice(0, -10));
-    await editor.contextMenu(editor.treeItem('hostile.sql'), 'Open as PostgreSQL Dump');
+    await openAsDump('hostile.sql');
     await editor.treeItem(ICON_AND_LINK).getByText('damaged').waitFor();
     await editor.contextMenu(editor.treeItem(ICON_AND_LINK), 'Extract SQL…');
     await choose('What should it hold?', 'Definition and Data');
@@ -203,13 +203,13 @@ describeWithEditor('the installed extension, in Restricted Mode', () => {
     await toast('command:noop').waitFor();
     expect(await toast('command:noop').locator('.notification-list-item-message a').count()).toBe(0);
     await editor.runCommand('Notifications: Clear All Notifications');
-    await closeAll();
+    await editor.closeAll();
   });
 
   it('opens a directory dump from the Explorer', async () => {
-    await editor.contextMenu(editor.treeItem('pg18-dir-zstd'), 'Open as PostgreSQL Dump');
+    await openAsDump('pg18-dir-zstd');
     await editor.webview.locator('.header-line').getByText('directory, zstd').waitFor();
-    await closeAll();
+    await editor.closeAll();
   });
 
   it('names a file that is not a dump, and opens it as text', async () => {
@@ -218,7 +218,7 @@ describeWithEditor('the installed extension, in Restricted Mode', () => {
     expect(await accessibilityProblems(editor.webview)).toEqual([]);
     await editor.webview.getByRole('button', { name: 'Open as Text' }).click();
     await expect.poll(() => textEditor().innerText()).toMatch(/MySQL/);
-    await closeAll();
+    await editor.closeAll();
   });
 
   it('asks which dump of a zip to open', async () => {
@@ -227,7 +227,7 @@ describeWithEditor('the installed extension, in Restricted Mode', () => {
     expect(await accessibilityProblems(editor.webview)).toEqual([]);
     await editor.webview.getByRole('button', { name: 'tuesday.dump' }).click();
     await editor.treeItem('orders').waitFor();
-    await closeAll();
+    await editor.closeAll();
   });
 
   it('marks damage, refuses to extract it, and salvages on request', async () => {
@@ -243,13 +243,7 @@ describeWithEditor('the installed extension, in Restricted Mode', () => {
     expect(readdirSync(editor.folder).filter((name) => name.includes('orders'))).toEqual([]);
     await toast('failed').getByRole('button', { name: 'Salvage What Can Be Read' }).click();
     await expect.poll(() => existsSync(inFolder('public.orders.sql'))).toBe(true);
-    // Until the Explorer has dropped the unfinished file, its rows can move under the next click.
-    await expect
-      .poll(async () =>
-        (await editor.page.locator('.explorer-folders-view .label-name').allInnerTexts()).sort(),
-      )
-      .toEqual(readdirSync(editor.folder).sort());
-    await closeAll();
+    await editor.closeAll();
   });
 
   it('follows a file that changes on disk, and stays on the same table', async () => {
@@ -272,7 +266,7 @@ describeWithEditor('the installed extension, in Restricted Mode', () => {
 
       const [successor] = enginesReading('nightly.dump');
       expect(successor).not.toBe(engine);
-      await closeAll();
+      await editor.closeAll();
       await expect.poll(() => existsSync(`/proc/${successor}`)).toBe(false);
       expect(enginesReading('nightly.dump')).toEqual([]);
     },

@@ -70,8 +70,7 @@ describeWithEditor('querying and sorting', () => {
     const path = join(editor.folder, 'thirds.parquet');
     await button('Export Rows…').click();
     await editor.pick('Parquet');
-    await editor.page.locator('.quick-input-list').getByText('bookshop.dump').waitFor();
-    await editor.answer(path);
+    await editor.answerDialog(path);
     await expect.poll(() => existsSync(path)).toBe(true);
     expect((await readParquet(readFileSync(path))).map(({ count }) => count)).toEqual([5333n, 5333n, 5334n]);
   });

@@ -73,9 +73,8 @@ describeWithEditor('Extract Related Rows', () => {
     await prompt().toMatch(new RegExp(`sales\\.customers\\s*${matching} rows · chosen`));
     await choose('With Schema');
     await choose('Save to a File');
-    await prompt().toContain('Show Local');
     const path = join(editor.folder, 'related.sql');
-    await editor.answer(path);
+    await editor.answerDialog(path);
     await expect.poll(() => existsSync(path)).toBe(true);
     expect(readFileSync(path, 'utf8')).toMatch(/CREATE TABLE sales\.customers.*orders_customer_id_fkey/s);
   });

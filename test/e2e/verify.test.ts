@@ -18,8 +18,7 @@ describeWithEditor('verify and repair', () => {
 
   async function saveAs(name: string) {
     const path = join(editor.folder, name);
-    await expect.poll(() => editor.page.locator('.quick-input-box input').inputValue()).toBe(path);
-    await editor.page.getByRole('button', { name: 'OK', exact: true }).click();
+    expect(await editor.answerDialog()).toBe(path);
     await expect.poll(() => existsSync(path)).toBe(true);
     return path;
   }

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { accessibilityProblems } from '../support/accessibility.ts';
@@ -21,7 +21,7 @@ describeWithEditor('the views', () => {
   const expectAccessible = async () => expect(await accessibilityProblems(editor.webview)).toEqual([]);
 
   async function open(file: string) {
-    await editor.runCommand('View: Close All Editors');
+    await editor.closeAll();
     await editor.openFile(file);
     await panel().getByRole('grid', { name: 'Tables' }).waitFor();
   }
@@ -33,20 +33,18 @@ describeWithEditor('the views', () => {
 
   /** Accepts the name that the save dialog suggests. */
   async function savedAs(name: string) {
-    const path = join(editor.folder, name);
-    const dialog = editor.page.locator('.quick-input-box input');
-    await eventually(() => dialog.inputValue()).toContain(name);
-    // The dialog ignores Enter while it is still listing the folder.
-    await eventually(async () => {
-      if (await dialog.isVisible()) await editor.page.keyboard.press('Enter');
-      return existsSync(path);
-    }).toBe(true);
+    const path = await editor.answerDialog();
+    expect(path).toBe(join(editor.folder, name));
+    await eventually(() => existsSync(path)).toBe(true);
     return readFileSync(path);
   }
 
   beforeAll(async () => {
     const corpus = ['archives/pg18-gzip.dump', 'damaged/flip-gzip.dump'].map((path) => corpusPath(path));
-    editor = await Editor.start({ files: [SAMPLE, ...corpus] });
+    editor = await Editor.start({
+      files: [SAMPLE, ...corpus],
+      contents: { 'cluster.dump': withPassword('md5c0ffee') },
+    });
     await open('bookshop.dump');
   });
   afterAll(() => editor?.stop());
@@ -165,7 +163,6 @@ describeWithEditor('the views', () => {
   });
 
   test('a password is masked in the definition and in matches', async () => {
-    writeFileSync(join(editor.folder, 'cluster.dump'), withPassword('md5c0ffee'));
     await open('cluster.dump');
     for (const tab of ['Data', 'Definition', 'Compare', 'Search']) {
       await openTab(tab);

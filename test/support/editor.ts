@@ -1,4 +1,4 @@
-import { cpSync } from 'node:fs';
+import { cpSync, readdirSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { FrameLocator, Locator, Page } from 'playwright-core';
 import { bundle } from '../../scripts/lib/bundle.js';
@@ -17,6 +17,8 @@ export type Theme = keyof typeof THEMES;
 export interface EditorOptions extends WindowOptions {
   /** Files and folders to copy into a new workspace folder. */
   files?: string[];
+  /** Files to write there, by name. The Explorer misses those that come before its watcher has started. */
+  contents?: Record<string, string | Uint8Array>;
   /** An existing folder to open instead. */
   folder?: string;
   settings?: object;
@@ -38,7 +40,12 @@ export class Editor {
   ) {}
 
   static async start(options: EditorOptions = {}): Promise<Editor> {
-    const server = new CodeServer({ 'workbench.colorTheme': THEMES.dark.label, ...options.settings });
+    const server = new CodeServer({
+      'workbench.colorTheme': THEMES.dark.label,
+      // A file that is being written would push the Explorer's rows down for a moment.
+      'files.exclude': { '**/.*': true },
+      ...options.settings,
+    });
     try {
       const vsix = join(server.home, 'extension.vsix');
       await bundle();
@@ -46,6 +53,9 @@ export class Editor {
       server.install(vsix);
       for (const path of options.files ?? []) {
         cpSync(path, join(server.workspace, basename(path)), { recursive: true });
+      }
+      for (const [name, content] of Object.entries(options.contents ?? {})) {
+        writeFileSync(join(server.workspace, name), content);
       }
 
       const { page, url } = await server.start(
@@ -82,11 +92,21 @@ export class Editor {
       .first();
   }
 
+  /** A row of the Explorer, once that has caught up with the folder: until then rows move under a click. */
+  async file(name: string): Promise<Locator> {
+    const explorer = this.page.locator('.explorer-folders-view');
+    const row = explorer.getByRole('treeitem', { name, exact: true });
+    if (!(await row.isVisible())) await this.runCommand('File: Focus on Files Explorer');
+    await retry(async () => {
+      const count = readdirSync(this.folder).filter((other) => !other.startsWith('.')).length;
+      await row.and(explorer.locator(`[aria-setsize="${count}"]`)).waitFor({ timeout: 2000 });
+    });
+    return row;
+  }
+
   /** Clicks a file in the Explorer. */
   async openFile(name: string): Promise<void> {
-    const row = this.page.locator('.explorer-folders-view').getByRole('treeitem', { name, exact: true });
-    if (!(await row.isVisible())) await this.runCommand('File: Focus on Files Explorer');
-    await row.click();
+    await (await this.file(name)).click();
     if (this.claimsFiles || !/\.(dump|pgdump|backup)$/.test(name)) return;
 
     // The workbench takes up custom editors some time after commands, and until then opens a dump as text.
@@ -98,6 +118,13 @@ export class Editor {
     if (this.claimsFiles) return;
     await this.runCommand('View: Close Editor');
     await this.openFile(name);
+  }
+
+  /** Waits until they have gone, so that what follows cannot find the page or the tree of an old one. */
+  async closeAll(): Promise<void> {
+    await this.runCommand('View: Close All Editors');
+    await this.page.locator('.part.editor .tab').first().waitFor({ state: 'detached' });
+    await this.page.locator('iframe.webview').first().waitFor({ state: 'detached' });
   }
 
   /** Runs a command by the title that the Command Palette shows. */
@@ -128,26 +155,40 @@ export class Editor {
     await this.quickPickRow(label).click();
   }
 
-  /** Answers the open input box or file dialog. */
+  /** Answers the open input box. */
   async answer(text: string): Promise<void> {
     await this.quickInput.fill(text);
-    if (!text.endsWith('/')) return this.quickInput.press('Enter');
-    // A dialog ignores Enter while it is listing the folder.
+    await this.quickInput.press('Enter');
+  }
+
+  /** Waits for a file dialog and accepts `path`, or else what it suggests. Returns the path that it accepted. */
+  async answerDialog(path?: string): Promise<string> {
+    // When it has listed its first folder, it puts its suggestion over whatever was typed.
+    await this.page.locator('.quick-input-list .label-name').getByText('..', { exact: true }).waitFor();
+    if (path !== undefined) await this.quickInput.fill(path);
+    const accepted = await this.quickInput.inputValue();
+    // It ignores Enter while it is listing another.
     await retry(async () => {
-      if (await this.quickInput.isVisible()) await this.page.keyboard.press('Enter');
+      if (await this.quickInput.isVisible()) await this.quickInput.press('Enter', { timeout: 2000 });
       await this.quickInput.waitFor({ state: 'hidden', timeout: 2000 });
     });
+    return accepted;
   }
 
   /** Right-clicks, in the workbench or in a webview, and follows the labels through the menu and its submenus. */
   async contextMenu(target: Locator, ...labels: string[]): Promise<void> {
     await target.click({ button: 'right' });
-    for (const label of labels) {
-      const item = this.page.locator('.monaco-menu .action-label').getByText(label, { exact: true }).last();
+    const items = labels.map((label) =>
+      this.page.locator('.monaco-menu .action-label').getByText(label, { exact: true }).last(),
+    );
+    for (const [at, item] of items.entries()) {
+      const next = items[at + 1];
       await item.waitFor();
-      // A menu ignores clicks that come right after it opens.
-      await this.page.waitForTimeout(300);
-      await item.click();
+      // A menu ignores clicks until a timer of its own has run, which a busy page puts off.
+      await retry(async () => {
+        if (await item.isVisible()) await item.click({ timeout: 2000 });
+        await (next ?? item).waitFor({ state: next ? 'visible' : 'hidden', timeout: 500 });
+      });
     }
   }
 
