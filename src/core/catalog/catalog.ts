@@ -1,6 +1,7 @@
 import type { Archive } from '../archive/archive.ts';
 import type { Entry } from '../archive/entry.ts';
 import { DumpError } from '../base/errors.ts';
+import { Inheritance } from './inheritance.ts';
 import type { BaseType, ForeignKey, Table, TableKind, TableName } from './model.ts';
 import { Names, ownName, type Scope } from './names.ts';
 import { append, Relations } from './relations.ts';
@@ -24,14 +25,18 @@ export class Catalog {
   private readonly byEntry = new Map<number, CatalogTable>();
   private readonly types = new Names<Entry>();
   private readonly relations = new Relations(this.byName, this.byEntry);
+  private readonly inheritance = new Inheritance(this.byName);
+  /** Tables that may have foreign keys. */
+  private readonly referring = new Set<Table>();
   private readonly needing = new Map<number, Entry[]>();
   /** How many entries each kind of knowledge has seen. */
-  private readonly seen = { names: 0, relations: 0, dependants: 0 };
+  private readonly seen = { names: 0, relations: 0, inheritance: 0, references: 0, dependants: 0 };
   private incoming: { version: number; keys: Map<Table | undefined, ForeignKey[]> } | undefined;
 
   private readonly context: TableContext = {
     version: () => this.archive.entries.length,
     relations: () => this.related(),
+    inheritance: () => this.inherited(),
     table: (name, scope) => this.named().byName.resolve(scope, name),
     fields: (name, scope) => {
       const type = this.named().types.resolve(scope, name);
@@ -128,6 +133,11 @@ export class Catalog {
     return this.relations;
   }
 
+  private inherited(): Inheritance {
+    this.named().catchUp('inheritance', (entry) => this.inheritance.add(entry));
+    return this.inheritance;
+  }
+
   private addName(entry: Entry): void {
     const { type } = entry;
     const kind = KINDS.get(type);
@@ -153,8 +163,12 @@ export class Catalog {
   private incomingKeys(): Map<Table | undefined, ForeignKey[]> {
     const version = this.context.version();
     if (this.incoming?.version !== version) {
+      this.catchUp('references', (entry) => {
+        const table = /\breferences\b/i.test(entry.raw('sql') ?? '') && this.tableOf(entry);
+        if (table) this.referring.add(table);
+      });
       const keys = new Map<Table | undefined, ForeignKey[]>();
-      for (const table of this.related().referring) {
+      for (const table of this.referring) {
         for (const key of table.foreignKeys) if (!key.inherited) append(keys, key.target, key);
       }
       this.incoming = { version, keys };

@@ -1,6 +1,7 @@
 import type { Entry } from '../archive/entry.ts';
 import type { QualifiedName } from '../base/sql-reader.ts';
 import { copyColumnNames, declarationsOf, type Declaration, type KeyClause } from './declarations.ts';
+import type { Inheritance } from './inheritance.ts';
 import type { Column, ForeignKey, Key, Table, TableKind } from './model.ts';
 import type { Scope } from './names.ts';
 import { lineage, type Relations } from './relations.ts';
@@ -10,6 +11,7 @@ export interface TableContext {
   /** Changes when entries are added. */
   version(): number;
   relations(): Relations;
+  inheritance(): Inheritance;
   table(name: QualifiedName, scope: Scope): Table | undefined;
   fields(type: QualifiedName, scope: Scope): readonly Column[];
   keysTo(table: Table): readonly ForeignKey[];
@@ -49,11 +51,11 @@ export class CatalogTable implements Table {
   }
 
   get parents(): readonly Table[] {
-    return this.context.relations().parents.get(this) ?? [];
+    return this.context.inheritance().parents.get(this) ?? [];
   }
 
   get children(): readonly Table[] {
-    return this.context.relations().children.get(this) ?? [];
+    return this.context.inheritance().children.get(this) ?? [];
   }
 
   get descendants(): Table[] {
