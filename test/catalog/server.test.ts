@@ -46,6 +46,29 @@ describeWithPostgres('names that are also keywords', () => {
     expect(types.map(({ category }) => category)).toEqual(['text', 'text', 'number', 'composite']);
   });
 
+  test.each([
+    ['s, pg_catalog', 'composite enum text text enum number'],
+    ['s', 'text text text text text date'],
+  ])('in bare types under the search path %s, as a server reads them', async (path, categories) => {
+    const script = `CREATE SCHEMA s;
+      SET search_path = ${path};
+      CREATE TYPE line AS (amount integer);
+      CREATE TYPE path AS ENUM ('up');
+      CREATE TYPE "interval" AS ENUM ('daily');
+      CREATE DOMAIN date AS integer;
+      CREATE TABLE t (a line, b path, c pg_catalog.path, d interval, e "interval", f date);`;
+    const database = pg.createDatabase();
+    pg.psql(database, script);
+    // A new dump spells out what the server took each name for.
+    for (const bytes of [pg.dump(database, '-Fc'), Buffer.from(script)]) {
+      const { archive } = await openBytes(bytes);
+      await archive.load();
+      const table = catalogOf(archive).find({ table: 't' });
+      const types = table.columns.map(({ type }) => catalogOf(archive).baseType(type, table));
+      expect(types.map(({ category }) => category).join(' ')).toBe(categories);
+    }
+  });
+
   test('in the schema of an index or a trigger', async () => {
     const { find } = await dumped(
       `CREATE SCHEMA domain; CREATE TABLE domain.t (id int); CREATE INDEX i ON domain.t (id);

@@ -6,7 +6,7 @@ import type { BaseType, ForeignKey, Table, TableKind, TableName } from './model.
 import { Names, ownName, type Scope } from './names.ts';
 import { append, Relations } from './relations.ts';
 import { CatalogTable, type TableContext } from './table.ts';
-import { resolveType, typeDefinition } from './types.ts';
+import { Types } from './types.ts';
 
 const KINDS = new Map<string, TableKind>([
   ['TABLE', 'table'],
@@ -23,7 +23,7 @@ export class Catalog {
   private readonly all: Table[] = [];
   private readonly byName = new Names<CatalogTable>();
   private readonly byEntry = new Map<number, CatalogTable>();
-  private readonly types = new Names<Entry>();
+  private readonly types = new Types();
   private readonly relations = new Relations(this.byName, this.byEntry);
   private readonly inheritance = new Inheritance(this.byName);
   /** Tables that may have foreign keys. */
@@ -38,10 +38,7 @@ export class Catalog {
     relations: () => this.related(),
     inheritance: () => this.inherited(),
     table: (name, scope) => this.named().byName.resolve(scope, name),
-    fields: (name, scope) => {
-      const type = this.named().types.resolve(scope, name);
-      return (type && typeDefinition(type).fields) ?? [];
-    },
+    fields: (name, scope) => this.named().types.fields(name, scope),
     keysTo: (table) => this.incomingKeys().get(table) ?? [],
   };
 
@@ -104,7 +101,7 @@ export class Catalog {
 
   /** Looks through domains. An unknown type counts as text. `scope` is the table that uses the type. */
   baseType(type: string | undefined, scope: Scope): BaseType {
-    return resolveType(type ?? 'text', scope, this.named().types);
+    return this.named().types.resolve(type ?? 'pg_catalog.text', scope);
   }
 
   private notFound({ table: name, schema }: TableName): DumpError {
@@ -142,7 +139,7 @@ export class Catalog {
     const { type } = entry;
     const kind = KINDS.get(type);
     if (kind) this.addTable(entry, kind);
-    else if (type === 'TYPE' || type === 'DOMAIN') this.types.set(entry, ownName(entry), entry);
+    else if (type === 'TYPE' || type === 'DOMAIN' || type === 'SEARCHPATH') this.types.add(entry);
     else if (type === 'TABLE DATA') {
       const table = this.byName.exact(entry, ownName(entry)) ?? this.addTable(entry, 'table');
       // An array that is pushed to reserves room for 16 more.

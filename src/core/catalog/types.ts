@@ -1,8 +1,10 @@
 import type { Entry } from '../archive/entry.ts';
+import { PlainEntry } from '../archive/plain/plain-entry.ts';
+import { searchPath } from '../archive/plain/session.ts';
 import { SqlReader, type QualifiedName } from '../base/sql-reader.ts';
 import { acceptCreate, readColumn, readerOf } from './declarations.ts';
-import type { BaseType, TypeCategory } from './model.ts';
-import type { Names, Scope } from './names.ts';
+import type { BaseType, Column, TypeCategory } from './model.ts';
+import { Names, ownName, type Scope } from './names.ts';
 
 function byWord<T>(groups: [T, string[]][]): Map<string, T> {
   return new Map(groups.flatMap(([value, words]) => words.map((word) => [word, value] as const)));
@@ -32,13 +34,16 @@ const CATEGORIES = byWord<TypeCategory>([
   ['timestamp', ['timestamp without time zone', 'timestamp with time zone']],
   ['json', ['json', 'jsonb']],
   ['bytes', ['bytea']],
-  // A bare name means these even where the dump defines a type of the same name.
   [
     'text',
     `text name char character bit uuid money xml interval inet cidr macaddr tsvector tsquery
     point line lseg box path polygon circle`.split(/\s+/),
   ],
 ]);
+
+/** The grammar knows these, so without quotes they are built in whatever the search path. */
+const KEYWORD =
+  /^(smallint|int|integer|bigint|numeric|dec|decimal|real|float|boolean|bit|char|character|varchar|time|timestamp|interval|(small|big)?serial[248]?)\b/i;
 
 // Domains can be built on domains, and in a damaged dump on themselves.
 const DEEPEST_DOMAIN = 32;
@@ -58,13 +63,15 @@ function parseTypeName(text: string): TypeName {
     else if (sql.token.kind === 'word') type.name += ` ${sql.name()}`;
     else if (sql.skip().startsWith('[')) type.dimensions++;
   }
-  if (type.schema === 'pg_catalog') type.schema = undefined;
-  if (type.schema === undefined) type.name = CANONICAL_NAMES.get(type.name) ?? type.name;
   return type;
 }
 
+function isBuiltIn(name: string): boolean {
+  return CATEGORIES.has(name) || CANONICAL_NAMES.has(name);
+}
+
 /** The labels of an enum, the fields of a composite type, or the type under a domain. */
-export function typeDefinition(entry: Entry): Pick<BaseType, 'labels' | 'fields'> & { over?: string } {
+function typeDefinition(entry: Entry): Pick<BaseType, 'labels' | 'fields'> & { over?: string } {
   const sql = readerOf(entry);
   while (!acceptCreate(sql)) if (!sql.nextStatement()) return {};
   if (sql.accept('domain')) {
@@ -77,22 +84,61 @@ export function typeDefinition(entry: Entry): Pick<BaseType, 'labels' | 'fields'
   return { fields: sql.list(() => readColumn(sql)) };
 }
 
-export function resolveType(text: string, scope: Scope, types: Names<Entry>, depth = 0): BaseType {
-  const type = parseTypeName(text);
-  const builtIn = type.schema === undefined ? CATEGORIES.get(type.name) : undefined;
-  const entry = builtIn || depth > DEEPEST_DOMAIN ? undefined : types.resolve(scope, type);
-  const { over, labels, fields } = entry ? typeDefinition(entry) : {};
-  const element: BaseType =
-    entry && over
-      ? { ...resolveType(over, entry, types, depth + 1), domain: true }
-      : {
-          name: type.schema === undefined ? type.name : `${type.schema}.${type.name}`,
-          modifiers: type.modifiers,
-          dimensions: 0,
-          category: builtIn ?? (labels ? 'enum' : fields ? 'composite' : 'text'),
-          labels,
-          fields,
-        };
-  const dimensions = element.dimensions + type.dimensions;
-  return dimensions > 0 ? { ...element, dimensions, category: 'array' } : element;
+/** The types that a dump defines, and what a type's name means there. It is fed entries in order. */
+export class Types {
+  private readonly defined = new Names<Entry>();
+  /** Those that a bare name in their own schema finds before a built-in type. */
+  private readonly hiding = new Names<Entry>();
+  private hasSearchPathEntry = false;
+
+  add(entry: Entry): void {
+    if (entry.type === 'SEARCHPATH') this.hasSearchPathEntry = true;
+    else {
+      this.defined.set(entry, ownName(entry), entry);
+      if (this.comesBeforeBuiltIns(entry)) this.hiding.set(entry, ownName(entry), entry);
+    }
+  }
+
+  fields(name: QualifiedName, scope: Scope): readonly Column[] {
+    const entry = this.defined.resolve(scope, name);
+    return (entry && typeDefinition(entry).fields) ?? [];
+  }
+
+  resolve(text: string, scope: Scope, depth = 0): BaseType {
+    const type = parseTypeName(text);
+    if (
+      type.schema === undefined &&
+      isBuiltIn(type.name) &&
+      !KEYWORD.test(text) &&
+      this.hiding.exact(scope, type)
+    )
+      type.schema = scope.schema || 'public';
+    if (type.schema === 'pg_catalog') type.schema = undefined;
+    if (type.schema === undefined) type.name = CANONICAL_NAMES.get(type.name) ?? type.name;
+
+    const builtIn = type.schema === undefined ? CATEGORIES.get(type.name) : undefined;
+    const entry = builtIn || depth > DEEPEST_DOMAIN ? undefined : this.defined.resolve(scope, type);
+    const { over, labels, fields } = entry ? typeDefinition(entry) : {};
+    const element: BaseType =
+      entry && over
+        ? { ...this.resolve(over, entry, depth + 1), domain: true }
+        : {
+            name: type.schema === undefined ? type.name : `${type.schema}.${type.name}`,
+            modifiers: type.modifiers,
+            dimensions: 0,
+            category: builtIn ?? (labels ? 'enum' : fields ? 'composite' : 'text'),
+            labels,
+            fields,
+          };
+    const dimensions = element.dimensions + type.dimensions;
+    return dimensions > 0 ? { ...element, dimensions, category: 'array' } : element;
+  }
+
+  /** A server looks in `pg_catalog` first, unless the search path names it later, as that of an old dump does. */
+  private comesBeforeBuiltIns(entry: Entry): boolean {
+    if (!(entry instanceof PlainEntry)) return !this.hasSearchPathEntry;
+    const path = searchPath(entry.session);
+    const position = path.indexOf(entry.raw('schema') ?? '');
+    return position >= 0 && position < path.indexOf('pg_catalog');
+  }
 }
