@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { hasStrayByte } from '../../src/core/rows/copy-text.ts';
 import { indentJson } from '../../src/engine/rows/indent-json.ts';
 import { bytesOf } from '../../src/engine/rows/values.ts';
 import type { RowSetSpec } from '../../src/protocol/rows.ts';
@@ -121,6 +122,44 @@ describe('rows of a sound dump', () => {
     expect((await dump.output('rows.export', { set, format: 'csv' })).toString()).toBe(
       'at,kind\n2023-05-01,open\n2024-02-29,leap\n2024-12-31,close\n',
     );
+  });
+});
+
+describe('bytes that are not text', () => {
+  let dump: Dump;
+  beforeAll(async () => void (dump = await openSession(corpusPath('archives/enc-sqlascii.dump'))));
+  afterAll(() => dump.close());
+
+  it.each(['insert', 'copy', 'csv'] as const)(
+    'are the same in a selection as in the table, as %s',
+    async (format) => {
+      const table = await setOf(dump, 'public.mixed');
+      const whole = (await dump.output('rows.export', { set: table, format })).toString();
+      expect(whole).toContain('caf\\xE9');
+      for (const set of [table, { kind: 'sorted', of: table, column: 0, descending: false } as RowSetSpec]) {
+        await dump.call('rows.count', { set });
+        const selection = await dump.output('rows.export', {
+          set,
+          format,
+          range: { start: 0, columns: [0, 1] },
+        });
+        expect(selection.toString()).toBe(whole);
+      }
+    },
+  );
+
+  it('are noticed only in a selection that has them', async () => {
+    const set = await setOf(dump, 'public.mixed');
+    const noticed = async (start: number) => {
+      const params = { set, format: 'insert', range: { start, end: start + 1, columns: [1] } } as const;
+      const result = await dump.peer.call('output.toText', {
+        output: { name: 'rows.export', params },
+        limit: 1000,
+      });
+      return result!.notices.map(({ code }) => code);
+    };
+    expect([await noticed(0), await noticed(1)]).toEqual([[], ['undecoded']]);
+    expect(['\\\\xE9', '\\\\\\xE9'].map(hasStrayByte)).toEqual([false, true]);
   });
 });
 

@@ -1,4 +1,5 @@
 import { decodeRows } from '../../src/core/rows/copy-text.ts';
+import { encodeRows } from '../../src/core/rows/copy-text.ts';
 import { createFormatter } from '../../src/core/rows/formats.ts';
 import { readRaw } from '../../src/core/rows/read.ts';
 
@@ -11,5 +12,5 @@ export async function* readRows(archive, table, options = {}) {
 
 export function formatRows(format, options, rows) {
   const formatter = createFormatter(format, options);
-  return Buffer.concat([formatter.start(), formatter.rows(rows), formatter.end()]).toString();
+  return Buffer.concat([formatter.start(), formatter.raw(encodeRows(rows)), formatter.end()]).toString();
 }

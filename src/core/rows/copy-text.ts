@@ -29,6 +29,11 @@ export function toCell(field: string): Cell {
   return field === NULL_FIELD ? null : field.replace(/\\[\\bfnrtv]/g, (escape) => UNESCAPED[escape]!);
 }
 
+/** Whether a field has `\xNN` for a byte that is not text, which its cell no longer tells from those characters. */
+export function hasStrayByte(field: string): boolean {
+  return field.includes('\\x') && field.replaceAll('\\\\', '').includes('\\x');
+}
+
 export function rawToCell(field: Raw): Cell {
   return toCell(/[\x80-\xff]/.test(field) ? fromUtf8(fromRaw(field)) : field);
 }
@@ -54,8 +59,12 @@ export function decodeRows(bytes: Uint8Array, width: number): Row[] {
   return rows;
 }
 
+export function encodeFields(rows: readonly (readonly string[])[]): Uint8Array {
+  return toUtf8(joinLines(rows.map((fields) => fields.join('\t'))));
+}
+
 export function encodeRows(rows: readonly (readonly Cell[])[]): Uint8Array {
-  return toUtf8(joinLines(rows.map((row) => row.map(toField).join('\t'))));
+  return encodeFields(rows.map((row) => row.map(toField)));
 }
 
 /** Where the line starts that lies `count` lines after the one at `from`. */

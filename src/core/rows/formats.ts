@@ -1,11 +1,11 @@
 import { toUtf8 } from '../base/bytes.ts';
-import { DumpError } from '../base/errors.ts';
+import { DumpError, type Notice } from '../base/errors.ts';
 import { quoteName, quoteQualified } from '../base/quoting.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import type { Column, Table, TypeCategory } from '../catalog/model.ts';
 import { decodeFields, decodeRows, encodeRows, joinLines } from './copy-text.ts';
 import { CsvWriter } from './csv.ts';
-import type { Cell, Row } from './row.ts';
+import type { Row } from './row.ts';
 import { jsonValue, markdownValue, spreadsheetValue, sqlValue } from './spellings.ts';
 import { withinStringLimit } from './string-limit.ts';
 import { TextTable } from './text-table.ts';
@@ -31,7 +31,6 @@ export interface Formatter {
   start(): Uint8Array;
   /** Takes the bytes of a raw batch. */
   raw(bytes: Uint8Array): Uint8Array;
-  rows(rows: readonly (readonly Cell[])[]): Uint8Array;
   end(): Uint8Array;
   /** Whether `csv` has written a cell that a spreadsheet would run. */
   sawFormula(): boolean;
@@ -142,6 +141,13 @@ export function isSqlFormat(format: unknown): boolean {
   return format === 'insert' || format === 'copy';
 }
 
+/** Says what a format has made of the stray bytes of `subject`. */
+export function undecodedNotice(subject: string, format: unknown): Notice {
+  const fate = isSqlFormat(format) ? 'escapes such as' : 'text such as';
+  const message = `${subject} has bytes that are not valid in its encoding. They are written as ${fate} \\xE9.`;
+  return { code: 'undecoded', message };
+}
+
 export function parseRowFormat(name: string): RowFormat {
   const format = ROW_FORMATS.find((known) => known === name);
   if (format) return format;
@@ -166,7 +172,6 @@ export function createFormatter(name: RowFormat, options: FormatOptions): Format
     start: () => bytesOf(format.start),
     raw: (bytes) =>
       withinStringLimit(() => bytesOf(format.body(bytes)), 'The csv and copy formats can write it.'),
-    rows: (rows) => bytesOf(format.body(encodeRows(rows))),
     end: () => bytesOf(format.end?.()),
     sawFormula: () => format.sawFormula?.() ?? false,
   };

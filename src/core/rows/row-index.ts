@@ -6,7 +6,7 @@ import { Lock } from '../base/lock.ts';
 import { lowerCase } from '../base/text.ts';
 import { catalogOf } from '../catalog/catalog.ts';
 import type { Column, Table } from '../catalog/model.ts';
-import { decodeRows, sliceRows, toField } from './copy-text.ts';
+import { decodeFields, decodeRows, sliceRows, toCell, toField } from './copy-text.ts';
 import { knownCount, saveCounts, spoilsOneTable } from './counts.ts';
 import { createFilter, type Condition } from './filter.ts';
 import { isStoredMark, MarkBudget, Marks } from './marks.ts';
@@ -22,6 +22,8 @@ export interface IndexOptions {
 
 export interface Page {
   rows: Row[];
+  /** The same rows as a raw batch spells them. */
+  fields: string[][];
   /** Where each row is in the table without the filter, from 0. */
   numbers: number[];
   origins: Origin[];
@@ -116,12 +118,13 @@ export class RowIndex {
 
   /** Fewer rows than `count` means that they end there; `error` says if that is for damage. */
   async page(start: number, count: number, job: Job = {}): Promise<Page> {
-    const page: Page = { rows: [], numbers: [], origins: [] };
+    const page: Page = { rows: [], fields: [], numbers: [], origins: [] };
     for await (const slice of this.slices(start, start + count, job)) {
       const first = Math.max(0, start - slice.ordinal);
       const wanted = Math.min(slice.count - first, count - page.rows.length);
-      decodeRows(sliceRows(slice.bytes, first, wanted), this.columns.length).forEach((row, at) => {
-        page.rows.push(row);
+      decodeFields(sliceRows(slice.bytes, first, wanted), this.columns.length).forEach((fields, at) => {
+        page.rows.push(fields.map(toCell));
+        page.fields.push(fields);
         page.numbers.push(slice.number + (slice.positions?.[first + at] ?? first + at));
       });
       page.origins.push(slice.origin);

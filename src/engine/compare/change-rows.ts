@@ -59,8 +59,10 @@ class ChangeRows implements RowSet {
     const lead = Math.min(start, 1);
     const lines = await this.compared.changes.lines(start - lead, lead + count + 1, job);
     const shown = lines.slice(lead, lead + count);
+    const ordered = shown.map(({ kind, fields }) => [kind, ...this.order.map((at) => fields[at]!)]);
     return {
-      rows: shown.map(({ kind, fields }) => [kind, ...this.order.map((at) => toCell(fields[at]!))]),
+      rows: ordered.map((row) => row.map(toCell)),
+      fields: ordered,
       changes: shown.map(({ kind, fields }, at) => {
         const twin =
           kind === 'old' ? lines[lead + at + 1] : kind === 'new' ? lines[lead + at - 1] : undefined;

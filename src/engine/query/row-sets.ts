@@ -68,7 +68,7 @@ function storedRows(
     },
     count: (job) => using(job, ({ stored }) => void (rows = stored.rows)),
     page: async (start, count, job) =>
-      count > 0 ? using(job, (relation) => relation.page(start, count, job)) : { rows: [] },
+      count > 0 ? using(job, (relation) => relation.page(start, count, job)) : { rows: [], fields: [] },
     find: (request, job) => using(job, (relation) => relation.find(request, job)),
     export: (format, job) =>
       streamRelation(session, spec, job, (relation) => writeRelation(relation, format, job, formatting)),

@@ -1,6 +1,7 @@
 import { toUtf8 } from '../../core/base/bytes.ts';
 import type { ByteStream } from '../../core/base/streams.ts';
-import { createFormatter } from '../../core/rows/formats.ts';
+import { encodeFields, hasStrayByte } from '../../core/rows/copy-text.ts';
+import { createFormatter, isSqlFormat, SET_UTF8, undecodedNotice } from '../../core/rows/formats.ts';
 import type { RowFormat, RowRange, RowsExport } from '../../protocol/rows.ts';
 import type { OutputJob } from '../handler.ts';
 import { readInSteps } from './pages.ts';
@@ -15,13 +16,15 @@ export async function* exportRange(
 ): ByteStream {
   const picked = columns.map((column) => set.formatting.columns[column]!);
   const formatter = createFormatter(format, { ...set.formatting, columns: picked, header });
-  if (!job.asText && (format === 'insert' || format === 'copy'))
-    yield toUtf8("SET client_encoding = 'UTF8';\n");
+  if (!job.asText && isSqlFormat(format)) yield toUtf8(SET_UTF8);
   yield formatter.start();
 
   let row = start;
-  for await (const { rows } of readInSteps(set, start, end, job)) {
-    yield formatter.rows(rows.map((cells) => columns.map((column) => cells[column] ?? null)));
+  let undecoded = false;
+  for await (const { fields } of readInSteps(set, start, end, job)) {
+    const rows = fields.map((all) => columns.map((column) => all[column]!));
+    undecoded ||= rows.some((cells) => cells.some(hasStrayByte));
+    yield formatter.raw(encodeFields(rows));
     row += rows.length;
     job.onProgress({
       task: 'Exporting',
@@ -38,6 +41,7 @@ export async function* exportRange(
     job.onNotice({ code: 'salvaged', message: `${damage.describe()} Rows may be missing or wrong.` });
   }
   yield formatter.end();
+  if (undecoded) job.onNotice(undecodedNotice('The selection', format));
   if (formatter.sawFormula()) {
     const message =
       'A spreadsheet would run one of these cells as a formula. TSV and CSV for Excel keep it text.';

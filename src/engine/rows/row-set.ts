@@ -6,7 +6,11 @@ import type { Row } from '../../core/rows/row.ts';
 import type { CellPosition, Column, FindRequest, Page, RowFormat } from '../../protocol/rows.ts';
 import type { OutputJob } from '../handler.ts';
 
-export type WholePage = Omit<Page, 'rows'> & { rows: Row[] };
+export type WholePage = Omit<Page, 'rows'> & {
+  rows: Row[];
+  /** The rows as a raw batch spells them, which alone tells a stray byte from text that looks like one. */
+  fields: string[][];
+};
 
 /** Rows that a grid can show. Paging, find, the value pane, copy and export are written against this, once. */
 export interface RowSet {

@@ -47,9 +47,9 @@ export async function openTableRows(session: Session, spec: RowSetKinds['table']
       session.changed();
     },
     async page(start, count, pageJob) {
-      const { rows, numbers, origins } = await index.page(start, count, pageJob);
+      const { rows, fields, numbers, origins } = await index.page(start, count, pageJob);
       const described = origins.map((origin) => describeOrigin(session, origin));
-      return { rows, sourceRows: filtered ? numbers : undefined, origins: described };
+      return { rows, fields, sourceRows: filtered ? numbers : undefined, origins: described };
     },
     find: (request, findJob) => index.find(request, findJob),
     export: (format, { salvage, onNotice, ...exportJob }) =>

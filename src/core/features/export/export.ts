@@ -14,6 +14,7 @@ import {
   formatColumns,
   isSqlFormat,
   SET_UTF8,
+  undecodedNotice,
   type FormatOptions,
   type Formatter,
   type RowFormat,
@@ -147,13 +148,7 @@ export async function* exportRows(
       `A spreadsheet would run a cell of ${name} as a formula. The excel format keeps it text.`,
     );
   }
-  if (exporter.undecoded) {
-    const fate = isSqlFormat(format) ? 'escapes such as' : 'text such as';
-    notice(
-      'undecoded',
-      `${name} has bytes that are not valid in its encoding. They are written as ${fate} \\xE9.`,
-    );
-  }
+  if (exporter.undecoded) options.onNotice?.(undecodedNotice(name, format));
   if (!withChildren && table.children.length > 0) {
     notice('children', `The rows of ${childrenOf(table)} of ${name} are left out.`);
   }

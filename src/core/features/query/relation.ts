@@ -3,7 +3,7 @@ import type { Job } from '../../base/job.ts';
 import { quoteLiteral } from '../../base/quoting.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import type { TypeCategory } from '../../catalog/model.ts';
-import { joinLines, toCell } from '../../rows/copy-text.ts';
+import { joinLines, NULL_FIELD, toCell } from '../../rows/copy-text.ts';
 import type { Row } from '../../rows/row.ts';
 import { storedColumn, type Database, type StoredRows } from './database.ts';
 import type { StoredTable, Values } from './stored-table.ts';
@@ -43,13 +43,18 @@ export class Relation {
     return new Relation(database, table.stored, columns, numbered ? storedColumn(columns.length) : undefined);
   }
 
-  async page(start: number, count: number, job: Job): Promise<{ rows: Row[]; sourceRows?: number[] }> {
+  async page(
+    start: number,
+    count: number,
+    job: Job,
+  ): Promise<{ rows: Row[]; fields: string[][]; sourceRows?: number[] }> {
     const list = [...this.columns.map(({ field }) => field), this.origin ?? 'NULL'];
     const sql = `SELECT ${list.join()} FROM ${this.stored.table} WHERE rowid >= ${start} AND rowid < ${start + count}`;
     const found = await this.database.run(sql, job);
     const origins = found.map((row) => Number(row.pop()));
-    const rows = found.map((row) => row.map((field) => field && toCell(field)));
-    return { rows, sourceRows: this.origin === undefined ? undefined : origins };
+    const fields = found.map((row) => row.map((field) => field ?? NULL_FIELD));
+    const rows = fields.map((row) => row.map(toCell));
+    return { rows, fields, sourceRows: this.origin === undefined ? undefined : origins };
   }
 
   /** Every row, as the bytes of raw batches. */
