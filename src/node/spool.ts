@@ -37,7 +37,12 @@ export async function spool(
   }
 }
 
-async function* whileThereIsRoom(stream: ByteStream, directory: string, reserve: number): ByteStream {
+/** Passes on a stream that is being copied into `directory`, and fails before that fills its disk. */
+export async function* whileThereIsRoom(
+  stream: ByteStream,
+  directory: string,
+  reserve = RESERVE,
+): ByteStream {
   let unchecked = Infinity;
   for await (const piece of stream) {
     if (unchecked >= CHECK_EVERY) {

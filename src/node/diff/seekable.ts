@@ -6,6 +6,7 @@ import type { Job } from '../../core/base/job.ts';
 import { createWorkFolder, removeWorkFolder } from '../duckdb/work-folder.ts';
 import { STANDARD_INPUT } from '../open.ts';
 import { writeFileAtomically } from '../output.ts';
+import { whileThereIsRoom } from '../spool.ts';
 
 /** Tables are read in the other dump's order, which a pipe cannot follow, so a pipe is first copied to a private file. */
 export async function withSeekable<T>(path: string, job: Job, use: (path: string) => Promise<T>): Promise<T> {
@@ -14,7 +15,7 @@ export async function withSeekable<T>(path: string, job: Job, use: (path: string
   const folder = await createWorkFolder(tmpdir());
   try {
     const copy = join(folder, 'dump');
-    const input = stats ? createReadStream(path) : process.stdin;
+    const input = whileThereIsRoom(stats ? createReadStream(path) : process.stdin, tmpdir());
     await writeFileAtomically(copy, input, { signal: job.signal, sources: [], overwrite: false });
     return await use(copy);
   } finally {
