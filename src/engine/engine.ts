@@ -56,7 +56,7 @@ export class Engine {
       dumpPathOf(path),
       options,
       () => this.announce(),
-      (target) => this.peer.emit('writing', target),
+      (draft) => this.peer.emit('draft', draft),
     );
     this.openedAt = performance.now();
     return summarize(this.session);

@@ -45,8 +45,8 @@ export async function outputToFile(
     sources: [session.path, ...session.sources, ...order.protect],
     overwrite: true,
     signal: job.signal,
+    onDraft: session.onDraft,
   };
-  session.willWrite(order.path);
   await writeFileAtomically(order.path, counted(), options);
   return { bytes, notices };
 }

@@ -24,8 +24,8 @@ export class Session {
     readonly path: string,
     readonly options: OpenOptions & { memory?: number },
     private readonly onChange: () => void,
-    /** Call it before writing a file, so that the draft is removed even if this process is killed. */
-    readonly willWrite: (path: string) => void = () => undefined,
+    /** Give it to whatever writes a file, so that the draft is removed even if this process is killed. */
+    readonly onDraft: (path: string) => void = () => undefined,
   ) {
     this.archive = dump.archive;
   }

@@ -1,9 +1,8 @@
 import { fork, type ChildProcess } from 'node:child_process';
-import { dirname } from 'node:path';
+import { rm } from 'node:fs/promises';
 import { DumpError } from '../core/base/errors.ts';
 import type { EngineClientSide, EngineSide } from '../protocol/engine.ts';
 import { Peer, type Message } from '../protocol/rpc.ts';
-import { removeDrafts } from './drafts.ts';
 
 export type EnginePeer = Peer<EngineClientSide, EngineSide>;
 
@@ -35,10 +34,11 @@ export class EngineProcess {
     this.child.on('error', (error) => this.crashed(error.message));
     this.child.on('exit', (status, signal) => this.crashed(signal ?? `status ${status}`));
 
-    const folders = new Set<string>();
-    this.peer.on('writing', (path) => folders.add(dirname(path)));
+    // A killed engine leaves its unfinished files, which are hidden, may be huge, and hold rows.
+    const drafts: string[] = [];
+    this.peer.on('draft', (path) => drafts.push(path));
     this.child.on('exit', () => {
-      for (const folder of folders) removeDrafts(folder, this.pid).catch((error) => log(`${error}\n`));
+      for (const path of drafts) rm(path, { force: true }).catch((error) => log(`${error}\n`));
     });
   }
 

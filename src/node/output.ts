@@ -16,6 +16,8 @@ export interface FileOptions extends Job {
   overwrite: boolean;
   /** Flushes the file to the disk before it gets its name. */
   durable?: boolean;
+  /** Hears the draft's path before it is made, so that another process can remove it if this one is killed. */
+  onDraft?: (path: string) => void;
 }
 
 /** How much may wait for the write before it to end. */
@@ -54,6 +56,7 @@ export async function createFileAtomically(
   await checkTarget(target, options);
   const unique = `${process.pid}-${Math.random().toString(36).slice(2, 8)}`;
   const draft = join(dirname(target), `.${basename(target).slice(0, 60)}.${unique}.partial`);
+  options.onDraft?.(draft);
   try {
     await create(draft);
     throwIfCancelled(options);

@@ -25,7 +25,7 @@ import { FileSource } from './file-source.ts';
 import { clone, copyAll, withFile, writeAt } from './large-writes.ts';
 import { checkTarget, createFileAtomically, writeToDescriptor, type FileOptions } from './output.ts';
 
-export interface RepairOptions {
+export interface RepairOptions extends Pick<FileOptions, 'onDraft'> {
   overwrite?: boolean;
   chunkSize?: number;
   salvage?: boolean;
@@ -58,6 +58,7 @@ export async function repairDump(
     sources: [source],
     overwrite: !!options.overwrite,
     durable: true,
+    onDraft: options.onDraft,
   };
   await checkTarget(target, file);
   if ((await stat(target).catch(() => undefined))?.isFile() === false)
@@ -179,7 +180,7 @@ function refuseLoss(
   const cause = harmed?.error ?? damageToEntries(archive) ?? new DumpError('corrupt', losses[0]!.message);
   throw new DumpError(cause.code, cause.message, {
     ...cause.details,
-    hint: 'A repair would lose something. Salvage saves what survives: --salvage.',
+    hint: 'A repair would lose something.',
   });
 }
 

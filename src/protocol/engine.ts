@@ -40,8 +40,8 @@ export interface EngineSide {
   calls: EngineCalls;
   events: {
     changed: DumpSummary;
-    /** The path of a file that is about to be written. */
-    writing: string;
+    /** The path that a file will have until it is complete. */
+    draft: string;
   };
 }
 

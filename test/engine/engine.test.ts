@@ -1,6 +1,6 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
@@ -105,10 +105,11 @@ describe('the engine process', () => {
     expect((await crash).code).toBe('unavailable');
   });
 
-  it('leaves no draft when it is killed in mid-write', async () => {
+  it('leaves no draft when it is killed in mid-write, though the target links to another folder', async () => {
     const folder = emptyFolder();
-    const ofAnother = '.out.csv.1-abcdef.partial';
-    writeFileSync(join(folder, ofAnother), '');
+    const link = join(emptyFolder(), 'link.csv');
+    writeFileSync(join(folder, 'out.csv'), '');
+    symlinkSync(join(folder, 'out.csv'), link);
     const engine = new EngineProcess(SCRIPT, console.error);
     onTestFinished(() => engine.stop());
     await engine.peer.call('open', { path: SHOP, cache: false });
@@ -117,11 +118,11 @@ describe('the engine process', () => {
       name: 'rows.export',
       params: { set: { kind: 'query', sql: endless, run: 1 }, format: 'csv' },
     };
-    const writing = engine.peer.call('output.toFile', { output, path: join(folder, 'out.csv'), protect: [] });
+    const writing = engine.peer.call('output.toFile', { output, path: link, protect: [] });
     await expect.poll(() => readdirSync(folder), PATIENTLY).toHaveLength(2);
     process.kill(engine.pid, 'SIGKILL');
     await expect(writing).rejects.toThrow('stopped unexpectedly');
-    await expect.poll(() => readdirSync(folder), PATIENTLY).toEqual([ofAnother]);
+    await expect.poll(() => readdirSync(folder), PATIENTLY).toEqual(['out.csv']);
   });
 
   it('ends when its parent goes', async () => {

@@ -48,7 +48,8 @@ export const command = defineCommand({
       } catch (error) {
         if (!isDamage(error)) throw error;
         console.warn(`error: ${error.describe()} [${error.code}]`);
-        console.warn(`Nothing was written. ${error.details.hint ?? ''}`);
+        const advice = !options.salvage && 'Salvage saves what survives: --salvage.';
+        console.warn(['Nothing was written.', error.details.hint, advice].filter(Boolean).join(' '));
         return 1;
       }
     });
