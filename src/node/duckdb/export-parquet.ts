@@ -10,13 +10,11 @@ import { Relation } from '../../core/features/query/relation.ts';
 import { StoredTable } from '../../core/features/query/stored-table.ts';
 import { declaredColumns } from '../../core/features/query/table-store.ts';
 import { columnsNamed } from '../../core/rows/columns.ts';
-import { encodeRows } from '../../core/rows/copy-text.ts';
 import type { FormatOptions, Formatter } from '../../core/rows/formats.ts';
 
 const UNCHANGED: Formatter = {
   start: () => NO_BYTES,
   raw: (bytes) => bytes,
-  rows: encodeRows,
   end: () => NO_BYTES,
   sawFormula: () => false,
 };
