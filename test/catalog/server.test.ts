@@ -69,6 +69,14 @@ describeWithPostgres('names that are also keywords', () => {
     }
   });
 
+  test('in bare types of an old archive, but not in a query of it', () => {
+    const entry = { id: 1, type: 'TYPE', schema: 'public', name: 'line', standardStrings: true };
+    const line = { ...entry, text: () => "CREATE TYPE line AS ENUM ('red');" };
+    const catalog = catalogOf({ entries: [line] } as never);
+    const categories = ['public', 'other', ''].map((schema) => catalog.baseType('line', { schema }).category);
+    expect(categories).toEqual(['enum', 'text', 'text']);
+  });
+
   test('in the schema of an index or a trigger', async () => {
     const { find } = await dumped(
       `CREATE SCHEMA domain; CREATE TABLE domain.t (id int); CREATE INDEX i ON domain.t (id);

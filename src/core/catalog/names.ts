@@ -3,6 +3,7 @@ import type { QualifiedName } from '../base/sql-reader.ts';
 /** Where a name is written, which settles what it means. Entries and tables both fit. */
 export interface Scope {
   readonly database?: string | undefined;
+  /** Empty for a name that the user writes, which has the usual search path. */
   readonly schema: string;
 }
 

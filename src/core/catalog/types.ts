@@ -106,13 +106,8 @@ export class Types {
 
   resolve(text: string, scope: Scope, depth = 0): BaseType {
     const type = parseTypeName(text);
-    if (
-      type.schema === undefined &&
-      isBuiltIn(type.name) &&
-      !KEYWORD.test(text) &&
-      this.hiding.exact(scope, type)
-    )
-      type.schema = scope.schema || 'public';
+    const mayBeHidden = type.schema === undefined && isBuiltIn(type.name) && !KEYWORD.test(text);
+    if (mayBeHidden && scope.schema && this.hiding.exact(scope, type)) type.schema = scope.schema;
     if (type.schema === 'pg_catalog') type.schema = undefined;
     if (type.schema === undefined) type.name = CANONICAL_NAMES.get(type.name) ?? type.name;
 

@@ -44,7 +44,7 @@ export class QuerySession {
   async query(text: string, job: Job = {}): Promise<Answer> {
     const { archive, database } = this;
     await archive.load(job);
-    const plan = await new Planner(database, catalogOf(archive), job).plan(text, { schema: 'public' });
+    const plan = await new Planner(database, catalogOf(archive), job).plan(text, { schema: '' });
     const sources = everySource(plan);
     const tables = sources.filter((source) => !source.plan);
     for (const source of tables) requireRows(archive, source);
