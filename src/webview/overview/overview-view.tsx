@@ -23,7 +23,9 @@ export function OverviewView(): JSX.Element {
     onPart: (part) =>
       setFigures((known) => new Map([...known, ...part.map((one) => [one.entry, one] as const)])),
   });
-  useEffect(() => measuring.start({ all: false }), [loaded]);
+  // A long list is drawn sooner if it does not have to share the machine with the counting.
+  const isListed = tables.value !== undefined;
+  useEffect(() => void (isListed && measuring.start({ all: false })), [isListed, loaded]);
 
   const [filter, setFilter] = useState('');
   const [database, setDatabase] = useState('');
