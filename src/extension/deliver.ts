@@ -24,6 +24,8 @@ const DESTINATIONS: Record<Destination, string> = {
   file: '$(save) Save to a File…',
 };
 
+export const ANYWHERE = Object.keys(DESTINATIONS) as Destination[];
+
 /** The dump that an output is made from. */
 export interface Source {
   document: DumpDocument;

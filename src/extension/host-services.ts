@@ -43,7 +43,7 @@ export function hostServices(workbench: Workbench, editor: DumpEditor): Handlers
       vscode.commands.executeCommand<void>('workbench.action.openSettings', 'dumpscope.query'),
     goToObject: () => goToObject(workbench, here).catch(showError),
     reopen: ({ member }) => document.reopen({ member }),
-    reopenWithEncoding: () => reopenWithEncoding(workbench, here),
+    reopenWithEncoding: () => reopenWithEncoding(workbench, here).catch(showError),
     compareWith: () => compareWith(workbench, editor).catch(showError),
     showDefinitionDiff: (request) => showDefinitionDiff(workbench, editor, request).catch(showError),
     stopOpening: () => document.stopOpening(),

@@ -1,5 +1,5 @@
 import { ask } from '../ask.ts';
-import { editorOf, type Clicked, type Workbench } from '../workbench.ts';
+import { editorOf, type Clicked, type Commands, type Workbench } from '../workbench.ts';
 
 const ENCODINGS: Record<string, string[]> = {
   Unicode: ['UTF8'],
@@ -45,3 +45,5 @@ export async function reopenWithEncoding(workbench: Workbench, clicked?: Clicked
   });
   if (picked) await document.reopen({ encoding: picked.encoding });
 }
+
+export const encodingCommands: Commands = { reopenWithEncoding };

@@ -11,14 +11,10 @@ import type { TreeElement } from '../contents-tree.ts';
 import { deliver, folderForOutput, offeringSalvage, pathToWrite } from '../deliver.ts';
 import { inert } from '../inert.ts';
 import { notify, showNotices, withProgress } from '../messages.ts';
-import { subjectOf, type Clicked, type Subject, type Workbench } from '../workbench.ts';
+import { subjectOf, type Clicked, type Commands, type Subject, type Workbench } from '../workbench.ts';
 
 /** One table goes to a file, and several into a folder. */
-export async function exportTables(
-  workbench: Workbench,
-  clicked: Clicked,
-  selected?: TreeElement[],
-): Promise<void> {
+async function exportTables(workbench: Workbench, clicked: Clicked, selected?: TreeElement[]): Promise<void> {
   const subject = await subjectOf(workbench, clicked, selected);
   const title = `Export Rows of ${subject.name}`;
   const items = Object.entries(FILE_FORMATS).map(([format, item]) => ({
@@ -106,3 +102,9 @@ async function toFolder(
     showNotices(notices);
   }
 }
+
+export const exportCommands: Commands = {
+  exportTables,
+  // A view's title bar passes the focused node, which is not what its buttons are about.
+  exportDump: (workbench) => exportTables(workbench, undefined),
+};

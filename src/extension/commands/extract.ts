@@ -5,7 +5,7 @@ import type { Destination } from '../../protocol/editor.ts';
 import type { ExtractRequest } from '../../protocol/extract.ts';
 import { ask } from '../ask.ts';
 import type { TreeElement } from '../contents-tree.ts';
-import { askForFile, deliver, pathToWrite } from '../deliver.ts';
+import { ANYWHERE, askForFile, deliver, pathToWrite } from '../deliver.ts';
 import { inert } from '../inert.ts';
 import { confirmInStatusBar, notify, withProgress } from '../messages.ts';
 import {
@@ -115,7 +115,7 @@ export async function extractSql(
   const title = `Extract SQL of ${subject.name}`;
   const params = await askWhat(subject, title, answers);
   if (!params) return;
-  const to = answers.to ?? (['editor', 'clipboard', 'file'] satisfies Destination[]);
+  const to = answers.to ?? ANYWHERE;
   const output = { name: 'extract.sql', params } as const;
   await deliver(
     subject,

@@ -6,7 +6,7 @@ import { ask } from '../ask.ts';
 import type { EnginePeer } from '../engine-process.ts';
 import { inert } from '../inert.ts';
 import { showError } from '../messages.ts';
-import { editorOf, type Clicked, type Workbench } from '../workbench.ts';
+import { editorOf, type Clicked, type Commands, type Workbench } from '../workbench.ts';
 
 type Item = vscode.QuickPickItem & { entry: number };
 
@@ -71,3 +71,5 @@ export async function goToObject(workbench: Workbench, clicked?: Clicked): Promi
   const entry = await pickEntry(engine);
   if (entry !== undefined) editor.show('select', await engine.call('tree.target', { entry }));
 }
+
+export const goToObjectCommands: Commands = { goToObject };

@@ -1,30 +1,29 @@
 import * as vscode from 'vscode';
 import { DumpError } from '../../core/base/errors.ts';
 import { showError } from '../messages.ts';
-import { editorOf, type Clicked, type Commands, type MenuContext, type Workbench } from '../workbench.ts';
+import { editorOf, type Commands, type MenuContext, type Workbench } from '../workbench.ts';
 import { cacheCommands } from './cache.ts';
 import { compareCommands } from './compare.ts';
-import { reopenWithEncoding } from './encoding.ts';
-import { exportTables } from './export.ts';
+import { encodingCommands } from './encoding.ts';
+import { exportCommands } from './export.ts';
 import { extractCommands } from './extract.ts';
-import { goToObject } from './go-to-object.ts';
+import { goToObjectCommands } from './go-to-object.ts';
 import { navigationCommands } from './navigation.ts';
 import { openCommands } from './open.ts';
-import { repair } from './repair.ts';
-import { extractRelated } from './subset.ts';
+import { repairCommands } from './repair.ts';
+import { subsetCommands } from './subset.ts';
 
 const COMMANDS: Commands = {
-  ...openCommands,
-  ...navigationCommands,
-  ...extractCommands,
-  ...compareCommands,
   ...cacheCommands,
-  exportTables,
-  exportDump: (workbench) => exportTables(workbench, undefined),
-  extractRelated,
-  goToObject,
-  repair: (workbench, clicked: Clicked) => repair(workbench, clicked),
-  reopenWithEncoding,
+  ...compareCommands,
+  ...encodingCommands,
+  ...exportCommands,
+  ...extractCommands,
+  ...goToObjectCommands,
+  ...navigationCommands,
+  ...openCommands,
+  ...repairCommands,
+  ...subsetCommands,
 };
 
 interface Manifest {

@@ -5,7 +5,7 @@ import { USUAL_CHUNK, type RepairChoice } from '../../protocol/verify.ts';
 import { ask } from '../ask.ts';
 import { askForFile, offeringSalvage, pathToWrite } from '../deliver.ts';
 import { notify, showText, withProgress } from '../messages.ts';
-import { editorOf, sourceOf, type Clicked, type Workbench } from '../workbench.ts';
+import { editorOf, sourceOf, type Clicked, type Commands, type Workbench } from '../workbench.ts';
 import { openDump } from './open.ts';
 
 const CHOICES: (vscode.QuickPickItem & { choice: RepairChoice; needsChunks?: boolean })[] = [
@@ -59,3 +59,8 @@ export async function repair(workbench: Workbench, clicked?: Clicked, given?: Re
     (action) => action && openDump(uri),
   );
 }
+
+export const repairCommands: Commands = {
+  // The tree passes its selection next, which is no choice.
+  repair: (workbench, clicked: Clicked) => repair(workbench, clicked),
+};

@@ -2,17 +2,15 @@ import * as vscode from 'vscode';
 import { DumpError, type Notice } from '../../core/base/errors.ts';
 import { formatCount, plural } from '../../core/base/format.ts';
 import { quoteName } from '../../core/base/quoting.ts';
-import type { Destination } from '../../protocol/editor.ts';
 import type { Condition } from '../../protocol/rows.ts';
 import type { SubsetCount, SubsetStart } from '../../protocol/subset.ts';
 import { ask } from '../ask.ts';
-import { deliver, type Source } from '../deliver.ts';
+import { ANYWHERE, deliver, type Source } from '../deliver.ts';
 import { inert } from '../inert.ts';
 import { notify, withProgress } from '../messages.ts';
-import { subjectOf, type Clicked, type Workbench } from '../workbench.ts';
+import { subjectOf, type Clicked, type Commands, type Workbench } from '../workbench.ts';
 
 const TITLE = 'Extract Related Rows';
-const DESTINATIONS: Destination[] = ['editor', 'clipboard', 'file'];
 
 type Item = vscode.QuickPickItem & { dataOnly?: boolean };
 
@@ -26,7 +24,7 @@ const FORMS: Item[] = [
 ];
 
 /** From a table, whose rows are chosen by a condition. */
-export async function extractRelated(workbench: Workbench, clicked: Clicked): Promise<void> {
+async function extractRelated(workbench: Workbench, clicked: Clicked): Promise<void> {
   const subject = await subjectOf(workbench, clicked);
   const [entry] = subject.selection.ids ?? [];
   if (entry === undefined) throw new DumpError('usage', 'Choose a table first.');
@@ -68,7 +66,7 @@ export async function extractRelatedFrom(source: Source, start: SubsetStart): Pr
   if (dataOnly === undefined) return;
   await deliver(source, {
     output: { name: 'subset.sql', params: { start, dataOnly } },
-    to: DESTINATIONS,
+    to: ANYWHERE,
     title: `${TITLE} of ${first.name}`,
     fileName: `${first.name}-related${dataOnly ? '-data' : ''}.sql`,
     language: 'sql',
@@ -108,3 +106,5 @@ function askForForm(
     void ask.with(pick);
   }).finally(() => void pick.dispose());
 }
+
+export const subsetCommands: Commands = { extractRelated };
