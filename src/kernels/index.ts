@@ -9,7 +9,9 @@ export { inflateStateSize } from './inflate';
 export { lz4Decode, lz4Encode } from './lz4';
 export { checkRows, csvSuspect, rowsChecked, writeCsv } from './rows';
 export { entriesEnd, listEntries, locateEntries } from './toc';
-export { zstdDecode, zstdStart, zstdState, zstdStateSize } from './zstd';
+export { zstdExpand } from './zstd-expand';
+export { zstdRecipe } from './zstd-recipe';
+export { zstdStart, zstdState, zstdStateSize, zstdUnpack } from './zstd-unpack';
 
 export function heapBase(): usize {
   return (__heap_base + 63) & ~63;

@@ -2,15 +2,17 @@
 
 import { bitsAt, highestBit, lowBits } from './bits';
 
-// The fields of a state. States are known by their offset in the table, so `NEXT` counts bytes too.
-export const STATE_SIZE: u32 = 8;
+// The fields of a state. States are known by their address, so `NEXT` is one too.
+export const STATE_SIZE: u32 = 16;
 export const NEXT: usize = 0;
-export const STATE_BITS: usize = 2;
-export const EXTRA_BITS: usize = 3;
 export const VALUE: usize = 4;
+export const EXTRA_MASK: usize = 8;
+export const STATE_MASK: usize = 12;
+export const STATE_BITS: usize = 14;
+export const EXTRA_BITS: usize = 15;
 
 /** A table is its accuracy (log2 of its size) plus one, or 0 while there is no table; then its states. */
-export const STATES: usize = 8;
+export const STATES: usize = 16;
 
 /** How many states each symbol has; -1 is one state of less than its share. */
 const SHARES = memory.data(256 * 2, 2);
@@ -43,14 +45,15 @@ export function fillFromShares(table: usize, shares: usize, symbols: u32, accura
     const rank = u32(load<u16>(counter));
     store<u16>(counter, rank + 1);
     const bits = accuracy - highestBit(rank);
-    store<u16>(state, ((rank << bits) - size) * STATE_SIZE, NEXT);
+    store<u32>(state, table + STATES + ((rank << bits) - size) * STATE_SIZE, NEXT);
     store<u8>(state, bits, STATE_BITS);
   }
 }
 
 export function fillWithOneSymbol(table: usize, symbol: u32): void {
   store<u32>(table, 1);
-  store<u32>(table, 0, STATES);
+  store<u32>(table, table + STATES, STATES + NEXT);
+  store<u8>(table, 0, STATES + STATE_BITS);
   store<u32>(table, symbol, STATES + VALUE);
 }
 

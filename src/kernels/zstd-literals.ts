@@ -2,6 +2,7 @@
 
 import { backwardStart, bitsAt, bitsBelow, highestBit, lowBits } from './bits';
 import { accuracyOf, NEXT, readTable, STATE_BITS, STATE_SIZE, STATES, VALUE } from './zstd-fse';
+import { LITERALS, MAX_LITERALS } from './zstd-recipe';
 import { HAS_HUFFMAN, HUFFMAN_BITS, HUFFMAN_TABLE } from './zstd-state';
 
 enum Kind {
@@ -11,12 +12,10 @@ enum Kind {
   SameHuffman,
 }
 
-const MAX_LITERALS: u32 = 128 * 1024;
 const MAX_WEIGHTS: u32 = 255;
 
-export const LITERALS = memory.data(MAX_LITERALS + 64, 64);
 const WEIGHTS = memory.data(MAX_WEIGHTS + 3);
-const WEIGHT_TABLE = memory.data(8 + 64 * 8, 8);
+const WEIGHT_TABLE = memory.data(i32(STATES) + 64 * STATE_SIZE, 16);
 const WEIGHT_STARTS = memory.data(16 * 4, 4);
 
 export let literalCount: u32 = 0;
@@ -75,18 +74,17 @@ function decodeWeights(at: usize, end: usize): u32 {
   let position = backwardStart(at, end);
   if (position < u32(at) * 8 + accuracy * 2) return 0;
   position -= accuracy * 2;
-  let state = lowBits(bitsAt(position + accuracy), accuracy) * STATE_SIZE;
-  let other = lowBits(bitsAt(position), accuracy) * STATE_SIZE;
+  let state = WEIGHT_TABLE + STATES + lowBits(bitsAt(position + accuracy), accuracy) * STATE_SIZE;
+  let other = WEIGHT_TABLE + STATES + lowBits(bitsAt(position), accuracy) * STATE_SIZE;
   for (let count: u32 = 0; count + 2 <= MAX_WEIGHTS; count++) {
-    store<u8>(count, load<u32>(state, WEIGHT_TABLE + STATES + VALUE), WEIGHTS);
-    const bits = u32(load<u8>(state, WEIGHT_TABLE + STATES + STATE_BITS));
+    store<u8>(count, load<u32>(state, VALUE), WEIGHTS);
+    const bits = u32(load<u8>(state, STATE_BITS));
     position -= bits;
     if (position < u32(at) * 8) {
-      store<u8>(count + 1, load<u32>(other, WEIGHT_TABLE + STATES + VALUE), WEIGHTS);
+      store<u8>(count + 1, load<u32>(other, VALUE), WEIGHTS);
       return count + 2;
     }
-    const next =
-      load<u16>(state, WEIGHT_TABLE + STATES + NEXT) + lowBits(bitsAt(position), bits) * STATE_SIZE;
+    const next = load<u32>(state, NEXT) + lowBits(bitsAt(position), bits) * STATE_SIZE;
     state = other;
     other = next;
   }

@@ -3,6 +3,9 @@
 import {
   accuracyOf,
   EXTRA_BITS,
+  EXTRA_MASK,
+  STATE_BITS,
+  STATE_MASK,
   fillFromShares,
   fillWithOneSymbol,
   readTable,
@@ -85,7 +88,11 @@ function replaceSymbols(table: usize, symbols: u32): void {
   const end = table + STATES + (STATE_SIZE << accuracyOf(table));
   for (let state = table + STATES; state < end; state += STATE_SIZE) {
     const symbol = load<u32>(state, VALUE);
-    store<u8>(state, extraBitsOf(table, symbol), EXTRA_BITS);
+    const extraBits = extraBitsOf(table, symbol);
+    const stateBits = u32(load<u8>(state, STATE_BITS));
+    store<u8>(state, extraBits, EXTRA_BITS);
+    store<u32>(state, (1 << extraBits) - 1, EXTRA_MASK);
+    store<u16>(state, u16((u32(1) << stateBits) - 1), STATE_MASK);
     store<u32>(state, load<u32>(symbol * 4, BASES), VALUE);
   }
 }

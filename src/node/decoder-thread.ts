@@ -3,10 +3,13 @@ import { isMainThread, MessageChannel, Worker, type MessagePort } from 'node:wor
 import { DumpError, type ErrorCode, type ErrorDetails } from '../core/base/errors.ts';
 import { adopt, detachable, LARGEST_PIECE, takeSpare } from '../core/base/spare-memory.ts';
 import type { Decoder, StreamCodec } from '../core/codec/decoder.ts';
+import { inSeries } from '../core/codec/series.ts';
 
 export interface DecoderStart {
   codec: StreamCodec;
   state: Uint8Array;
+  /** Whether the state is an unpacker's. */
+  isSplit: boolean;
   port: MessagePort;
 }
 
@@ -33,16 +36,21 @@ export class DecoderThread {
 
   constructor(private readonly program: URL) {}
 
-  /** Goes on in the thread from where `decoder` stands. Gives nothing if that cannot be done now. */
-  takeOver(decoder: Decoder, codec: StreamCodec): Decoder | undefined {
+  /** Gives a decoder that takes the place of `decoder`, and closes it in time. Gives nothing if the thread is not free. */
+  takeOver(decoder: Decoder, codec: StreamCodec, sharesWork = false): Decoder | undefined {
     if (this.status === 'absent') this.start();
-    const state = this.status === 'free' && decoder.save();
+    if (this.status !== 'free') return undefined;
+    const half = sharesWork ? decoder.split?.() : undefined;
+    const state = half ?? decoder.save();
     if (!state) return undefined;
     this.status = 'busy';
     clearTimeout(this.idleTimer);
     const { port1, port2 } = new MessageChannel();
-    this.worker!.postMessage({ codec, state, port: port2 } satisfies DecoderStart, [port2]);
-    return new RemoteDecoder(port1, () => this.rest());
+    this.worker!.postMessage({ codec, state, isSplit: !!half, port: port2 } satisfies DecoderStart, [port2]);
+    const remote = new RemoteDecoder(port1, () => this.rest());
+    if (half) return inSeries(remote, decoder);
+    decoder.close();
+    return remote;
   }
 
   private start(): void {

@@ -4,6 +4,7 @@ import { adopt, detachable, recycle } from '../core/base/spare-memory.ts';
 import type { Decoder } from '../core/codec/decoder.ts';
 import { decoderFor } from '../core/codec/factory.ts';
 import { wasmToolkit } from '../core/codec/wasm/toolkit.ts';
+import { unpackerFor } from '../core/codec/wasm/zstd-unpacker.ts';
 import type { DecoderReply, DecoderRequest, DecoderStart } from './decoder-thread.ts';
 
 /** One input can hold gigabytes, so decoding waits while this many pieces have not been taken. */
@@ -43,7 +44,7 @@ function serve(decoder: Decoder, port: MessagePort): void {
   port.once('close', () => decoder.close());
 }
 
-parentPort!.on('message', ({ codec, state, port }: DecoderStart) =>
-  serve(decoderFor(toolkit, codec, state), port),
+parentPort!.on('message', ({ codec, state, isSplit, port }: DecoderStart) =>
+  serve(isSplit ? unpackerFor(toolkit, state) : decoderFor(toolkit, codec, state), port),
 );
 parentPort!.postMessage('ready');

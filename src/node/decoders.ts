@@ -17,18 +17,20 @@ async function load(): Promise<DecoderFactory> {
   ]);
   const kernels = wasmToolkit();
   const toolkit = kernels ?? (await import('../core/codec/portable/toolkit.ts')).portableToolkit;
-  return (codec, { state, resumable, ahead } = {}) => {
+  return (codec, { state, resumable, ahead, sharesWork } = {}) => {
     const decoder = decoderFor(toolkit, codec, state);
     const mayMove = ahead && !resumable && kernels && SLOW_CODECS.includes(codec);
-    return Promise.resolve(mayMove ? new MovingDecoder(decoder, (local) => takeOver(local, codec)) : decoder);
+    return Promise.resolve(
+      mayMove ? new MovingDecoder(decoder, (local) => takeOver(local, codec, sharesWork)) : decoder,
+    );
   };
 }
 
-function takeOver(decoder: Decoder, codec: StreamCodec): Decoder | undefined {
+function takeOver(decoder: Decoder, codec: StreamCodec, sharesWork?: boolean): Decoder | undefined {
   loadingThread ??= import('./decoder-thread.ts').then(
     ({ DecoderThread }) => (thread = new DecoderThread(new URL('./decoder.cjs', import.meta.url))),
   );
-  return thread?.takeOver(decoder, codec);
+  return thread?.takeOver(decoder, codec, sharesWork);
 }
 
 /** Gives the fastest decoder that this machine can run. docs/decoders.md says why node:zlib is not among them. */

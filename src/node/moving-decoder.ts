@@ -12,6 +12,7 @@ export class MovingDecoder implements Decoder {
   constructor(
     private decoder: Decoder,
     private readonly takeOver: (decoder: Decoder) => Decoder | undefined,
+    private readonly movesAfter = WORTH_A_THREAD,
   ) {}
 
   get lead(): number | undefined {
@@ -19,9 +20,8 @@ export class MovingDecoder implements Decoder {
   }
 
   decode(input: Uint8Array): AsyncIterable<Uint8Array> {
-    const remote = !this.hasMoved && this.stored >= WORTH_A_THREAD && this.takeOver(this.decoder);
+    const remote = !this.hasMoved && this.stored >= this.movesAfter && this.takeOver(this.decoder);
     if (remote) {
-      this.decoder.close();
       this.decoder = remote;
       this.hasMoved = true;
     }

@@ -37,3 +37,13 @@ export const MIXED = Buffer.concat([
 
 /** Its second half repeats its first, from far back. */
 export const FAR = Buffer.concat([rows(5000), Buffer.alloc(9 << 20), rows(5000)]);
+
+/** Many literals, then a long match from far back: one zstd sequence with more bits than one read gives. */
+export const WIDE = Buffer.concat([
+  rows(20_000),
+  Buffer.alloc(12 << 17),
+  rows(9000, 2),
+  noise(9000),
+  rows(20_000),
+  rows(9000, 3),
+]);

@@ -10,7 +10,8 @@ import { DecoderThread } from '../../src/node/decoder-thread.ts';
 import { createDecoder } from '../../src/node/decoders.ts';
 import { MovingDecoder } from '../../src/node/moving-decoder.ts';
 import { memorySource } from '../support/memory-source.ts';
-import { noise } from './samples.ts';
+import { run, split, stream } from './harness.ts';
+import { MIXED, noise } from './samples.ts';
 
 const PLAIN = Buffer.concat([noise(7 << 20), Buffer.alloc(20 << 20, 'long run '), noise(2 << 20, 2)]);
 const STORED = deflateSync(PLAIN, { level: 1 });
@@ -65,6 +66,18 @@ describe.skipIf(availableParallelism() < 2)(
       expect([there.error, there.ends]).toEqual([here.error, here.ends]);
       expect(there.bytes.equals(here.bytes)).toBe(true);
       expect(there.bytes.subarray(0, 27 << 20).equals(PLAIN.subarray(0, 27 << 20))).toBe(true);
+    });
+
+    it('shares the work on zstd with its reader', async () => {
+      const thread = await readyThread();
+      let wasSplit = false;
+      const takeOver = (decoder) => decoder.inner && thread.takeOver(decoder, 'zstd', true);
+      const local = await createDecoder('zstd');
+      const inputs = split(stream('small-window.zst'), 1, 3000);
+      const { output, error } = await run(new MovingDecoder(local, takeOver, 0), inputs, () => {
+        if (local.inner?.isSplit) wasSplit = true;
+      });
+      expect([wasSplit, error, output.equals(MIXED)]).toEqual([true, undefined, true]);
     });
 
     it('frees the thread for the next stream when its reader leaves', async () => {

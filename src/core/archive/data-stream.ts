@@ -46,7 +46,7 @@ export interface DataPiece extends StoredPiece {
   checkpoint?: Checkpoint;
 }
 
-export interface ReadOptions extends Pick<Job, 'signal'> {
+export interface ReadOptions extends Pick<Job, 'signal'>, Pick<DecoderOptions, 'sharesWork'> {
   from?: Checkpoint;
   /** Asked wherever a checkpoint could be taken. Giving it picks a decoder that can save its state. */
   wantsCheckpoint?: (position: number) => boolean;
@@ -97,7 +97,12 @@ export class DataStream {
     return this.codec === 'none'
       ? this.verbatim(options)
       : this.readThrough(
-          (asked) => this.createDecoder(this.codec, { ...asked, ahead: options.ahead }),
+          (asked) =>
+            this.createDecoder(this.codec, {
+              ...asked,
+              ahead: options.ahead,
+              sharesWork: options.sharesWork,
+            }),
           options,
         );
   }

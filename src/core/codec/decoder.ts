@@ -13,6 +13,11 @@ export interface Decoder {
   finish(): AsyncIterable<Uint8Array>;
   /** The state between two calls of `decode`, if the decoder was made `resumable`. It holds row data. */
   save(): Uint8Array | undefined;
+  /**
+   * Leaves the first half of the work to an unpacker, whose state it gives, and from then on takes that one's
+   * output as its input. Gives nothing if the work cannot be shared at this point.
+   */
+  split?(): Uint8Array | undefined;
   close(): void;
   /** For a decoder in another thread: how many later inputs it may be given before the output of one is taken. */
   readonly lead?: number;
@@ -25,6 +30,8 @@ export interface DecoderOptions {
   state?: Uint8Array;
   /** Allows a decoder with a `lead`. */
   ahead?: boolean;
+  /** Says that the reader has time to spare, so that a part of the work is best left in its thread. */
+  sharesWork?: boolean;
 }
 
 export type DecoderFactory = (codec: StreamCodec, options?: DecoderOptions) => Promise<Decoder>;

@@ -11,6 +11,8 @@ export class Pieces {
 
   /** Gives the pieces that `bytes` fill. */
   *add(bytes: Uint8Array): Generator<Uint8Array, void> {
+    // A receiver that needs the run whole would have to join it again.
+    if (this.length + bytes.length > LARGEST_PIECE && bytes.length <= LARGEST_PIECE) yield* this.flush();
     for (let at = 0; at < bytes.length;) {
       if (this.length === 0) {
         this.piece = allocatePiece(Math.min(Math.max(this.expected, bytes.length - at), LARGEST_PIECE));

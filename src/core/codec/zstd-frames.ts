@@ -5,6 +5,7 @@ import { BlockFrames, type Frame } from './block-frames.ts';
 import { startChecksum } from './checksum.ts';
 import type { Step } from './frame-reader.ts';
 import { littleEndian } from './input.ts';
+import { writeState } from './saved-state.ts';
 import { ZSTD_MAGIC } from './sniff.ts';
 import { ZSTD_BLOCK_SIZE, type Toolkit } from './toolkit.ts';
 
@@ -12,7 +13,7 @@ import { ZSTD_BLOCK_SIZE, type Toolkit } from './toolkit.ts';
 const LARGEST_WINDOW = 128 * MiB;
 
 const FLAG = { checksum: 0x04, reserved: 0x08, singleSegment: 0x20 };
-const BLOCK = { raw: 0, repeated: 1, compressed: 2, reserved: 3 };
+export const BLOCK = { raw: 0, repeated: 1, compressed: 2, reserved: 3 };
 
 /** RFC 8878, section 3.1. */
 export class ZstdFrames extends BlockFrames<Frame> {
@@ -48,12 +49,11 @@ export class ZstdFrames extends BlockFrames<Frame> {
 
   protected *readBlock(frame: Frame): Step {
     if (this.input.length < 3) return false;
-    const { isLast, type, size } = blockHeader(this.input.peek(3));
-    if (type === BLOCK.reserved) throw this.corrupt('a block header is wrong');
-    if (size > (type === BLOCK.compressed ? ZSTD_BLOCK_SIZE : frame.blockSize)) {
-      throw this.corrupt('a block is too large');
-    }
-    const length = 3 + (type === BLOCK.repeated ? 1 : size);
+    const header = blockHeader(this.input.peek(3));
+    const { isLast, type, size, length } = header;
+    // A recipe is longer than its block, whose header the unpacker has checked.
+    const problem = !this.inner?.isSplit && problemOf(header, frame);
+    if (problem) throw this.corrupt(problem);
     if (this.input.length < length) return false;
 
     const block = this.input.take(length).subarray(3);
@@ -66,6 +66,13 @@ export class ZstdFrames extends BlockFrames<Frame> {
     return !isLast || this.endBlocks();
   }
 
+  split(): Uint8Array | undefined {
+    const inner = this.inner?.split?.();
+    if (!inner) return undefined;
+    const place = { frame: this.place.frame };
+    return writeState({ place, pending: this.input.take(Infinity), inner }, this.codec, this.toolkit);
+  }
+
   /** A compressed block is read from its end, so only a raw one gives anything when cut. */
   protected override salvage(): Uint8Array | undefined {
     if (this.place.phase !== 'blocks') return undefined;
@@ -73,7 +80,23 @@ export class ZstdFrames extends BlockFrames<Frame> {
   }
 }
 
-function blockHeader(bytes: Uint8Array): { isLast: boolean; type: number; size: number } {
+interface BlockHeader {
+  isLast: boolean;
+  type: number;
+  size: number;
+  /** Of the block as it is stored, with this header. */
+  length: number;
+}
+
+export function blockHeader(bytes: Uint8Array): BlockHeader {
   const header = littleEndian(bytes);
-  return { isLast: !!(header & 1), type: (header >> 1) & 3, size: header >> 3 };
+  const [type, size] = [(header >> 1) & 3, header >> 3];
+  return { isLast: !!(header & 1), type, size, length: 3 + (type === BLOCK.repeated ? 1 : size) };
+}
+
+export function problemOf({ type, size }: BlockHeader, { blockSize }: Frame): string | undefined {
+  if (type === BLOCK.reserved) return 'a block header is wrong';
+  return size > (type === BLOCK.compressed ? ZSTD_BLOCK_SIZE : blockSize)
+    ? 'a block is too large'
+    : undefined;
 }

@@ -1,4 +1,4 @@
-import { FAR, MIXED, noise, SHORT } from '../samples.ts';
+import { FAR, MIXED, noise, SHORT, WIDE } from '../samples.ts';
 
 export const RECIPES = [
   { file: 'short.lz4', plain: SHORT, command: 'lz4 -BX' },
@@ -12,6 +12,7 @@ export const RECIPES = [
   { file: 'fast.zst', plain: MIXED, command: 'zstd --fast=5' },
   { file: 'small-window.zst', plain: MIXED, command: 'zstd -9 --zstd=wlog=11' },
   { file: 'long.zst', plain: FAR, command: 'zstd --long=27' },
+  { file: 'wide.zst', plain: WIDE, command: 'zstd --long=21' },
   { file: 'noise.zst', plain: noise(300), command: 'zstd' },
   { file: 'few-symbols.zst', plain: noise(2000, 3, 6), command: 'zstd' },
 ];

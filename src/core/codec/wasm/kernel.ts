@@ -45,15 +45,9 @@ interface Exports extends Record<Algorithm, (state: number, at: number, end: num
     dashSlot: number,
     out: number,
   ): number;
-  zstdDecode(
-    at: number,
-    end: number,
-    ring: number,
-    lap: number,
-    window: number,
-    out: number,
-    outEnd: number,
-  ): number;
+  zstdUnpack(at: number, end: number): number;
+  zstdRecipe(): number;
+  zstdExpand(ring: number, lap: number, window: number, out: number, outEnd: number): number;
   zstdStart(): void;
   zstdState(): number;
   zstdStateSize(): number;

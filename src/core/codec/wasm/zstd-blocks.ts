@@ -12,6 +12,7 @@ export class WasmZstdBlocks implements BlockDecoder {
   private out: number;
   /** How far output got the last time round, or 0. */
   private lap = 0;
+  isSplit = false;
 
   constructor(
     private readonly limits: BlockLimits,
@@ -28,19 +29,21 @@ export class WasmZstdBlocks implements BlockDecoder {
 
   decode(block: Uint8Array): Uint8Array | undefined {
     const { run, memory, base } = this.kernel;
+    if (this.isSplit) {
+      memory.set(block, run.zstdRecipe());
+    } else {
+      memory.set(block, base);
+      if (!run.zstdUnpack(base, base + block.length)) return undefined;
+    }
     const { window, blockSize } = this.limits;
     const start = this.makeRoom();
-    memory.set(block, base);
-    const end = run.zstdDecode(
-      base,
-      base + block.length,
-      this.ring,
-      this.lap,
-      window,
-      start,
-      start + blockSize,
-    );
+    const end = run.zstdExpand(this.ring, this.lap, window, start, start + blockSize);
     return end ? memory.subarray(start, (this.out = end)) : undefined;
+  }
+
+  split(): Uint8Array {
+    this.isSplit = true;
+    return this.tables.slice();
   }
 
   remember(bytes: Uint8Array): Uint8Array {
