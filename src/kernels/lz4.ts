@@ -1,7 +1,48 @@
-import { copyMatch, copyWide } from './copy';
+import { copy32, copyMatch, copyWide } from './copy';
 
 const MIN_MATCH: u32 = 4;
 const LONG: u32 = 15;
+const SHORT_LITERALS: u32 = 64;
+const SHORT_MATCH: u32 = 256;
+/** More than a short sequence reads or writes. */
+const MARGIN: usize = 384;
+
+let shortOutputEnd: usize = 0;
+
+/** Stops near either end, and at the first sequence that is long or corrupt. Gives where that starts. */
+function decodeShortSequences(at: usize, end: usize, history: usize, out: usize, outEnd: usize): usize {
+  while (at + MARGIN < end) {
+    if (out + MARGIN > outEnd) break;
+    const token = u32(load<u8>(at));
+    let literals = token >> 4;
+    let next = at + 1;
+    if (literals == LONG) {
+      literals += load<u8>(next++);
+      if (literals > SHORT_LITERALS) break;
+      inline.always(copy32(out, next));
+      inline.always(copy32(out + 32, next + 32));
+    } else {
+      v128.store(out, v128.load(next));
+    }
+    next += literals;
+
+    const distance = u32(load<u16>(next));
+    let length = (token & LONG) + MIN_MATCH;
+    if (length == LONG + MIN_MATCH) {
+      length += load<u8>(next++, 2);
+      if (length > SHORT_MATCH) break;
+    }
+    const match = out + literals;
+    if (distance - 1 >= u32(match - history)) break;
+    if (distance < 16) inline.always(copyMatch(match, match - distance, distance, length));
+    else if (length > 32) inline.always(copyWide(match, match - distance, length));
+    else inline.always(copy32(match, match - distance));
+    out = match + length;
+    at = next + 2;
+  }
+  shortOutputEnd = out;
+  return at;
+}
 
 /**
  * Decodes one block, whose matches may reach back to `history`. Gives the end of the output, or 0 if the
@@ -16,6 +57,8 @@ export function lz4Decode(
   cut: bool,
 ): usize {
   while (at < end) {
+    at = inline.always(decodeShortSequences(at, end, history, out, outEnd));
+    out = shortOutputEnd;
     const token = u32(load<u8>(at++));
     let literals = token >> 4;
     v128.store(out, v128.load(at));
