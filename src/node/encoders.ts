@@ -1,5 +1,5 @@
 import lz4 from 'lz4js';
-import { Readable, type Duplex } from 'node:stream';
+import { pipeline } from 'node:stream';
 import zlib from 'node:zlib';
 import type { Compression } from '../core/archive/archive.ts';
 import { concat, KiB } from '../core/base/bytes.ts';
@@ -22,7 +22,8 @@ export function encode(compression: Compression, raw: ByteStream): ByteStream {
   if (compression === 'zstd' && !('createZstdCompress' in zlib)) return storedZstdFrame(raw);
   const compressor =
     compression === 'gzip' ? zlib.createDeflate({ chunkSize: 128 * KiB }) : zlib.createZstdCompress();
-  return Readable.from(raw, { highWaterMark: 1 }).compose<Duplex>(compressor);
+  // A failure on either side is raised to the reader of the result.
+  return pipeline(raw, compressor, () => undefined);
 }
 
 async function* blocksOf(raw: ByteStream, size: number): ByteStream {

@@ -37,7 +37,6 @@ export async function copyAll(source: ByteSource, draft: string, file: FileHandl
   const total = source.size!;
   const direct = await openDirect(draft);
   let mayWriteDirect = !!direct;
-  let next = 0;
 
   async function write(bytes: Uint8Array, at: number): Promise<void> {
     try {
@@ -49,23 +48,27 @@ export async function copyAll(source: ByteSource, draft: string, file: FileHandl
     await writeAt(file, bytes, at);
   }
 
-  async function lane(): Promise<void> {
-    // A direct write needs memory that starts on a page, as that of a resizable buffer does.
-    const buffer = new Uint8Array(new ArrayBuffer(COPY_STEP, { maxByteLength: COPY_STEP }), 0, COPY_STEP);
-    for (let at = next; at < total; at = next) {
-      next += COPY_STEP;
-      const length = await source.read(buffer, at);
-      await write(buffer.subarray(0, length), at);
-      job.onProgress?.({ task: 'Copying', done: at + length, total });
+  // One buffer is read into while the other is written.
+  const buffers = [pageAligned(COPY_STEP), pageAligned(COPY_STEP)];
+  let writing: Promise<void> | undefined;
+  try {
+    for (let at = 0; at < total; at += COPY_STEP) {
+      const buffer = buffers.reverse()[0]!;
+      const [length] = await Promise.all([source.read(buffer, at), writing]);
       await giveWay(job);
+      writing = write(buffer.subarray(0, length), at);
+      job.onProgress?.({ task: 'Copying', done: at, total });
     }
+    await writing;
+  } finally {
+    await Promise.allSettled([writing]);
+    await direct?.close();
   }
+}
 
-  // Two take turns, so that one's write is waiting when the other's ends. One that fails stops the other.
-  const lanes = [lane(), lane()].map((running) => running.finally(() => (next = Infinity)));
-  await Promise.allSettled(lanes);
-  await direct?.close();
-  await Promise.all(lanes);
+/** A direct write needs memory that starts on a page, as that of a resizable buffer does. */
+function pageAligned(length: number): Uint8Array {
+  return new Uint8Array(new ArrayBuffer(length, { maxByteLength: length }), 0, length);
 }
 
 /** Writes that pass the page cache by leave nothing to flush, and push nothing out of a busy server's memory. */
