@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { formatMs, LAST_TABLE, lastTableOfPgbench, ratio, type Bench, type BenchJob } from '../job.ts';
 import { dumpscope, pgRestore, race, shared, timed, type Command } from '../measure.ts';
 
-function measureRepair({ workloads, runs }: Bench) {
-  return shared('repair', async () => {
-    const path = await workloads.path('pgbench-none.dump');
+function measureRepair({ workloads, runs }: Bench, workload: string) {
+  return shared(`repair ${workload}`, async () => {
+    const path = await workloads.path(workload);
     const copy = join(workloads.folder, 'copy.partial');
     const remove = (): void => rmSync(copy, { force: true });
     const repair = dumpscope('repair', '-f', copy, path);
@@ -22,24 +22,34 @@ function measureRepair({ workloads, runs }: Bench) {
   });
 }
 
-export const jobs: BenchJob[] = [
-  {
-    id: 'repair-offsets',
-    title: 'Add offsets to pgbench with `repair`, over `cp`',
+function offsetsJob(id: string, what: string, workload: string): BenchJob {
+  return {
+    id,
+    title: `Add offsets to ${what} with \`repair\`, over \`cp\``,
     must: 1.5,
     async measure(bench) {
       if (process.platform === 'win32') return 'needs cp and sync';
-      const { ours, cp, synced } = await measureRepair(bench);
+      const { ours, cp, synced } = await measureRepair(bench, workload);
       const detail = `${formatMs(ours)}; cp ${formatMs(cp)}; cp and sync ${formatMs(synced)}`;
       return { value: ours / cp, detail };
     },
-  },
+  };
+}
+
+export const jobs: BenchJob[] = [
+  offsetsJob('repair-offsets', 'pgbench', 'pgbench-none.dump'),
+  // Too large for cp to leave in memory and return.
+  offsetsJob('repair-tenfold', 'tenfold events', 'events-tenfold.dump'),
   {
     id: 'repair-last-table',
     title: "pg_restore's time to the last table after `repair`, over before",
     async measure(bench) {
       if (process.platform === 'win32') return 'needs cp and sync';
-      return ratio((await measureRepair(bench)).after, (await lastTableOfPgbench(bench)).theirs, 'before');
+      return ratio(
+        (await measureRepair(bench, 'pgbench-none.dump')).after,
+        (await lastTableOfPgbench(bench)).theirs,
+        'before',
+      );
     },
   },
 ];

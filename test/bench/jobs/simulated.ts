@@ -12,7 +12,7 @@ const NVME: Storage = { latencyMs: 0.08, megabytesPerSecond: 3000 };
 const SATA: Storage = { latencyMs: 0.15, megabytesPerSecond: 500 };
 const NETWORK: Storage = { latencyMs: 2, megabytesPerSecond: 500 };
 
-// The time is spent waiting, so a tenth of the size shows as much.
+// Over the network the time is spent waiting, so a tenth of the size shows as much.
 const small = (bench: Bench, name: string): Promise<string> => bench.workloads.tenth.path(name);
 
 function choiceJob(id: string, title: string, storage: Storage, workload: string): BenchJob {
