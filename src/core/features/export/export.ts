@@ -145,7 +145,7 @@ export async function* exportRows(
   if (exporter.formatter.sawFormula()) {
     notice(
       'formula',
-      `A spreadsheet would run a cell of ${name} as a formula. The excel format keeps it text.`,
+      `A spreadsheet would run a cell of ${name} as a formula. The format for Excel keeps it text.`,
     );
   }
   if (exporter.undecoded) options.onNotice?.(undecodedNotice(name, format));

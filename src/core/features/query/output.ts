@@ -28,7 +28,7 @@ export async function* writeRelation(
   yield formatter.end();
   if (formatter.sawFormula()) {
     const message =
-      'A spreadsheet would run one of these cells as a formula. The excel format keeps it text.';
+      'A spreadsheet would run one of these cells as a formula. The format for Excel keeps it text.';
     job.onNotice?.({ code: 'formula', message });
   }
 }
