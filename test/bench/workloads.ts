@@ -22,6 +22,9 @@ import { withCustomArchive } from './custom-archive.ts';
 export const CODECS = ['none', 'gzip', 'lz4', 'zstd'] as const;
 export const TOC_COMPRESSORS = { gz: 'gzip', lz4: 'lz4', zst: 'zstd' };
 
+/** A table's block ends with a chunk that holds the end marker, and a zero. */
+const ENDING = 15;
+
 const script = (name: string): string => readFileSync(join(import.meta.dirname, 'sql', name), 'utf8');
 
 /** Fills the database of the same name. `scaled` turns a full-size count into this run's. */
@@ -153,8 +156,7 @@ async function repeatRows(original: string, times: number, path: string): Promis
   const { offset, length } = await withCustomArchive(original, {}, (archive, [table]) =>
     archive.extent(table!),
   );
-  // The block ends with a chunk that holds the end marker, and a zero.
-  const [start, end] = [offset! + BLOCK_HEAD, offset! + length - '00000\\.\n\n\n00000'.length];
+  const [start, end] = [offset! + BLOCK_HEAD, offset! + length - ENDING];
   const rows = { start, end: end - 1 };
   await pipeline(async function* () {
     for (const range of [{ end: start - 1 }, ...Array(times).fill(rows), { start: end }])

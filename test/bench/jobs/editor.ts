@@ -1,49 +1,15 @@
-import {
-  createReadStream,
-  createWriteStream,
-  existsSync,
-  linkSync,
-  mkdtempSync,
-  renameSync,
-  rmSync,
-} from 'node:fs';
+import { linkSync, mkdtempSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import type { Locator } from 'playwright-core';
-import { BLOCK_HEAD } from '../../../src/core/archive/custom/block-head.ts';
 import { Editor } from '../../support/editor.ts';
-import { withCustomArchive } from '../custom-archive.ts';
 import type { Bench, BenchJob } from '../job.ts';
 import { median } from '../measure.ts';
 
-const COPIES = 6;
-/** The chunk with the end marker, and the closing zero. */
-const ENDING = 15;
-
 type Timings = Record<string, number[]>;
-
-/** Uncompressed events with its rows six times over: 4.7 GB at scale 1. */
-async function largeDump({ workloads }: Bench): Promise<string> {
-  const events = await workloads.path('events-none.dump');
-  const path = join(dirname(events), 'events-large.dump');
-  if (existsSync(path)) return path;
-  const { offset, length } = await withCustomArchive(events, {}, (archive, [first]) => archive.extent(first));
-  const rows = { start: offset! + BLOCK_HEAD, end: offset! + length - ENDING - 1 };
-  await pipeline(
-    async function* () {
-      for (const range of [{ end: rows.start - 1 }, ...Array(COPIES).fill(rows), { start: rows.end + 1 }]) {
-        yield* createReadStream(events, { ...range, highWaterMark: 2 ** 20 });
-      }
-    },
-    createWriteStream(`${path}.draft`),
-  );
-  renameSync(`${path}.draft`, path);
-  return path;
-}
 
 async function measureInEditor(bench: Bench): Promise<Timings> {
   const files = {
-    'large.dump': await largeDump(bench),
+    'large.dump': await bench.workloads.path('events-tenfold.dump'),
     'wide.dump': await bench.workloads.path('wide.dump'),
   };
   const folder = mkdtempSync(join(dirname(files['wide.dump']), 'editor-'));
@@ -78,12 +44,10 @@ async function measureInEditor(bench: Bench): Promise<Timings> {
   }
 
   async function open(file: string, name: string, table: string): Promise<void> {
-    await editor.runCommand('View: Close All Editors');
+    await editor.closeAll();
     // The engine for the next dump starts in the background.
     await editor.page.waitForTimeout(1500);
-    const row = editor.page
-      .locator('.explorer-folders-view')
-      .getByRole('treeitem', { name: file, exact: true });
+    const row = await editor.file(file);
     await timeClick(name, row, () => editor.webview.locator('#panel-overview').getByText(table));
   }
 
