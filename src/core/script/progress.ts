@@ -35,7 +35,9 @@ export class DataProgress {
     const { signal, onProgress } = this.job;
     const task = `Extracting ${entry.type === 'TABLE DATA' ? entry.qualifiedName : 'large objects'}`;
     let offset: number | undefined;
-    for await (const { bytes, start, end } of prefetch(data.read({ signal, ahead: true, sharesWork: true }))) {
+    for await (const { bytes, start, end } of prefetch(
+      data.read({ signal, ahead: true, sharesWork: true }),
+    )) {
       this.done += end.offset - (offset ?? start.offset);
       offset = end.offset;
       if (this.total === undefined) onProgress?.({ task, done: offset, total: this.archive.size });
