@@ -148,6 +148,10 @@ export function undecodedNotice(subject: string, format: unknown): Notice {
   return { code: 'undecoded', message };
 }
 
+export function formulaNotice(cell: string, remedy = 'The format for Excel keeps it text.'): Notice {
+  return { code: 'formula', message: `A spreadsheet would run ${cell} as a formula. ${remedy}` };
+}
+
 export function parseRowFormat(name: string): RowFormat {
   const format = ROW_FORMATS.find((known) => known === name);
   if (format) return format;

@@ -1,7 +1,13 @@
 import { toUtf8 } from '../../core/base/bytes.ts';
 import type { ByteStream } from '../../core/base/streams.ts';
 import { encodeFields, hasStrayByte } from '../../core/rows/copy-text.ts';
-import { createFormatter, isSqlFormat, SET_UTF8, undecodedNotice } from '../../core/rows/formats.ts';
+import {
+  createFormatter,
+  formulaNotice,
+  isSqlFormat,
+  SET_UTF8,
+  undecodedNotice,
+} from '../../core/rows/formats.ts';
 import type { RowFormat, RowRange, RowsExport } from '../../protocol/rows.ts';
 import type { OutputJob } from '../handler.ts';
 import { readInSteps } from './pages.ts';
@@ -43,8 +49,6 @@ export async function* exportRange(
   yield formatter.end();
   if (undecoded) job.onNotice(undecodedNotice('The selection', format));
   if (formatter.sawFormula()) {
-    const message =
-      'A spreadsheet would run one of these cells as a formula. TSV and CSV for Excel keep it text.';
-    job.onNotice({ code: 'formula', message });
+    job.onNotice(formulaNotice('one of these cells', 'TSV and CSV for Excel keep it text.'));
   }
 }

@@ -12,6 +12,7 @@ import { createFilter, type Condition, type RowFilter } from '../../rows/filter.
 import {
   createFormatter,
   formatColumns,
+  formulaNotice,
   isSqlFormat,
   SET_UTF8,
   undecodedNotice,
@@ -142,12 +143,7 @@ export async function* exportRows(
   if (!exporter) yield* (exporter = new Exporter(archive, table, storedColumns(table), options)).start();
   yield exporter.formatter.end();
 
-  if (exporter.formatter.sawFormula()) {
-    notice(
-      'formula',
-      `A spreadsheet would run a cell of ${name} as a formula. The format for Excel keeps it text.`,
-    );
-  }
+  if (exporter.formatter.sawFormula()) options.onNotice?.(formulaNotice(`a cell of ${name}`));
   if (exporter.undecoded) options.onNotice?.(undecodedNotice(name, format));
   if (!withChildren && table.children.length > 0) {
     notice('children', `The rows of ${childrenOf(table)} of ${name} are left out.`);

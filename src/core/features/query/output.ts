@@ -2,6 +2,7 @@ import { toUtf8 } from '../../base/bytes.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import {
   createFormatter,
+  formulaNotice,
   isSqlFormat,
   SET_UTF8,
   type FormatOptions,
@@ -26,9 +27,5 @@ export async function* writeRelation(
   yield formatter.start();
   for await (const bytes of relation.raw(job)) yield formatter.raw(bytes);
   yield formatter.end();
-  if (formatter.sawFormula()) {
-    const message =
-      'A spreadsheet would run one of these cells as a formula. The format for Excel keeps it text.';
-    job.onNotice?.({ code: 'formula', message });
-  }
+  if (formatter.sawFormula()) job.onNotice?.(formulaNotice('one of these cells'));
 }
