@@ -1,5 +1,8 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { MANIFEST } from './paths.js';
+
+const OUR_SETTINGS = MANIFEST.contributes.configuration.properties;
 
 /** A window with nothing in it that was not asked for. */
 const CLEAN_SETTINGS = {
@@ -14,9 +17,17 @@ const CLEAN_SETTINGS = {
   'security.workspace.trust.startupPrompt': 'never',
 };
 
+/** A remote window, as code-server's is, heeds a setting of machine scope in the User file only until it rereads that. */
 export function writeSettings(userData, settings = {}) {
-  mkdirSync(join(userData, 'User'), { recursive: true });
-  writeFileSync(join(userData, 'User/settings.json'), JSON.stringify({ ...CLEAN_SETTINGS, ...settings }));
+  const entries = Object.entries({ ...CLEAN_SETTINGS, ...settings });
+  const files = {
+    User: entries,
+    Machine: entries.filter(([name]) => OUR_SETTINGS[name]?.scope === 'machine'),
+  };
+  for (const [folder, content] of Object.entries(files)) {
+    mkdirSync(join(userData, folder), { recursive: true });
+    writeFileSync(join(userData, folder, 'settings.json'), JSON.stringify(Object.fromEntries(content)));
+  }
 }
 
 /** Returns the arguments that keep code-server offline and all its state inside `home`. */

@@ -39,7 +39,8 @@ describeWithEditor('querying and sorting', () => {
 
   it('names its dialect, and completes tables and columns', async () => {
     await text('.query-dialect').toContain('DuckDB');
-    await button('Memory Limit: 300 MiB').waitFor();
+    const limit = view().getByRole('button', { name: /^Memory Limit/ });
+    expect(await limit.getAttribute('aria-label')).toBe('Memory Limit: 300 MiB');
     await input().pressSequentially('SELECT 1 FROM sales.orde');
     await view().getByRole('option', { name: 'orders', exact: true }).click();
     await input().pressSequentially(' WHERE custo');
