@@ -98,7 +98,7 @@ export async function repairDump(
     const cloned = isStillAt(custom.source, stats) && (await clone(source, draft, mode));
     let isSound = false;
     await withFile(draft, cloned ? 'r+' : 'wx', mode, async (out) => {
-      isSound = await (cloned ? framingIsSound(custom, job) : copyWhileChecking(custom, draft, out, job));
+      isSound = await (cloned ? framingIsSound(custom, job) : copyWhileChecking(custom, out, job));
       if (!isSound) return;
       await out.truncate(
         custom.locator.map.blocks.reduce((end, block) => Math.max(end, endAsRead(block)!), custom.toc.end),
@@ -133,15 +133,10 @@ function isStillAt(source: ByteSource, { ino, mtimeNs }: BigIntStats): boolean {
 }
 
 /** The two share the cores, and what one reads the other finds cached. */
-async function copyWhileChecking(
-  archive: CustomArchive,
-  draft: string,
-  out: FileHandle,
-  job: Job,
-): Promise<boolean> {
+async function copyWhileChecking(archive: CustomArchive, out: FileHandle, job: Job): Promise<boolean> {
   const useless = new AbortController();
   const signal = AbortSignal.any([useless.signal, ...(job.signal ? [job.signal] : [])]);
-  const copying = copyAll(archive.source, draft, out, { ...job, signal });
+  const copying = copyAll(archive.source, out, { ...job, signal });
   copying.catch(() => undefined); // Raised below, if the copy is wanted.
   try {
     if (!(await framingIsSound(archive, { signal: job.signal }))) return false;
