@@ -4,6 +4,7 @@ import type { ByteStream } from '../../core/base/streams.ts';
 import { listTables, type TableSummary } from '../../core/features/tables/tables.ts';
 import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS, JSON_OPTION, withDump } from '../common-options.ts';
+import { keepHeapSmall, stopNurseryGrowing } from '../heap.ts';
 import { alignColumns, problemJson, toJson } from '../text.ts';
 
 const TABLES_IN_A_PIECE = 200;
@@ -18,7 +19,8 @@ export const command = defineCommand({
   },
   run: ([path], options, console) =>
     withDump(path!, options, console, async ({ archive }) => {
-      if (archive.header.format === 'plain') await keepHeapSmall();
+      if (archive.header.format === 'plain') keepHeapSmall();
+      stopNurseryGrowing();
       const tables = await listTables(
         archive,
         console.job,
@@ -31,11 +33,6 @@ export const command = defineCommand({
       return problems.length > 0 ? 1 : 0;
     }),
 });
-
-/** V8 lets a heap grow to four times what is alive, and a plain dump keeps an object for each entry. */
-async function keepHeapSmall(): Promise<void> {
-  (await import('node:v8')).setFlagsFromString('--heap-growing-percent=20');
-}
 
 /** In pieces, as the text for many tables is larger than all else that is held. */
 // eslint-disable-next-line @typescript-eslint/require-await -- a stream of what is at hand
