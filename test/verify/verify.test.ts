@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
+import { ValueCheck } from '../../src/core/features/verify/value-check.ts';
 import { verifyDump } from '../../src/core/features/verify/verify.ts';
 import { cli } from '../support/cli.ts';
 import { ARCHIVES, corpusPath, hasReal, openBytes, REAL } from '../support/corpus.ts';
@@ -178,4 +179,10 @@ test('the built command gives the same verdicts on several cores, and from a pip
   expect(statuses(fromFile)).toEqual(['whole 614400', 'partial 614400', 'whole 614400', 'whole 0']);
   expect(statuses(fromPipe)).toEqual(statuses(fromFile));
   expect([fromFile, fromPipe].map(({ problems }) => problems.map(({ entry }) => entry))).toEqual([[2], [2]]);
+});
+
+test.each([0, 4095, 4096, 4097, 19_999])('a wrong value is found in row %i of a long batch', (row) => {
+  const lines = Array(20_000).fill('1234567\n').with(row, '123x567\n');
+  const check = new ValueCheck([{ name: 'n', type: 'integer' }], [{ name: 'integer' }], true);
+  expect(check.firstWrong({ bytes: Buffer.from(lines.join('')) })).toMatchObject({ row });
 });

@@ -1,7 +1,7 @@
-import { KiB, toRaw } from '../../base/bytes.ts';
+import { indexOf, KiB, toRaw } from '../../base/bytes.ts';
 import { printable } from '../../base/printable.ts';
 import type { BaseType, Column } from '../../catalog/model.ts';
-import { NULL_FIELD, rawToCell } from '../../rows/copy-text.ts';
+import { LF, NULL_FIELD, rawToCell } from '../../rows/copy-text.ts';
 import type { RawBatch } from '../../rows/row.ts';
 import { ANY_FIELD, formOf, type ValueForm } from './value-forms.ts';
 
@@ -9,6 +9,8 @@ const SHOWN_CHARACTERS = 40;
 /** A pattern for more columns, or a match over more bytes, can overflow the stack of the matcher. */
 const WIDEST_PATTERN = 200;
 const LONGEST_MATCH = 256 * KiB;
+/** Text for a whole batch would outlive the nursery now and then, and pile up until a full collection. */
+const SLICE = 32 * KiB;
 const STRAY_BYTE = /(?<!\\)(?:\\\\)*\\x/;
 
 export interface WrongValue {
@@ -43,17 +45,20 @@ export class ValueCheck {
   firstWrong({ bytes, undecoded }: RawBatch): WrongValue | undefined {
     const mayHaveStrays = undecoded && this.mustBeText;
     if (!mayHaveStrays && !this.forms.some(Boolean)) return undefined;
-    const text = toRaw(bytes);
     const usual = mayHaveStrays ? undefined : this.usualRow;
-    for (let at = 0, row = 0; at < text.length; row++) {
-      const end = text.indexOf('\n', at);
-      if (usual) usual.lastIndex = at;
-      const problem =
-        end - at < LONGEST_MATCH && usual?.test(text)
-          ? undefined
-          : this.problemOf(text.slice(at, end), mayHaveStrays);
-      if (problem) return { row, problem };
-      at = end + 1;
+    for (let start = 0, row = 0; start < bytes.length;) {
+      const text = toRaw(bytes, start, indexOf(bytes, LF, start + SLICE) + 1 || bytes.length);
+      start += text.length;
+      for (let at = 0; at < text.length; row++) {
+        const end = text.indexOf('\n', at);
+        if (usual) usual.lastIndex = at;
+        const problem =
+          end - at < LONGEST_MATCH && usual?.test(text)
+            ? undefined
+            : this.problemOf(text.slice(at, end), mayHaveStrays);
+        if (problem) return { row, problem };
+        at = end + 1;
+      }
     }
     return undefined;
   }
