@@ -123,10 +123,9 @@ export class DumpDocument implements vscode.CustomDocument {
       show(await process.peer.call('open', request, { onProgress }));
       process.peer.on('changed', show);
       process.onCrash = (error) => this.recover(error);
-      // What it finds comes back as a change, and a view reports any failure to read.
-      process.peer
-        .call('relay', { method: 'dump.check', params: null, background: true })
-        .catch(() => undefined);
+      // What they find comes back as a change, and a view reports any failure to read.
+      for (const method of ['dump.check', 'dump.prepare'] as const)
+        process.peer.call('relay', { method, params: null, background: true }).catch(() => undefined);
     } catch (error) {
       if (this.process === process) this.fail(error);
     }

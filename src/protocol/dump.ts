@@ -42,6 +42,8 @@ export interface DumpCalls {
   'dump.load': Call<null, void>;
   /** Looks for the damage that shows without reading the data. The summary then has it. */
   'dump.check': Call<null, void>;
+  /** Works out how the tables hang together, so that the first click on one need not. */
+  'dump.prepare': Call<null, void>;
   'dump.label': Call<{ entry: number }, EntryLabel>;
   /** Finds an entry again in a file that has changed, where ids may differ. */
   'dump.find': Call<EntryLabel, number | null>;

@@ -89,6 +89,19 @@ async function observeAgain(command: Command): Promise<Observation> {
   return { outputHash: hash.digest('hex'), ...(usage as object) };
 }
 
+/** The heap of a Node process after a full collection: the median over the second half of its run. */
+export function liveHeap(command: Command): number {
+  const [program, ...args] = command;
+  const probe = ['--expose-gc', '--require', join(import.meta.dirname, 'live-probe.cjs')];
+  const { status, output } = spawnSync(program, [...probe, ...args], {
+    env,
+    stdio: ['ignore', 'ignore', 'inherit', 'pipe'],
+  });
+  checkStatus(command, status);
+  const samples: number[] = JSON.parse(String(output[3]));
+  return median(samples.slice(samples.length >> 1));
+}
+
 /** Drops one file from the page cache, or returns false where that cannot be done. */
 export function evict(path: string): boolean {
   const quietly = { stdio: 'ignore' } as const;

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { pace } from '../../src/core/base/job.ts';
 import { tokenize } from '../../src/core/base/sql-tokens.ts';
 import { catalogOf } from '../../src/core/catalog/catalog.ts';
 import { fakeEntry } from '../rows/support.ts';
@@ -101,4 +102,28 @@ test('a type without its schema may be named like an option of a column', async 
     { name: 'b', type: 'options[]', default: "'{}'::options[]" },
     { name: 'c', type: 'text' },
   ]);
+});
+
+test('gathering ahead changes no answer, even if it is stopped', async () => {
+  const { archive } = await openCorpus('archives/pg18-gzip.dump');
+  const filler = Array.from({ length: 950 }, (_, at) => fakeEntry(100_000 + at, { type: 'SCHEMA' }));
+  // The filler puts the edge of a step among the tables.
+  const entries = [...filler, ...archive.entries];
+  const answers = (catalog) =>
+    catalog.tables.map((table) => [
+      table.attachments.map(({ id }) => id),
+      table.referencedBy.map(({ entry }) => entry.id),
+    ]);
+  const expected = answers(catalogOf({ entries }));
+  expect(expected.flatMap(([, keys]) => keys)).not.toEqual([]);
+
+  const whole = catalogOf({ entries });
+  await whole.gatherAhead({});
+  expect(answers(whole)).toEqual(expected);
+
+  const [stopped, stop] = [catalogOf({ entries }), new AbortController()];
+  let steps = 0;
+  pace(stop.signal, () => void (++steps === 2 && stop.abort()));
+  await expect(stopped.gatherAhead({ signal: stop.signal })).rejects.toMatchObject({ code: 'cancelled' });
+  expect(answers(stopped)).toEqual(expected);
 });

@@ -1,6 +1,7 @@
 import type { Archive } from '../archive/archive.ts';
 import type { Entry } from '../archive/entry.ts';
 import { DumpError } from '../base/errors.ts';
+import { giveWay, type Job } from '../base/job.ts';
 import { Inheritance } from './inheritance.ts';
 import type { BaseType, ForeignKey, Table, TableKind, TableName } from './model.ts';
 import { Names, ownName, type Scope } from './names.ts';
@@ -14,6 +15,8 @@ const KINDS = new Map<string, TableKind>([
   ['VIEW', 'view'],
   ['MATERIALIZED VIEW', 'materialized view'],
 ]);
+
+const ENTRIES_IN_A_STEP = 1000;
 
 /**
  * The tables of a dump and how they hang together. Each kind of knowledge is gathered when it is first
@@ -104,6 +107,16 @@ export class Catalog {
     return this.named().types.resolve(type ?? 'pg_catalog.text', scope);
   }
 
+  /** Gathers in short steps what the first look at any table's columns and keys would have to wait for. */
+  async gatherAhead(job: Job): Promise<void> {
+    for (const gather of [(end: number) => this.related(end), (end: number) => this.findReferring(end)]) {
+      for (let done = 0; done < this.archive.entries.length; done += ENTRIES_IN_A_STEP) {
+        await giveWay(job);
+        gather(done + ENTRIES_IN_A_STEP);
+      }
+    }
+  }
+
   private notFound({ table: name, schema }: TableName): DumpError {
     const wanted = name.toLowerCase();
     const near = this.tables.find(
@@ -115,9 +128,9 @@ export class Catalog {
     });
   }
 
-  private catchUp(kind: keyof Catalog['seen'], add: (entry: Entry) => void): void {
+  private catchUp(kind: keyof Catalog['seen'], add: (entry: Entry) => void, end = Infinity): void {
     const { entries } = this.archive;
-    while (this.seen[kind] < entries.length) add(entries[this.seen[kind]++]!);
+    while (this.seen[kind] < Math.min(end, entries.length)) add(entries[this.seen[kind]++]!);
   }
 
   private named(): this {
@@ -125,8 +138,8 @@ export class Catalog {
     return this;
   }
 
-  private related(): Relations {
-    this.named().catchUp('relations', (entry) => this.relations.add(entry));
+  private related(end?: number): Relations {
+    this.named().catchUp('relations', (entry) => this.relations.add(entry), end);
     return this.relations;
   }
 
@@ -157,13 +170,18 @@ export class Catalog {
     return table;
   }
 
+  private findReferring(end?: number): void {
+    const add = (entry: Entry): void => {
+      const table = /\breferences\b/i.test(entry.raw('sql') ?? '') && this.tableOf(entry);
+      if (table) this.referring.add(table);
+    };
+    this.catchUp('references', add, end);
+  }
+
   private incomingKeys(): Map<Table | undefined, ForeignKey[]> {
     const version = this.context.version();
     if (this.incoming?.version !== version) {
-      this.catchUp('references', (entry) => {
-        const table = /\breferences\b/i.test(entry.raw('sql') ?? '') && this.tableOf(entry);
-        if (table) this.referring.add(table);
-      });
+      this.findReferring();
       const keys = new Map<Table | undefined, ForeignKey[]>();
       for (const table of this.referring) {
         for (const key of table.foreignKeys) if (!key.inherited) append(keys, key.target, key);

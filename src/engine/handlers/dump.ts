@@ -1,3 +1,4 @@
+import { catalogOf } from '../../core/catalog/catalog.ts';
 import type { DumpCalls } from '../../protocol/dump.ts';
 import type { CallHandlers } from '../handler.ts';
 import { labelOf } from '../labels.ts';
@@ -16,6 +17,11 @@ export const dumpCalls: CallHandlers<DumpCalls> = {
     session.fileDamage.splice(0, Infinity, ...problems.filter(({ details }) => !details.entry));
     for (const problem of problems) session.noteDamage(problem);
     session.changed();
+  },
+
+  async 'dump.prepare'({ archive }, _, job) {
+    // A plain dump needs the time to find its entries.
+    if (archive.header.format !== 'plain') await catalogOf(archive).gatherAhead(job);
   },
 
   'dump.label': (session, { entry }) => labelOf(session.entry(entry)),

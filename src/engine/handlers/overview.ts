@@ -54,7 +54,7 @@ export async function measure(
   const uncounted: Entry[] = [];
   for (const entry of archive.entries.filter(({ type }) => type === 'TABLE DATA')) {
     const count = await knownCount(archive, entry);
-    report(figuresOf(session, entry, count));
+    if (count || archive.knownExtent(entry)) report(figuresOf(session, entry, count));
     if (count) session.noteDamage(count.error);
     else uncounted.push(entry);
   }

@@ -1,11 +1,11 @@
 import type { JSX } from 'preact';
-import { useEffect, useMemo, useState } from 'preact/hooks';
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import '../../../media/styles/overview.css';
 import { formatBytes, plural } from '../../core/base/format.ts';
 import { printable } from '../../core/base/printable.ts';
 import type { DataFigures } from '../../protocol/overview.ts';
 import { useCall, useJob, type JobHandle } from '../app/calls.ts';
-import { useDump } from '../app/context.ts';
+import { useDump, type ViewProps } from '../app/context.ts';
 import { ErrorBanner } from '../components/banner.tsx';
 import { Button } from '../components/button.tsx';
 import { qualifiedName } from '../components/entry-name.tsx';
@@ -14,7 +14,7 @@ import { DumpFactsPanel } from './dump-facts.tsx';
 import { TableList } from './table-list.tsx';
 import { tableRows, totalRows } from './table-rows.ts';
 
-export function OverviewView(): JSX.Element {
+export function OverviewView({ active }: ViewProps): JSX.Element {
   const { entryCount, loaded, problems } = useDump();
   const facts = useCall('overview.facts', null, { refresh: loaded });
   const tables = useCall('overview.tables', null, { refresh: entryCount });
@@ -27,12 +27,16 @@ export function OverviewView(): JSX.Element {
   const isListed = tables.value !== undefined;
   useEffect(() => void (isListed && measuring.start({ all: false })), [isListed, loaded]);
 
+  // Behind another tab, sorting a long list for each new figure would hold up the view in front.
+  const drawn = useRef(figures);
+  if (active) drawn.current = figures;
+
   const [filter, setFilter] = useState('');
   const [database, setDatabase] = useState('');
   const databases = facts.value?.databases ?? [];
   const all = useMemo(
-    () => tableRows(tables.value ?? [], figures, problems),
-    [tables.value, figures, problems.length],
+    () => tableRows(tables.value ?? [], drawn.current, problems),
+    [tables.value, drawn.current, problems.length],
   );
   const rows = useMemo(() => {
     const wanted = filter.trim().toLowerCase();

@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { formatMs, LAST_TABLE, lastTableOfPgbench, ratio, type Bench, type BenchJob } from '../job.ts';
@@ -7,7 +8,11 @@ function measureRepair({ workloads, runs }: Bench, workload: string) {
   return shared(`repair ${workload}`, async () => {
     const path = await workloads.path(workload);
     const copy = join(workloads.folder, 'copy.partial');
-    const remove = (): void => rmSync(copy, { force: true });
+    const remove = (): void => {
+      rmSync(copy, { force: true });
+      // Or the next contender's flush would pay for freeing this one's blocks.
+      spawnSync('sync');
+    };
     const repair = dumpscope('repair', '-f', copy, path);
     const cpAndSync: Command = ['sh', '-c', 'cp "$1" "$2" && sync "$2"', 'sh', path, copy];
     try {

@@ -1,5 +1,5 @@
 import { formatMs, inMiB, LAST_TABLE, type Bench, type BenchJob } from '../job.ts';
-import { dumpscope, observe, race, type Command } from '../measure.ts';
+import { dumpscope, liveHeap, observe, race, type Command } from '../measure.ts';
 
 /** The command on the workload, and on one a tenth of its size. */
 async function pair(
@@ -30,19 +30,24 @@ function timeJob(
   };
 }
 
+const GAUGES = {
+  'live heap': liveHeap,
+  'peak memory': async (command: Command): Promise<number> => (await observe(command)).peakBytes!,
+};
+
 /** A tenth of a workload is over before the process has its working memory, so this goes the other way. */
-function memoryJob(command: string): BenchJob {
-  return {
-    id: `scaling-memory-${command}`,
-    title: `Ten times the size: peak memory of \`${command}\``,
+function memoryJobs(command: string): BenchJob[] {
+  return Object.entries(GAUGES).map(([kind, gauge]) => ({
+    id: `scaling-memory-${kind.split(' ')[0]}-${command}`,
+    title: `Ten times the size: ${kind} of \`${command}\``,
     unit: 'times',
     async measure({ workloads }) {
-      const peakOn = async (name: string): Promise<number> =>
-        (await observe(dumpscope(command, await workloads.path(name)))).peakBytes!;
-      const [small, large] = [await peakOn('events-none.dump'), await peakOn('events-tenfold.dump')];
-      return { value: large / small, detail: `events ${inMiB(small).toFixed(0)} MiB`, peakBytes: large };
+      const on = async (name: string): Promise<number> =>
+        inMiB(await gauge(dumpscope(command, await workloads.path(name))));
+      const [small, large] = [await on('events-none.dump'), await on('events-tenfold.dump')];
+      return { value: large / small, detail: `${small.toFixed(1)} to ${large.toFixed(1)} MiB` };
     },
-  };
+  }));
 }
 
 export const jobs: BenchJob[] = [
@@ -55,5 +60,5 @@ export const jobs: BenchJob[] = [
     'sql',
     ...LAST_TABLE,
   ),
-  ...['sql', 'tables', 'verify'].map(memoryJob),
+  ...['sql', 'tables', 'verify'].flatMap(memoryJobs),
 ];
