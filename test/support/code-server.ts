@@ -26,7 +26,8 @@ export function launchBrowser(): Promise<Browser> {
   return chromium.launch({
     executablePath: locate(TOOLS.chromium),
     args: BROWSER_ARGS,
-    ignoreDefaultArgs: ['--hide-scrollbars'],
+    // Without a first window, Chromium holds up every webview after the first until it has run for a minute.
+    ignoreDefaultArgs: ['--hide-scrollbars', '--no-startup-window'],
   });
 }
 
