@@ -21,34 +21,42 @@ async function measureInEditor(bench: Bench): Promise<Timings> {
   });
   const timings: Timings = {};
   const data = (): Locator => editor.webview.locator('#panel-data');
-  const cell = (text: string | RegExp): Locator =>
-    data().getByRole('gridcell').getByText(text, { exact: true });
+  const record = (name: string, ms: number): void => void (timings[name] ??= []).push(ms);
+  const click = (): Promise<void> => editor.page.mouse.down().then(() => editor.page.mouse.up());
 
-  /** Playwright's own waiting backs off to half a second, so this asks as fast as it can. */
-  async function time(name: string, act: () => Promise<void>, outcome: () => Locator): Promise<void> {
-    const started = performance.now();
+  /** The page itself looks in each frame: asking it from here would take the cores that are being timed. */
+  async function time(name: string, act: () => Promise<void>, selector: string, text: string): Promise<void> {
+    const page = editor.webview.locator('body');
+    await page.evaluate(`void (window.seen = new Promise((resolve, reject) => {
+      setTimeout(reject, 60_000, new Error('Nothing came of ${name}.'));
+      const look = () => [...document.querySelectorAll('#panel-data ${selector}')].some((one) => one.textContent.includes('${text}'))
+        ? setTimeout(() => resolve(Date.now()))
+        : requestAnimationFrame(look);
+      look();
+    }))`);
+    const started = Date.now();
     await act();
-    while (
-      (await outcome()
-        .count()
-        .catch(() => 0)) === 0
-    ) {
-      if (performance.now() - started > 60_000) throw new Error(`Nothing came of "${name}".`);
-    }
-    (timings[name] ??= []).push(performance.now() - started);
+    record(name, (await page.evaluate<number>('window.seen')) - started);
   }
 
-  async function timeClick(name: string, target: Locator, outcome: () => Locator): Promise<void> {
+  async function timeClick(name: string, target: Locator, selector: string, text: string): Promise<void> {
     await target.hover();
-    await time(name, () => editor.page.mouse.down().then(() => editor.page.mouse.up()), outcome);
+    await time(name, click, selector, text);
   }
 
   async function open(file: string, name: string, table: string): Promise<void> {
     await editor.closeAll();
     // The engine for the next dump starts in the background.
     await editor.page.waitForTimeout(1500);
-    const row = await editor.file(file);
-    await timeClick(name, row, () => editor.webview.locator('#panel-overview').getByText(table));
+    await (await editor.file(file)).hover();
+    const listed = editor.webview.locator('#panel-overview').getByText(table);
+    const started = Date.now();
+    await click();
+    // There is no page to ask yet, and Playwright's own waiting backs off to half a second.
+    while ((await listed.count().catch(() => 0)) === 0) {
+      if (Date.now() - started > 60_000) throw new Error(`Nothing came of ${name}.`);
+    }
+    record(name, Date.now() - started);
   }
 
   try {
@@ -56,31 +64,20 @@ async function measureInEditor(bench: Bench): Promise<Timings> {
     await editor.treeItem('zedtable').waitFor();
     for (let run = 0; run < bench.runs; run++) {
       await open('large.dump', 'open-large', 'zedtable');
-      await timeClick('first-rows', editor.treeItem('events'), () => cell(/@/));
+      await timeClick('first-rows', editor.treeItem('events'), '[role=gridcell]', '@');
       await data().getByRole('progressbar').waitFor();
-      await timeClick('last-table', editor.treeItem('zedtable'), () =>
-        data().getByRole('columnheader', { name: 'f1' }),
-      );
+      await timeClick('last-table', editor.treeItem('zedtable'), '[role=columnheader]', 'f1');
       await editor.treeItem('events').click();
-      await timeClick('stop', data().getByRole('button', { name: 'Stop' }), () =>
-        data().getByText('Indexing is stopped'),
-      );
+      await timeClick('stop', data().getByRole('button', { name: 'Stop' }), '> *', 'Indexing is stopped');
       await data().getByRole('button', { name: 'Resume' }).click();
       await data().getByRole('progressbar').waitFor({ state: 'detached', timeout: 120_000 });
-      const row = String(Math.floor(2_345_678 * bench.workloads.scale));
-      await data().getByPlaceholder('Go to row').fill(row);
-      await time(
-        'jump',
-        () => editor.page.keyboard.press('Enter'),
-        () =>
-          data()
-            .locator(`[aria-rowindex="${Number(row) + 1}"]`)
-            .getByText(/@/),
-      );
+      const row = Math.floor(2_345_678 * bench.workloads.scale);
+      await data().getByPlaceholder('Go to row').fill(String(row));
+      await time('jump', () => editor.page.keyboard.press('Enter'), `[aria-rowindex="${row + 1}"]`, '@');
 
       await open('wide.dump', 'open-wide', 't00001');
       const listed = editor.webview.locator('#panel-overview').getByText('t00002');
-      await timeClick('wide-table', listed, () => data().getByRole('columnheader', { name: 'amount' }));
+      await timeClick('wide-table', listed, '[role=columnheader]', 'amount');
     }
   } finally {
     await editor.stop();
