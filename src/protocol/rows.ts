@@ -9,7 +9,7 @@ export interface RowSetKinds {
   /** `run` tells one run of a query from the next, which may give other rows. */
   query: { sql: string; run?: number };
   sorted: Sort & {
-    of: ({ kind: 'table' } & RowSetKinds['table']) | ({ kind: 'query' } & RowSetKinds['query']);
+    of: TableSet | ({ kind: 'query' } & RowSetKinds['query']);
   };
 }
 
@@ -17,6 +17,8 @@ export interface RowSetKinds {
 export type RowSetSpec = {
   [Kind in keyof RowSetKinds]: { kind: Kind } & RowSetKinds[Kind];
 }[keyof RowSetKinds];
+
+export type TableSet = { kind: 'table' } & RowSetKinds['table'];
 
 export interface Sort {
   column: number;
@@ -190,6 +192,8 @@ export interface RowsCalls {
   'rows.table': Call<{ entry: number }, TableFacts | null>;
   /** A file name for each table that has rows in part of the dump. */
   'rows.files': Call<{ selection: Selection; format: FileFormat }, TableFile[]>;
+  /** The rows of an entry's table, if it has any. It can be asked along with `rows.table`, and may have to read data. */
+  'rows.open': Call<{ entry: number; withChildren?: boolean }, { set: TableSet; columns: Column[] } | null>;
   'rows.columns': Call<{ set: RowSetSpec }, Column[]>;
   'rows.page': Call<In<PageRequest>, Page>;
   /** Sends the count so far as it goes. It resumes after a stop. */

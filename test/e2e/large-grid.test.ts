@@ -74,4 +74,13 @@ describeWithEditor('a grid of a billion rows and 1,600 columns', () => {
     await page.mouse.up();
     await poll(async () => (await heading.boundingBox())!.width).toBe(width + 50);
   });
+
+  it('shows placeholders while a page is late', async () => {
+    await page.evaluate('grid.setSource(() => new Promise(() => {})); grid.setRowCount(100)');
+    await page.locator('.grid-late .grid-pending').first().waitFor();
+    await page.evaluate(`grid.setSource(async ({ count, columns }) =>
+      ({ rows: Array(count).fill(Array(columns).fill('here')) }))`);
+    await cell('here').first().waitFor();
+    await poll(() => page.locator('.grid-late').count()).toBe(0);
+  });
 });

@@ -46,6 +46,15 @@ describe('rows of a sound dump', () => {
     expect(await facts('public.parent')).toMatchObject({ childrenByDefault: false, descendants: 1 });
   });
 
+  it('opens the table of an entry, with its children where the rows are theirs', async () => {
+    const open = async (name, withChildren?) =>
+      dump.call('rows.open', { entry: (await setOf(dump, name)).table, withChildren });
+    const { set, columns } = (await open('app.people'))!;
+    expect(columns).toEqual(await dump.call('rows.columns', { set }));
+    const opened = [await open('app.events'), await open('public.parent'), await open('public.parent', true)];
+    expect(opened.map((rows) => rows!.set.withChildren)).toEqual([true, false, true]);
+  });
+
   it('cuts a long value in a page, and gives all of it in pieces and in a copy', async () => {
     const set = await setOf(dump, 'public.big_cell');
     const whole = KITCHEN.public.big_cell.rows[0][1];

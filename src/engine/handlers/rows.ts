@@ -7,7 +7,7 @@ import { rowsAsParquet } from '../query/row-sets.ts';
 import { exportRange } from '../rows/export-range.ts';
 import { readPage } from '../rows/pages.ts';
 import { streamRowSet, withRowSet } from '../rows/row-sets.ts';
-import { tableChoices, tableFacts, tableFiles } from '../rows/table-facts.ts';
+import { tableChoices, tableFacts, tableFiles, tableSet } from '../rows/table-facts.ts';
 import { bytesOf, readRow, valuePiece } from '../rows/values.ts';
 
 const COUNT_INTERVAL = 100;
@@ -19,6 +19,11 @@ export const rowsCalls: CallHandlers<RowsCalls> = {
   'rows.files': async (session, { selection, format }, job) => {
     await session.archive.load(job);
     return tableFiles(session, selection, format);
+  },
+
+  async 'rows.open'(session, { entry, withChildren }, job) {
+    const set = tableSet(session, entry, withChildren);
+    return set ? withRowSet(session, set, job, ({ columns }) => ({ set, columns: [...columns] })) : null;
   },
 
   'rows.columns': (session, { set }, job) => withRowSet(session, set, job, ({ columns }) => [...columns]),

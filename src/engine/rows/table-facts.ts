@@ -2,7 +2,7 @@ import { catalogOf } from '../../core/catalog/catalog.ts';
 import type { Table } from '../../core/catalog/model.ts';
 import { fileNamer } from '../../core/features/export/file-names.ts';
 import type { Selection } from '../../protocol/extract.ts';
-import type { FileFormat, TableChoice, TableFacts, TableFile } from '../../protocol/rows.ts';
+import type { FileFormat, TableChoice, TableFacts, TableFile, TableSet } from '../../protocol/rows.ts';
 import type { Session } from '../session.ts';
 
 function hasData(table: Table): boolean {
@@ -48,6 +48,12 @@ export function tableFacts(session: Session, entry: number): TableFacts | null {
       otherTable: key.table.id,
     })),
   };
+}
+
+export function tableSet(session: Session, entry: number, withChildren?: boolean): TableSet | undefined {
+  const table = catalogOf(session.archive).tableOf(session.entry(entry));
+  if (!table || !hasRows(table)) return undefined;
+  return { kind: 'table', table: table.id, withChildren: withChildren ?? rowsAreInChildren(table) };
 }
 
 function chosenTables(session: Session, { ids, schemas, database }: Selection): Set<Table> {

@@ -1,4 +1,4 @@
-import { useCallback, useEffect, useRef, useState } from 'preact/hooks';
+import { useCallback, useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Progress } from '../../core/base/job.ts';
 import type { Calls } from '../../protocol/api.ts';
 import { isCancellation, type ParamsOf, type PartOf, type ResultOf } from '../../protocol/rpc.ts';
@@ -80,7 +80,8 @@ export function useCall<M extends keyof Calls>(
     else start(params, startedFor.current === key);
     startedFor.current = key;
   };
-  useEffect(retry, [start, key, options.refresh]);
+  // A plain effect would wait for the next frame, at each step of a view that asks in steps.
+  useLayoutEffect(retry, [start, key, options.refresh]);
   if (params === undefined) return { status: 'idle', stop, retry };
   return startedFor.current === key ? { ...state, stop, retry } : { status: 'running', stop, retry };
 }

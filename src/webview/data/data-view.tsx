@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Column, DataArgs, RowSetSpec, TableFacts } from '../../protocol/rows.ts';
+import type { Column, DataArgs, TableFacts } from '../../protocol/rows.ts';
 import { useCall } from '../app/calls.ts';
 import { useDump, type ViewProps } from '../app/context.ts';
 import { ErrorBanner } from '../components/banner.tsx';
@@ -21,17 +21,17 @@ export function DataView({ entry, args, active }: ViewProps<DataArgs>): JSX.Elem
   });
   const table = facts.value ?? undefined;
   const { where, withChildren } = args ?? {};
-  const unfiltered: RowSetSpec | undefined =
-    table && hasRows(table)
-      ? { kind: 'table', table: table.id, withChildren: withChildren ?? table.childrenByDefault }
-      : undefined;
-  const columns = useCall('rows.columns', unfiltered && { set: unfiltered }, { refresh: loaded });
+  const holdsRows = table && hasRows(table);
+  const opened = useCall('rows.open', entry === undefined ? undefined : { entry, withChildren }, {
+    refresh: loaded || `${table?.hasData} ${table?.childrenByDefault}`,
+  });
   const [grids] = useState(() => new Map<string, GridModel>());
 
-  if (table && unfiltered && columns.value) {
+  if (table && opened.value) {
+    const { set: unfiltered, columns } = opened.value;
     const set = where?.length ? { ...unfiltered, where } : unfiltered;
-    const gridKey = JSON.stringify([table.id, columns.value]);
-    const grid = keptGrid(grids, gridKey, columns.value);
+    const gridKey = JSON.stringify([table.id, columns]);
+    const grid = keptGrid(grids, gridKey, columns);
     return (
       <TableRows key={gridKey + JSON.stringify([set, args?.sort])} {...{ table, set, grid, args, active }} />
     );
@@ -43,14 +43,14 @@ export function DataView({ entry, args, active }: ViewProps<DataArgs>): JSX.Elem
       </EmptyState>
     );
   }
-  if (table && !unfiltered && loaded) {
+  if (table && !holdsRows && loaded) {
     return (
       <EmptyState icon="table" title={`This dump holds no rows of ${table.name}`} actions={<TablePicker />}>
         {whyNoRows(table)}
       </EmptyState>
     );
   }
-  const waiting = table ? columns : facts;
+  const waiting = table ? opened : facts;
   return (
     <>
       <div class="toolbar">

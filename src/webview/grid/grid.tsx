@@ -1,5 +1,5 @@
 import type { JSX, RefObject } from 'preact';
-import { useId, useLayoutEffect, useReducer } from 'preact/hooks';
+import { useEffect, useId, useLayoutEffect, useReducer, useState } from 'preact/hooks';
 import '../../../media/styles/grid.css';
 import type { Cell, CellPosition, Sort } from '../../protocol/rows.ts';
 import { BodyCell } from './body-cell.tsx';
@@ -9,6 +9,9 @@ import { pressKey } from './keys.ts';
 import { HEADER_HEIGHT, pressPointer } from './pointer.ts';
 import { canvasHeight, isCoarse, ROW_HEIGHT, visibleRows } from './scroll.ts';
 import { hasColumn, hasRow } from './selection.ts';
+
+/** A page that comes sooner needs no placeholders. */
+const LATE_MS = 150;
 
 interface GridProps {
   grid: GridModel;
@@ -40,6 +43,7 @@ export function Grid(props: GridProps): JSX.Element {
   useGridChanges(grid);
   useScroller(grid, element);
   const activeId = useId();
+  const late = useLate(grid.pages.isLoading);
 
   const { scroll, layout, gutter } = grid;
   const { active } = grid.selection;
@@ -112,6 +116,7 @@ export function Grid(props: GridProps): JSX.Element {
           </div>
           <div
             role="rowgroup"
+            class={late ? 'grid-late' : undefined}
             style={{ marginTop: rows.start * ROW_HEIGHT - scroll.top }}
             onDblClick={onOpen}
           >
@@ -140,6 +145,17 @@ export function Grid(props: GridProps): JSX.Element {
       </div>
     </div>
   );
+}
+
+/** One timer for the grid: an animation on each of its cells would cost more than fetching them. */
+function useLate(waiting: boolean): boolean {
+  const [late, setLate] = useState(false);
+  useEffect(() => {
+    if (!waiting) return setLate(false);
+    const timer = setTimeout(() => setLate(true), LATE_MS);
+    return () => clearTimeout(timer);
+  }, [waiting]);
+  return late;
 }
 
 /** Keeps the element's size and scrollbars in step with the model, both ways. */

@@ -35,6 +35,10 @@ export class PageCache {
     return page && { page, index: row % PAGE_ROWS };
   }
 
+  get isLoading(): boolean {
+    return [...this.slots.values()].some((slot) => slot.loading);
+  }
+
   /** Why a page that is wanted now could not be fetched. */
   get failure(): unknown {
     return [...this.slots.values()].find((slot) => slot.error !== undefined)?.error;
