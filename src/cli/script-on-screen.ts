@@ -5,7 +5,7 @@ import { decodeUtf8Exactly, showStrays } from '../core/base/stray-bytes.ts';
 import type { ByteStream } from '../core/base/streams.ts';
 
 const LF = 0x0a;
-const LONGEST_HELD = 1 * MiB;
+const MAX_HELD = 1 * MiB;
 const GUARDED = new RegExp(`^[ \\t]*${MAY_HOLD_SECRET.source}[^]*?(?:;\\r?$|(?![^]))`, 'gim');
 
 function shown(text: string): Uint8Array {
@@ -23,12 +23,12 @@ export async function* onScreen(pieces: ByteStream): ByteStream {
   let unfinished = '';
   for await (const piece of pieces) {
     const bytes = concat([rest, piece]);
-    const end = lastIndexOf(bytes, LF) + 1 || (bytes.length > LONGEST_HELD ? bytes.length : 0);
+    const end = lastIndexOf(bytes, LF) + 1 || (bytes.length > MAX_HELD ? bytes.length : 0);
     rest = bytes.subarray(end);
     const text = unfinished + decodeUtf8Exactly(bytes.subarray(0, end));
     // A statement of several lines may have its password in the next piece.
     const last = [...text.matchAll(GUARDED)].at(-1)?.[0] ?? ';';
-    unfinished = /;\r?$/.test(last) || last.length > LONGEST_HELD ? '' : last;
+    unfinished = /;\r?$/.test(last) || last.length > MAX_HELD ? '' : last;
     yield shown(text.slice(0, text.length - unfinished.length));
   }
   yield shown(unfinished + decodeUtf8Exactly(rest));

@@ -1,7 +1,7 @@
 const SHORTEST_MS = 100;
 /** A view sorts and redraws all that it has after each batch, so batches come less often as that grows. */
 const ITEMS_PER_MS = 50;
-const LONGEST_MS = 500;
+const MAX_MS = 500;
 
 /** Runs work that finds many small things, and sends them on a few times a second rather than one by one. */
 export async function inBatches<Item, Result>(
@@ -16,7 +16,7 @@ export async function inBatches<Item, Result>(
     clearTimeout(timer);
     timer = undefined;
     sent += waiting.length;
-    dueAt = Date.now() + Math.min(SHORTEST_MS + sent / ITEMS_PER_MS, LONGEST_MS);
+    dueAt = Date.now() + Math.min(SHORTEST_MS + sent / ITEMS_PER_MS, MAX_MS);
     if (waiting.length > 0) send(waiting);
     waiting = [];
   };

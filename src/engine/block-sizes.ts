@@ -2,7 +2,7 @@ import type { Extent } from '../core/archive/archive.ts';
 import type { Entry } from '../core/archive/entry.ts';
 import { MiB } from '../core/base/bytes.ts';
 import { isDamage } from '../core/base/errors.ts';
-import { giveWay, type Job } from '../core/base/job.ts';
+import { yieldToForeground, type Job } from '../core/base/job.ts';
 import type { Session } from './session.ts';
 
 /** The stored bytes that may be decoded without being asked: a few seconds' work. */
@@ -19,7 +19,7 @@ export async function findSizes(
   const sizes = new Map<Entry, number>();
   let unplaced = archive.size ?? 0;
   for (const entry of entries) {
-    await giveWay(job);
+    await yieldToForeground(job);
     let extent = archive.knownExtent(entry);
     try {
       if (!extent) {

@@ -1,7 +1,7 @@
 import type { Archive, LargeObject } from '../core/archive/archive.ts';
 import type { Entry } from '../core/archive/entry.ts';
 import { DumpError, isDamage } from '../core/base/errors.ts';
-import { giveWay, type Job } from '../core/base/job.ts';
+import { yieldToForeground, type Job } from '../core/base/job.ts';
 
 /** The large objects found so far. There can be millions, so each is kept as two numbers and not as a stream. */
 export class LargeObjectList {
@@ -58,7 +58,7 @@ export class LargeObjectList {
       : this.archive.largeObjects(entry, job);
     try {
       for await (const { oid, position } of objects) {
-        await giveWay(job);
+        await yieldToForeground(job);
         if (!known) {
           this.oids.push(oid);
           this.positions.push(position);

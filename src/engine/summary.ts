@@ -5,7 +5,7 @@ import { toFailure } from '../protocol/rpc.ts';
 import type { Session } from './session.ts';
 import { LARGE_OBJECT_TYPES } from './tree/targets.ts';
 
-const MOST_PROBLEMS = 100;
+const MAX_PROBLEMS = 100;
 
 export function summarize({ dump, archive, path, options, problems, revision }: Session): DumpSummary {
   const { format, compression, database, created, serverVersion } = archive.header;
@@ -24,7 +24,7 @@ export function summarize({ dump, archive, path, options, problems, revision }: 
     loaded: archive.loaded,
     hasLargeObjects: archive.entries.some(({ type }) => LARGE_OBJECT_TYPES.has(type)),
     notices: [...dump.notices, ...archive.notices],
-    problems: problems.slice(0, MOST_PROBLEMS).map(toFailure),
+    problems: problems.slice(0, MAX_PROBLEMS).map(toFailure),
     problemCount: problems.length,
     revision,
   };

@@ -14,9 +14,9 @@ import { inert } from './inert.ts';
 import { confirmInStatusBar, notify, showError, showNotices, showText, withProgress } from './messages.ts';
 
 /** More than this would weigh on the extension host, and goes to a file. */
-const LARGEST_TEXT = 16 * MiB;
+const MAX_TEXT = 16 * MiB;
 /** A larger file is not offered for opening. */
-const LARGEST_OPENED = 50 * MiB;
+const MAX_OPENED = 50 * MiB;
 
 const DESTINATIONS: Record<Destination, string> = {
   editor: '$(new-file) Open in an Editor',
@@ -116,7 +116,7 @@ async function toFile(source: Source, delivery: Delivery, file?: vscode.Uri): Pr
   const { bytes, notices } = await run(source, delivery, (salvage, job) =>
     engine.call('output.toFile', { ...order, salvage }, job),
   );
-  const actions = bytes <= LARGEST_OPENED ? ['Open'] : [];
+  const actions = bytes <= MAX_OPENED ? ['Open'] : [];
   void notify('info', `Saved ${posix.basename(uri.path)} (${formatBytes(bytes)}).`, ...actions).then(
     (action) => action && vscode.commands.executeCommand('vscode.open', uri, { preview: false }),
   );
@@ -125,12 +125,12 @@ async function toFile(source: Source, delivery: Delivery, file?: vscode.Uri): Pr
 }
 
 async function toText(source: Source, delivery: Delivery, to: 'editor' | 'clipboard'): Promise<boolean> {
-  const order = { output: delivery.output, limit: LARGEST_TEXT };
+  const order = { output: delivery.output, limit: MAX_TEXT };
   const result = await run(source, delivery, (salvage, job) =>
     source.engine.call('output.toText', { ...order, salvage }, job),
   );
   if (!result) {
-    const message = `${delivery.title}: more than ${formatBytes(LARGEST_TEXT)} is too much for the ${to}.`;
+    const message = `${delivery.title}: more than ${formatBytes(MAX_TEXT)} is too much for the ${to}.`;
     return (await notify('warning', message, 'Save to a File…')) ? toFile(source, delivery) : false;
   }
   if (to === 'editor') await showText(result.text, delivery.language);

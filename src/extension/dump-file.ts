@@ -9,7 +9,7 @@ import { safeStem } from '../core/base/safe-name.ts';
 
 export const TOC_FILE = /^toc\.dat(\.(gz|lz4|zst))?$/i;
 /** Other file systems have no ranged read, so the whole file passes through the extension host. */
-const LARGEST_COPY = 256 * MiB;
+const MAX_COPY = 256 * MiB;
 /** A file that is being written is left alone until it has been quiet this long. */
 const SETTLE_MS = 1000;
 
@@ -84,8 +84,8 @@ export class DumpFile {
       (sum, stat) => sum + stat.size,
       0,
     );
-    if (size > LARGEST_COPY) {
-      const limit = formatBytes(LARGEST_COPY);
+    if (size > MAX_COPY) {
+      const limit = formatBytes(MAX_COPY);
       throw new DumpError(
         'limit',
         `It is ${formatBytes(size)}, and at most ${limit} is read from "${this.uri.scheme}:".`,

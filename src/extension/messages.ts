@@ -7,7 +7,7 @@ import { inert } from './inert.ts';
 
 /** Work that ends sooner shows no notification. */
 const QUIET_MS = 400;
-const MOST_NOTICES = 5;
+const MAX_NOTICES = 5;
 
 export function notify<Action extends string>(
   level: 'info' | 'warning' | 'error',
@@ -32,8 +32,8 @@ export function showError(error: unknown): void {
 export function showNotices(notices: readonly Notice[]): void {
   if (notices.length === 0) return;
   const messages = notices.map(({ message }) => message);
-  const isLong = messages.length > MOST_NOTICES;
-  const text = messages.slice(0, MOST_NOTICES).join(' ') + (isLong ? ' …' : '');
+  const isLong = messages.length > MAX_NOTICES;
+  const text = messages.slice(0, MAX_NOTICES).join(' ') + (isLong ? ' …' : '');
   void notify('warning', text, ...(isLong ? ['Show All'] : [])).then(async (action) => {
     if (action) await showText(messages.join('\n'));
   });

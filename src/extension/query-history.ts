@@ -5,9 +5,9 @@ import { inert } from './inert.ts';
 const KEY = 'queryHistory';
 /** Raise it when the stored shape changes: an older history is then dropped. */
 const VERSION = 1;
-const MOST_QUERIES = 100;
-const LONGEST_QUERY = 20_000;
-const LONGEST_LABEL = 300;
+const MAX_QUERIES = 100;
+const MAX_QUERY = 20_000;
+const MAX_LABEL = 300;
 
 interface PastQuery {
   sql: string;
@@ -23,14 +23,14 @@ function read(state: vscode.Memento): PastQuery[] {
 
 /** One history serves every dump of a workspace, since last night's query suits tonight's dump. It holds no results. */
 export async function rememberQuery(state: vscode.Memento, sql: string, dump: string): Promise<void> {
-  if (sql.length > LONGEST_QUERY) return;
+  if (sql.length > MAX_QUERY) return;
   const queries = [{ sql, dump, time: Date.now() }, ...read(state).filter((past) => past.sql !== sql)];
-  await state.update(KEY, { version: VERSION, queries: queries.slice(0, MOST_QUERIES) });
+  await state.update(KEY, { version: VERSION, queries: queries.slice(0, MAX_QUERIES) });
 }
 
 export async function pickQuery(state: vscode.Memento): Promise<string | null> {
   const past = read(state).map(({ sql, dump, time }) => ({
-    label: inert(sql.trim().replace(/\s+/g, ' ').slice(0, LONGEST_LABEL)),
+    label: inert(sql.trim().replace(/\s+/g, ' ').slice(0, MAX_LABEL)),
     detail: inert(`${dump} · ${new Date(time).toLocaleString(vscode.env.language)}`),
     sql,
   }));

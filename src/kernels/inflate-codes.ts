@@ -8,7 +8,7 @@ export const LITERAL_SYMBOLS: u32 = 286;
 export const DISTANCE_SYMBOLS: u32 = 30;
 export const NO_SYMBOL: u32 = 0xffff;
 export const MIN_MATCH: u32 = 3;
-const LONGEST_CODE: u32 = 15;
+const MAX_CODE: u32 = 15;
 
 // A canonical code: how many codes have each length, then the symbols in the order of their codes.
 const SYMBOLS: usize = 32;
@@ -30,7 +30,7 @@ export function buildCode(code: usize, lengths: usize, symbols: u32): bool {
   }
   let unused = 1;
   let used: u32 = 0;
-  for (let length: u32 = 1; length <= LONGEST_CODE; length++) {
+  for (let length: u32 = 1; length <= MAX_CODE; length++) {
     store<u16>(length * 2, used, NEXT_SLOTS);
     used += countOf(code, length);
     unused = unused * 2 - countOf(code, length);
@@ -51,7 +51,7 @@ export function symbolAt(code: usize, position: u32): u32 {
   let bits = u32(bitsAt(position));
   let rank: u32 = 0;
   let slot: u32 = 0;
-  for (let length: u32 = 1; length <= LONGEST_CODE; length++) {
+  for (let length: u32 = 1; length <= MAX_CODE; length++) {
     rank = (rank << 1) | (bits & 1);
     bits >>= 1;
     const count = countOf(code, length);
@@ -59,7 +59,7 @@ export function symbolAt(code: usize, position: u32): u32 {
     rank -= count;
     slot += count;
   }
-  return (LONGEST_CODE << 16) | NO_SYMBOL;
+  return (MAX_CODE << 16) | NO_SYMBOL;
 }
 
 export function lengthExtraBits(symbol: u32): u32 {

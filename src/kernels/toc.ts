@@ -1,7 +1,7 @@
 // The entries of a table of contents. core/archive/toc-fields.ts has the same rules, and finds out why a run ends.
 
 const INT: u32 = 5;
-const LARGEST_STRING: u32 = 256 << 20;
+const MAX_STRING: u32 = 256 << 20;
 
 enum Kind {
   Int,
@@ -33,7 +33,7 @@ function skipField(at: usize, end: usize, kind: Kind, offsetSize: u32): usize {
     if (kind == Kind.Offset) return sign - 1 < 3 ? at + 1 + offsetSize : 0;
     const magnitude = load<u32>(at + 1);
     if (sign) return sign == 1 && magnitude == 1 && kind != Kind.Required ? at + INT : 0;
-    if (magnitude > LARGEST_STRING) return 0;
+    if (magnitude > MAX_STRING) return 0;
     at += kind == Kind.Int ? INT : INT + magnitude;
     if (kind != Kind.StringList) return at;
   }

@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { isMainThread, MessageChannel, Worker, type MessagePort } from 'node:worker_threads';
 import { DumpError, type ErrorCode, type ErrorDetails } from '../core/base/errors.ts';
-import { adopt, detachable, LARGEST_PIECE, takeSpare } from '../core/base/spare-memory.ts';
+import { adopt, detachable, MAX_PIECE, takeSpare } from '../core/base/spare-memory.ts';
 import type { Decoder, StreamCodec } from '../core/codec/decoder.ts';
 import { inSeries } from '../core/codec/series.ts';
 
@@ -125,7 +125,7 @@ class RemoteDecoder implements Decoder {
       const { bytes, error } = await this.nextReply();
       if (error) throw new DumpError(error.code, error.message, error.details);
       if (!bytes) return;
-      if (bytes.buffer.byteLength === LARGEST_PIECE) this.owed++;
+      if (bytes.buffer.byteLength === MAX_PIECE) this.owed++;
       const spare = this.owed > 0 ? takeSpare() : undefined;
       this.send({ type: 'taken', spare }, spare);
       yield adopt(bytes);
@@ -144,7 +144,7 @@ class RemoteDecoder implements Decoder {
   }
 
   private send(request: DecoderRequest, transfer?: Uint8Array<ArrayBuffer>): void {
-    if (transfer?.buffer.byteLength === LARGEST_PIECE) this.owed--;
+    if (transfer?.buffer.byteLength === MAX_PIECE) this.owed--;
     this.port.postMessage(request, transfer && [transfer.buffer]);
   }
 }

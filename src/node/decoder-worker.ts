@@ -8,7 +8,7 @@ import { unpackerFor } from '../core/codec/wasm/zstd-unpacker.ts';
 import type { DecoderReply, DecoderRequest, DecoderStart } from './decoder-thread.ts';
 
 /** One input can hold gigabytes, so decoding waits while this many pieces have not been taken. */
-const MOST_UNTAKEN = 8;
+const MAX_UNTAKEN = 8;
 
 const toolkit = wasmToolkit()!;
 
@@ -24,7 +24,7 @@ function serve(decoder: Decoder, port: MessagePort): void {
       for await (const piece of input ? decoder.decode(adopt(input)) : decoder.finish()) {
         const bytes = detachable(piece);
         reply({ bytes }, [bytes.buffer]);
-        if (++untaken >= MOST_UNTAKEN) await new Promise<void>((resolve) => (wake = resolve));
+        if (++untaken >= MAX_UNTAKEN) await new Promise<void>((resolve) => (wake = resolve));
       }
       reply({});
     } catch (error) {

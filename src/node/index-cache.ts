@@ -8,7 +8,7 @@ import { readAt } from '../core/io/source.ts';
 import type { FileSource } from './file-source.ts';
 
 const FORMAT = 'dumpscope-index 1';
-const LARGEST_CACHE = 128 * MiB;
+const MAX_CACHE = 128 * MiB;
 const SAMPLE = 64 * KiB;
 /** A directory has a file for each large object, and asking about a million at once would fill the memory. */
 const FILES_AT_ONCE = 256;
@@ -80,7 +80,7 @@ export function cacheStore(
 
   async function save(section: string, value: unknown): Promise<void> {
     const json = JSON.stringify(value);
-    if (json.length > LARGEST_CACHE / 2) return;
+    if (json.length > MAX_CACHE / 2) return;
     const path = pathOf(section);
     const draft = `${path}.${randomUUID()}`;
     await mkdir(directory, { recursive: true, mode: 0o700 });
@@ -90,7 +90,7 @@ export function cacheStore(
     } finally {
       await rm(draft, { force: true });
     }
-    await trimCache(directory, LARGEST_CACHE);
+    await trimCache(directory, MAX_CACHE);
   }
 
   return {

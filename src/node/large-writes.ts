@@ -1,7 +1,7 @@
 import { constants } from 'node:fs';
 import { chmod, copyFile, open, type FileHandle } from 'node:fs/promises';
 import { allocate, MiB } from '../core/base/bytes.ts';
-import { giveWay, type Job } from '../core/base/job.ts';
+import { yieldToForeground, type Job } from '../core/base/job.ts';
 import type { ByteSource } from '../core/io/source.ts';
 
 const COPY_STEP = 2 * MiB;
@@ -52,7 +52,7 @@ export async function copyAll(source: ByteSource, file: FileHandle, job: Job): P
         flushing = file.datasync();
         flushing.catch(() => undefined); // Raised when it is next waited for.
       }
-      await giveWay(job);
+      await yieldToForeground(job);
       writing = writeAt(file, buffer.subarray(0, length), at);
       job.onProgress?.({ task: 'Copying', done: at, total });
     }

@@ -22,7 +22,7 @@ export interface FileOptions extends Job {
 
 /** How much may wait for the write before it to end. */
 const WRITE_BEHIND = 3 * MiB;
-const MOST_WAITING = 256;
+const MAX_WAITING = 256;
 
 type Pieces = ByteStream | Iterable<Uint8Array>;
 
@@ -140,7 +140,7 @@ export async function writeToDescriptor(descriptor: number, pieces: Pieces, job:
       waiting.push(piece);
       waitingBytes += piece.length;
       if (!writing) writeWaiting();
-      else if (waitingBytes >= WRITE_BEHIND || waiting.length >= MOST_WAITING) await writing;
+      else if (waitingBytes >= WRITE_BEHIND || waiting.length >= MAX_WAITING) await writing;
     }
   } finally {
     while (writing) await writing;

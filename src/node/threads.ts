@@ -8,7 +8,7 @@ import { DumpError, type ErrorCode, type ErrorDetails } from '../core/base/error
 import { unlessCancelled, type Job, type Progress } from '../core/base/job.ts';
 
 /** Each thread costs some 55 MiB for its own TOC and buffers, and a whole pass is to stay within 256. */
-const MOST_THREADS = 2;
+const MAX_THREADS = 2;
 /** A larger nursery only keeps more dead buffers alive. */
 const NURSERY_MB = 8;
 
@@ -39,7 +39,7 @@ export function identityOf({ header, size, entries }: Archive): string {
 export function threadsFor(archive: Archive, path: string): TaskThread[] {
   const start = { path, encoding: archive.context.encoding, identity: identityOf(archive) };
   return Array.from(
-    { length: Math.min(availableParallelism() - 1, MOST_THREADS) },
+    { length: Math.min(availableParallelism() - 1, MAX_THREADS) },
     () => new WorkerThread(archive, start),
   );
 }

@@ -5,7 +5,7 @@ import { expect, it, onTestFinished } from 'vitest';
 import { emptyTally, sizeClassOf } from '../../src/core/archive/custom/chunk-tally.ts';
 import { ChunkJoiner } from '../../src/core/archive/custom/joiner.ts';
 import { intBytes } from '../../src/core/archive/values.ts';
-import { allocatePiece, LARGEST_PIECE, passOn, recycleIfPassedOn } from '../../src/core/base/spare-memory.ts';
+import { allocatePiece, MAX_PIECE, passOn, recycleIfPassedOn } from '../../src/core/base/spare-memory.ts';
 import { verifyDump } from '../../src/core/features/verify/verify.ts';
 import { writeScript } from '../../src/core/script/script.ts';
 import { writeFileAtomically } from '../../src/node/output.ts';
@@ -31,7 +31,7 @@ it.each([
   const expected = { ...emptyTally(), chunks: lengths.length, payload: Buffer.concat(chunks).length };
   for (const length of lengths) expected.histogram[sizeClassOf(length)]++;
 
-  for (const step of [1001, 70_001, LARGEST_PIECE]) {
+  for (const step of [1001, 70_001, MAX_PIECE]) {
     const tally = emptyTally();
     const joiner = new ChunkJoiner(0, 0, tally);
     const parts = [];
@@ -46,9 +46,9 @@ it.each([
 });
 
 it('reuses only a piece that was passed on whole, and only once', () => {
-  const [kept, cut, passed] = [1, 2, 3].map(() => allocatePiece(LARGEST_PIECE));
+  const [kept, cut, passed] = [1, 2, 3].map(() => allocatePiece(MAX_PIECE));
   [kept, passOn(cut).subarray(1), passOn(passed), passed].forEach(recycleIfPassedOn);
-  const next = [1, 2, 3].map(() => allocatePiece(LARGEST_PIECE).buffer);
+  const next = [1, 2, 3].map(() => allocatePiece(MAX_PIECE).buffer);
   const uses = ({ buffer }) => next.filter((memory) => memory === buffer).length;
   expect([kept, cut, passed].map(uses)).toEqual([0, 0, 1]);
 });

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { DIST } from '../../scripts/lib/paths.js';
-import { giveWay } from '../../src/core/base/job.ts';
+import { yieldToForeground } from '../../src/core/base/job.ts';
 import { Scheduler } from '../../src/engine/scheduler.ts';
 import { EngineProcess } from '../../src/extension/engine-process.ts';
 import { corpusPath } from '../support/corpus.ts';
@@ -89,7 +89,7 @@ describe('the scheduler', () => {
     const controller = new AbortController();
     setImmediate(() => controller.abort());
     const endless = new Scheduler().background(controller, async () => {
-      for (;;) await giveWay(controller);
+      for (;;) await yieldToForeground(controller);
     });
     await expect(endless).rejects.toMatchObject({ code: 'cancelled' });
   });

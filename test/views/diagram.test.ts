@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { catalogOf } from '../../src/core/catalog/catalog.ts';
 import { layOut } from '../../src/core/features/diagram/layout.ts';
 import { toMermaid } from '../../src/core/features/diagram/mermaid.ts';
-import { MOST_TABLES, selectNeighbours, selectSchema } from '../../src/core/features/diagram/select.ts';
+import { MAX_TABLES, selectNeighbours, selectSchema } from '../../src/core/features/diagram/select.ts';
 import { toSvg } from '../../src/core/features/diagram/svg.ts';
 import { openPath } from '../../src/node/open.ts';
 import { corpusPath } from '../support/corpus.ts';
@@ -55,7 +55,7 @@ test('depth widens the neighbourhood, and the bound keeps the nearest', async ()
   expect(selectNeighbours(last, 1)).toMatchObject({ tables: { length: 2 }, leftOut: 0 });
   const { tables, keys, leftOut } = selectNeighbours(last, 2);
   expect(tables.slice(0, 2).map(({ name }) => name)).toEqual([last.name, hub.name]);
-  expect([tables.length, keys.length, leftOut]).toEqual([MOST_TABLES, MOST_TABLES - 1, 201 - MOST_TABLES]);
+  expect([tables.length, keys.length, leftOut]).toEqual([MAX_TABLES, MAX_TABLES - 1, 201 - MAX_TABLES]);
 });
 
 test('odd names stay text in SVG and in Mermaid', async () => {

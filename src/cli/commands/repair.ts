@@ -6,7 +6,7 @@ import { repairDump } from '../../node/repair.ts';
 import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS, withDump } from '../common-options.ts';
 
-const LARGEST_CHUNK = 64 * MiB;
+const MAX_CHUNK = 64 * MiB;
 
 export const command = defineCommand({
   arguments: ['FILE'],
@@ -59,9 +59,9 @@ export const command = defineCommand({
 function chunkSizeOf(text: string): number {
   const [, digits, unit = ''] = /^(\d{1,9}) ?([km]?)(?:i?b)?$/i.exec(text) ?? [];
   const size = Number(digits) * ({ k: KiB, m: MiB }[unit.toLowerCase()] ?? 1);
-  if (size >= 1 && size <= LARGEST_CHUNK) return size;
+  if (size >= 1 && size <= MAX_CHUNK) return size;
   throw new DumpError(
     'usage',
-    `--rechunk takes a size of up to ${formatBytes(LARGEST_CHUNK)}, such as 128k or 1M, not "${text}".`,
+    `--rechunk takes a size of up to ${formatBytes(MAX_CHUNK)}, such as 128k or 1M, not "${text}".`,
   );
 }

@@ -1,7 +1,7 @@
 import { KiB } from '../base/bytes.ts';
 import { DumpError, located, type ErrorDetails } from '../base/errors.ts';
-import { giveWay, type Job } from '../base/job.ts';
-import { allocatePiece, LARGEST_PIECE } from '../base/spare-memory.ts';
+import { yieldToForeground, type Job } from '../base/job.ts';
+import { allocatePiece, MAX_PIECE } from '../base/spare-memory.ts';
 import { prefetch } from '../base/streams.ts';
 import type { Decoder, DecoderFactory, DecoderOptions, StreamCodec } from '../codec/decoder.ts';
 import type { ByteSource } from '../io/source.ts';
@@ -76,7 +76,7 @@ export class DataStream {
 
   /** The bytes as stored, still compressed. */
   async *stored(options: ReadOptions = {}): AsyncGenerator<StoredPiece> {
-    const largest = options.stepSize ?? LARGEST_PIECE;
+    const largest = options.stepSize ?? MAX_PIECE;
     let step = FIRST_STEP / 2;
     try {
       for await (const piece of this.reader(
@@ -84,7 +84,7 @@ export class DataStream {
         () => (step = Math.min(step * 2, largest)),
         options,
       )) {
-        await giveWay(options);
+        await yieldToForeground(options);
         yield piece;
       }
     } catch (error) {
@@ -192,7 +192,7 @@ class Decoding {
 
   private async *emit(output: AsyncIterable<Uint8Array>): AsyncGenerator<DataPiece> {
     for await (const bytes of output) {
-      await giveWay(this.options);
+      await yieldToForeground(this.options);
       const { origin, position, checkpoint } = this;
       if (bytes.length === 0 || !origin) continue;
       yield { bytes, start: origin.start, end: origin.end, position, checkpoint };

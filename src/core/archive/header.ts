@@ -9,7 +9,7 @@ export const CUSTOM_FORMAT = 1;
 const OLDEST_VERSION = 10;
 export const NEWEST_VERSION = 16;
 const FIXED_PART = 11;
-const LONGEST_STRING = 4 * KiB;
+const MAX_STRING = 4 * KiB;
 export const COMPRESSIONS: readonly Compression[] = ['none', 'gzip', 'lz4', 'zstd'];
 
 export interface StoredHeader {
@@ -38,7 +38,7 @@ export async function readHeader(scanner: Scanner): Promise<StoredHeader> {
   }
 
   async function string(): Promise<Raw | null> {
-    const length = await int(LONGEST_STRING);
+    const length = await int(MAX_STRING);
     return length < 0 ? null : toRaw(await take(length));
   }
 

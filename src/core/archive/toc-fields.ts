@@ -6,7 +6,7 @@ import { CUSTOM_FORMAT } from './header.ts';
 import { Slot, SLOTS, suitsKernel, TocPage, type TocSettings } from './toc-page.ts';
 import { INT_SIZE, NO_DATA, OFFSET_UNKNOWN } from './values.ts';
 
-export const LARGEST_ENTRY = 256 * MiB;
+export const MAX_ENTRY = 256 * MiB;
 const SMALLEST_ENTRY = 14 * INT_SIZE;
 /** An id, a flag and an OID of ten digits: enough to tell whether an entry starts here. */
 export const ENTRY_SIGNATURE = 3 * INT_SIZE + 10;
@@ -85,7 +85,7 @@ function locateFields(
       }
       const magnitude = view.getInt32(at + 1, true);
       isNull = sign !== 0;
-      if (magnitude < 0 || magnitude > LARGEST_ENTRY) return MALFORMED;
+      if (magnitude < 0 || magnitude > MAX_ENTRY) return MALFORMED;
       if (isNull && (sign !== 1 || magnitude !== 1 || kind === Kind.Required)) return MALFORMED;
       at += INT_SIZE + (isNull || kind === Kind.Int ? 0 : magnitude);
     } while (kind === Kind.StringList && !isNull);

@@ -8,12 +8,12 @@ import type { ByteSource } from '../io/source.ts';
 import type { Format, Header, TocLayout } from './archive.ts';
 import { NEWEST_VERSION, readHeader, type StoredHeader } from './header.ts';
 import { entriesOf, TocEntry } from './toc-entry.ts';
-import { ENTRY_SIGNATURE, fieldsOf, LARGEST_ENTRY, readPage, startsEntry } from './toc-fields.ts';
+import { ENTRY_SIGNATURE, fieldsOf, MAX_ENTRY, readPage, startsEntry } from './toc-fields.ts';
 import { looksSound, mendEntries } from './toc-mending.ts';
 import type { TocPage, TocSettings } from './toc-page.ts';
 import { INT_SIZE, intAt } from './values.ts';
 
-const LARGEST_TOC = 2048 * MiB;
+const MAX_TOC = 2048 * MiB;
 /** How far past a damaged entry the next one is looked for. */
 const RESYNC_REACH = 1 * MiB;
 
@@ -114,8 +114,8 @@ export async function readEntries(
       list.length += page.rows;
       list.end = scanner.position;
     }
-    if (list.end - start > LARGEST_TOC) {
-      throw new DumpError('limit', `The table of contents is larger than ${formatBytes(LARGEST_TOC)}.`);
+    if (list.end - start > MAX_TOC) {
+      throw new DumpError('limit', `The table of contents is larger than ${formatBytes(MAX_TOC)}.`);
     }
     job.onProgress?.({
       task: 'Reading the table of contents',
@@ -123,7 +123,7 @@ export async function readEntries(
       total: count,
       unit: 'entries',
     });
-    const mayGrow = why === 'incomplete' && scanner.available <= LARGEST_ENTRY;
+    const mayGrow = why === 'incomplete' && scanner.available <= MAX_ENTRY;
     if (mayGrow && (await refill(scanner, Math.max(readSize, scanner.available)))) continue;
     if (list.length + problems.length >= count && why !== 'malformed') break;
 

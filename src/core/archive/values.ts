@@ -20,4 +20,4 @@ export const OFFSET_KNOWN = 2;
 export const NO_DATA = 3;
 
 /** PostgreSQL cannot allocate more at once, so no string or chunk is longer. */
-export const LARGEST_VALUE = 2 ** 30;
+export const MAX_VALUE = 2 ** 30;

@@ -28,7 +28,7 @@ export function pace(signal: AbortSignal, pacer: Pacer): void {
 }
 
 /** A place where long work can be held up or stopped. */
-export async function giveWay(job: Job): Promise<void> {
+export async function yieldToForeground(job: Job): Promise<void> {
   await (job.signal && pacers.get(job.signal)?.());
   throwIfCancelled(job);
 }

@@ -1,11 +1,11 @@
 const DEVICE = /^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³]) *(\.|$)/i;
 /** Characters, each of up to four bytes, that leave room for a suffix within 255 bytes. */
-const LONGEST_STEM = 58;
+const MAX_STEM = 58;
 
 /** Makes any text the stem of a file name that is safe on every system. */
 export function safeStem(name: string): string {
   const cleaned = name.normalize().replace(/[<>:"/\\|?*\p{C}\p{Zl}\p{Zp}]|^[-. ]|[. ]$/gu, '_');
-  const fits = new TextEncoder().encode(cleaned).length <= 4 * LONGEST_STEM;
-  const stem = fits ? cleaned : [...cleaned].slice(0, LONGEST_STEM).join('');
+  const fits = new TextEncoder().encode(cleaned).length <= 4 * MAX_STEM;
+  const stem = fits ? cleaned : [...cleaned].slice(0, MAX_STEM).join('');
   return stem === '' || DEVICE.test(stem) ? `_${stem}` : stem;
 }

@@ -4,12 +4,12 @@ import { allocate, copyOf, KiB, MiB } from './bytes.ts';
 // So the large pieces of a stream have one size, and a receiver that has done with one can give it back.
 
 /** The most that one piece of stored or decoded data holds. */
-export const LARGEST_PIECE = 1 * MiB;
+export const MAX_PIECE = 1 * MiB;
 /** A piece keeps all its memory alive, so a short one gets memory of its own size. */
-export const WORTH_REUSING = LARGEST_PIECE / 4;
+export const WORTH_REUSING = MAX_PIECE / 4;
 const TINY = 2 * KiB;
 const PIECES_OF_A_LONG_PASS = 24;
-const MOST_SPARE = 12;
+const MAX_SPARE = 12;
 
 let freshPieces = 0;
 const reusable = new WeakSet<ArrayBufferLike>();
@@ -21,7 +21,7 @@ let spare: WeakRef<ArrayBufferLike[]> | undefined;
 export function allocatePiece(length: number): Uint8Array {
   // Node cuts these from a shared block, which spares each of a million tiny streams an allocation.
   if (length < TINY) return Buffer.allocUnsafe(length);
-  if (length < WORTH_REUSING || length > LARGEST_PIECE) return allocate(length);
+  if (length < WORTH_REUSING || length > MAX_PIECE) return allocate(length);
   const memory = spare?.deref()?.pop() ?? freshMemory();
   reusable.add(memory);
   return Buffer.from(memory, 0, length);
@@ -31,7 +31,7 @@ function freshMemory(): ArrayBufferLike {
   // Readers of rows leave their pieces to the collector. glibc hands freed memory back to the system, to be faulted
   // in again, unless it has seen a block freed that is about half as large. This one is never touched.
   if (++freshPieces === PIECES_OF_A_LONG_PASS) allocate(30 * MiB);
-  return allocate(LARGEST_PIECE).buffer;
+  return allocate(MAX_PIECE).buffer;
 }
 
 /** For the receiver of a whole piece, once nothing refers to any part of it. */
@@ -39,7 +39,7 @@ export function recycle({ buffer }: Uint8Array): void {
   if (!reusable.delete(buffer)) return;
   const list = spare?.deref();
   if (!list) spare = new WeakRef([buffer]);
-  else if (list.length < MOST_SPARE) list.push(buffer);
+  else if (list.length < MAX_SPARE) list.push(buffer);
 }
 
 /** Says that a piece is passed on whole, and that no part of it is kept. Only then may a writer recycle it. */
@@ -60,7 +60,7 @@ export function detachable(piece: Uint8Array): Uint8Array<ArrayBuffer> {
 
 /** Takes in a piece from another thread. */
 export function adopt({ buffer, byteOffset, length }: Uint8Array): Uint8Array {
-  if (buffer.byteLength === LARGEST_PIECE) reusable.add(buffer);
+  if (buffer.byteLength === MAX_PIECE) reusable.add(buffer);
   return Buffer.from(buffer, byteOffset, length);
 }
 

@@ -1,7 +1,7 @@
 import type { Archive } from '../archive/archive.ts';
 import type { Entry } from '../archive/entry.ts';
 import { DumpError } from '../base/errors.ts';
-import { giveWay, type Job } from '../base/job.ts';
+import { yieldToForeground, type Job } from '../base/job.ts';
 import { Inheritance } from './inheritance.ts';
 import type { BaseType, ForeignKey, Table, TableKind, TableName } from './model.ts';
 import { Names, ownName, type Scope } from './names.ts';
@@ -111,7 +111,7 @@ export class Catalog {
   async gatherAhead(job: Job): Promise<void> {
     for (const gather of [(end: number) => this.related(end), (end: number) => this.findReferring(end)]) {
       for (let done = 0; done < this.archive.entries.length; done += ENTRIES_IN_A_STEP) {
-        await giveWay(job);
+        await yieldToForeground(job);
         gather(done + ENTRIES_IN_A_STEP);
       }
     }

@@ -1,4 +1,4 @@
-import { LARGEST_PIECE } from '../base/spare-memory.ts';
+import { MAX_PIECE } from '../base/spare-memory.ts';
 import type { Decoder, StreamCodec } from './decoder.ts';
 import { DeflateFrames } from './deflate-frames.ts';
 import { FrameReader, type Step } from './frame-reader.ts';
@@ -8,7 +8,7 @@ import { ZstdFrames } from './zstd-frames.ts';
 
 class Verbatim extends FrameReader<object, never> {
   protected *step(): Step {
-    yield this.input.take(LARGEST_PIECE);
+    yield this.input.take(MAX_PIECE);
     return this.input.length > 0;
   }
 

@@ -1,6 +1,6 @@
 import { MiB } from '../base/bytes.ts';
 import { DumpError, type ErrorDetails } from '../base/errors.ts';
-import { LARGEST_PIECE } from '../base/spare-memory.ts';
+import { MAX_PIECE } from '../base/spare-memory.ts';
 import { addToChecksum, type Checksum } from './checksum.ts';
 import type { Decoder, StreamCodec } from './decoder.ts';
 import { Input } from './input.ts';
@@ -119,7 +119,7 @@ export abstract class FrameReader<
 
   /** Copies output into pieces that are the receiver's own. Each costs a trip through every layer, so they are few. */
   private *gather(outputs: Iterable<Uint8Array>): Generator<Uint8Array, void> {
-    const pieces = new Pieces(Math.min(this.input.length * USUAL_RATIO, LARGEST_PIECE));
+    const pieces = new Pieces(Math.min(this.input.length * USUAL_RATIO, MAX_PIECE));
     try {
       for (const output of outputs) {
         if (this.place.sum) addToChecksum(this.place.sum, output, this.toolkit.mix);

@@ -1,7 +1,7 @@
 import { NO_BYTES } from '../base/bytes.ts';
-import { allocatePiece, LARGEST_PIECE, recycle, WORTH_REUSING } from '../base/spare-memory.ts';
+import { allocatePiece, MAX_PIECE, recycle, WORTH_REUSING } from '../base/spare-memory.ts';
 
-/** Gathers runs of bytes, of any length, into pieces of up to `LARGEST_PIECE`. */
+/** Gathers runs of bytes, of any length, into pieces of up to `MAX_PIECE`. */
 export class Pieces {
   private piece = NO_BYTES;
   private length = 0;
@@ -12,10 +12,10 @@ export class Pieces {
   /** Gives the pieces that `bytes` fill. */
   *add(bytes: Uint8Array): Generator<Uint8Array, void> {
     // A receiver that needs the run whole would have to join it again.
-    if (this.length + bytes.length > LARGEST_PIECE && bytes.length <= LARGEST_PIECE) yield* this.flush();
+    if (this.length + bytes.length > MAX_PIECE && bytes.length <= MAX_PIECE) yield* this.flush();
     for (let at = 0; at < bytes.length;) {
       if (this.length === 0) {
-        this.piece = allocatePiece(Math.min(Math.max(this.expected, bytes.length - at), LARGEST_PIECE));
+        this.piece = allocatePiece(Math.min(Math.max(this.expected, bytes.length - at), MAX_PIECE));
         this.expected = 2 * this.piece.length;
       }
       const part = bytes.subarray(at, at + this.piece.length - this.length);

@@ -10,7 +10,7 @@ import { ZSTD_MAGIC } from './sniff.ts';
 import { ZSTD_BLOCK_SIZE, type Toolkit } from './toolkit.ts';
 
 /** What `zstd:long` and level 22 use, and the most that pg_restore accepts. */
-const LARGEST_WINDOW = 128 * MiB;
+const MAX_WINDOW = 128 * MiB;
 
 const FLAG = { checksum: 0x04, reserved: 0x08, singleSegment: 0x20 };
 export const BLOCK = { raw: 0, repeated: 1, compressed: 2, reserved: 3 };
@@ -35,8 +35,8 @@ export class ZstdFrames extends BlockFrames<Frame> {
       throw this.corrupt('a frame asks for a dictionary');
     const size = littleEndian(header.subarray(sizeAt)) + (sizeLength === 2 ? 256 : 0);
     const window = isSingleSegment ? size : KiB * 2 ** (header[5]! >> 3) * (1 + (header[5]! & 7) / 8);
-    if (window > LARGEST_WINDOW) {
-      const message = `The zstd data needs a window of ${formatBytes(window)}; the limit is ${formatBytes(LARGEST_WINDOW)}.`;
+    if (window > MAX_WINDOW) {
+      const message = `The zstd data needs a window of ${formatBytes(window)}; the limit is ${formatBytes(MAX_WINDOW)}.`;
       throw new DumpError('limit', message, { hint: 'Decompress it first, with zstd -d --long=31.' });
     }
     const frame = {

@@ -1,6 +1,6 @@
 import { MiB } from '../base/bytes.ts';
 import { DumpError } from '../base/errors.ts';
-import { giveWay, type Job } from '../base/job.ts';
+import { yieldToForeground, type Job } from '../base/job.ts';
 import { Lock } from '../base/lock.ts';
 import type { ByteStream } from '../base/streams.ts';
 import type { ByteSource } from './source.ts';
@@ -43,7 +43,7 @@ export class StreamSource implements ByteSource {
     while (this.keptTo < offset && (await this.lock.run(() => this.pull()))) {
       await this.lock.run(() => Promise.resolve(this.dropBefore(this.keptTo - KEPT_BEHIND)));
       job.onProgress?.({ task: 'Reading up to the data', done: this.keptTo, total: offset });
-      await giveWay(job);
+      await yieldToForeground(job);
     }
   }
 

@@ -1,13 +1,13 @@
 import { fromUtf8, KiB, MiB, startsWith, toRaw } from '../base/bytes.ts';
 import { DumpError, isDamage } from '../base/errors.ts';
-import { giveWay, type Job } from '../base/job.ts';
+import { yieldToForeground, type Job } from '../base/job.ts';
 import { Lock } from '../base/lock.ts';
 import type { Folder, Member } from './folder.ts';
 import { Scanner } from './scanner.ts';
 import { readAt, sliceSource, type ByteSource } from './source.ts';
 
 const TAR_BLOCK = 512;
-const LARGEST_EXTENDED_HEADER = 64 * KiB;
+const MAX_EXTENDED_HEADER = 64 * KiB;
 /** After damage, this much is searched for a header between two chances to stop. */
 const SEARCH_STEP = 1 * MiB;
 const CHECKSUM_AT = 148;
@@ -79,7 +79,7 @@ export class TarFolder implements Folder {
 
   private async advance(job: Job): Promise<void> {
     const known = this.found.length;
-    await giveWay(job);
+    await yieldToForeground(job);
     await this.source.reach?.(this.scanner.position, job);
     await this.lock.run(async () => {
       try {
@@ -124,7 +124,7 @@ export class TarFolder implements Folder {
   }
 
   private async readExtended(type: 'L' | 'x', start: number, size: number): Promise<typeof this.extended> {
-    const text = fromUtf8(await readAt(this.source, start, Math.min(size, LARGEST_EXTENDED_HEADER)));
+    const text = fromUtf8(await readAt(this.source, start, Math.min(size, MAX_EXTENDED_HEADER)));
     if (type === 'L') return { name: text.split('\0', 1)[0] };
     const paxSize = /^\d+ size=(\d+)$/m.exec(text)?.[1];
     return { name: /^\d+ path=(.*)$/m.exec(text)?.[1], size: paxSize ? Number(paxSize) : undefined };

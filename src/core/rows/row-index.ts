@@ -46,7 +46,7 @@ const SHARED_BUDGET = new MarkBudget();
 /** The first matches of a filter are kept, as a few rows may lie gigabytes apart. */
 const KEPT_MATCHES = 16 * MiB;
 const SLICE_OVERHEAD = 400;
-const MOST_STORED_MARKS = 20_000;
+const MAX_STORED_MARKS = 20_000;
 
 /** Any row of a table at once. Pages can be read before, during and after the pass that `build` makes. */
 export class RowIndex {
@@ -275,7 +275,7 @@ export class RowIndex {
   private async storeMarks(): Promise<void> {
     const marks = this.marks.all.slice(1);
     if (!this.section || marks.length === 0 || !marks.every(isStoredMark)) return;
-    const stride = Math.ceil(marks.length / MOST_STORED_MARKS);
+    const stride = Math.ceil(marks.length / MAX_STORED_MARKS);
     const spaced = marks.filter((_, at) => at % stride === 0);
     await this.selection.archive.context.store.save(this.section, spaced);
   }

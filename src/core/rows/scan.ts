@@ -20,7 +20,7 @@ import type { RawBatch } from './row.ts';
 import { withinStringLimit } from './string-limit.ts';
 
 /** Just under the longest string that V8 can make. */
-const LARGEST_ROW = 500 * MiB;
+const MAX_ROW = 500 * MiB;
 const SMALL = 64 * KiB;
 
 /** A place between two rows of one entry, from which reading can go on. */
@@ -146,8 +146,8 @@ export class RowScan {
       if (this.pendingLength === 0) this.start = piece.start;
       this.pending.push(part);
       this.pendingLength += part.length;
-      if (this.pendingLength > LARGEST_ROW) {
-        return { code: 'limit', problem: `is larger than ${formatBytes(LARGEST_ROW)}` };
+      if (this.pendingLength > MAX_ROW) {
+        return { code: 'limit', problem: `is larger than ${formatBytes(MAX_ROW)}` };
       }
       if (this.pendingLength < this.retryAt || indexOf(part, LF) < 0) continue;
       const before = this.position;
@@ -170,7 +170,7 @@ export class RowScan {
     this.pendingLength = all.length - used;
     this.position += used;
     const unparsed = lines.length - used;
-    this.retryAt = unparsed > SMALL ? Math.min(2 * unparsed, LARGEST_ROW - 16 * MiB) : 0;
+    this.retryAt = unparsed > SMALL ? Math.min(2 * unparsed, MAX_ROW - 16 * MiB) : 0;
     if (count > 0) {
       if (undecoded) this.noticeStrays();
       const firstRow = this.rows;

@@ -9,7 +9,7 @@ import type { NameFilters, ScriptOptions } from './options.ts';
 import { NAME_FLAGS, nameKindOf, select } from './selection.ts';
 
 /** Beyond this a command is no longer one to read, and nears what Windows can run. */
-const LONGEST_FLAGS = 2000;
+const MAX_FLAGS = 2000;
 
 export interface CommandTarget {
   /** Of the dump. */
@@ -85,7 +85,7 @@ function nameFlags(archive: Archive, options: ScriptOptions, shell: Shell): stri
     const flags = (Object.keys(filters) as (keyof NameFilters)[]).flatMap((kind) =>
       filters[kind]!.flatMap((name) => [NAME_FLAGS[kind], name]),
     );
-    if (flags.join(' ').length > LONGEST_FLAGS || !flags.every((flag) => survives(flag, archive, shell)))
+    if (flags.join(' ').length > MAX_FLAGS || !flags.every((flag) => survives(flag, archive, shell)))
       continue;
     const chosen = chosenBy(filters);
     if (chosen.length === wanted.length && chosen.every((entry, at) => entry === wanted[at])) return flags;

@@ -1,5 +1,5 @@
 import { DumpError } from '../../core/base/errors.ts';
-import { giveWay, type Job } from '../../core/base/job.ts';
+import { yieldToForeground, type Job } from '../../core/base/job.ts';
 import type { ByteStream } from '../../core/base/streams.ts';
 import { catalogOf } from '../../core/catalog/catalog.ts';
 import { lineCount } from '../../core/features/diff/changes.ts';
@@ -82,7 +82,7 @@ class ChangeRows implements RowSet {
     const direction = backwards ? -1 : 1;
     const first = Math.floor(from.row / FIND_STEP) * FIND_STEP;
     for (let start = first; start >= 0 && start < this.rows; start += direction * FIND_STEP) {
-      await giveWay(job);
+      await yieldToForeground(job);
       const { rows } = await this.page(start, FIND_STEP, job);
       const hits = rows
         .flatMap((cells, at) =>

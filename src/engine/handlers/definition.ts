@@ -10,9 +10,9 @@ import type { CallHandlers } from '../handler.ts';
 import { labelOf } from '../labels.ts';
 import type { Session } from '../session.ts';
 
-const LONGEST_SQL = 200_000;
-const LONGEST_ATTACHMENT = 5_000;
-const MOST_LINKS = 200;
+const MAX_SQL = 200_000;
+const MAX_ATTACHMENT = 5_000;
+const MAX_LINKS = 200;
 
 export const definitionCalls: CallHandlers<DefinitionCalls> = {
   'definition.get'(session, params): Definition {
@@ -24,11 +24,11 @@ export const definitionCalls: CallHandlers<DefinitionCalls> = {
     const dependants = catalog.dependants(entry).filter((other) => !shownBelow.has(other));
     const hasRows = table && (table.data.length > 0 || table.children.length > 0);
     return {
-      ...sqlOf(entry, LONGEST_SQL),
+      ...sqlOf(entry, MAX_SQL),
       facts: factsOf(session, entry),
       dependsOn: some(dependenciesOf(session, entry, table), labelOf),
       neededBy: some(dependants, labelOf),
-      attachments: some(attachments.toSorted(byKind), (other) => sqlOf(other, LONGEST_ATTACHMENT)),
+      attachments: some(attachments.toSorted(byKind), (other) => sqlOf(other, MAX_ATTACHMENT)),
       table: hasRows ? table.id : undefined,
     };
   },
@@ -41,7 +41,7 @@ function byKind(a: Entry, b: Entry): number {
 }
 
 function some<Item>(entries: readonly Entry[], describe: (entry: Entry) => Item): Some<Item> {
-  return { items: entries.slice(0, MOST_LINKS).map(describe), total: entries.length };
+  return { items: entries.slice(0, MAX_LINKS).map(describe), total: entries.length };
 }
 
 function sqlOf(entry: Entry, longest: number): EntrySql {

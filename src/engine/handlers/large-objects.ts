@@ -18,7 +18,7 @@ import { sessionState } from '../session-state.ts';
 
 const PREVIEW_BYTES = 64 * KiB;
 const SNIFFED_BYTES = 1 * KiB;
-const LARGEST_IMAGE = 16 * MiB;
+const MAX_IMAGE = 16 * MiB;
 /** A dump stores no sizes, so the list reads each object on screen, but only this far. */
 const MEASURED_BYTES = 16 * MiB;
 
@@ -70,7 +70,7 @@ export const largeObjectCalls: CallHandlers<LargeObjectCalls> = {
       for await (const bytes of data.bytes(job)) {
         held?.push(bytes);
         size += bytes.length;
-        if (held && size > (imageType(held[0]!) ? LARGEST_IMAGE : PREVIEW_BYTES)) show(false);
+        if (held && size > (imageType(held[0]!) ? MAX_IMAGE : PREVIEW_BYTES)) show(false);
         job.onProgress({ task: `Reading large object ${oid}`, done: size });
       }
       show(true);

@@ -1,7 +1,7 @@
 import { describeDump } from '../../core/archive/describe.ts';
 import type { Entry } from '../../core/archive/entry.ts';
 import { MiB } from '../../core/base/bytes.ts';
-import { giveWay, type Job } from '../../core/base/job.ts';
+import { yieldToForeground, type Job } from '../../core/base/job.ts';
 import { catalogOf } from '../../core/catalog/catalog.ts';
 import type { Table } from '../../core/catalog/model.ts';
 import { countRows, knownCount, saveCounts, type RowCount } from '../../core/rows/counts.ts';
@@ -92,7 +92,7 @@ async function countAll(
   const total = totalOf(sizes);
   let before = 0;
   for (const [entry, size] of sizes) {
-    await giveWay(job);
+    await yieldToForeground(job);
     const task = `Counting rows of ${entry.qualifiedName}`;
     const onProgress = ({ done }: { done: number }): void =>
       job.onProgress?.({ task, done: before + Math.min(done, size), total });

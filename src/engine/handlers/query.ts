@@ -13,7 +13,7 @@ import { withRelation } from '../query/relations.ts';
 import { columnsOf } from '../query/row-sets.ts';
 
 /** Past this many tables, completion offers their names only. */
-const MOST_TABLES_WITH_COLUMNS = 5000;
+const MAX_TABLES_WITH_COLUMNS = 5000;
 
 const KEYWORDS = 'SELECT DISTINCT upper(keyword_name) FROM duckdb_keywords()';
 const FUNCTIONS = `SELECT DISTINCT function_name FROM duckdb_functions()
@@ -29,7 +29,7 @@ export const queryCalls: CallHandlers<QueryCalls> = {
   'query.tables': ({ archive }) =>
     catalogOf(archive)
       .tables.filter((table) => table.kind !== 'foreign table')
-      .map((table, at) => describeTable(table, at < MOST_TABLES_WITH_COLUMNS)),
+      .map((table, at) => describeTable(table, at < MAX_TABLES_WITH_COLUMNS)),
 
   'query.vocabulary': async (session, _, job) => {
     const database = await databaseOf(session);

@@ -11,7 +11,7 @@ import { tableChoices, tableFacts, tableFiles, tableSet } from '../rows/table-fa
 import { bytesOf, readRow, valuePiece } from '../rows/values.ts';
 
 const COUNT_INTERVAL = 100;
-const LONGEST_FILTER_VALUE = 64 * KiB;
+const MAX_FILTER_VALUE = 64 * KiB;
 
 export const rowsCalls: CallHandlers<RowsCalls> = {
   'rows.tables': tableChoices,
@@ -57,7 +57,7 @@ export const rowsCalls: CallHandlers<RowsCalls> = {
       return columns.map((name) => {
         const cell = cells[rows.columns.findIndex((column) => column.name === name)];
         if (cell === undefined) throw new DumpError('not-found', `The dump holds no values of "${name}".`);
-        if (cell === null || cell.length <= LONGEST_FILTER_VALUE) return cell;
+        if (cell === null || cell.length <= MAX_FILTER_VALUE) return cell;
         throw new DumpError('limit', `This value of "${name}" is too long to filter by.`);
       });
     }),

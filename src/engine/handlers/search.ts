@@ -10,8 +10,8 @@ import type { CallHandlers } from '../handler.ts';
 import { labelOf } from '../labels.ts';
 
 /** So that a common word in one table does not hide the other tables. */
-const MOST_IN_A_TABLE = 1_000;
-const MOST_MATCHES = 20_000;
+const MAX_IN_A_TABLE = 1_000;
+const MAX_MATCHES = 20_000;
 
 export const searchCalls: CallHandlers<SearchCalls> = {
   'search.run': (session, request, job) =>
@@ -19,11 +19,11 @@ export const searchCalls: CallHandlers<SearchCalls> = {
       const options = {
         tables: request.rows ? () => true : undefined,
         definitions: request.definitions ? () => true : undefined,
-        limitPerTable: MOST_IN_A_TABLE,
+        limitPerTable: MAX_IN_A_TABLE,
       };
       let matches = 0;
       for await (const finding of searchInterruptibly(session.archive, request, options, job)) {
-        if (matches >= MOST_MATCHES) return { complete: false };
+        if (matches >= MAX_MATCHES) return { complete: false };
         report(shown(finding));
         if (finding.kind === 'damage') session.noteDamage(finding.error);
         else matches += finding.kind === 'cells' ? finding.hits.length : 1;

@@ -14,7 +14,7 @@ import { tableOf } from '../rows/table-rows.ts';
 import { sessionState } from '../session-state.ts';
 import type { Session } from '../session.ts';
 
-const MOST_SELECTED = 1_000_000;
+const MAX_SELECTED = 1_000_000;
 
 /** The rows that were counted last are about to be written, perhaps in both forms. */
 const latestOf = sessionState<{ key?: string; subset?: Subset }>(() => ({}));
@@ -31,8 +31,8 @@ function placesOf(
       const first = start + places.size;
       page.rows.forEach((_, at) => places.add(page.sourceRows?.[at] ?? first + at));
       job.onProgress?.({ task: 'Reading the selection', done: places.size, unit: 'rows' });
-      if (places.size > MOST_SELECTED) {
-        throw new DumpError('limit', `More than ${plural(MOST_SELECTED, 'row')} are selected.`, {
+      if (places.size > MAX_SELECTED) {
+        throw new DumpError('limit', `More than ${plural(MAX_SELECTED, 'row')} are selected.`, {
           hint: 'Choose them with a filter instead.',
         });
       }

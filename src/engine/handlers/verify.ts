@@ -8,7 +8,7 @@ import type { CallHandlers } from '../handler.ts';
 import { labelOf } from '../labels.ts';
 import type { Session } from '../session.ts';
 
-const MOST_PROBLEMS = 100;
+const MAX_PROBLEMS = 100;
 
 export const verifyCalls: CallHandlers<VerifyCalls> = {
   async 'verify.run'(session, _, job) {
@@ -30,7 +30,7 @@ export const verifyCalls: CallHandlers<VerifyCalls> = {
       sound: verdict === 'sound',
       summary,
       checksummed,
-      problems: ofFile.slice(0, MOST_PROBLEMS).map(toFailure),
+      problems: ofFile.slice(0, MAX_PROBLEMS).map(toFailure),
       notes,
       entries: all.map((one) => marked(session, one)),
     };

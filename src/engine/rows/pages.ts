@@ -6,8 +6,8 @@ import type { RowSet, WholePage } from './row-set.ts';
 import { cutShort } from './values.ts';
 
 const FIRST_STEP = 2;
-const MOST_ROWS = 4096;
-const MOST_TEXT = 2 * MiB;
+const MAX_ROWS = 4096;
+const MAX_TEXT = 2 * MiB;
 
 const locks = new WeakMap<RowSet, Lock>();
 
@@ -26,7 +26,7 @@ export async function* readInSteps(
     if (page.rows.length < wanted) return;
     row += wanted;
     const text = page.rows.flat().reduce((sum, cell) => sum + (cell?.length ?? 0) + 1, 1);
-    step = Math.min(Math.ceil((wanted * MOST_TEXT) / text), wanted * 32, MOST_ROWS);
+    step = Math.min(Math.ceil((wanted * MAX_TEXT) / text), wanted * 32, MAX_ROWS);
   }
 }
 

@@ -8,11 +8,11 @@ import type { Cell, Column, ValueForm, ValuePiece } from '../../protocol/rows.ts
 import { indentJson, isJsonDocument } from './indent-json.ts';
 import type { RowSet } from './row-set.ts';
 
-const LONGEST_IN_PAGE = 256;
+const MAX_IN_PAGE = 256;
 const TEXT_PIECE = 64 * KiB;
 const HEX_PIECE = 16 * KiB;
-const LARGEST_IMAGE = 16 * MiB;
-const LARGEST_JSON = 8 * MiB;
+const MAX_IMAGE = 16 * MiB;
+const MAX_JSON = 8 * MiB;
 
 export async function readRow(set: RowSet, row: number, job: Job): Promise<Row> {
   const [found] = (await set.page(row, 1, job)).rows;
@@ -21,9 +21,9 @@ export async function readRow(set: RowSet, row: number, job: Job): Promise<Row> 
 }
 
 export function cutShort(value: string | null): Cell {
-  if (value === null || value.length <= LONGEST_IN_PAGE) return value;
+  if (value === null || value.length <= MAX_IN_PAGE) return value;
   // A slice alone would keep the whole value in memory.
-  return { start: structuredClone(value.slice(0, characterEdge(value, LONGEST_IN_PAGE))) };
+  return { start: structuredClone(value.slice(0, characterEdge(value, MAX_IN_PAGE))) };
 }
 
 /** What a `bytea` holds, from either of its output formats; undefined for any other value. */
@@ -47,8 +47,8 @@ export function valuePiece(
 ): ValuePiece {
   const bytes = bytesOf(value, column);
   const image = bytes && imageType(bytes);
-  const json = !bytes && value.length <= LARGEST_JSON && isJsonDocument(value);
-  const possible = { image: image && bytes.length <= LARGEST_IMAGE, hex: bytes, json, text: true };
+  const json = !bytes && value.length <= MAX_JSON && isJsonDocument(value);
+  const possible = { image: image && bytes.length <= MAX_IMAGE, hex: bytes, json, text: true };
   const forms = (Object.keys(possible) as ValueForm[]).filter((form) => possible[form]);
   const form = wanted && forms.includes(wanted) ? wanted : forms[0]!;
   const whole = {

@@ -12,7 +12,7 @@ import { editorOf, type Commands, type Workbench } from '../workbench.ts';
 import { fileOf, openDump } from './open.ts';
 
 const LIKELY_DUMP = /\.(dump|pgdump|dmp|backup|sql|tar|tgz|zip)(\.(gz|lz4|zst))?$/i;
-const MOST_NEIGHBOURS = 200;
+const MAX_NEIGHBOURS = 200;
 
 interface Choice extends vscode.QuickPickItem {
   choose?: () => Thenable<vscode.Uri | undefined> | vscode.Uri;
@@ -54,7 +54,7 @@ async function chooseOther({ editors }: Workbench, document: DumpDocument): Prom
   const neighbours = listed
     .flatMap(([name, type]) => (type & vscode.FileType.File && LIKELY_DUMP.test(name) ? name : []))
     .sort()
-    .slice(-MOST_NEIGHBOURS)
+    .slice(-MAX_NEIGHBOURS)
     .map((name) => vscode.Uri.joinPath(folder, name));
   const seen = new Set([document.file.root.toString()]);
   const section = (label: string, uris: vscode.Uri[]): Choice[] => [

@@ -11,7 +11,7 @@ import { editorOf, type Clicked, type Commands, type Workbench } from '../workbe
 type Item = vscode.QuickPickItem & { entry: number };
 
 const TITLE = 'Go to Object';
-const MOST_MATCHES = 200;
+const MAX_MATCHES = 200;
 
 function toItem({ id, type, schema, name, database, file }: Match): Item {
   return {
@@ -36,7 +36,7 @@ function pickEntry(engine: EnginePeer): Promise<number | undefined> {
   const search = (text: string): void => {
     pick.busy = true;
     const found: Promise<Item[]> = engine
-      .call('tree.search', { text, limit: MOST_MATCHES })
+      .call('tree.search', { text, limit: MAX_MATCHES })
       .then(({ matches, total }) => {
         const items = matches.map(toItem);
         if (searching !== found) return items;

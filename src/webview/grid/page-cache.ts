@@ -2,7 +2,7 @@ import type { Cell, Page, PageRequest } from '../../protocol/rows.ts';
 
 const PAGE_ROWS = 64;
 const PAGE_COLUMNS = 64;
-const MOST_PAGES = 48;
+const MAX_PAGES = 48;
 
 /** What the grid scrolls over. A page that comes back short has reached the last row known so far. */
 export type RowSource = (request: PageRequest, signal: AbortSignal) => Promise<Page>;
@@ -56,7 +56,7 @@ export class PageCache {
     for (const [key, slot] of this.slots) if (!wanted.has(key)) this.abandon(key, slot);
     for (const [key, request] of wanted) this.touch(key, request, rowCount);
     for (const key of this.slots.keys()) {
-      if (this.slots.size <= Math.max(MOST_PAGES, wanted.size)) break;
+      if (this.slots.size <= Math.max(MAX_PAGES, wanted.size)) break;
       this.slots.delete(key);
     }
   }

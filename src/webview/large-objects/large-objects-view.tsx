@@ -16,7 +16,7 @@ import { ObjectPreview } from './object-preview.tsx';
 
 /** Objects are fetched in whole pages, so that a small scroll does not start again. */
 const PAGE = 50;
-const MOST_KEPT = 5_000;
+const MAX_KEPT = 5_000;
 
 const ICONS: Record<string, string> = { text: 'file-text', binary: 'file-binary', empty: 'file' };
 
@@ -51,7 +51,7 @@ function useListings(start: number, end: number, count: number): ReadonlyMap<num
   useCall('largeObjects.page', last > first ? { start: first, count: last - first } : undefined, {
     onPart: (part) =>
       setListings((before) => {
-        const after = new Map([...before].slice(-MOST_KEPT));
+        const after = new Map([...before].slice(-MAX_KEPT));
         for (const listing of part) after.set(listing.index, { ...before.get(listing.index), ...listing });
         return after;
       }),

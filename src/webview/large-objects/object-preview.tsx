@@ -15,7 +15,7 @@ type Form = 'Image' | 'Text' | 'Hex';
 
 const NOT_IMAGES: Record<string, string> = { text: 'txt', binary: 'bin', empty: 'bin' };
 /** 48 KiB, as base64. A whole image can be far longer. */
-const LONGEST_HEX = 65_536;
+const MAX_HEX = 65_536;
 
 function formsOf({ content, whole }: LargeObjectPreview): Form[] {
   if (content === 'text') return ['Text', 'Hex'];
@@ -79,11 +79,11 @@ function Contents({
   if (!form) return <span class="muted">This object is empty.</span>;
   if (form === 'Image')
     return <img src={`data:image/${content};base64,${base64}`} alt={`Large object ${oid}`} />;
-  const cut = !whole || (form === 'Hex' && base64.length > LONGEST_HEX);
+  const cut = !whole || (form === 'Hex' && base64.length > MAX_HEX);
   return (
     <>
       {form === 'Hex' ? (
-        <HexDump base64={base64.slice(0, LONGEST_HEX)} />
+        <HexDump base64={base64.slice(0, MAX_HEX)} />
       ) : (
         <pre class="object-text">
           <Runs runs={blockRuns(text.replaceAll('\r\n', '\n'))} />

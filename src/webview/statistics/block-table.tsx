@@ -25,7 +25,7 @@ interface BlockTableProps {
   onOpen: (block: BlockFigures) => void;
 }
 
-const MOST_ROWS_IN_SIGHT = 16;
+const MAX_ROWS_IN_SIGHT = 16;
 
 const NAME: ListColumn<BlockFigures> = {
   title: 'Block',
@@ -77,7 +77,7 @@ export function BlockTable({ blocks, chosen, onChoose, onOpen }: BlockTableProps
   return (
     <div
       class="block-table"
-      style={{ height: (Math.min(blocks.length, MOST_ROWS_IN_SIGHT) + 1) * ROW_HEIGHT }}
+      style={{ height: (Math.min(blocks.length, MAX_ROWS_IN_SIGHT) + 1) * ROW_HEIGHT }}
     >
       <ListTable
         label="Blocks"

@@ -9,7 +9,7 @@ import { restored } from '../restored.ts';
 const BY_KIND = "SELECT payload ->> 'kind' AS kind, count(*), sum(amount) FROM events GROUP BY 1 ORDER BY 1";
 const BY_DOMAIN = "SELECT split_part(email, '@', 2), count(note), max(created_at) FROM events GROUP BY 1";
 /** Each run reads the whole table. */
-const MOST_RUNS = 3;
+const MAX_RUNS = 3;
 
 export const jobs: BenchJob[] = [
   {
@@ -26,7 +26,7 @@ export const jobs: BenchJob[] = [
       );
       if (createHash('sha256').update(`${answer}\n`).digest('hex') !== seen.outputHash)
         throw new Error("The answer is not PostgreSQL's.");
-      const [ourMs] = await race([ours], Math.min(bench.runs, MOST_RUNS));
+      const [ourMs] = await race([ours], Math.min(bench.runs, MAX_RUNS));
       return { ...ratio(ourMs!, restoreMs + queryMs, 'pg_restore and psql'), peakBytes: seen.peakBytes };
     },
   },
@@ -38,7 +38,7 @@ export const jobs: BenchJob[] = [
     async measure({ workloads, runs }) {
       const path = await workloads.path('events-gzip.dump');
       const times = [];
-      for (let run = 0; run < Math.min(runs, MOST_RUNS); run++) {
+      for (let run = 0; run < Math.min(runs, MAX_RUNS); run++) {
         const [dump, database] = await Promise.all([openPath(path, { cache: false }), openDatabase()]);
         const session = new QuerySession(dump.archive, database);
         await session.query(BY_KIND);

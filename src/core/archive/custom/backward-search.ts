@@ -9,7 +9,7 @@ import type { Block } from './block.ts';
 import type { GaitGauge } from './gait-gauge.ts';
 
 /** The longest chunk that pg_dump writes for a large object, with room for a codec's overhead. */
-const LONGEST_OBJECT_CHUNK = 132 * KiB;
+const MAX_OBJECT_CHUNK = 132 * KiB;
 
 export interface Found {
   block: Block;
@@ -105,12 +105,12 @@ export class BackwardSearch {
    * make a perfect chain, but only within one chunk, whose length then stands before them.
    */
   private async mayLieInsideChunk(start: number): Promise<boolean> {
-    const from = Math.max(0, this.size - LONGEST_OBJECT_CHUNK - INT_SIZE);
+    const from = Math.max(0, this.size - MAX_OBJECT_CHUNK - INT_SIZE);
     if (start <= from || !holdsLargeObjects(this.blocks.at(-1)!.entry)) return false;
     const bytes = await readAt(this.source, from, start - INT_SIZE - from);
     for (let at = bytes.indexOf(0); at >= 0; at = bytes.indexOf(0, at + 1)) {
       const length = intAt(bytes, at);
-      if (length <= LONGEST_OBJECT_CHUNK && from + at + INT_SIZE + length >= this.size) return true;
+      if (length <= MAX_OBJECT_CHUNK && from + at + INT_SIZE + length >= this.size) return true;
     }
     return false;
   }

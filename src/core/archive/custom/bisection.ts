@@ -6,8 +6,8 @@ import { isChunkLength } from './joiner.ts';
 /** Shorter chunks are rows, which have one length only by chance. */
 const SHORTEST_STRIDE = 1 * KiB;
 /** A stream's last bytes and its trailer can each be a short chunk. */
-const MOST_SHORT_CHUNKS = 3;
-const MOST_RETRIES = 4;
+const MAX_SHORT_CHUNKS = 3;
+const MAX_RETRIES = 4;
 const GAP_PROBES = 1023;
 
 /**
@@ -28,7 +28,7 @@ export async function bisectChunks(
   if (!(await isFull(1))) return undefined;
 
   async function endAfter(chunk: number): Promise<number | undefined> {
-    for (let offset = offsetOf(chunk + 1), hops = 0; hops <= MOST_SHORT_CHUNKS; hops++) {
+    for (let offset = offsetOf(chunk + 1), hops = 0; hops <= MAX_SHORT_CHUNKS; hops++) {
       const short = await lengthAt(offset);
       offset += INT_SIZE + short;
       if (short === 0) return offset;
@@ -41,7 +41,7 @@ export async function bisectChunks(
   let full = 1;
   for (; await isFull(notFull); notFull *= 4) full = notFull;
 
-  for (let retries = 0; notFull !== undefined && retries <= MOST_RETRIES; retries++, full = 1) {
+  for (let retries = 0; notFull !== undefined && retries <= MAX_RETRIES; retries++, full = 1) {
     while (notFull - full > 1) {
       const middle: number = Math.floor((full + notFull) / 2);
       if (await isFull(middle)) full = middle;

@@ -9,7 +9,7 @@ import type { ChunkTally } from './chunk-tally.ts';
 import { ChunkJoiner } from './joiner.ts';
 
 /** The end of a list, the end of a large-object block, and all but the last byte of a second TOC's count. */
-const MOST_CLOSING_ZEROS = 3 * INT_SIZE - 1;
+const MAX_CLOSING_ZEROS = 3 * INT_SIZE - 1;
 /** An lz4 frame ends in four. */
 const ZEROS_ENDING_A_STREAM = 4;
 const SHORT_LIST = 8 * KiB;
@@ -98,7 +98,7 @@ async function unwrittenZeros(
 ): Promise<number> {
   const zeros = bytes.length - 1 - bytes.findLastIndex((byte) => byte !== 0);
   if (zeros + chunkLeft <= ZEROS_ENDING_A_STREAM || chunkLeft > 1 * MiB) return 0;
-  const length = chunkLeft + MOST_CLOSING_ZEROS + 1;
+  const length = chunkLeft + MAX_CLOSING_ZEROS + 1;
   const following = await readAt(source, position, length).catch(() => NO_BYTES);
   return following.length === length && following.every((byte) => byte === 0) ? zeros : 0;
 }

@@ -1,6 +1,6 @@
 import { MiB } from '../../base/bytes.ts';
 import { DumpError, located } from '../../base/errors.ts';
-import { giveWay, type Job } from '../../base/job.ts';
+import { yieldToForeground, type Job } from '../../base/job.ts';
 import type { StreamCodec } from '../../codec/decoder.ts';
 import { sniffCodec } from '../../codec/sniff.ts';
 import { Scanner } from '../../io/scanner.ts';
@@ -95,7 +95,7 @@ export class CustomArchive extends TocArchive implements Archive {
         yield { oid, data: await this.streamOf(entry, list, tally), position: list.start - INT_SIZE };
         scanner.seek(list.reached);
         const skipped = emptyTally();
-        do await giveWay(job);
+        do await yieldToForeground(job);
         while (!(await hopChunks(scanner, scanner.position + HOP_BETWEEN_CHECKS, 'read', skipped)));
       }
     } catch (error) {

@@ -8,7 +8,7 @@ import type { Locator } from './locator.ts';
 
 /** More than the closing zeros of any block, with those that a compressed stream can end in. */
 const ZERO_FILL = 64;
-const LONGEST_TAIL = 8 * MiB;
+const MAX_TAIL = 8 * MiB;
 
 /** Signs that a file is cut short, from its size and last bytes alone. */
 export async function checkEnding(locator: Locator, toc: Toc): Promise<DumpError[]> {
@@ -49,7 +49,7 @@ export async function checkEnding(locator: Locator, toc: Toc): Promise<DumpError
 async function endsInShortToc({ source }: Locator, toc: Toc, size: number): Promise<boolean> {
   if (!toc.entries.some((entry) => entry.type.endsWith('STATISTICS DATA'))) return false;
   const length = toc.end - toc.start;
-  if (length > LONGEST_TAIL) return true;
+  if (length > MAX_TAIL) return true;
   const start = concat([intBytes(0), intBytes(toc.entries.length), intBytes(toc.entries[0]!.id)]);
   return (
     lastIndexOf(

@@ -1,7 +1,7 @@
 import { KiB } from '../../base/bytes.ts';
 import { allocatePiece } from '../../base/spare-memory.ts';
 import { SHARED_STEP, sharedKernel, type Kernel } from '../../codec/wasm/kernel.ts';
-import { INT_SIZE, intAt, LARGEST_VALUE } from '../values.ts';
+import { INT_SIZE, intAt, MAX_VALUE } from '../values.ts';
 import { sizeClassOf, type ChunkTally } from './chunk-tally.ts';
 
 /** Below this length, asking for a copy takes longer than making it. */
@@ -12,7 +12,7 @@ const WORTH_A_KERNEL = 64 * KiB;
 const TINY_LIST = 4;
 
 export function isChunkLength(length: number): boolean {
-  return length > 0 && length <= LARGEST_VALUE;
+  return length > 0 && length <= MAX_VALUE;
 }
 
 /** Takes the lengths out of a list of chunks that arrives in stretches. */

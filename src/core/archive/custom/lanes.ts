@@ -9,7 +9,7 @@ import { hopChunks } from './hops.ts';
 export const LANES = 4;
 /** Chunks in a lane below which finding its first chunk costs more than the lane saves. */
 export const SHORTEST_LANE = 16;
-const MOST_GUESSES = 4;
+const MAX_GUESSES = 4;
 
 interface Lane {
   start: number;
@@ -59,7 +59,7 @@ async function runLane(
   const longest = Math.ceil(chunkSize * 1.5);
   const window = await readAt(source, from, longest + 2 * INT_SIZE);
   let guesses = 0;
-  for (let at = window.indexOf(0); at >= 0 && guesses < MOST_GUESSES; at = window.indexOf(0, at + 1)) {
+  for (let at = window.indexOf(0); at >= 0 && guesses < MAX_GUESSES; at = window.indexOf(0, at + 1)) {
     const length = intAt(window, at);
     if (!(length >= chunkSize / 4 && length <= longest)) continue;
     guesses++;

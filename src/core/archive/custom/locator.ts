@@ -1,6 +1,6 @@
 import { MiB } from '../../base/bytes.ts';
 import { DumpError } from '../../base/errors.ts';
-import { giveWay, throwIfCancelled, type Job } from '../../base/job.ts';
+import { yieldToForeground, throwIfCancelled, type Job } from '../../base/job.ts';
 import { Lock } from '../../base/lock.ts';
 import type { IndexStore } from '../../io/index-store.ts';
 import { MeteredSource } from '../../io/metered-source.ts';
@@ -164,7 +164,7 @@ export class Locator {
     position = (): number => this.map.frontier,
   ): Promise<void> {
     while (!done()) {
-      await giveWay(job);
+      await yieldToForeground(job);
       await this.lock.run(async () => {
         const started = performance.now();
         if (!done()) await step();

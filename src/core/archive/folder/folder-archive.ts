@@ -1,6 +1,6 @@
 import { KiB, MiB, toRaw } from '../../base/bytes.ts';
 import { DumpError, isDamage, located } from '../../base/errors.ts';
-import { giveWay, type Job } from '../../base/job.ts';
+import { yieldToForeground, type Job } from '../../base/job.ts';
 import { collect } from '../../base/streams.ts';
 import type { Folder, Member } from '../../io/folder.ts';
 import { StreamSource } from '../../io/stream-source.ts';
@@ -15,7 +15,7 @@ import { findStored, memberStream } from './members.ts';
 
 export const TOC_FILE = 'toc.dat';
 /** Before 1.16 one list names every large object: this allows some 15 million. */
-const LARGEST_LIST = 448 * MiB;
+const MAX_LIST = 448 * MiB;
 
 type ObjectFile = Omit<LargeObject, 'data'> & { member: Member };
 
@@ -103,7 +103,7 @@ export class FolderArchive extends TocArchive implements Archive {
         ? this.objectsInTarOrder(this.folder, entry, job)
         : this.listedObjects(entry, from, job);
     for await (const { member, ...object } of files) {
-      await giveWay(job);
+      await yieldToForeground(job);
       offset ??= member.offset;
       length += member.size ?? 0;
       yield {
@@ -130,7 +130,7 @@ export class FolderArchive extends TocArchive implements Archive {
     const problems: DumpError[] = [];
     if (this.forwardOnly) return problems;
     for (const entry of this.entries) {
-      await giveWay(job);
+      await yieldToForeground(job);
       if (entry.hasData) await this.checkFile(entry, job).catch(keepDamage(problems));
     }
     return problems;
@@ -178,7 +178,7 @@ export class FolderArchive extends TocArchive implements Archive {
   private async *listedObjects(entry: Entry, from: number, job: Job): AsyncGenerator<ObjectFile> {
     const member = await this.listOf(entry, job);
     const list = await memberStream(member, this.context, { entry: entry.reference }, 'by suffix');
-    const text = toRaw(await collect(list.bytes(), LARGEST_LIST, 'The list of large objects'));
+    const text = toRaw(await collect(list.bytes(), MAX_LIST, 'The list of large objects'));
     const line = /(\d{1,10}) ([^\r\n]+)\r?\n/y;
     line.lastIndex = from;
     do {

@@ -24,7 +24,7 @@ export interface TocComment {
 const NAME_LINE =
   /^-- (?:(?:Data|Statistics) for )?Name: (.*?);? Type: ([A-Z][A-Z ]*?)(?:;? Schema: ((?:(?!; Type: ).)*?))?;? Owner:(?: (.*?))?(?:; Tablespace:.*)?$/s;
 const TOC_LINE = /^-- (?:Data for )?TOC entry (?:ID )?(\d+) \((?:class (\d+) )?OID (\d+)\)/i;
-const LONGEST_NAME_LINE = 8192;
+const MAX_NAME_LINE = 8192;
 
 /** A name as comments spell it. */
 export function cleaned(name: Raw): Raw {
@@ -32,7 +32,7 @@ export function cleaned(name: Raw): Raw {
 }
 
 export function parseNameLine(line: Raw, toc: TocComment | undefined): CommentHeader | undefined {
-  const match = line.length <= LONGEST_NAME_LINE && NAME_LINE.exec(line);
+  const match = line.length <= MAX_NAME_LINE && NAME_LINE.exec(line);
   if (!match) return undefined;
   const [, tag, type, schema, owner] = match;
   return {

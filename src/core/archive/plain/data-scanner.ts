@@ -19,12 +19,12 @@ const LARGE_OBJECT_CALL =
   /select\s+(?:pg_catalog\.)?(?:(lowrite)|lo_close|lo_open\s*\((?:[\w.]+\()?'?(\d+))/iy;
 const ROWS_IN_FILE = /\s*\\\.\s*copy\s[^;]*\sfrom\s+'\$\$PATH\$\$/iy;
 const ROW_ENDING_IN_SPACE = /[^\n]* \r*\n/y;
-const LONGEST_COPY = 16 * KiB;
+const MAX_COPY = 16 * KiB;
 /** COPY takes a CR at the end of a row for part of the line end, never for data. */
 const RETURNS_AFTER_ROW = 3;
 /** Keeps a reader of the run within the bytes that a pipe remembers. */
-const LONGEST_GAP = 64 * KiB;
-const LONGEST_WEAVE = 1 * MiB;
+const MAX_GAP = 64 * KiB;
+const MAX_WEAVE = 1 * MiB;
 const UPSERT = /\bdo\s+update\s+set\s+[\w"]+\s*=/i;
 
 interface OpenData {
@@ -70,7 +70,7 @@ export class DataScanner {
   /** Takes the rows of a COPY, from the line after the statement. */
   async copy(sql: Raw, { table, file, unsupported }: CopyStatement): Promise<void> {
     const { window, skipper, lines } = this;
-    if (window.left < LONGEST_COPY) await window.need(LONGEST_COPY);
+    if (window.left < MAX_COPY) await window.need(MAX_COPY);
     // The restore.sql of a tar archive has an empty COPY before the one that names the file.
     if (file === undefined && window.match(ROWS_IN_FILE)) {
       await skipper.copyRows(this.newRun());
@@ -95,7 +95,7 @@ export class DataScanner {
 
   /** Comments between INSERTs do not end their run, unless there are very many. */
   endIfFarBehind(): void {
-    if (this.current && this.window.offset - this.current.run.end > LONGEST_GAP) this.end();
+    if (this.current && this.window.offset - this.current.run.end > MAX_GAP) this.end();
   }
 
   /** Lets the readers of runs that can no longer be taken up come to their end. */
@@ -142,7 +142,7 @@ export class DataScanner {
       this.pause();
       if (this.paused.has(target) && (await this.resume(target))) return true;
       if (this.paused.has(target) || window.offset >= this.weave.limit) this.end();
-      if (this.paused.size === 0) this.weave = { limit: window.offset + LONGEST_WEAVE, lastReturn: 0 };
+      if (this.paused.size === 0) this.weave = { limit: window.offset + MAX_WEAVE, lastReturn: 0 };
       const entry = outline.addRows(table);
       this.current = { entry, run: (entry.run = { ...this.newRun(), weave: this.weave }), target };
       this.hasRows = true;
@@ -176,10 +176,10 @@ export class DataScanner {
   private async resume(target: string): Promise<boolean> {
     const { window } = this;
     if (window.offset >= this.weave.limit) return false;
-    if (window.left < LONGEST_GAP + LOOKAHEAD) await window.need(LONGEST_GAP + LOOKAHEAD);
+    if (window.left < MAX_GAP + LOOKAHEAD) await window.need(MAX_GAP + LOOKAHEAD);
     const input = { text: window.text, at: window.at, ended: window.ended };
     const ends = new StatementEnd(this.outline.session.standardStrings).find(input);
-    if (!ends || input.at - window.at > LONGEST_GAP) return false;
+    if (!ends || input.at - window.at > MAX_GAP) return false;
     const { run } = (this.current = this.paused.get(target)!);
     this.paused.delete(target);
     (run.gaps ??= []).push(run.end, (this.weave.lastReturn = window.offset));

@@ -5,7 +5,7 @@ import { StatementEnd } from './statement-end.ts';
 import type { TextWindow } from './text-window.ts';
 
 const END_MARKER = fromRaw('\n\\.');
-const LONGEST_MARKER_LINE = 32;
+const MAX_MARKER_LINE = 32;
 const MARKER_LINE = /^\n\\\.[ \t\r]*(?:\n|$)/;
 const BLANKS = /[ \t\r\n]{0,64}/y;
 /** Shorter data is read about as fast as it is jumped over. */
@@ -56,8 +56,8 @@ export class DataSkipper {
         if (!(await window.more())) return false;
         continue;
       }
-      if (window.left < LONGEST_MARKER_LINE) await window.need(LONGEST_MARKER_LINE);
-      const line = MARKER_LINE.exec(window.copy(window.at - 1, window.at + LONGEST_MARKER_LINE));
+      if (window.left < MAX_MARKER_LINE) await window.need(MAX_MARKER_LINE);
+      const line = MARKER_LINE.exec(window.copy(window.at - 1, window.at + MAX_MARKER_LINE));
       window.at += line ? line[0].length - 1 : 1;
       if (line) return true;
     }

@@ -5,7 +5,7 @@ import { plural } from '../../base/format.ts';
 
 const SHOWN_LINES = 5;
 const SHOWN_LENGTH = 200;
-const MOST_PROBLEMS = 100;
+const MAX_PROBLEMS = 100;
 
 /** What the pass has to tell, with each kind of notice given once. */
 export class Findings {
@@ -23,7 +23,7 @@ export class Findings {
   }
 
   problem(error: DumpError): void {
-    if (this.problems.length < MOST_PROBLEMS) this.problems.push(error);
+    if (this.problems.length < MAX_PROBLEMS) this.problems.push(error);
   }
 
   changedRows(statement: string): void {

@@ -8,7 +8,7 @@ import type { TextWindow } from './text-window.ts';
 
 /** More than the start of a statement needs to show what it is. */
 export const LOOKAHEAD = 1024;
-const LONGEST_LINE = 1 * MiB;
+const MAX_LINE = 1 * MiB;
 const BLANKS = /(?:[ \t\r\n\f\v;]|\xc2\xa0|\xef\xbb\xbf){0,512}/y;
 const LINE_END = /[ \t]{0,64}(\r{0,3})\n/y;
 const LF = 0x0a;
@@ -49,7 +49,7 @@ export class SqlLines {
     for (;;) {
       const found = window.text.indexOf('\n', window.at);
       const end = found < 0 ? window.bytes.length : found;
-      if (line.length < LONGEST_LINE) line += window.copy(window.at, end);
+      if (line.length < MAX_LINE) line += window.copy(window.at, end);
       window.at = found < 0 ? end : end + 1;
       if (found >= 0) this.noteLineEnd(found);
       if (found >= 0 || !(await window.more())) break;

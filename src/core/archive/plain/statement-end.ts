@@ -15,7 +15,7 @@ const DOLLAR_QUOTE = /(?<![\w\x80-\xff])\$(?:[A-Za-z_\x80-\xff][\w\x80-\xff]{0,1
 const SEND_COMMAND = /\\g(?:exec|set|x)?\b[^\n]{0,126}/y;
 const QUOTE_OR_BACKSLASH = /['\\]/g;
 const COMMENT_MARK = /\/\*|\*\//g;
-const LONGEST_OPENING = 136;
+const MAX_OPENING = 136;
 
 function endOfMatch(pattern: RegExp, text: string, at: number): number {
   pattern.lastIndex = at;
@@ -45,7 +45,7 @@ export class StatementEnd {
       const character = text[at];
       if (character === undefined) return false;
       const needsLookahead = character !== ';' && character !== "'";
-      if (needsLookahead && !input.ended && text.length - at < LONGEST_OPENING) return false;
+      if (needsLookahead && !input.ended && text.length - at < MAX_OPENING) return false;
       input.at++;
       if (character === ';') return true;
       if (character === '\\' && endOfMatch(SEND_COMMAND, text, at) > 0) {

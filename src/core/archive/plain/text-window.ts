@@ -4,7 +4,7 @@ import { isDamage, type DumpError } from '../../base/errors.ts';
 import { readAt, type ByteSource } from '../../io/source.ts';
 
 export const FIRST_READ = 64 * KiB;
-const LARGEST_READ = 1 * MiB;
+const MAX_READ = 1 * MiB;
 /** Enough to tell the `E` of an E-string from the end of a name. */
 const HISTORY = 2;
 
@@ -84,7 +84,7 @@ export class TextWindow {
     this.at = Math.min(this.at - dropped, this.bytes.length);
     this.ended = count === 0;
     this.cachedText = undefined;
-    this.readSize = Math.min(this.readSize * 2, LARGEST_READ);
+    this.readSize = Math.min(this.readSize * 2, MAX_READ);
     return true;
   }
 

@@ -3,7 +3,7 @@ import { DumpError } from '../../base/errors.ts';
 import { formatBytes } from '../../base/format.ts';
 import type { Decoder } from '../../codec/decoder.ts';
 
-const LONGEST_RUN = 64 * MiB;
+const MAX_RUN = 64 * MiB;
 
 /** A change to bytes that needs no memory of what came before, if they are cut at the right places. */
 export interface Conversion {
@@ -21,10 +21,10 @@ export function createConverter(conversion: Conversion, state: Uint8Array = NO_B
   function hold(bytes: Uint8Array): void {
     if (bytes.length > 0) held.push(copyOf(bytes));
     heldLength += bytes.length;
-    if (heldLength <= LONGEST_RUN) return;
+    if (heldLength <= MAX_RUN) return;
     throw new DumpError(
       'limit',
-      `The re-encoded text goes on for ${formatBytes(LONGEST_RUN)} without a space or a line end.`,
+      `The re-encoded text goes on for ${formatBytes(MAX_RUN)} without a space or a line end.`,
     );
   }
 

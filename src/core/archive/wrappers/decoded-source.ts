@@ -1,7 +1,7 @@
 import { KiB, MiB } from '../../base/bytes.ts';
 import { DumpError, isDamage } from '../../base/errors.ts';
 import { formatCount } from '../../base/format.ts';
-import { giveWay, type Job, type Progress } from '../../base/job.ts';
+import { yieldToForeground, type Job, type Progress } from '../../base/job.ts';
 import { Lock } from '../../base/lock.ts';
 import { prefetch, type ByteStream } from '../../base/streams.ts';
 import type { ByteSource } from '../../io/source.ts';
@@ -9,13 +9,13 @@ import { StreamSource } from '../../io/stream-source.ts';
 import type { Checkpoint, DataPiece, ReadOptions } from '../data-stream.ts';
 
 /** A background pass, the rows on screen, and one more job. */
-const MOST_READERS = 3;
+const MAX_READERS = 3;
 const CHECKPOINT_BUDGET = 32 * MiB;
 const FIRST_SPACING = 4 * MiB;
 const STEP_SIZE = 256 * KiB;
 const STRETCH = 4 * MiB;
 /** gzip cannot pass 1,032 to 1, and real dumps stay under 100. Only a bomb, or a table of zeros, gets here. */
-const MOST_EXPANSION = 10_000;
+const MAX_EXPANSION = 10_000;
 const EXPANSION_ALLOWANCE = 256 * MiB;
 
 export interface Decoding {
@@ -96,7 +96,7 @@ export class DecodedSource implements ByteSource {
       });
       if (keptTo >= offset || size !== undefined || failure) return failure;
       job.onProgress?.(progress(keptTo));
-      await giveWay(job);
+      await yieldToForeground(job);
     }
   }
 
@@ -107,7 +107,7 @@ export class DecodedSource implements ByteSource {
     if (!best || (checkpoint && checkpoint.position > best.keptTo)) {
       this.keepsCheckpoints ||= this.readers.length > 0;
       best = new StreamSource(this.decodeFrom(checkpoint), checkpoint?.position);
-      if (this.readers.length >= MOST_READERS) await this.readers.pop()!.close();
+      if (this.readers.length >= MAX_READERS) await this.readers.pop()!.close();
     }
     this.readers = [best, ...this.readers.filter((reader) => reader !== best)];
     return best;
@@ -147,8 +147,8 @@ export class DecodedSource implements ByteSource {
     this.decodedReached = decoded;
     this.storedReached = stored;
     this.expansion = (decoded / Math.max(stored, 1)) * this.decoding.outerExpansion();
-    if (decoded > EXPANSION_ALLOWANCE && this.expansion > MOST_EXPANSION) {
-      const message = `The file expands to more than ${formatCount(MOST_EXPANSION)} times its size, as a decompression bomb does.`;
+    if (decoded > EXPANSION_ALLOWANCE && this.expansion > MAX_EXPANSION) {
+      const message = `The file expands to more than ${formatCount(MAX_EXPANSION)} times its size, as a decompression bomb does.`;
       throw new DumpError('limit', message, { hint: 'If you trust it, unpack it first.' });
     }
   }

@@ -1,6 +1,6 @@
 import { fromRaw, fromUtf8, KiB, lastIndexOf, startsWith } from '../../base/bytes.ts';
 import { DumpError } from '../../base/errors.ts';
-import { giveWay, type Job } from '../../base/job.ts';
+import { yieldToForeground, type Job } from '../../base/job.ts';
 import type { Folder, Member } from '../../io/folder.ts';
 import { Scanner } from '../../io/scanner.ts';
 import { readAt, type ByteSource } from '../../io/source.ts';
@@ -56,7 +56,7 @@ export class ZipFolder implements Folder {
         : undefined;
     const folder = new ZipFolder(source, damage);
     for await (const record of readRecords(source, directory)) {
-      await giveWay(job);
+      await yieldToForeground(job);
       // Some Windows programs write backslashes.
       const name = record.name.replaceAll('\\', '/').replace(/^(\.\/)+/, '');
       const open = async (): Promise<ByteSource> => openMember(record, await dataOffsetOf(source, record));

@@ -85,7 +85,7 @@ export class Kernel {
   }
 }
 
-const MOST_IDLE = 4;
+const MAX_IDLE = 4;
 const LARGE = 16 * MiB;
 const idle: Kernel[] = [];
 /** Held weakly, so that the next long window reuses the last one's memory, but no idle process keeps it. */
@@ -105,7 +105,7 @@ export function borrowKernel(size: number): Kernel {
 
 export function returnKernel(kernel: Kernel): void {
   if (kernel.memory.length - kernel.base > LARGE) idleLarge = new WeakRef(kernel);
-  else if (idle.length < MOST_IDLE) idle.push(kernel);
+  else if (idle.length < MAX_IDLE) idle.push(kernel);
 }
 
 /** Work that keeps no state copies its bytes in this many at a time, so that they stay in the nearest cache. */

@@ -3,7 +3,7 @@ import { ZSTD_BLOCK_SIZE, type BlockDecoder, type BlockLimits } from '../toolkit
 import { borrowKernel, returnKernel, SLACK, type Kernel } from './kernel.ts';
 
 /** Levels up to 19 stay within this. A few checkpoints of a longer window would use up any budget. */
-const LARGEST_SAVED_WINDOW = 8 * MiB;
+const MAX_SAVED_WINDOW = 8 * MiB;
 
 /** Memory holds the block, then a ring of output a little longer than the window, which is never moved. */
 export class WasmZstdBlocks implements BlockDecoder {
@@ -56,7 +56,7 @@ export class WasmZstdBlocks implements BlockDecoder {
     const { memory } = this.kernel;
     const recent = Math.min(this.out - this.ring, this.limits.window);
     const older = Math.min(this.lap, this.limits.window - recent);
-    if (older + recent > LARGEST_SAVED_WINDOW) return undefined;
+    if (older + recent > MAX_SAVED_WINDOW) return undefined;
     const lapEnd = this.ring + this.lap;
     return concat([
       this.tables,

@@ -1,5 +1,5 @@
 import { NO_BYTES } from '../../base/bytes.ts';
-import { LARGEST_PIECE } from '../../base/spare-memory.ts';
+import { MAX_PIECE } from '../../base/spare-memory.ts';
 import type { Frame } from '../block-frames.ts';
 import type { Decoder } from '../decoder.ts';
 import { FrameReader, type Step } from '../frame-reader.ts';
@@ -19,7 +19,7 @@ class ZstdUnpacker extends FrameReader<{ frame?: Frame; sum?: never }, RecipeWri
   protected *step(): Step {
     const { input, place } = this;
     if (!place.frame) {
-      yield input.take(LARGEST_PIECE);
+      yield input.take(MAX_PIECE);
       return input.length > 0;
     }
     if (input.length < 3) return false;

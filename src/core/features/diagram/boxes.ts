@@ -3,10 +3,10 @@ import { displayWidth } from '../../base/text.ts';
 import type { Table } from '../../catalog/model.ts';
 import { METRICS, type DiagramBox, type DiagramColumn, type DiagramLine } from './model.ts';
 
-const MOST_COLUMNS = 16;
-const LONGEST_TITLE = 48;
-const LONGEST_NAME = 32;
-const LONGEST_TYPE = 22;
+const MAX_COLUMNS = 16;
+const MAX_TITLE = 48;
+const MAX_NAME = 32;
+const MAX_TYPE = 22;
 const NARROWEST = 150;
 
 const SHORT_TYPES: [RegExp, string][] = [
@@ -37,7 +37,7 @@ function shownColumns(table: Table, linked: ReadonlySet<string>, keysOnly: boole
   }));
   const isKey = (column: DiagramColumn): boolean =>
     column.primary || column.foreign || linked.has(column.name);
-  let room = keysOnly ? 0 : MOST_COLUMNS - columns.filter(isKey).length;
+  let room = keysOnly ? 0 : MAX_COLUMNS - columns.filter(isKey).length;
   return columns.filter((column) => isKey(column) || room-- > 0);
 }
 
@@ -52,14 +52,14 @@ export function measureBox(
   const columns = shownColumns(table, linked, keysOnly);
   const hidden = table.columns.length - columns.length;
   const texts: Omit<DiagramLine, 'y'>[] = columns.map((column) => ({
-    label: label(column.name, LONGEST_NAME),
-    detail: label(column.type, LONGEST_TYPE),
+    label: label(column.name, MAX_NAME),
+    detail: label(column.type, MAX_TYPE),
     column,
   }));
   if (hidden > 0)
     texts.push({ label: plural(hidden, columns.length > 0 ? 'more column' : 'column'), detail: '' });
 
-  const heading = label(title, LONGEST_TITLE);
+  const heading = label(title, MAX_TITLE);
   const widths = texts.map((line) => indent + (displayWidth(line.label + line.detail) + 2) * characterWidth);
   return {
     id: table.id,

@@ -9,8 +9,8 @@ export interface Selection {
 }
 
 /** Layout time grows steeply with size, and nobody can read a larger picture. */
-export const MOST_TABLES = 120;
-const MOST_KEYS = 240;
+export const MAX_TABLES = 120;
+const MAX_KEYS = 240;
 
 /** A partition's copy of its parent's key says nothing new. */
 function declaredKeys(table: Table): ForeignKey[] {
@@ -52,7 +52,7 @@ function bounded(wanted: Table[], keysOf: (table: Table) => ForeignKey[]): Selec
     const taken = new Set(tables);
     return tables.flatMap(keysOf).filter((key) => key.target && taken.has(key.target));
   };
-  const tables = wanted.slice(0, MOST_TABLES);
-  while (tables.length > 1 && keysWithin(tables).length > MOST_KEYS) tables.pop();
+  const tables = wanted.slice(0, MAX_TABLES);
+  while (tables.length > 1 && keysWithin(tables).length > MAX_KEYS) tables.pop();
   return { tables, keys: keysWithin(tables), leftOut: wanted.length - tables.length };
 }

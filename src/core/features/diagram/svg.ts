@@ -7,10 +7,10 @@ const FAINT = '#59636e';
 const BORDER = '#818b98';
 const HEADER = '#eaeef2';
 const PAPER = '#ffffff';
-const LONGEST_TOOLTIP = 1000;
+const MAX_TOOLTIP = 1000;
 
 function escapeXml(text: string): string {
-  return label(text, LONGEST_TOOLTIP).replace(/[<>&"']/g, (character) => `&#${character.charCodeAt(0)};`);
+  return label(text, MAX_TOOLTIP).replace(/[<>&"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 
 function drawLine({ label: name, detail, y, column }: DiagramLine, width: number): string {

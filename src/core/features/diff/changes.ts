@@ -4,8 +4,8 @@ import { order } from '../../base/text.ts';
 import type { ChangeLine, Counts, Leftover, RowChanges } from './model.ts';
 
 const FIRST_STEP = 16;
-const MOST_LINES = 8192;
-const MOST_TEXT = 4_000_000;
+const MAX_LINES = 8192;
+const MAX_TEXT = 4_000_000;
 
 export function lineCount({ added, removed, changed }: Counts): number {
   return added + removed + 2 * changed;
@@ -96,6 +96,6 @@ export async function* eachChange(changes: RowChanges, job: Job): AsyncGenerator
     }
     yield batch;
     start += step;
-    step = Math.min(Math.ceil((step * MOST_TEXT) / text), step * 32, MOST_LINES);
+    step = Math.min(Math.ceil((step * MAX_TEXT) / text), step * 32, MAX_LINES);
   }
 }

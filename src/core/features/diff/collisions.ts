@@ -14,7 +14,7 @@ interface Guard {
 }
 
 /** Past this many values a guard stops telling them apart. */
-const MOST_HELD = 200_000;
+const MAX_HELD = 200_000;
 const EQUAL_AS_TEXT = /^(smallint|integer|bigint|text|character varying|uuid|date|boolean)(\(\d+\))?$/;
 
 function guardsOf({ tables, columns }: ComparedRows): Guard[] {
@@ -65,8 +65,8 @@ export async function collisionTest(
   for await (const batch of eachChange(rows.changes, job)) {
     for (const { before, after } of batch) {
       for (const guard of before && after ? touched(before, after) : []) {
-        if (guard.held.size >= MOST_HELD)
-          Object.assign(guard, { byText: false, held: new Map([['', MOST_HELD]]) });
+        if (guard.held.size >= MAX_HELD)
+          Object.assign(guard, { byText: false, held: new Map([['', MAX_HELD]]) });
         const value = valueOf(guard, before!);
         guard.held.set(value, (guard.held.get(value) ?? 0) + 1);
       }

@@ -42,7 +42,7 @@ SET LOCAL session_replication_role = replica;
 type Switch = Record<'off' | 'on', string>;
 
 const WRITE_MODE = 0x20000;
-const LARGEST_WRITE = 1 * MiB;
+const MAX_WRITE = 1 * MiB;
 
 function reactsToChanges(table: Table): boolean {
   return withPartitionParents(table).some(
@@ -117,8 +117,8 @@ async function* largeObjectStatements(
     for await (const { oid, data } of side.archive.largeObjects(group, job)) {
       if (!toWrite.delete(oid)) continue;
       for await (const { bytes, position } of data.read(job)) {
-        for (let at = 0; at < bytes.length; at += LARGEST_WRITE) {
-          const hex = toHex(bytes.subarray(at, at + LARGEST_WRITE));
+        for (let at = 0; at < bytes.length; at += MAX_WRITE) {
+          const hex = toHex(bytes.subarray(at, at + MAX_WRITE));
           yield `SELECT pg_catalog.lo_put('${oid}', ${position + at}, '\\x${hex}');\n`;
         }
       }

@@ -1,5 +1,5 @@
 import { indexOf, KiB, lastIndexOf, NO_BYTES, toRaw, type Raw } from '../../base/bytes.ts';
-import { giveWay, type Job } from '../../base/job.ts';
+import { yieldToForeground, type Job } from '../../base/job.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import { LF, NULL_FIELD } from '../../rows/copy-text.ts';
 import type { Canonical } from './canonical.ts';
@@ -14,7 +14,7 @@ export interface RowShape {
 /** Roughly what a row costs in memory besides its text. */
 const OVERHEAD = 160;
 const FIRST_STEP = 128;
-const LARGEST_STEP = 64 * KiB;
+const MAX_STEP = 64 * KiB;
 
 export function weightOf({ line, canonical }: Leftover): number {
   return OVERHEAD + line.length + (canonical === line ? 0 : canonical.length);
@@ -66,7 +66,7 @@ function skipEqual(a: LineReader, b: LineReader): void {
       0;
     if (equal) same = end;
     else growing = false;
-    step = growing ? Math.min(2 * step, LARGEST_STEP) : step / 2;
+    step = growing ? Math.min(2 * step, MAX_STEP) : step / 2;
   }
   while (same < most && a.bytes[a.at + same] === b.bytes[b.at + same]) same++;
   const whole = Math.max(0, lastIndexOf(a.bytes, LF, a.at + same - 1) + 1 - a.at);
@@ -142,7 +142,7 @@ export async function* unmatchedRows(
   try {
     while (!before.ended || !after.ended) {
       if (before.needsMore || after.needsMore) {
-        await giveWay(job);
+        await yieldToForeground(job);
         await before.refill();
         await after.refill();
         continue;

@@ -30,7 +30,7 @@ export interface Plan {
 }
 
 /** Views that each name the next twice could otherwise keep a query from ever starting. */
-const MOST_VIEWS = 1000;
+const MAX_VIEWS = 1000;
 
 /** Works out what a query needs, without reading a row. */
 export class Planner {
@@ -69,8 +69,8 @@ export class Planner {
 
   private async planView({ table, span }: Mention, within: readonly Table[]): Promise<Plan> {
     if (within.includes(table)) throw new SqlError(`The view ${table.qualifiedName} reads itself.`, span);
-    if (++this.views > MOST_VIEWS)
-      throw new DumpError('limit', `The query reads more than ${MOST_VIEWS} views.`);
+    if (++this.views > MAX_VIEWS)
+      throw new DumpError('limit', `The query reads more than ${MAX_VIEWS} views.`);
     return inView(table, span, () => this.plan(table.query!, table, [...within, table]));
   }
 }

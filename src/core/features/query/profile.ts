@@ -6,12 +6,12 @@ import type { Bucket, Profile } from './profile-model.ts';
 import type { Relation } from './relation.ts';
 import { describeType, spell } from './spelling.ts';
 
-const MOST_FREQUENT = 10;
-const MOST_BUCKETS = 24;
-const LONGEST_VALUE = 300;
+const MAX_FREQUENT = 10;
+const MAX_BUCKETS = 24;
+const MAX_VALUE = 300;
 
 function shortened(field: string): string {
-  return `if(length(${field}) > ${LONGEST_VALUE}, left(${field}, ${LONGEST_VALUE}) || '…', ${field})`;
+  return `if(length(${field}) > ${MAX_VALUE}, left(${field}, ${MAX_VALUE}) || '…', ${field})`;
 }
 
 /** Exact figures for one column. */
@@ -31,7 +31,7 @@ export async function profileColumn(relation: Relation, position: number, job: J
   };
   const frequent =
     await run(`SELECT ${shortened('field')}, n FROM (SELECT ${column.field} AS field, count(*) AS n ${from}
-    GROUP BY 1 HAVING n > 1 ORDER BY n DESC, field LIMIT ${MOST_FREQUENT}) ORDER BY n DESC, field`);
+    GROUP BY 1 HAVING n > 1 ORDER BY n DESC, field LIMIT ${MAX_FREQUENT}) ORDER BY n DESC, field`);
   const { type } = (await database.describe(`SELECT ${value} ${from}`, job))[0]!;
   return {
     rows: stored.rows,
@@ -69,14 +69,14 @@ async function histogram(
   const [low, high] = [Number(extent![0]), Number(extent![1])];
   // Whole numbers and days get buckets of a whole width, or some would hold more of them than others.
   const step = type.id === 'DATE' ? 86_400 : extent![2] === 'true' ? 1 : 0;
-  const even = high / MOST_BUCKETS - low / MOST_BUCKETS;
+  const even = high / MAX_BUCKETS - low / MAX_BUCKETS;
   const width = (step ? (Math.floor(even / step) + 1) * step : even) || 1;
   const label = (sql: string): string => (ofValues ? spell(sql, type) : `${sql}::VARCHAR`);
   const offset = Number.isFinite(high - low)
     ? `(x - '${low}'::DOUBLE) / '${width}'::DOUBLE`
     : `x / '${width}'::DOUBLE - '${low / width}'::DOUBLE`;
   const found = await run(`SELECT bucket, n, ${label('low')}, ${label('high')} FROM (
-    SELECT least(floor(${offset}), ${MOST_BUCKETS - 1})::INTEGER AS bucket, count(*) AS n, min(point) AS low, max(point) AS high
+    SELECT least(floor(${offset}), ${MAX_BUCKETS - 1})::INTEGER AS bucket, count(*) AS n, min(point) AS low, max(point) AS high
     ${points} GROUP BY 1)`);
   const buckets: (Bucket | undefined)[] = [];
   for (const [at, rows, least, greatest] of found)

@@ -2,7 +2,7 @@ import { quoteLiteral } from '../../base/quoting.ts';
 import type { BaseType } from '../../catalog/model.ts';
 
 /** The most digits that a decimal of DuckDB's has. */
-const MOST_DIGITS = 38;
+const MAX_DIGITS = 38;
 
 /** How the text of a PostgreSQL type becomes a value of DuckDB's. Both functions take and give SQL. */
 export interface Reading {
@@ -89,7 +89,7 @@ function list(element: Reading): Reading {
 
 /** Whether only its values can tell which decimal holds a type. */
 export function isOpenNumeric({ name, modifiers: [precision = Infinity, scale = 0] }: BaseType): boolean {
-  return name === 'numeric' && (precision > MOST_DIGITS || scale < 0 || scale > precision);
+  return name === 'numeric' && (precision > MAX_DIGITS || scale < 0 || scale > precision);
 }
 
 /** `scale` is for an open numeric. A type that DuckDB does not have is text. */
@@ -102,7 +102,7 @@ export function readingOf(type: BaseType, scale = 0): Reading {
       : list(name === 'character' ? AS_TEXT : readingOf({ ...type, dimensions: 0 }, scale));
   }
   if (labels?.length) return cast(`ENUM(${labels.map((label) => quoteLiteral(label)).join()})`);
-  if (isOpenNumeric(type)) return decimal(MOST_DIGITS, Math.min(scale, MOST_DIGITS));
+  if (isOpenNumeric(type)) return decimal(MAX_DIGITS, Math.min(scale, MAX_DIGITS));
   if (name === 'numeric') return decimal(modifiers[0]!, modifiers[1] ?? 0);
   if (/(^|\.)citext$/.test(name)) return CASELESS;
   // An interval's name can go on with its fields, as in "interval day to second".

@@ -5,7 +5,7 @@ import type { BaseType, Column } from '../../catalog/model.ts';
 import { storedColumn, type Database, type StoredRows } from './database.ts';
 import { isOpenNumeric, misfitOrder, readingOf, scaleOf, type Reading } from './readings.ts';
 
-const LONGEST_EXAMPLE = 50;
+const MAX_EXAMPLE = 50;
 
 export interface DeclaredColumn extends Pick<Column, 'name' | 'type'> {
   base: BaseType;
@@ -65,7 +65,7 @@ export class StoredTable {
   private untyped(position: number, example: string): Values {
     const { type, base } = this.columns[position]!;
     const text = this.text(position);
-    const shown = example.length > LONGEST_EXAMPLE ? `${example.slice(0, LONGEST_EXAMPLE)}…` : example;
+    const shown = example.length > MAX_EXAMPLE ? `${example.slice(0, MAX_EXAMPLE)}…` : example;
     const message = `${this.label(position)} is text here, not ${type}, because a value does not fit DuckDB's type: ${shown}`;
     return { value: text, order: misfitOrder(base, text), notice: { code: 'kept-text', message } };
   }
@@ -78,7 +78,7 @@ export class StoredTable {
     const [field, text] = [storedColumn(position), this.text(position)];
     return (
       reading.misfit &&
-      `min(CASE WHEN ${field} IS NOT NULL AND ${reading.misfit(text)} THEN left(${field}, ${LONGEST_EXAMPLE + 1}) END)`
+      `min(CASE WHEN ${field} IS NOT NULL AND ${reading.misfit(text)} THEN left(${field}, ${MAX_EXAMPLE + 1}) END)`
     );
   }
 

@@ -10,13 +10,13 @@ import { escapeRegExp, type Pattern } from './pattern.ts';
 export type Prefilter = (bytes: Uint8Array) => (from: number) => number;
 
 /** More of the text would rule out no more rows. */
-const LONGEST_NEEDLE = 32;
+const MAX_NEEDLE = 32;
 /** No character from here on has a letter case. */
 const FIRST_CASELESS = 0x20000;
 
 export function createPrefilter({ expression, required }: Pattern): Prefilter | undefined {
   if (required === '') return undefined;
-  const characters = [...required].slice(0, LONGEST_NEEDLE);
+  const characters = [...required].slice(0, MAX_NEEDLE);
   const variants = expression.ignoreCase ? caseVariants(characters) : [];
   if (variants.every((choices) => choices.length === 1)) {
     const needle = spell(characters.join(''));

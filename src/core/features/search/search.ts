@@ -2,7 +2,7 @@ import type { Archive } from '../../archive/archive.ts';
 import type { Entry } from '../../archive/entry.ts';
 import { maskSecrets } from '../../archive/plain/secrets.ts';
 import type { DumpError } from '../../base/errors.ts';
-import { giveWay, type Job } from '../../base/job.ts';
+import { yieldToForeground, type Job } from '../../base/job.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { Table } from '../../catalog/model.ts';
 import { spoilsOneTable } from '../../rows/counts.ts';
@@ -56,7 +56,7 @@ export async function* searchDump(
   const pattern = compilePattern(query);
   const { matcher = matchValues } = options;
   const match = async (values: string[]): Promise<Match[]> => {
-    await giveWay(job);
+    await yieldToForeground(job);
     return matcher(pattern.expression, values);
   };
   const search: Search = { ...options, archive, prefilter: createPrefilter(pattern), match, job };
@@ -98,7 +98,7 @@ async function* searchRows(search: Search, wanted: (table: Table) => boolean): A
     const state = searched.get(table) ?? { table, rows: 0, hits: 0, ended: false };
     searched.set(table, state);
     if (state.ended) continue;
-    await giveWay(job);
+    await yieldToForeground(job);
     const task = `Searching ${table.qualifiedName}`;
     let read = 0;
     const onProgress = ({ done }: { done: number }): void =>

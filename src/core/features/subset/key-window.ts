@@ -1,5 +1,5 @@
 import { allocate, toRaw, type Raw } from '../../base/bytes.ts';
-import { giveWay, type Job } from '../../base/job.ts';
+import { yieldToForeground, type Job } from '../../base/job.ts';
 import { LF, TAB } from '../../rows/copy-text.ts';
 import { RowCursor, type KeyCells, type KeyReader } from './key-cells.ts';
 
@@ -64,7 +64,7 @@ export class KeyWindow {
     const heads = new Uint32Array((this.count >>> 1) | 1);
     const next = new Uint32Array(this.count);
     for (let first = 0; first < this.count; first += ROWS_PER_STEP) {
-      await giveWay(job);
+      await yieldToForeground(job);
       const end = Math.min(first + ROWS_PER_STEP, this.count);
       this.load(first, end);
       for (let at = first; at < end; at++) {

@@ -1,7 +1,7 @@
 import type { Archive } from '../../archive/archive.ts';
 import type { Entry } from '../../archive/entry.ts';
 import { concat, copyOf, indexOf } from '../../base/bytes.ts';
-import { giveWay, type Job } from '../../base/job.ts';
+import { yieldToForeground, type Job } from '../../base/job.ts';
 import type { Column, Table } from '../../catalog/model.ts';
 import { LF } from '../../rows/copy-text.ts';
 import { RowScan } from '../../rows/scan.ts';
@@ -55,7 +55,7 @@ export class TakenRows {
     }
     let left = this.count;
     for await (const { bytes, firstRow, count } of new RowScan(this.archive, this.entry, job).batches()) {
-      await giveWay(job);
+      await yieldToForeground(job);
       const lines: Uint8Array[] = [];
       for (let row = firstRow, start = 0; row < firstRow + count; row++) {
         const end = indexOf(bytes, LF, start) + 1;

@@ -1,6 +1,6 @@
 import type { Archive } from '../../archive/archive.ts';
 import { toRaw, type Raw } from '../../base/bytes.ts';
-import { giveWay, type Job, type Progress } from '../../base/job.ts';
+import { yieldToForeground, type Job, type Progress } from '../../base/job.ts';
 import type { RawBatch } from '../../rows/row.ts';
 import { RowScan } from '../../rows/scan.ts';
 import { withPartitionParents } from '../../script/family.ts';
@@ -88,7 +88,7 @@ export class Walker {
     let window = this.windowAt(0);
 
     for await (const batch of scan.batches()) {
-      await giveWay(job);
+      await yieldToForeground(job);
       if (window && window.cost > Math.max(room!.left, room!.least)) {
         await this.settleApart(window, ends, job);
         window = this.windowAt(batch.firstRow);
@@ -145,7 +145,7 @@ export class Walker {
       for (let turn = 0; turn < LOOKUPS_PER_TURN && end.seen < list.length; turn++) {
         window.find(end.read, list[end.seen++]!, take);
       }
-      await giveWay(job);
+      await yieldToForeground(job);
     }
   }
 

@@ -8,7 +8,7 @@ import { ANY_FIELD, formOf, type ValueForm } from './value-forms.ts';
 const SHOWN_CHARACTERS = 40;
 /** A pattern for more columns, or a match over more bytes, can overflow the stack of the matcher. */
 const WIDEST_PATTERN = 200;
-const LONGEST_MATCH = 256 * KiB;
+const MAX_MATCH = 256 * KiB;
 /** Text for a whole batch would outlive the nursery now and then, and pile up until a full collection. */
 const SLICE = 32 * KiB;
 const STRAY_BYTE = /(?<!\\)(?:\\\\)*\\x/;
@@ -53,7 +53,7 @@ export class ValueCheck {
         const end = text.indexOf('\n', at);
         if (usual) usual.lastIndex = at;
         const problem =
-          end - at < LONGEST_MATCH && usual?.test(text)
+          end - at < MAX_MATCH && usual?.test(text)
             ? undefined
             : this.problemOf(text.slice(at, end), mayHaveStrays);
         if (problem) return { row, problem };
@@ -72,7 +72,7 @@ export class ValueCheck {
       if (
         !form ||
         field === NULL_FIELD ||
-        ((field.length < LONGEST_MATCH || !form.fits) && form.field.test(field))
+        ((field.length < MAX_MATCH || !form.fits) && form.field.test(field))
       )
         continue;
       const value = rawToCell(field)!;
