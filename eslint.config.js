@@ -3,7 +3,7 @@ import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
 /** Inside core, a folder imports only from those before it. */
-const CORE = ['base', 'io', 'codec', 'archive', 'catalog', 'rows', 'script', 'features'];
+const CORE = ['base', 'sql', 'io', 'codec', 'archive', 'catalog', 'rows', 'script', 'features'];
 const FEATURES = [
   'stats',
   'tables',

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { pace } from '../../src/core/base/job.ts';
-import { tokenize } from '../../src/core/base/sql-tokens.ts';
+import { tokenize } from '../../src/core/sql/tokens.ts';
 import { catalogOf } from '../../src/core/catalog/catalog.ts';
 import { fakeEntry } from '../rows/support.ts';
 import { openBytes, openCorpus } from '../support/corpus.ts';

@@ -1,5 +1,5 @@
 import type { Entry } from '../archive/entry.ts';
-import { SqlReader, type QualifiedName } from '../base/sql-reader.ts';
+import { SqlReader, type QualifiedName } from '../sql/reader.ts';
 import type { Column } from './model.ts';
 
 export interface KeyClause {

@@ -1,4 +1,4 @@
-import type { QualifiedName } from '../base/sql-reader.ts';
+import type { QualifiedName } from '../sql/reader.ts';
 
 /** Where a name is written, which settles what it means. Entries and tables both fit. */
 export interface Scope {

@@ -1,5 +1,5 @@
 import type { Entry } from '../archive/entry.ts';
-import type { QualifiedName, SqlReader } from '../base/sql-reader.ts';
+import type { QualifiedName, SqlReader } from '../sql/reader.ts';
 import { acceptAlterTable, acceptCreate, readerOf, relationName } from './declarations.ts';
 
 /** What an entry is about: a table, an index or sequence (a member), or a member and the table that has it. */

@@ -1,5 +1,5 @@
 import type { Entry } from '../archive/entry.ts';
-import type { QualifiedName } from '../base/sql-reader.ts';
+import type { QualifiedName } from '../sql/reader.ts';
 import { copyColumnNames, declarationsOf, type Declaration, type KeyClause } from './declarations.ts';
 import type { Inheritance } from './inheritance.ts';
 import type { Column, ForeignKey, Key, Table, TableKind } from './model.ts';

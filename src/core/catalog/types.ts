@@ -1,7 +1,7 @@
 import type { Entry } from '../archive/entry.ts';
 import { PlainEntry } from '../archive/plain/plain-entry.ts';
 import { searchPath } from '../archive/plain/session.ts';
-import { SqlReader, type QualifiedName } from '../base/sql-reader.ts';
+import { SqlReader, type QualifiedName } from '../sql/reader.ts';
 import { acceptCreate, readColumn, readerOf } from './declarations.ts';
 import type { BaseType, Column, TypeCategory } from './model.ts';
 import { Names, ownName, type Scope } from './names.ts';

@@ -1,7 +1,7 @@
 import { concat, fromRaw, fromUtf8, indexOf, lastIndexOf, NO_BYTES, toRaw, toUtf8 } from '../base/bytes.ts';
 import type { Encoding } from '../base/encoding.ts';
 import { plural } from '../base/format.ts';
-import { escaped } from '../base/sql-tokens.ts';
+import { escaped } from '../sql/tokens.ts';
 import { decodeExactly, joinStrays, showStrays } from '../base/stray-bytes.ts';
 import { checkRows } from './copy-check.ts';
 import { LF, NULL_FIELD, skipLines, toField } from './copy-text.ts';

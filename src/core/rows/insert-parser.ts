@@ -1,6 +1,6 @@
 import { lastIndexOf, toUtf8 } from '../base/bytes.ts';
 import { plural } from '../base/format.ts';
-import { SqlReader } from '../base/sql-reader.ts';
+import { SqlReader } from '../sql/reader.ts';
 import { decodeExactly, showStrays } from '../base/stray-bytes.ts';
 import { truthOf } from './compare.ts';
 import { joinLines, LF } from './copy-text.ts';

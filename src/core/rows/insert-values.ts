@@ -1,5 +1,5 @@
 import type { Encoding } from '../base/encoding.ts';
-import { SqlReader } from '../base/sql-reader.ts';
+import { SqlReader } from '../sql/reader.ts';
 import { joinStrays } from '../base/stray-bytes.ts';
 import { NULL_FIELD, toCell, toField } from './copy-text.ts';
 

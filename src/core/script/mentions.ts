@@ -1,5 +1,5 @@
 import type { Entry } from '../archive/entry.ts';
-import { tokenize, type Token } from '../base/sql-tokens.ts';
+import { tokenize, type Token } from '../sql/tokens.ts';
 import { append } from '../catalog/relations.ts';
 import { isRelation, isRoutine } from './entry-types.ts';
 

@@ -1,4 +1,4 @@
-import type { QualifiedName, SqlReader } from '../../base/sql-reader.ts';
+import type { QualifiedName, SqlReader } from '../../sql/reader.ts';
 
 export interface CopyStatement {
   table: QualifiedName;

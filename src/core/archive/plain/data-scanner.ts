@@ -1,7 +1,7 @@
 import { KiB, MiB, type Raw } from '../../base/bytes.ts';
 import { decodeRaw } from '../../base/encoding.ts';
 import { DumpError } from '../../base/errors.ts';
-import type { QualifiedName } from '../../base/sql-reader.ts';
+import type { QualifiedName } from '../../sql/reader.ts';
 import type { CopyStatement } from './copy-statement.ts';
 import type { DataSkipper } from './data-skipper.ts';
 import type { Findings } from './findings.ts';

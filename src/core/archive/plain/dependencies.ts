@@ -1,5 +1,5 @@
 import { decodeRaw, encodeRaw } from '../../base/encoding.ts';
-import { SqlReader, type QualifiedName } from '../../base/sql-reader.ts';
+import { SqlReader, type QualifiedName } from '../../sql/reader.ts';
 import { nameInString } from './describe.ts';
 import {
   OUTSIDE_SCHEMAS,

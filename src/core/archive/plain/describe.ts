@@ -1,4 +1,4 @@
-import { SqlReader, type QualifiedName } from '../../base/sql-reader.ts';
+import { SqlReader, type QualifiedName } from '../../sql/reader.ts';
 import { phrase, readObject, readType, RELATIONS, TABLE_PARTS, type SqlObject } from './objects.ts';
 
 /** What a statement that holds no rows does. */

@@ -1,5 +1,5 @@
 import { quoteName } from '../../base/quoting.ts';
-import type { QualifiedName, SqlReader } from '../../base/sql-reader.ts';
+import type { QualifiedName, SqlReader } from '../../sql/reader.ts';
 
 /** An object as CREATE, ALTER, COMMENT and GRANT name it. */
 export interface SqlObject extends QualifiedName {

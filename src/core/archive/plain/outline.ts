@@ -2,7 +2,7 @@ import type { Raw } from '../../base/bytes.ts';
 import { decodeRaw } from '../../base/encoding.ts';
 import { DumpError } from '../../base/errors.ts';
 import { formatBytes, formatCount } from '../../base/format.ts';
-import type { QualifiedName } from '../../base/sql-reader.ts';
+import type { QualifiedName } from '../../sql/reader.ts';
 import { cleaned, type CommentHeader } from './comment-header.ts';
 import { Dependencies } from './dependencies.ts';
 import { STATEMENT, type Description } from './describe.ts';

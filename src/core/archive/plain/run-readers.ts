@@ -1,6 +1,6 @@
 import { concat, fromRaw, indexOf, toRaw, type Raw } from '../../base/bytes.ts';
 import { DumpError } from '../../base/errors.ts';
-import { tokenAt } from '../../base/sql-tokens.ts';
+import { tokenAt } from '../../sql/tokens.ts';
 import type { StoredPiece, StoredReader } from '../data-stream.ts';
 import { MAX_STATEMENT } from './limits.ts';
 import type { Run } from './plain-entry.ts';

@@ -1,4 +1,4 @@
-import { tokenize } from '../../base/sql-tokens.ts';
+import { tokenize } from '../../sql/tokens.ts';
 
 export const MAY_HOLD_SECRET = /\b(?:create|alter)\s+(?:role|user|group|server|subscription)\b/i;
 const MASK = '********';

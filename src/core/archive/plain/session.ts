@@ -1,6 +1,6 @@
 import type { Raw } from '../../base/bytes.ts';
 import { decodeRaw, encodeRaw, UTF8, type Encoding } from '../../base/encoding.ts';
-import { SqlReader } from '../../base/sql-reader.ts';
+import { SqlReader } from '../../sql/reader.ts';
 
 /** The state of psql's connection at some point of the file. Entries share it, so it is never changed. */
 export interface Session {

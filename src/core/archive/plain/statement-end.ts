@@ -1,4 +1,4 @@
-import { tokenize } from '../../base/sql-tokens.ts';
+import { tokenize } from '../../sql/tokens.ts';
 
 /** Text that may go on in a later piece, and a position in it. */
 export interface Input {

@@ -1,5 +1,5 @@
 import type { Job } from '../../base/job.ts';
-import { tokenize } from '../../base/sql-tokens.ts';
+import { tokenize } from '../../sql/tokens.ts';
 import { withPartitionParents } from '../../script/family.ts';
 import { eachChange } from './changes.ts';
 import type { ComparedRows } from './model.ts';

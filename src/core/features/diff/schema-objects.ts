@@ -1,7 +1,7 @@
 import type { Entry } from '../../archive/entry.ts';
 import { quoteName } from '../../base/quoting.ts';
-import { SqlReader } from '../../base/sql-reader.ts';
-import { tokenize } from '../../base/sql-tokens.ts';
+import { SqlReader } from '../../sql/reader.ts';
+import { tokenize } from '../../sql/tokens.ts';
 import { isAnnotation, isDatabase, isPrivilege, isRoutine, isSetting } from '../../script/entry-types.ts';
 import { groupOids, ownedObject } from '../../script/statements.ts';
 import type { Side } from './sides.ts';

@@ -4,7 +4,7 @@ import { DumpError, type Notice } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
 import { printable } from '../../base/printable.ts';
 import { quoteName, quoteQualified } from '../../base/quoting.ts';
-import { SqlReader } from '../../base/sql-reader.ts';
+import { SqlReader } from '../../sql/reader.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { Table } from '../../catalog/model.ts';

@@ -1,6 +1,6 @@
 import type { Job } from '../../base/job.ts';
 import { quoteLiteral } from '../../base/quoting.ts';
-import { tokenize, type Token } from '../../base/sql-tokens.ts';
+import { tokenize, type Token } from '../../sql/tokens.ts';
 import type { Span } from '../../base/text-position.ts';
 import type { Database } from './database.ts';
 import { byteSpans, SqlError } from './sql-error.ts';

@@ -1,5 +1,5 @@
 import { quoteName, quoteQualified } from '../../base/quoting.ts';
-import type { Token } from '../../base/sql-tokens.ts';
+import type { Token } from '../../sql/tokens.ts';
 import type { Span } from '../../base/text-position.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
 import type { Table } from '../../catalog/model.ts';

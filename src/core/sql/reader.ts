@@ -1,4 +1,4 @@
-import { tokenAt, type Token } from './sql-tokens.ts';
+import { tokenAt, type Token } from './tokens.ts';
 
 export interface QualifiedName {
   schema: string | undefined;

@@ -1,4 +1,4 @@
-import { stray } from './stray-bytes.ts';
+import { stray } from '../base/stray-bytes.ts';
 
 /** A `word` is a keyword or a bare name; a `name` was in double quotes. */
 export type TokenKind = 'word' | 'name' | 'string' | 'number' | 'symbol';
