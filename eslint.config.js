@@ -19,7 +19,7 @@ const FEATURES = [
 const OUTER = ['core', 'node', 'protocol', 'engine', 'cli', 'extension', 'webview'];
 const MAY_IMPORT = {
   core: [],
-  node: ['core'],
+  node: ['core', 'protocol'],
   protocol: [],
   engine: ['core', 'node', 'protocol'],
   cli: ['core', 'node'],

@@ -1,7 +1,10 @@
 import { DumpError, type ErrorCode, type ErrorDetails } from '../core/base/errors.ts';
 import type { Job, Progress } from '../core/base/job.ts';
 
-/** One method. All three types travel as JSON: no bigint, no bytes, and `undefined` in an array becomes null. */
+/**
+ * One method. Between processes all three types travel as JSON: no bigint, no bytes, and `undefined` in an array
+ * becomes null. Between threads they are cloned.
+ */
 export interface Call<Params, Result, Part = never> {
   params: Params;
   result: Result;
@@ -18,6 +21,12 @@ export type PartOf<C> = Field<C, 'part'>;
 export interface Side {
   calls: object;
   events: object;
+}
+
+/** An end that only makes calls. */
+export interface Caller {
+  calls: Record<never, never>;
+  events: Record<never, never>;
 }
 
 export interface CallOptions<Part = never> extends Job {
