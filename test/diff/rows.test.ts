@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { catalogOf } from '../../src/core/catalog/catalog.ts';
-import { canonicalFor } from '../../src/core/features/diff/canonical.ts';
+import { identityForm } from '../../src/core/rows/equality.ts';
 import { lineCount } from '../../src/core/features/diff/changes.ts';
 import { RowComparer } from '../../src/core/features/diff/row-comparer.ts';
 import { testHost } from './host.ts';
@@ -19,7 +19,7 @@ test.each([
   ['bytea', 'a\\\\000\\\\\\\\x', '\\\\x61005c78', true],
   ['bytea', '', '\\N', false],
 ])('%s: %s beside %s', (type, a, b, equal) => {
-  const canonical = canonicalFor(catalogOf({ entries: [] }), type, { schema: '' })!;
+  const canonical = identityForm({ catalog: catalogOf({ entries: [] }), type, scope: { schema: '' } })!;
   expect(canonical(a) === canonical(b)).toBe(equal);
 });
 
@@ -47,7 +47,7 @@ test('in memory and on the disk, the changes are the difference of two multisets
         const lines = { old: [...shared, ...a, ...shared], new: [...shared, ...shared, ...b] };
         const plan = {
           subject: { kind: 'table', schema: '', name: 't' },
-          canonicals: [undefined, undefined],
+          normalizers: [undefined, undefined],
           key: keyed ? [0] : [],
           *read(age) {
             for (let at = 0, size = age === 'old' ? step : 7; at < lines[age].length; at += size) {

@@ -3,7 +3,7 @@ import { DumpError } from '../base/errors.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import type { Column, Table } from '../catalog/model.ts';
 import { findColumn } from './columns.ts';
-import { comparisonWith } from './compare.ts';
+import { comparisonWith } from './equality.ts';
 import { joinLines, rawToCell } from './copy-text.ts';
 import type { Cell } from './row.ts';
 

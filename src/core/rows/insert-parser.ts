@@ -2,7 +2,7 @@ import { lastIndexOf, toUtf8 } from '../base/bytes.ts';
 import { plural } from '../base/format.ts';
 import { SqlReader } from '../sql/reader.ts';
 import { decodeExactly, showStrays } from '../base/stray-bytes.ts';
-import { truthOf } from './compare.ts';
+import { truthOf } from './equality.ts';
 import { joinLines, LF } from './copy-text.ts';
 import type { InsertColumns } from './insert-columns.ts';
 import { DEFAULT, readPlainTuple, readValue, type Dialect, type Value } from './insert-values.ts';

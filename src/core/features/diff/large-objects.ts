@@ -36,7 +36,7 @@ export async function compareLargeObjects(
     subject,
     columns: COLUMNS,
     ignored: { old: [], new: [] },
-    canonicals: COLUMNS.map(() => undefined),
+    normalizers: COLUMNS.map(() => undefined),
     key: [0],
     async *read(age, { signal, onProgress }) {
       let done = 0;

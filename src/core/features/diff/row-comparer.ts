@@ -62,7 +62,7 @@ export class RowComparer {
   }
 
   async compare(plan: RowPlan): Promise<DataDifference> {
-    const { subject, tables, columns, ignored, key, canonicals } = plan;
+    const { subject, tables, columns, ignored, key, normalizers } = plan;
     const jobs = this.jobsFor(subject);
     const rows = { old: 0, new: 0 };
     let fault: UncomparedRows | undefined;
@@ -78,9 +78,9 @@ export class RowComparer {
       }
     }
     const differing: ComparedRows['differing'] = (before, after) =>
-      canonicals.flatMap((canonical, at) => {
+      normalizers.flatMap((normalize, at) => {
         const [a, b] = [before[at]!, after[at]!];
-        return a === b || (canonical && canonical(a) === canonical(b)) ? [] : at;
+        return a === b || (normalize && normalize(a) === normalize(b)) ? [] : at;
       });
     try {
       const changes = await this.changesOf(both(stream), plan);
@@ -103,7 +103,7 @@ export class RowComparer {
 
   private async changesOf(streams: Pair<ByteStream>, shape: RowShape): Promise<RowChanges> {
     const { host, job } = this;
-    const width = shape.canonicals.length;
+    const width = shape.normalizers.length;
     const memory = Math.max(host.memory - this.held, host.memory * LEAST_SHARE);
     const batches = unmatchedRows(streams, shape, memory, job);
     let next = await batches.next();

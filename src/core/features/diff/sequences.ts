@@ -50,7 +50,7 @@ export async function compareSequences(
     subject,
     columns: COLUMNS,
     ignored: { old: [], new: [] },
-    canonicals: COLUMNS.map(() => undefined),
+    normalizers: COLUMNS.map(() => undefined),
     key: [0],
     read: (age) => [
       {

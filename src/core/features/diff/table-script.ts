@@ -6,7 +6,7 @@ import { storedColumns } from '../../rows/columns.ts';
 import { joinLines, NULL_FIELD } from '../../rows/copy-text.ts';
 import { sqlValue } from '../../rows/spellings.ts';
 import { withPartitionParents } from '../../script/family.ts';
-import { hasSpellings } from './canonical.ts';
+import { dependsOnSettings } from '../../rows/equality.ts';
 import { eachChange } from './changes.ts';
 import { collisionTest } from './collisions.ts';
 import type { ComparedRows } from './model.ts';
@@ -153,7 +153,7 @@ ${rows.map((fields) => `      (${this.rowText(fields)})`).join(',\n')}
   private respelled(fields: string[], at: number): string {
     const { name, dimensions } = this.types[at]!;
     const value = sqlValue(fields[at]!);
-    if (hasSpellings(name)) return `${value}::${name}${dimensions > 0 ? '[]' : ''}`;
+    if (dependsOnSettings(name)) return `${value}::${name}${dimensions > 0 ? '[]' : ''}`;
     // The dump's own types can hold any other, and `regclass` and its like follow the search path.
     return /^reg|\./.test(name) ? `${value}::${this.rows.columns[at]!.type}` : value;
   }

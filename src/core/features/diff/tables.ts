@@ -4,7 +4,7 @@ import type { Column, Table } from '../../catalog/model.ts';
 import { spoilsOneTable } from '../../rows/counts.ts';
 import { placeholderNames } from '../../rows/parser.ts';
 import { readRaw, rowColumns, withColumns } from '../../rows/read.ts';
-import { sharedCanonical } from './canonical.ts';
+import { identityForm } from '../../rows/equality.ts';
 import {
   AGES,
   both,
@@ -135,17 +135,20 @@ export async function compareTable(
   if (columns.length === 0 && AGES.every((age) => ignored[age].length > 0)) {
     return { ...subject, status: 'incomparable', reason: 'Its rows have no column in common.' };
   }
-  const canonicals = columns.map(({ name }) =>
-    sharedCanonical(
-      both((age) => ({ catalog: sides[age].catalog, type: has(age, name)!.type, scope: tables[age] })),
-    ),
-  );
+  const normalizers = columns.map(({ name }) => {
+    const typed = both((age) => ({
+      catalog: sides[age].catalog,
+      type: has(age, name)!.type,
+      scope: tables[age],
+    }));
+    return identityForm(typed.old, typed.new);
+  });
   return comparer.compare({
     subject,
     tables,
     columns,
     ignored,
-    canonicals,
+    normalizers,
     key: chooseKey(tables, columns),
     async *read(age, job) {
       for await (const batch of readRaw(sides[age].archive, tables[age], job)) {

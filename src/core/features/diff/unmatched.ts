@@ -2,12 +2,12 @@ import { indexOf, KiB, lastIndexOf, NO_BYTES, toRaw, type Raw } from '../../base
 import { yieldToForeground, type Job } from '../../base/job.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import { LF, NULL_FIELD } from '../../rows/copy-text.ts';
-import type { Canonical } from './canonical.ts';
+import type { Normalizer } from '../../rows/equality.ts';
 import { AGES, both, opposite, type Age, type Leftover, type Pair } from './model.ts';
 
 export interface RowShape {
   /** For each column. */
-  canonicals: readonly (Canonical | undefined)[];
+  normalizers: readonly (Normalizer | undefined)[];
   key: readonly number[];
 }
 
@@ -81,16 +81,16 @@ class Waiting {
   private readonly respells: boolean;
 
   constructor(private readonly shape: RowShape) {
-    this.respells = shape.canonicals.some(Boolean);
+    this.respells = shape.normalizers.some(Boolean);
   }
 
   /** Gives whether the row met its equal. */
   add(age: Age, line: Raw): boolean {
-    const { canonicals } = this.shape;
+    const { normalizers } = this.shape;
     const respelled = this.respells
       ? line
           .split('\t')
-          .map((field, at) => canonicals[at]?.(field) ?? field)
+          .map((field, at) => normalizers[at]?.(field) ?? field)
           .join('\t')
       : line;
     // One string serves as both where it can.

@@ -3,7 +3,7 @@ import { DumpError } from '../../base/errors.ts';
 import type { Column, Table } from '../../catalog/model.ts';
 import { NULL_FIELD, TAB } from '../../rows/copy-text.ts';
 import type { Side } from './links.ts';
-import { SPELLINGS } from './spellings.ts';
+import { KEY_FORMS } from '../../rows/equality.ts';
 
 /** The cells of one row's key columns. A slot is a place in the list of those columns. */
 export interface KeyCells {
@@ -13,17 +13,17 @@ export interface KeyCells {
 /** The value of a key in a row. One with a NULL in it refers to nothing, and has none. */
 export type KeyReader = (cells: KeyCells) => Raw | undefined;
 
-export function keyReader({ columns, spellings }: Side, keyColumns: readonly string[]): KeyReader {
+export function keyReader({ columns, forms }: Side, keyColumns: readonly string[]): KeyReader {
   const parts = columns.map((name, at) => ({
     slot: keyColumns.indexOf(name),
-    spell: SPELLINGS[spellings[at]!],
+    normalize: KEY_FORMS[forms[at]!],
   }));
   return (cells) => {
     let value: Raw | undefined;
-    for (const { slot, spell } of parts) {
+    for (const { slot, normalize } of parts) {
       const field = cells.cell(slot);
       if (field === NULL_FIELD) return undefined;
-      value = value === undefined ? spell(field) : `${value}\t${spell(field)}`;
+      value = value === undefined ? normalize(field) : `${value}\t${normalize(field)}`;
     }
     return value;
   };

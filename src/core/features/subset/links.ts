@@ -3,14 +3,14 @@ import type { Raw } from '../../base/bytes.ts';
 import type { ForeignKey, Table } from '../../catalog/model.ts';
 import { rootOf, withPartitions } from '../../script/family.ts';
 import { components, type Component } from './components.ts';
-import { isLoose, spellingsOf, type Spelling } from './spellings.ts';
+import { isApproximate, keyForms, type KeyForm } from '../../rows/equality.ts';
 import { Values, type Budget } from './values.ts';
 
 /** One side of a foreign key. */
 export interface Side {
   table: Table;
   columns: string[];
-  spellings: Spelling[];
+  forms: KeyForm[];
 }
 
 /** A foreign key, with the values that the rows taken so far have on its two sides. */
@@ -83,16 +83,16 @@ export function linksOf(archive: Archive, keys: readonly ForeignKey[], budget: B
     // The last column of a temporal key is a range that rows cover between them. All periods are taken.
     const temporal = key.columns.length > 1 && /, PERIOD [^,)]/.test(key.entry.raw('sql') ?? '');
     const columns = temporal ? key.columns.slice(0, -1) : key.columns;
-    const pairs = columns.map((_, at) => spellingsOf(archive, key, at));
-    const referring = { table: key.table, columns, spellings: pairs.map(([spelling]) => spelling) };
+    const pairs = columns.map((_, at) => keyForms(archive, key, at));
+    const referring = { table: key.table, columns, forms: pairs.map(([form]) => form) };
     const target = {
       table: key.target!,
       columns: key.targetColumns.slice(0, columns.length),
-      spellings: pairs.map(([, spelling]) => spelling),
+      forms: pairs.map(([, form]) => form),
     };
-    const name = JSON.stringify([target.table.id, target.columns, target.spellings]);
+    const name = JSON.stringify([target.table.id, target.columns, target.forms]);
     if (!held.has(name)) held.set(name, new Values(budget));
-    const unique = !temporal && !target.spellings.some(isLoose);
+    const unique = !temporal && !target.forms.some(isApproximate);
     return new Link(key, referring, target, unique, held.get(name)!, new Values(budget));
   });
 }
