@@ -22,7 +22,8 @@ export type OptionValues<Specs extends OptionSpecs> = {
 
 /** A command's way to the outside. */
 export interface Console {
-  job: Job;
+  /** Its notices go to standard error, and one of a loss or a gap turns exit status 0 into 1. */
+  job: Job & Required<Pick<Job, 'onNotice'>>;
   /** Whether the result goes to a terminal. */
   isTerminal: boolean;
   /** Writes the result, once: to standard output, or whole to the file that `-f` names. */

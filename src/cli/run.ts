@@ -60,10 +60,18 @@ async function dispatch(
   if (options.help) return say(commandHelp(name, command));
 
   const file = typeof options.file === 'string' && options.file !== '-' ? options.file : undefined;
+  const warn = (message: string): void => terminal.writeError(`dumpscope: ${printable(message)}\n`);
+  let isIncomplete = false;
   const console: Console = {
-    job: terminal.job,
+    job: {
+      ...terminal.job,
+      onNotice({ message, kind }) {
+        isIncomplete ||= kind !== undefined;
+        warn(message);
+      },
+    },
     isTerminal: terminal.isTerminal && file === undefined,
-    warn: (message) => terminal.writeError(`dumpscope: ${printable(message)}\n`),
+    warn,
     output(result) {
       progress.wroteResult = true;
       const pieces = typeof result === 'string' ? [toUtf8(result)] : result;
@@ -75,7 +83,7 @@ async function dispatch(
       });
     },
   };
-  return command.run(args, options, console);
+  return (await command.run(args, options, console)) || (isIncomplete ? 1 : 0);
 }
 
 function parse(

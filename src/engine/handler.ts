@@ -1,4 +1,3 @@
-import type { Notice } from '../core/base/errors.ts';
 import type { Job } from '../core/base/job.ts';
 import type { ByteStream } from '../core/base/streams.ts';
 import type { CallJob, ParamsOf, PartOf, ResultOf } from '../protocol/rpc.ts';
@@ -14,8 +13,6 @@ export type CallHandlers<Api> = {
 };
 
 export interface OutputJob extends Required<Job> {
-  /** Shown to the user afterwards. */
-  onNotice: (notice: Notice) => void;
   /** The user has seen the damage, and wants what survives. */
   salvage: boolean;
   /** The bytes go to an editor or the clipboard, and so must be UTF-8. */

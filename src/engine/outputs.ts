@@ -1,5 +1,4 @@
 import { concat, fromUtf8 } from '../core/base/bytes.ts';
-import type { Notice } from '../core/base/errors.ts';
 import type { ByteStream } from '../core/base/streams.ts';
 import { writeFileAtomically } from '../node/output.ts';
 import type { FileOrder, OutputOrder } from '../protocol/engine.ts';
@@ -14,25 +13,23 @@ function start(
   session: Session,
   { output, salvage = false }: OutputOrder,
   job: CallJob & { asText: boolean },
-): { stream: ByteStream; notices: Notice[] } {
-  const notices: Notice[] = [];
-  const onNotice = (notice: Notice): void => void notices.push(notice);
+): ByteStream {
   const produce = handlerNamed<AnyOutput>(OUTPUTS, output.name);
-  return { stream: produce(session, output.params, { ...job, salvage, onNotice }), notices };
+  return produce(session, output.params, { ...job, salvage });
 }
 
 export async function outputToFile(
   session: Session,
   order: FileOrder,
   job: CallJob,
-): Promise<{ bytes: number; notices: Notice[] }> {
+): Promise<{ bytes: number }> {
   let bytes = 0;
   let reportsProgress = false;
   const onProgress: CallJob['onProgress'] = (progress) => {
     reportsProgress = true;
     job.onProgress(progress);
   };
-  const { stream, notices } = start(session, order, { ...job, onProgress, asText: false });
+  const stream = start(session, order, { ...job, onProgress, asText: false });
   async function* counted(): ByteStream {
     for await (const piece of stream) {
       bytes += piece.length;
@@ -48,20 +45,20 @@ export async function outputToFile(
     onDraft: session.onDraft,
   };
   await writeFileAtomically(order.path, counted(), options);
-  return { bytes, notices };
+  return { bytes };
 }
 
 export async function outputToText(
   session: Session,
   order: OutputOrder & { limit: number },
   job: CallJob,
-): Promise<{ text: string; notices: Notice[] } | null> {
-  const { stream, notices } = start(session, order, { ...job, asText: true });
+): Promise<{ text: string } | null> {
+  const stream = start(session, order, { ...job, asText: true });
   const pieces: Uint8Array[] = [];
   let length = 0;
   for await (const piece of stream) {
     if ((length += piece.length) > order.limit) return null;
     pieces.push(piece);
   }
-  return { text: fromUtf8(concat(pieces)), notices };
+  return { text: fromUtf8(concat(pieces)) };
 }

@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { MiB } from '../core/base/bytes.ts';
-import { DumpError, isDamage } from '../core/base/errors.ts';
+import { DumpError, isDamage, type Notice } from '../core/base/errors.ts';
 import { formatBytes } from '../core/base/format.ts';
 import type { Job } from '../core/base/job.ts';
 import { safeStem } from '../core/base/safe-name.ts';
@@ -98,13 +98,18 @@ export async function offeringSalvage<T>(
   }
 }
 
+/** Gives the notices of the attempt that succeeded, to be shown once the result has been delivered. */
 function run<T>(
   { document }: Source,
   { title, canSalvage }: Delivery,
   work: (salvage: boolean, job: Job) => Promise<T>,
-): Promise<T> {
-  const attempt = (salvage: boolean): Promise<T> =>
-    document.keepAliveFor(withProgress(title, (job) => work(salvage, job)));
+): Promise<[T, Notice[]]> {
+  const attempt = async (salvage: boolean): Promise<[T, Notice[]]> => {
+    const notices: Notice[] = [];
+    const onNotice = (notice: Notice): void => void notices.push(notice);
+    const working = withProgress(title, (job) => work(salvage, { ...job, onNotice }));
+    return [await document.keepAliveFor(working), notices];
+  };
   return canSalvage ? offeringSalvage(title, attempt) : attempt(false);
 }
 
@@ -113,7 +118,7 @@ async function toFile(source: Source, delivery: Delivery, file?: vscode.Uri): Pr
   const uri = file ?? (await askForFile(document, delivery.title, delivery.fileName));
   if (!uri) return false;
   const order = { output: delivery.output, path: pathToWrite(uri), protect };
-  const { bytes, notices } = await run(source, delivery, (salvage, job) =>
+  const [{ bytes }, notices] = await run(source, delivery, (salvage, job) =>
     engine.call('output.toFile', { ...order, salvage }, job),
   );
   const actions = bytes <= MAX_OPENED ? ['Open'] : [];
@@ -126,7 +131,7 @@ async function toFile(source: Source, delivery: Delivery, file?: vscode.Uri): Pr
 
 async function toText(source: Source, delivery: Delivery, to: 'editor' | 'clipboard'): Promise<boolean> {
   const order = { output: delivery.output, limit: MAX_TEXT };
-  const result = await run(source, delivery, (salvage, job) =>
+  const [result, notices] = await run(source, delivery, (salvage, job) =>
     source.engine.call('output.toText', { ...order, salvage }, job),
   );
   if (!result) {
@@ -138,6 +143,6 @@ async function toText(source: Source, delivery: Delivery, to: 'editor' | 'clipbo
     await vscode.env.clipboard.writeText(result.text);
     confirmInStatusBar('Copied');
   }
-  showNotices(result.notices);
+  showNotices(notices);
   return true;
 }

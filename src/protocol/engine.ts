@@ -1,4 +1,3 @@
-import type { Notice } from '../core/base/errors.ts';
 import type { OutputRequest, TrustedCalls } from './api.ts';
 import type { DumpSummary } from './dump.ts';
 import type { Relayed } from './editor.ts';
@@ -30,9 +29,9 @@ export interface FileOrder extends OutputOrder {
 interface EngineCalls extends TrustedCalls {
   open: Call<OpenRequest, DumpSummary>;
   relay: Call<Relayed, unknown, unknown>;
-  'output.toFile': Call<FileOrder, { bytes: number; notices: Notice[] }>;
+  'output.toFile': Call<FileOrder, { bytes: number }>;
   /** Null if there are more than `limit` bytes. */
-  'output.toText': Call<OutputOrder & { limit: number }, { text: string; notices: Notice[] } | null>;
+  'output.toText': Call<OutputOrder & { limit: number }, { text: string } | null>;
   'cache.clear': Call<{ directory?: string }, { files: number; bytes: number }>;
 }
 

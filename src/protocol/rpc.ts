@@ -1,4 +1,4 @@
-import { DumpError, type ErrorCode, type ErrorDetails } from '../core/base/errors.ts';
+import { DumpError, type ErrorCode, type ErrorDetails, type Notice } from '../core/base/errors.ts';
 import type { Job, Progress } from '../core/base/job.ts';
 
 /**
@@ -78,6 +78,7 @@ export type Message =
   | { kind: 'call'; id: number; method: string; params: unknown }
   | { kind: 'cancel'; id: number }
   | { kind: 'progress'; id: number; progress: Progress }
+  | { kind: 'notice'; id: number; notice: Notice }
   | { kind: 'part'; id: number; part: unknown }
   | { kind: 'result'; id: number; result: unknown }
   | { kind: 'failure'; id: number; failure: Failure }
@@ -152,6 +153,8 @@ export class Peer<Own extends Side, Other extends Side> {
         return this.serving.get(message.id)?.abort();
       case 'progress':
         return this.pending.get(message.id)?.options.onProgress?.(message.progress);
+      case 'notice':
+        return this.pending.get(message.id)?.options.onNotice?.(message.notice);
       case 'part':
         return this.pending.get(message.id)?.options.onPart?.(message.part as never);
       case 'result':
@@ -181,6 +184,7 @@ export class Peer<Own extends Side, Other extends Side> {
     const job: CallJob<unknown> = {
       signal: controller.signal,
       onPart: (part) => this.post({ kind: 'part', id, part }),
+      onNotice: (notice) => this.post({ kind: 'notice', id, notice }),
       onProgress: (progress) => {
         if (Date.now() - reportedAt < PROGRESS_INTERVAL) return;
         reportedAt = Date.now();

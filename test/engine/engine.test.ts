@@ -71,7 +71,9 @@ describe('the engine', () => {
     await expect(peer.call('output.toFile', order)).rejects.toMatchObject({ code: 'truncated' });
     expect(readdirSync(folder)).toEqual([]);
     expect((await changed).problems[0].details.entry.label).toContain('orders');
-    expect((await peer.call('output.toFile', { ...order, salvage: true })).notices).not.toEqual([]);
+    const notices = [];
+    await peer.call('output.toFile', { ...order, salvage: true }, { onNotice: (one) => notices.push(one) });
+    expect(notices[0]).toMatchObject({ code: 'salvaged', kind: 'loss' });
     expect(readdirSync(folder)).toEqual(['out.sql']);
   });
 

@@ -161,11 +161,10 @@ describe('bytes that are not text', () => {
     const set = await setOf(dump, 'public.mixed');
     const noticed = async (start: number) => {
       const params = { set, format: 'insert', range: { start, end: start + 1, columns: [1] } } as const;
-      const result = await dump.peer.call('output.toText', {
-        output: { name: 'rows.export', params },
-        limit: 1000,
-      });
-      return result!.notices.map(({ code }) => code);
+      const codes: string[] = [];
+      const order = { output: { name: 'rows.export', params }, limit: 1000 } as const;
+      await dump.peer.call('output.toText', order, { onNotice: ({ code }) => codes.push(code) });
+      return codes;
     };
     expect([await noticed(0), await noticed(1)]).toEqual([[], ['undecoded']]);
     expect(['\\\\xE9', '\\\\\\xE9'].map(hasStrayByte)).toEqual([false, true]);

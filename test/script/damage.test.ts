@@ -69,7 +69,7 @@ test('a cut archive ends in a line that fails the COPY, and salvage closes it in
 
   const notices = [];
   const salvaged = await drain(
-    writeScript(archive, { salvage: true, onNotice: (notice) => notices.push(notice) }),
+    writeScript(archive, { salvage: true }, { onNotice: (notice) => notices.push(notice) }),
   );
   expect(notices[0].message).toMatch(/many_rows.*Kept \d+ rows/);
   expect(salvaged.toString()).toMatch(/\n\\\.\n\n\n-- Salvaged: [^]*many_rows_pkey[^]*dump complete/);

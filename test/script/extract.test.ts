@@ -69,14 +69,14 @@ test('warns when a byte means nothing in a code page', async () => {
     Buffer.from("SET client_encoding = 'WIN1252';\nINSERT INTO t VALUES ('caf\xe9 \x81');\n", 'latin1'),
   );
   const codes = [];
-  await drain(extractSql(archive, { utf8: true, onNotice: ({ code }) => codes.push(code) }));
+  await drain(extractSql(archive, { utf8: true }, { onNotice: ({ code }) => codes.push(code) }));
   expect(codes).toEqual(['inexact-text']);
 });
 
 test('warns when bytes are not text', async () => {
   const other = await openCorpus('archives/enc-sqlascii.dump');
   const codes = [];
-  await drain(extractSql(other.archive, { utf8: true, onNotice: ({ code }) => codes.push(code) }));
+  await drain(extractSql(other.archive, { utf8: true }, { onNotice: ({ code }) => codes.push(code) }));
   expect(codes).toEqual(['inexact-text']);
   await other.close();
 });

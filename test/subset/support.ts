@@ -14,11 +14,11 @@ export async function subsetOf(bytes, table, condition, { limits = {} } = {}) {
   const from = { table: catalogOf(archive).find({ table }), where };
   const subset = await findSubset(archive, from, {}, { ...LIMITS, ...limits });
   const notices = [...subset.notices];
-  const options = { onNotice: (notice) => notices.push(notice) };
+  const job = { onNotice: (notice) => notices.push(notice) };
   return {
     counts: Object.fromEntries(subset.counts.map((count) => [count.table.name, count.rows])),
-    full: await drain(schemaScript(subset, options)),
-    data: await drain(dataScript(subset, options)),
+    full: await drain(schemaScript(subset, {}, job)),
+    data: await drain(dataScript(subset, job)),
     notices: notices.map(({ message }) => message).join('\n'),
   };
 }

@@ -94,9 +94,8 @@ export const command = defineCommand({
           const [damage] = settings.only || settings.tables ? [] : await dump.checkWrappers(Infinity, job);
           if (damage) comparison.gaps.push(`The ${AGES[at]} dump is damaged. ${damage.describe()}`);
         }
-        const onNotice = ({ message }: { message: string }): void => console.warn(message);
-        comparison.notices.forEach(onNotice);
-        if (options.sql) await console.output(changeScript(archives, comparison, { onNotice }, job));
+        comparison.notices.forEach(job.onNotice);
+        if (options.sql) await console.output(changeScript(archives, comparison, {}, job));
         else await console.output(options.json ? asJson(comparison) : asText(comparison, settings));
         return isEqual(comparison) ? 0 : 1;
       }).catch((error: unknown) => {

@@ -1,7 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Archive } from '../../core/archive/archive.ts';
-import { DumpError, type Notice } from '../../core/base/errors.ts';
+import { DumpError } from '../../core/base/errors.ts';
 import type { Job } from '../../core/base/job.ts';
 import { catalogOf } from '../../core/catalog/catalog.ts';
 import type { Table } from '../../core/catalog/model.ts';
@@ -57,7 +57,6 @@ export const command = defineCommand({
         'Name one table with -t, or a folder for several with --directory and no -f.',
       );
     }
-    const notices: Notice[] = [];
     const format = parseFileFormat(options.format ?? 'csv', console.isTerminal && directory === undefined);
     const settings: Omit<ExportOptions, 'format'> = {
       columns: options.columns?.match(/(?:"[^"]*"|[^,])+/g)?.map((name) => unquote(name.trim(), '"')),
@@ -67,10 +66,12 @@ export const command = defineCommand({
       withChildren: options['with-children'],
       salvage: options.salvage,
       knownRowsOnly: directory !== undefined,
-      // The dump's own notices tell of undecoded bytes.
-      onNotice: (notice) => notice.code !== 'undecoded' && notices.push(notice),
     };
-    const { job } = console;
+    const job: Job = {
+      ...console.job,
+      // The dump's own notices tell of undecoded bytes.
+      onNotice: (notice) => notice.code !== 'undecoded' && console.job.onNotice(notice),
+    };
     const target = { ...job, sources: [dumpPathOf(path!)], overwrite: options.overwrite ?? false };
     const fileName = fileNamer(format);
 
@@ -88,12 +89,11 @@ export const command = defineCommand({
             await writeFileAtomically(join(directory, fileName(table)), rows, target);
           }
         }
-        for (const notice of notices) console.warn(notice.message);
         const lostTables = names.length === 0 ? archive.problems : [];
         // In a script, damage anywhere may have been rows of any table.
         for (const problem of archive.header.format === 'plain' ? archive.problems : lostTables)
           console.warn(problem.describe());
-        return lostTables.length > 0 || notices.some((notice) => notice.code === 'salvaged') ? 1 : 0;
+        return lostTables.length > 0 ? 1 : 0;
       }),
     );
   },

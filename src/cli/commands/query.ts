@@ -1,4 +1,4 @@
-import { DumpError, type Notice } from '../../core/base/errors.ts';
+import { DumpError } from '../../core/base/errors.ts';
 import { lineAndColumn } from '../../core/base/text-position.ts';
 import { writeRelation } from '../../core/features/query/output.ts';
 import { QuerySession } from '../../core/features/query/session.ts';
@@ -26,10 +26,9 @@ export const command = defineCommand({
         const { result, notices } = await session.query(sql!, job).catch((error: unknown) => {
           throw error instanceof SqlError ? withPosition(error, sql!) : error;
         });
-        const onNotice = (notice: Notice): void => void notices.push(notice);
-        const rows = writeRelation(result, format, { ...job, onNotice });
+        const rows = writeRelation(result, format, job);
         await console.output(isTerminal ? forTerminal(rows) : rows);
-        for (const notice of notices) console.warn(notice.message);
+        notices.forEach(job.onNotice);
         return 0 as const;
       }),
     );

@@ -1,5 +1,5 @@
 import type { Archive } from '../../core/archive/archive.ts';
-import { DumpError, isDamage, type Notice } from '../../core/base/errors.ts';
+import { DumpError, isDamage } from '../../core/base/errors.ts';
 import { formatCount } from '../../core/base/format.ts';
 import { catalogOf } from '../../core/catalog/catalog.ts';
 import { dataScript } from '../../core/features/subset/data-script.ts';
@@ -70,12 +70,12 @@ async function write(subset: Subset, options: Options, console: Console): Promis
   const { counts } = subset;
   const found = counts.length > 0;
   const countsOnly = options.json || options['dry-run'];
-  const onNotice = ({ message }: Notice): void => console.warn(message);
+  const { job } = console;
   if (options.json) await console.output(toJson(counts.map(countJson)));
   else if (found && countsOnly) await console.output(countTable(counts));
   else if (found) for (const line of countTable(counts).trimEnd().split('\n')) console.warn(line);
   if (!found) console.warn(`No row of ${options.table} matches.`);
-  subset.notices.forEach(onNotice);
+  subset.notices.forEach(job.onNotice);
   if (!found || countsOnly) return found ? 0 : 1;
 
   const settings = {
@@ -83,9 +83,8 @@ async function write(subset: Subset, options: Options, console: Console): Promis
     noPrivileges: options['no-privileges'],
     noTablespaces: options['no-tablespaces'],
     restrictKey: options['restrict-key'],
-    onNotice,
   };
-  await console.output((options['data-only'] ? dataScript : schemaScript)(subset, settings, console.job));
+  await console.output(options['data-only'] ? dataScript(subset, job) : schemaScript(subset, settings, job));
   return 0;
 }
 

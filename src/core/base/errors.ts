@@ -79,8 +79,13 @@ export function located(error: unknown, details: ErrorDetails): unknown {
   return error instanceof DumpError ? error.within(details) : error;
 }
 
-/** Something the user should know that is not damage. */
+/** Something the user should know that does not stop the work. */
 export interface Notice {
   code: string;
   message: string;
+  /**
+   * Set when the result is incomplete, which makes a command exit with 1. A `loss` is data that the output
+   * lacks, and a `gap` is a part of the dump that the answer does not cover.
+   */
+  kind?: 'loss' | 'gap';
 }

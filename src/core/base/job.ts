@@ -1,4 +1,4 @@
-import { DumpError } from './errors.ts';
+import { DumpError, type Notice } from './errors.ts';
 
 export interface Progress {
   /** What is going on, such as "Counting rows of public.orders". */
@@ -13,6 +13,7 @@ export interface Progress {
 export interface Job {
   signal?: AbortSignal;
   onProgress?: (progress: Progress) => void;
+  onNotice?: (notice: Notice) => void;
 }
 
 export function throwIfCancelled(job: Job): void {

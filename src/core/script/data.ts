@@ -21,7 +21,7 @@ const WRITE_MODE = 0x20000;
 
 /** Writes the rows of tables and the bytes of large objects. */
 export class DataWriter {
-  private readonly losses: string[] = [];
+  private readonly comments: string[] = [];
 
   constructor(
     private readonly archive: Archive,
@@ -41,13 +41,13 @@ export class DataWriter {
   lose(error: unknown, kept: string): void {
     if (!this.options.salvage || !isDamage(error)) throw error;
     const message = `${error.describe()} ${kept}`;
-    this.options.onNotice?.({ code: 'salvaged', message });
-    this.losses.push(message);
+    this.job.onNotice?.({ code: 'salvaged', kind: 'loss', message });
+    this.comments.push(message);
   }
 
   /** Apart from `lose`, because a comment cannot stand among rows. */
   writeLosses(): void {
-    for (const loss of this.losses.splice(0)) {
+    for (const loss of this.comments.splice(0)) {
       this.session.write(`-- Salvaged: ${oneLine(encodeRaw(loss, this.session.settings.encoding))}\n\n`);
     }
   }

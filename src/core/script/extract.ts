@@ -13,7 +13,7 @@ import { entryById, select } from './selection.ts';
 /** A choice as people make it in a tree. With neither `ids` nor `schemas`, it is the whole archive. */
 export interface Extraction extends Pick<
   ScriptOptions,
-  'utf8' | 'noOwner' | 'noPrivileges' | 'salvage' | 'restrictKey' | 'onNotice'
+  'utf8' | 'noOwner' | 'noPrivileges' | 'salvage' | 'restrictKey'
 > {
   /** Each comes with what lies beneath it: a table with its partitions, rows, indexes, triggers and so on. */
   ids?: readonly number[];
@@ -71,7 +71,7 @@ export async function optionsFor(
   let entries: Entry[];
   if (withDependencies || withReferenced) {
     const closure = closureOf(archive, picked, withReferenced);
-    for (const notice of closureNotices(closure, options)) options.onNotice?.(notice);
+    for (const notice of closureNotices(closure, options)) job.onNotice?.(notice);
     entries = closure.entries;
   } else {
     const family = withFamilies(archive, picked);
@@ -98,10 +98,10 @@ export async function addDependencies(
 
   const picked = select(archive, { ...names, list, strictNames: true }).map(({ entry }) => entry);
   const closure = closureOf(archive, picked, withReferenced);
-  for (const notice of closureNotices(closure, options)) options.onNotice?.(notice);
+  for (const notice of closureNotices(closure, options)) job.onNotice?.(notice);
   if (closure.omittedKeys.some(({ target }) => target) && !options.noSchema) {
     const message = 'To keep foreign keys, bring the tables that they refer to with --with-referenced.';
-    options.onNotice?.({ code: 'with-referenced', message });
+    job.onNotice?.({ code: 'with-referenced', message });
   }
   return { ...rest, list: closure.entries.map(({ id }) => id) };
 }

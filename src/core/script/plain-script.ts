@@ -151,7 +151,7 @@ class PlainWriter {
   /** Each database of a cluster has its own encoding, so each entry is converted by itself. */
   private async *converted(pieces: ByteStream, { entry }: Choice): ByteStream {
     yield this.session.take();
-    yield* asUtf8(this.flushed(pieces), entry.encoding, this.options.onNotice);
+    yield* asUtf8(this.flushed(pieces), entry.encoding, this.job);
   }
 
   private async *flushed(pieces: ByteStream): ByteStream {

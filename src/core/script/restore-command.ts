@@ -1,6 +1,7 @@
 import type { Archive } from '../archive/archive.ts';
 import type { Entry } from '../archive/entry.ts';
 import { DumpError } from '../base/errors.ts';
+import type { Job } from '../base/job.ts';
 import { quoteCommand, type Shell } from '../base/quoting.ts';
 import { collect } from '../base/streams.ts';
 import { optionsFor, type Extraction } from './extract.ts';
@@ -50,16 +51,24 @@ export async function restoreCommand(
 }
 
 /** A file for `pg_restore -L` that chooses the entries of an extraction. */
-export async function restoreList(archive: Archive, extraction: Extraction): Promise<Uint8Array> {
-  return listOf(archive, await archiveOptions(archive, extraction));
+export async function restoreList(
+  archive: Archive,
+  extraction: Extraction,
+  job: Job = {},
+): Promise<Uint8Array> {
+  return listOf(archive, await archiveOptions(archive, extraction, job));
 }
 
 function listOf(archive: Archive, options: ScriptOptions): Promise<Uint8Array> {
   return collect(writeListing(archive, options), Infinity, 'The list');
 }
 
-async function archiveOptions(archive: Archive, extraction: Extraction): Promise<ScriptOptions> {
-  if (archive.header.format !== 'plain') return optionsFor(archive, extraction);
+async function archiveOptions(
+  archive: Archive,
+  extraction: Extraction,
+  job: Job = {},
+): Promise<ScriptOptions> {
+  if (archive.header.format !== 'plain') return optionsFor(archive, extraction, job);
   throw new DumpError('unsupported', 'pg_restore does not read plain SQL dumps.', {
     hint: 'Extract the SQL, and run it with psql.',
   });

@@ -29,7 +29,7 @@ export async function* writeScript(archive: Archive, options: ScriptOptions, job
   await archive.load(job);
   const script = new ScriptWriter(archive, options, job).write(select(archive, options));
   const converts = options.utf8 && archive.encoding !== UTF8;
-  yield* converts ? asUtf8(script, archive.encoding, options.onNotice) : script;
+  yield* converts ? asUtf8(script, archive.encoding, job) : script;
 }
 
 /** psql obeys no backslash command until it sees this key again, so the dump must not be able to guess it. */

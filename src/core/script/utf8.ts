@@ -2,18 +2,14 @@ import { concat, toUtf8 } from '../base/bytes.ts';
 import type { Encoding } from '../base/encoding.ts';
 import { DumpError } from '../base/errors.ts';
 import { decodeExactly, showStrays } from '../base/stray-bytes.ts';
+import type { Job } from '../base/job.ts';
 import type { ByteStream } from '../base/streams.ts';
-import type { Filters } from './options.ts';
 
 /** No encoding has a byte below this inside a character. */
 const LOWEST_TRAILING_BYTE = 0x30;
 
 /** Converts a script to UTF-8, and says so if that changes what it means. */
-export async function* asUtf8(
-  script: ByteStream,
-  encoding: Encoding,
-  onNotice: Filters['onNotice'],
-): ByteStream {
+export async function* asUtf8(script: ByteStream, encoding: Encoding, job: Job): ByteStream {
   let exact = true;
   const convert = (bytes: Uint8Array): Uint8Array => {
     if (!encoding.decodable && bytes.some((byte) => byte >= 0x80)) {
@@ -35,7 +31,7 @@ export async function* asUtf8(
   }
   yield convert(concat(unfinished));
   if (!exact) {
-    onNotice?.({
+    job.onNotice?.({
       code: 'inexact-text',
       message: `Some bytes of this ${encoding.name} dump are not valid text, and were changed. Extract to a file to keep them.`,
     });

@@ -84,6 +84,6 @@ export const compareOutputs: OutputHandlers<CompareOutputs> = {
   'compare.sql'(session, { run }, job) {
     const { archives, comparison, database } = partnerOf(session).runNamed(run);
     if (!comparison) throw new DumpError('usage', 'The comparison has not finished.');
-    return changeScript(archives, comparison, { database, onNotice: job.onNotice }, job);
+    return changeScript(archives, comparison, { database }, job);
   },
 };

@@ -15,9 +15,9 @@ export const extractCalls: CallHandlers<ExtractCalls> = {
 
 export const extractOutputs: OutputHandlers<ExtractOutputs> = {
   'extract.sql': ({ archive }, request, job) =>
-    extractSql(archive, { ...request, utf8: job.asText, salvage: job.salvage, onNotice: job.onNotice }, job),
+    extractSql(archive, { ...request, utf8: job.asText, salvage: job.salvage }, job),
 
-  async *'extract.restoreList'({ archive }, request, { onNotice }) {
-    yield await restoreList(archive, { ...request, onNotice });
+  async *'extract.restoreList'({ archive }, request, job) {
+    yield await restoreList(archive, request, job);
   },
 };

@@ -94,7 +94,8 @@ export const largeObjectOutputs: OutputHandlers<LargeObjectOutputs> = {
     } catch (error) {
       if (!job.salvage || !isDamage(error)) throw error;
       job.onNotice({
-        code: error.code,
+        code: 'salvaged',
+        kind: 'loss',
         message: `Only the bytes before the damage were saved. ${error.describe()}`,
       });
     }

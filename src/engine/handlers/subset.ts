@@ -78,6 +78,6 @@ export const subsetCalls: CallHandlers<SubsetCalls> = {
 export const subsetOutputs: OutputHandlers<SubsetOutputs> = {
   async *'subset.sql'(session, { start, dataOnly }, job) {
     const subset = await subsetOf(session, start, job);
-    yield* (dataOnly ? dataScript : schemaScript)(subset, { utf8: job.asText, onNotice: job.onNotice }, job);
+    yield* dataOnly ? dataScript(subset, job) : schemaScript(subset, { utf8: job.asText }, job);
   },
 };

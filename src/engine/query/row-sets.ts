@@ -88,12 +88,11 @@ export async function* rowsAsParquet(
   }
   const unsorted = await openTableRows(session, set, job);
   unsorted.close();
-  const { salvage, onNotice } = job;
   const picked = range && {
     columns: range.columns.map((at) => unsorted.columns[at]!.name),
     offset: range.start,
     limit: range.end === undefined ? undefined : range.end - range.start,
   };
-  const options = { where: set.where, withChildren: set.withChildren, salvage, onNotice, ...picked };
+  const options = { where: set.where, withChildren: set.withChildren, salvage: job.salvage, ...picked };
   yield* exportParquet(await databaseOf(session), session.archive, tableOf(session, set), options, job);
 }

@@ -44,7 +44,11 @@ export async function* exportRange(
   const { damage } = set;
   if (damage && (row < end || (damage.code === 'checksum' && !job.asText))) {
     if (!job.salvage) throw damage;
-    job.onNotice({ code: 'salvaged', message: `${damage.describe()} Rows may be missing or wrong.` });
+    job.onNotice({
+      code: 'salvaged',
+      kind: 'loss',
+      message: `${damage.describe()} Rows may be missing or wrong.`,
+    });
   }
   yield formatter.end();
   if (undecoded) job.onNotice(undecodedNotice('The selection', format));

@@ -52,8 +52,8 @@ export async function openTableRows(session: Session, spec: RowSetKinds['table']
       return { rows, fields, sourceRows: filtered ? numbers : undefined, origins: described };
     },
     find: (request, findJob) => index.find(request, findJob),
-    export: (format, { salvage, onNotice, ...exportJob }) =>
-      exportRows(archive, table, { format, where, withChildren, salvage, onNotice }, exportJob),
+    export: (format, { salvage, ...exportJob }) =>
+      exportRows(archive, table, { format, where, withChildren, salvage }, exportJob),
     close: () => index.close(),
   };
 }

@@ -84,9 +84,11 @@ async function toFolder(
       const report = (): void => onProgress?.({ task: file.name, done, total: files.length, unit: 'tables' });
       report();
       const order = { output: outputOf(file, format), path: join(folder, file.fileName), protect, salvage };
-      const result = await engine.call('output.toFile', order, { signal, onProgress: report });
-      // A child that is left out of its parent's file is not missing, if it has a file of its own.
-      notices.push(...result.notices.filter(({ code }) => code !== 'children' || file.lacksChildren));
+      const onNotice = (notice: Notice): void => {
+        // A child that is left out of its parent's file is not missing, if it has a file of its own.
+        if (notice.code !== 'children' || file.lacksChildren) notices.push(notice);
+      };
+      const result = await engine.call('output.toFile', order, { signal, onProgress: report, onNotice });
       bytes += result.bytes;
       done++;
     }

@@ -38,7 +38,7 @@ export async function* exportParquet(
   const columns = declaredColumns(archive, table, columnsNamed(table, names));
   const relation = Relation.of(database, new StoredTable(database, table.qualifiedName, columns, stored, []));
   try {
-    yield* writeParquet(relation, { ...job, onNotice: options.onNotice });
+    yield* writeParquet(relation, job);
   } finally {
     await relation.drop();
   }

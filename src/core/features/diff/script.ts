@@ -1,6 +1,6 @@
 import type { Archive } from '../../archive/archive.ts';
 import { MiB, toHex, toUtf8 } from '../../base/bytes.ts';
-import { DumpError, type Notice } from '../../base/errors.ts';
+import { DumpError } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
 import { printable } from '../../base/printable.ts';
 import { quoteName, quoteQualified } from '../../base/quoting.ts';
@@ -21,8 +21,6 @@ import { isUnnamed } from './tables.ts';
 export interface ScriptOptions {
   /** As it was given to `compareDumps`. */
   database?: string;
-  /** Tells what the script leaves out. */
-  onNotice?: (notice: Notice) => void;
 }
 
 /** Values are spelled as pg_dump has the server spell them. */
@@ -153,7 +151,7 @@ export async function* changeScript(
   const sides = sidesOf(archives, options.database ?? databases[0]);
   const comment = (text: string): string => `-- ${printable(text)}\n`;
   const omitted = omissions(comparison);
-  for (const message of omitted) options.onNotice?.({ code: 'left-out', message });
+  for (const message of omitted) job.onNotice?.({ code: 'left-out', message });
   const work = comparison.data.filter(
     (rows): rows is ComparedRows => rows.status === 'compared' && !isUnnamed(rows.columns),
   );

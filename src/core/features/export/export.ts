@@ -1,6 +1,6 @@
 import type { Archive } from '../../archive/archive.ts';
 import { toUtf8 } from '../../base/bytes.ts';
-import { DumpError, type Notice } from '../../base/errors.ts';
+import { DumpError } from '../../base/errors.ts';
 import { plural } from '../../base/format.ts';
 import type { Job } from '../../base/job.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
@@ -32,11 +32,10 @@ export interface ExportOptions {
   offset?: number;
   limit?: number;
   withChildren?: boolean;
-  /** Passes over damage, and reports it as a notice with the code `salvaged`. */
+  /** Passes over damage, and reports it as a loss. */
   salvage?: boolean;
   /** Leaves out the rows that the pass over a plain dump has not come to, so that a pipe can go on to other tables. */
   knownRowsOnly?: boolean;
-  onNotice?: (notice: Notice) => void;
 }
 
 /** Filters, cuts and formats the batches of one table. */
@@ -115,7 +114,6 @@ export async function* exportRows(
   job: Job = {},
 ): AsyncGenerator<Uint8Array> {
   const { withChildren, salvage, format } = options;
-  const notice = (code: string, message: string): void => options.onNotice?.({ code, message });
   const name = table.qualifiedName;
   refuseIfRowless(archive, table, options);
 
@@ -136,16 +134,20 @@ export async function* exportRows(
       if (!salvage || !spoilsOneTable(error)) throw error;
       const unsure =
         error.code === 'checksum' || error.code === 'corrupt' ? ', and some before it may be wrong' : '';
-      notice('salvaged', `${error.describe()} Rows after that are lost${unsure}.`);
+      const message = `${error.describe()} Rows after that are lost${unsure}.`;
+      job.onNotice?.({ code: 'salvaged', kind: 'loss', message });
     }
     if (exporter?.full) break;
   }
   if (!exporter) yield* (exporter = new Exporter(archive, table, storedColumns(table), options)).start();
   yield exporter.formatter.end();
 
-  if (exporter.formatter.sawFormula()) options.onNotice?.(formulaNotice(`a cell of ${name}`));
-  if (exporter.undecoded) options.onNotice?.(undecodedNotice(name, format));
+  if (exporter.formatter.sawFormula()) job.onNotice?.(formulaNotice(`a cell of ${name}`));
+  if (exporter.undecoded) job.onNotice?.(undecodedNotice(name, format));
   if (!withChildren && table.children.length > 0) {
-    notice('children', `The rows of ${childrenOf(table)} of ${name} are left out.`);
+    job.onNotice?.({
+      code: 'children',
+      message: `The rows of ${childrenOf(table)} of ${name} are left out.`,
+    });
   }
 }

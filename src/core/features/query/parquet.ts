@@ -1,4 +1,3 @@
-import type { Notice } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
 import { alwaysQuoteName } from '../../base/quoting.ts';
 import type { ByteStream } from '../../base/streams.ts';
@@ -7,7 +6,6 @@ import type { Relation, RelationColumn } from './relation.ts';
 import { distinct } from './result-columns.ts';
 
 export interface ParquetOptions extends Job {
-  onNotice?: (notice: Notice) => void;
   /** All rows and columns if absent. */
   range?: { start: number; end?: number; columns: readonly number[] };
 }

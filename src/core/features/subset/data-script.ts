@@ -28,17 +28,13 @@ SET LOCAL xmloption = content;
 `;
 
 /** The rows as INSERTs in one transaction, for a database that has the tables and may have some of the rows. */
-export async function* dataScript(
-  subset: Subset,
-  { onNotice }: { onNotice?: (notice: Notice) => void } = {},
-  job: Job = {},
-): ByteStream {
+export async function* dataScript(subset: Subset, job: Job = {}): ByteStream {
   const groups = destinationsOf(subset);
   const notices = cautions(
     subset,
     groups.flatMap(({ members }) => members),
   );
-  for (const notice of notices) onNotice?.(notice);
+  for (const notice of notices) job.onNotice?.(notice);
   const total = subset.counts.reduce((sum, { rows }) => sum + rows, 0);
   const summary = `${plural(total, 'row')} of ${plural(subset.counts.length, 'table')}. Rows that exist already are left as they are.`;
   const comments = [summary, ...[...subset.notices, ...notices].map(({ message }) => message)];

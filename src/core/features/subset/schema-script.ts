@@ -16,7 +16,7 @@ import type { TakenRows } from './taken-rows.ts';
 
 export type SchemaScriptOptions = Pick<
   ScriptOptions,
-  'utf8' | 'noOwner' | 'noPrivileges' | 'noTablespaces' | 'restrictKey' | 'onNotice'
+  'utf8' | 'noOwner' | 'noPrivileges' | 'noTablespaces' | 'restrictKey'
 >;
 
 /** The tables that have rows in the subset, with all that they need and the tables that their keys refer to. */
@@ -28,7 +28,7 @@ export function entriesNeeded({ archive, counts }: Subset): Entry[] {
 /** The rows with the schema that they need, for an empty database. */
 export function schemaScript(subset: Subset, options: SchemaScriptOptions = {}, job: Job = {}): ByteStream {
   const parts = new Map(subset.parts.map((part) => [part.entry.id, part]));
-  const leftOut = keysLeftOut(subset, options);
+  const leftOut = keysLeftOut(subset, job);
   // The planner's statistics are those of the whole tables, and quote values of rows that were not taken.
   const entries = entriesNeeded(subset).filter(
     (entry) => !leftOut.has(entry) && entry.type !== 'STATISTICS DATA',
@@ -36,7 +36,11 @@ export function schemaScript(subset: Subset, options: SchemaScriptOptions = {}, 
   const list = entries.map(({ id }) => id);
   const tableData = (entry: Entry): ByteStream => storedForm(subset, entry, parts.get(entry.id), job);
   const utf8 = options.utf8 || subset.parts.some(({ entry }) => convertsExactly(entry.encoding));
-  return writeScript(subset.archive, { ...options, utf8, list, tableData }, { signal: job.signal });
+  return writeScript(
+    subset.archive,
+    { ...options, utf8, list, tableData },
+    { ...job, onProgress: undefined },
+  );
 }
 
 /** Rows have been decoded, and a character that has two codes might not get back the one that the server knows. */
@@ -44,14 +48,14 @@ function convertsExactly({ name, decodable }: Encoding): boolean {
   return decodable && name !== 'SQL_ASCII';
 }
 
-function keysLeftOut({ archive, brokenKeys }: Subset, { onNotice }: SchemaScriptOptions): Set<Entry> {
+function keysLeftOut({ archive, brokenKeys }: Subset, job: Job): Set<Entry> {
   const leftOut = new Set<Entry>();
   for (const { key } of brokenKeys) {
     const { entry } = key;
     // A key that is not valid in the dump is not checked when it is loaded.
     if (entry.type !== 'FK CONSTRAINT' || / NOT (VALID|ENFORCED);/.test(entry.raw('sql') ?? '')) continue;
     for (const part of [entry, ...companionsOf(archive, entry)]) leftOut.add(part);
-    onNotice?.({ code: 'foreign-key-left-out', message: `Left out foreign key ${describeKey(key)}.` });
+    job.onNotice?.({ code: 'foreign-key-left-out', message: `Left out foreign key ${describeKey(key)}.` });
   }
   return leftOut;
 }
