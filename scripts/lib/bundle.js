@@ -2,28 +2,28 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync
 import { dirname, join } from 'node:path';
 import * as esbuild from 'esbuild';
 import { buildKernels } from '../kernels.js';
-import { removeBytecode, saveBytecode } from './bytecode.js';
 import { thirdPartyNotices } from './notices.js';
 import { DIST, ROOT } from './paths.js';
 
 const CLI = join(DIST, 'cli.js');
-const COMMANDS = join(DIST, 'commands.cjs');
-const SHEBANG = Buffer.from('#!/usr/bin/env node\n');
 const BUNDLED_FILE = /\.(c?js|css|ttf)$/;
 
 const FOR_NODE = { outdir: DIST, platform: 'node', target: 'node20', external: ['@duckdb/node-api'] };
 const AS_COMMONJS = { format: 'cjs', outExtension: { '.js': '.cjs' } };
 
 const BUNDLES = [
-  { ...FOR_NODE, entryPoints: { cli: 'src/cli/launch.ts' }, format: 'esm' },
   {
-    // One CommonJS file starts several times sooner than a graph of ES modules. What lies behind an import()
-    // is still run only when it is asked for.
+    // One file starts sooner than a graph of ES modules. With require() in place of imports, what lies behind an
+    // import(), Node's own modules included, is still loaded only when it is asked for.
     ...FOR_NODE,
-    ...AS_COMMONJS,
-    entryPoints: { commands: 'src/cli/main.ts' },
+    entryPoints: { cli: 'src/cli/main.ts' },
+    format: 'cjs',
     supported: { 'dynamic-import': false },
     define: { 'import.meta.url': 'bundleUrl' },
+    banner: {
+      js: `#!/usr/bin/env node
+const bundleUrl = import.meta.url, require = process.getBuiltinModule('node:module').createRequire(bundleUrl);`,
+    },
     // Its tables are as large as all the rest, and few dumps need them.
     alias: { 'iconv-lite': './iconv-lite.cjs' },
     external: [...FOR_NODE.external, './iconv-lite.cjs'],
@@ -83,7 +83,6 @@ export async function bundle() {
   const files = results.flatMap((result) => result.outputFiles);
   files.forEach(writeIfChanged);
   removeStale(new Set(files.map((file) => file.path)));
-  saveBytecode();
 
   const sources = results.flatMap((result) => Object.keys(result.metafile.inputs));
   writeIfChanged({
@@ -94,11 +93,9 @@ export async function bundle() {
 
 /** Leaves an unchanged file alone, because a running test or editor may be reading it. */
 function writeIfChanged({ path, contents }) {
-  const bytes = path === CLI && contents[0] !== SHEBANG[0] ? Buffer.concat([SHEBANG, contents]) : contents;
-  if (existsSync(path) && readFileSync(path).equals(bytes)) return;
-  if (path === COMMANDS) removeBytecode();
+  if (existsSync(path) && readFileSync(path).equals(contents)) return;
   mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, bytes, { mode: path === CLI ? 0o755 : 0o644 });
+  writeFileSync(path, contents, { mode: path === CLI ? 0o755 : 0o644 });
 }
 
 function removeStale(current) {

@@ -47,10 +47,7 @@ export async function writeVsix(path, target = thisTarget()) {
   try {
     const stage = join(scratch, 'extension');
     for (const name of STAGED.filter((name) => existsSync(join(ROOT, name)))) {
-      cpSync(join(ROOT, name), join(stage, name), {
-        recursive: true,
-        filter: (path) => !path.endsWith('.bytecode'),
-      });
+      cpSync(join(ROOT, name), join(stage, name), { recursive: true });
     }
     if (target !== UNIVERSAL) stageDuckDb(join(stage, 'dist/node_modules'), target, scratch);
     await createVSIX({

@@ -11,7 +11,6 @@ import { systemError } from '../node/system-error.ts';
 import { localZoneName } from '../node/time-zone.ts';
 import type { Console, ExitStatus } from './command.ts';
 import { wholeNumber, withDump } from './common-options.ts';
-import { stopNurseryGrowing } from './heap.ts';
 import { checkFlags, type RestoreFlags } from './restore-options.ts';
 
 const STANDARD_INPUT = 0;
@@ -40,7 +39,6 @@ export async function runRestore(path: string, flags: RestoreFlags, console: Con
         options = await addDependencies(archive, options, !!flags['with-referenced'], job);
       }
       const write = flags.list ? writeListing : (await import('../core/script/script.ts')).writeScript;
-      stopNurseryGrowing();
       const text = write(archive, options, job);
       await console.output(
         console.isTerminal ? (await import('./script-on-screen.ts')).onScreen(text) : text,

@@ -8,7 +8,6 @@ export { inflate, inflateInputEnd, inflateOutputEnd, inflateStart, inflateState 
 export { inflateStateSize } from './inflate';
 export { lz4Decode, lz4Encode } from './lz4';
 export { checkRows, csvSuspect, rowsChecked, writeCsv } from './rows';
-export { entriesEnd, listEntries, locateEntries } from './toc';
 export { zstdExpand } from './zstd-expand';
 export { zstdRecipe } from './zstd-recipe';
 export { zstdStart, zstdState, zstdStateSize, zstdUnpack } from './zstd-unpack';

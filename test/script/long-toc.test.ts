@@ -8,7 +8,7 @@ import { cli } from '../support/cli.ts';
 import { corpusPath, expectedOutput, openBytes } from '../support/corpus.ts';
 import { mutate } from '../support/fuzz.ts';
 
-// Only a long TOC goes through the kernels, so these repeat the kitchen's entries, odd names and all.
+// Only a long TOC takes several reads, so these repeat the kitchen's entries, odd names and all.
 
 const CLI = join(import.meta.dirname, '../../dist/cli.js');
 const COPIES = 20;

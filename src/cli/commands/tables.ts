@@ -4,7 +4,6 @@ import type { ByteStream } from '../../core/base/streams.ts';
 import { listTables, type TableSummary } from '../../core/features/tables/tables.ts';
 import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS, JSON_OPTION, withDump } from '../common-options.ts';
-import { keepHeapSmall, stopNurseryGrowing } from '../heap.ts';
 import { alignColumns, problemJson, toJson } from '../text.ts';
 
 const TABLES_IN_A_PIECE = 200;
@@ -19,8 +18,6 @@ export const command = defineCommand({
   },
   run: ([path], options, console) =>
     withDump(path!, options, console, async ({ archive }) => {
-      if (archive.header.format === 'plain') keepHeapSmall();
-      stopNurseryGrowing();
       const tables = await listTables(
         archive,
         console.job,

@@ -4,7 +4,6 @@ import { printable } from '../../core/base/printable.ts';
 import { verifyDump, type DataVerdict, type Verification } from '../../core/features/verify/verify.ts';
 import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS, JSON_OPTION, withDump } from '../common-options.ts';
-import { stopNurseryGrowing } from '../heap.ts';
 import { alignColumns, problemJson, toJson } from '../text.ts';
 
 export const command = defineCommand({
@@ -17,7 +16,6 @@ export const command = defineCommand({
     ...JSON_OPTION,
   },
   async run([path], options, console) {
-    stopNurseryGrowing();
     let verification: Verification;
     try {
       verification = await withDump(path!, options, console, (dump) => verifyDump(dump, console.job));

@@ -108,9 +108,3 @@ export class TocEntry extends Entry {
     return length < 0 ? null : toRaw(this.page.stored, at + INT_SIZE, at + INT_SIZE + length);
   }
 }
-
-export function entriesOf(pages: readonly TocPage[]): TocEntry[] {
-  const entries = [];
-  for (const page of pages) for (let row = 0; row < page.rows; row++) entries.push(new TocEntry(page, row));
-  return entries;
-}

@@ -1,13 +1,12 @@
 import { MiB } from '../base/bytes.ts';
-import { withArrays } from '../codec/wasm/kernel.ts';
 import type { Scanner } from '../io/scanner.ts';
 import type { TocLayout } from './archive.ts';
 import { CUSTOM_FORMAT } from './header.ts';
-import { Slot, SLOTS, suitsKernel, TocPage, type TocSettings } from './toc-page.ts';
+import { Slot, SLOTS, TocPage, type TocSettings } from './toc-page.ts';
 import { INT_SIZE, NO_DATA, OFFSET_UNKNOWN } from './values.ts';
 
 export const MAX_ENTRY = 256 * MiB;
-const SMALLEST_ENTRY = 14 * INT_SIZE;
+const MIN_ENTRY = 14 * INT_SIZE;
 /** An id, a flag and an OID of ten digits: enough to tell whether an entry starts here. */
 export const ENTRY_SIGNATURE = 3 * INT_SIZE + 10;
 
@@ -67,13 +66,14 @@ function locateFields(
   at: number,
   fields: Int32Array,
   offsetSize: number,
-  row: Int32Array,
+  positions: Int32Array,
+  row: number,
 ): number {
   const end = view.byteLength;
   at += 2 * INT_SIZE;
   for (let field = 0; field < fields.length; field += 2) {
     const kind: Kind = fields[field + 1]!;
-    row[fields[field]!] = at;
+    positions[row + fields[field]!] = at;
     let isNull;
     do {
       if (at + INT_SIZE > end) return INCOMPLETE;
@@ -106,11 +106,7 @@ interface Run {
 export function readPage(scanner: Scanner, fields: Int32Array, settings: TocSettings): [TocPage, PageEnd] {
   const bytes = scanner.bytes.subarray(scanner.at);
   const { offsetSize } = settings;
-  const { positions, end } = (suitsKernel(bytes.length) ? locateInKernel : locateEntries)(
-    bytes,
-    fields,
-    offsetSize,
-  );
+  const { positions, end } = locateEntries(bytes, fields, offsetSize);
   scanner.giveAway();
   scanner.at += end;
   return [new TocPage(settings, bytes.subarray(0, end), positions), whyEnded(bytes, end, fields, offsetSize)];
@@ -119,7 +115,7 @@ export function readPage(scanner: Scanner, fields: Int32Array, settings: TocSett
 function whyEnded(bytes: Uint8Array, end: number, fields: Int32Array, offsetSize: number): PageEnd {
   if (end + ENTRY_SIGNATURE > bytes.length) return 'incomplete';
   if (!startsEntry(bytes, end)) return 'other';
-  const next = locateFields(viewOf(bytes), end, fields, offsetSize, new Int32Array(SLOTS));
+  const next = locateFields(viewOf(bytes), end, fields, offsetSize, new Int32Array(SLOTS), 0);
   return next === MALFORMED ? 'malformed' : 'incomplete';
 }
 
@@ -129,40 +125,13 @@ function viewOf({ buffer, byteOffset, length }: Uint8Array): DataView {
 
 function locateEntries(bytes: Uint8Array, fields: Int32Array, offsetSize: number): Run {
   const view = viewOf(bytes);
-  const row = new Int32Array(SLOTS);
-  const positions: number[] = [];
-  let end = 0;
+  const positions = new Int32Array((Math.ceil(bytes.length / MIN_ENTRY) + 1) * SLOTS);
+  let [row, end] = [0, 0];
   while (end + ENTRY_SIGNATURE <= bytes.length && startsEntry(bytes, end)) {
-    const next = locateFields(view, end, fields, offsetSize, row);
+    const next = locateFields(view, end, fields, offsetSize, positions, row);
     if (next < 0) break;
-    positions.push(...row);
+    row += SLOTS;
     end = next;
   }
-  return { positions: Int32Array.from(positions), end };
-}
-
-/** A long TOC is over before JavaScript's compiler has warmed up. */
-function locateInKernel(bytes: Uint8Array, fields: Int32Array, offsetSize: number): Run {
-  const mostSlots = (Math.ceil(bytes.length / SMALLEST_ENTRY) + 1) * SLOTS;
-  return withArrays(
-    [bytes, fields],
-    mostSlots * 4,
-    ({ run, memory }, [start = 0, fieldsAt = 0, rows = 0]) => {
-      const end = start + bytes.length;
-      const count = run.locateEntries(
-        start,
-        end - ENTRY_SIGNATURE,
-        end,
-        fieldsAt,
-        fieldsAt + fields.byteLength,
-        offsetSize,
-        rows,
-        SLOTS,
-      );
-      return {
-        positions: new Int32Array(memory.buffer, rows, count * SLOTS).slice(),
-        end: run.entriesEnd() - start,
-      };
-    },
-  );
+  return { positions: positions.slice(0, row), end };
 }

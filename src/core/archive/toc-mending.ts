@@ -1,6 +1,5 @@
 import { DumpError } from '../base/errors.ts';
-import { TocEntry } from './toc-entry.ts';
-import type { TocPage } from './toc-page.ts';
+import type { TocEntry } from './toc-entry.ts';
 
 /**
  * An entry with a changed id or has-data flag still parses, but would hide its data or show another's.
@@ -13,22 +12,6 @@ export function mendEntries(entries: readonly TocEntry[], tocStart: number): Dum
     ...mendFlags(entries).map((entry) => damaged(entry, 'The entry is wrong about whether it has data.')),
     ...mendIds(entries).map((entry) => damaged(entry, 'The entry had the id of another, and is renumbered.')),
   ];
-}
-
-/** One quick pass, which spares most TOCs the checks of `mendEntries`. */
-export function looksSound(pages: readonly TocPage[], length: number): boolean {
-  const seen = new Uint8Array(2 ** (34 - Math.clz32(length)));
-  return pages.every((page) => pageLooksSound(page, seen));
-}
-
-function pageLooksSound(page: TocPage, seen: Uint8Array): boolean {
-  for (let row = 0; row < page.rows; row++) {
-    if (seen[page.idOf(row) & (seen.length - 1)]!++ > 0) return false;
-    const section = page.sectionOf(row);
-    const fitsSection = section !== undefined && page.hasData(row) === (section === 'data');
-    if (!fitsSection && hasWrongFlag(new TocEntry(page, row))) return false;
-  }
-  return true;
 }
 
 function hasWrongFlag({ type, hasData, section }: TocEntry): boolean {

@@ -1,6 +1,4 @@
-import { KiB, MiB } from '../base/bytes.ts';
 import type { Encoding } from '../base/encoding.ts';
-import { sharedKernel } from '../codec/wasm/kernel.ts';
 import type { Section } from './entry.ts';
 import { INT_SIZE } from './values.ts';
 
@@ -33,19 +31,11 @@ export interface TocSettings {
   offsetSize: number;
 }
 
-/** A shorter page is done with before a kernel has started, and a longer one is a single huge entry. */
-export function suitsKernel(pageLength: number): boolean {
-  return pageLength >= 100 * KiB && pageLength <= 4 * MiB && !!sharedKernel();
-}
-
 export const SECTIONS: readonly Section[] = ['none', 'pre-data', 'data', 'post-data'];
 
 const NULL_LENGTH = -1;
 
-/**
- * A run of whole entries as they are stored, with a row of positions for each. Work on every entry of a long TOC
- * asks the page, since an object for each costs more than reading it.
- */
+/** A run of whole entries as they are stored, with a row of field positions for each. */
 export class TocPage {
   readonly rows: number;
 
@@ -73,11 +63,6 @@ export class TocPage {
   numberOf(row: number, slot: number): number {
     const at = this.positionOf(row, slot);
     return at === 0 ? NULL_LENGTH : this.intAt(at);
-  }
-
-  /** The first four bytes of a string as one number, which runs on into the next field if the string is shorter. */
-  leadOf(row: number, slot: number): number {
-    return this.wordAt(this.positionOf(row, slot) + INT_SIZE);
   }
 
   /** 0 if this version lacks the field. */

@@ -7,10 +7,10 @@ import { Scanner } from '../io/scanner.ts';
 import type { ByteSource } from '../io/source.ts';
 import type { Format, Header, TocLayout } from './archive.ts';
 import { NEWEST_VERSION, readHeader, type StoredHeader } from './header.ts';
-import { entriesOf, TocEntry } from './toc-entry.ts';
+import { TocEntry } from './toc-entry.ts';
 import { ENTRY_SIGNATURE, fieldsOf, MAX_ENTRY, readPage, startsEntry } from './toc-fields.ts';
-import { looksSound, mendEntries } from './toc-mending.ts';
-import type { TocPage, TocSettings } from './toc-page.ts';
+import { mendEntries } from './toc-mending.ts';
+import type { TocSettings } from './toc-page.ts';
 import { INT_SIZE, intAt } from './values.ts';
 
 const MAX_TOC = 2048 * MiB;
@@ -18,9 +18,7 @@ const MAX_TOC = 2048 * MiB;
 const RESYNC_REACH = 1 * MiB;
 
 interface EntryList {
-  pages: TocPage[];
-  /** How many entries the pages hold. */
-  length: number;
+  entries: TocEntry[];
   /** The positions of the count, and of the first byte after the last entry. */
   start: number;
   end: number;
@@ -28,8 +26,6 @@ interface EntryList {
 }
 
 export interface Toc extends EntryList {
-  /** Made when first asked for. Where there are `problems`, they may have been mended, and the pages not. */
-  readonly entries: TocEntry[];
   header: Header;
   layout: TocLayout;
   /** False where the header names a codec that we do not know. */
@@ -51,13 +47,12 @@ export async function readToc(
   const settings = { encoding: UTF8, standardStrings: false, offsetSize: layout.offsetSize };
   const list = await readEntries(scanner, layout, settings, job);
   list.problems.unshift(...headerProblems(stored, list));
-  if (list.length === 0 && list.problems[0]) throw list.problems[0];
-  let entries = looksSound(list.pages, list.length) ? undefined : entriesOf(list.pages);
-  if (entries) list.problems = list.problems.concat(mendEntries(entries, list.start));
+  if (list.entries.length === 0 && list.problems[0]) throw list.problems[0];
+  list.problems = list.problems.concat(mendEntries(list.entries, list.start));
 
   const notices: Notice[] = [];
-  const declared = settingOf(list.pages, 'ENCODING') ?? 'SQL_ASCII';
-  settings.standardStrings = settingOf(list.pages, 'STDSTRINGS') === 'on';
+  const declared = settingOf(list.entries, 'ENCODING') ?? 'SQL_ASCII';
+  settings.standardStrings = settingOf(list.entries, 'STDSTRINGS') === 'on';
   settings.encoding = await loadEncoding(encodingName ?? declared).catch((error: unknown) => {
     if (encodingName !== undefined) throw error;
     notices.push({
@@ -80,9 +75,6 @@ export async function readToc(
   };
   return {
     ...list,
-    get entries() {
-      return (entries ??= entriesOf(list.pages));
-    },
     header,
     layout,
     knownCodec: !!stored.compression,
@@ -99,7 +91,7 @@ export async function readEntries(
   job: Job,
 ): Promise<EntryList> {
   const start = scanner.position;
-  const list: EntryList = { pages: [], length: 0, start, end: start + INT_SIZE, problems: [] };
+  const list: EntryList = { entries: [], start, end: start + INT_SIZE, problems: [] };
   const { problems } = list;
   if (!(await scanner.ensure(INT_SIZE))) return { ...list, problems: [cutShort(scanner, list)] };
   const count = intAt(scanner.bytes, scanner.at);
@@ -110,8 +102,7 @@ export async function readEntries(
     throwIfCancelled(job);
     const [page, why] = readPage(scanner, fields, settings);
     if (page.rows > 0) {
-      list.pages.push(page);
-      list.length += page.rows;
+      for (let row = 0; row < page.rows; row++) list.entries.push(new TocEntry(page, row));
       list.end = scanner.position;
     }
     if (list.end - start > MAX_TOC) {
@@ -119,26 +110,26 @@ export async function readEntries(
     }
     job.onProgress?.({
       task: 'Reading the table of contents',
-      done: list.length,
+      done: list.entries.length,
       total: count,
       unit: 'entries',
     });
     const mayGrow = why === 'incomplete' && scanner.available <= MAX_ENTRY;
     if (mayGrow && (await refill(scanner, Math.max(readSize, scanner.available)))) continue;
-    if (list.length + problems.length >= count && why !== 'malformed') break;
+    if (list.entries.length + problems.length >= count && why !== 'malformed') break;
 
     const offset = scanner.position;
     const truncation = cutShort(scanner, list);
     const resumed = await skipToEntry(scanner);
     if (!resumed && why === 'other') break;
     if (!resumed && mayGrow) return { ...list, problems: [...problems, truncation] };
-    const message = `The table of contents is damaged after ${formatCount(list.length)} entries, and an entry is lost.`;
+    const message = `The table of contents is damaged after ${formatCount(list.entries.length)} entries, and an entry is lost.`;
     problems.push(new DumpError('corrupt', message, { offset, lostEntries: true }));
     if (!resumed) break;
   }
 
-  if (problems.length === 0 && list.length !== count) {
-    const message = `The table of contents claims ${formatCount(count)} entries but holds ${formatCount(list.length)}.`;
+  if (problems.length === 0 && list.entries.length !== count) {
+    const message = `The table of contents claims ${formatCount(count)} entries but holds ${formatCount(list.entries.length)}.`;
     problems.push(new DumpError('corrupt', message, { offset: start }));
   }
   return list;
@@ -155,7 +146,7 @@ async function refill(scanner: Scanner, size: number): Promise<boolean> {
 }
 
 function cutShort(scanner: Scanner, list: EntryList): DumpError {
-  const message = `The file ends inside the table of contents, after ${formatCount(list.length)} entries.`;
+  const message = `The file ends inside the table of contents, after ${formatCount(list.entries.length)} entries.`;
   return new DumpError('truncated', message, {
     offset: scanner.position + scanner.available,
     lostEntries: true,
@@ -190,12 +181,6 @@ function headerProblems({ layout, compression }: StoredHeader, list: EntryList):
 }
 
 /** The first entries hold their value between the first pair of single quotes. */
-function settingOf(pages: readonly TocPage[], type: string): string | undefined {
-  for (const page of pages) {
-    for (let row = 0; row < page.rows; row++) {
-      const entry = new TocEntry(page, row);
-      if (entry.type === type) return /'([^']*)'/.exec(entry.raw('sql') ?? '')?.[1];
-    }
-  }
-  return undefined;
+function settingOf(entries: readonly TocEntry[], type: string): string | undefined {
+  return /'([^']*)'/.exec(entries.find((entry) => entry.type === type)?.raw('sql') ?? '')?.[1];
 }

@@ -8,10 +8,8 @@ export const MAX_PIECE = 1 * MiB;
 /** A piece keeps all its memory alive, so a short one gets memory of its own size. */
 export const WORTH_REUSING = MAX_PIECE / 4;
 const TINY = 2 * KiB;
-const PIECES_OF_A_LONG_PASS = 24;
 const MAX_SPARE = 12;
 
-let freshPieces = 0;
 const reusable = new WeakSet<ArrayBufferLike>();
 const passedOn = new WeakSet<Uint8Array>();
 /** Held weakly, so that no idle process keeps it. */
@@ -22,16 +20,9 @@ export function allocatePiece(length: number): Uint8Array {
   // Node cuts these from a shared block, which spares each of a million tiny streams an allocation.
   if (length < TINY) return Buffer.allocUnsafe(length);
   if (length < WORTH_REUSING || length > MAX_PIECE) return allocate(length);
-  const memory = spare?.deref()?.pop() ?? freshMemory();
+  const memory = spare?.deref()?.pop() ?? allocate(MAX_PIECE).buffer;
   reusable.add(memory);
   return Buffer.from(memory, 0, length);
-}
-
-function freshMemory(): ArrayBufferLike {
-  // Readers of rows leave their pieces to the collector. glibc hands freed memory back to the system, to be faulted
-  // in again, unless it has seen a block freed that is about half as large. This one is never touched.
-  if (++freshPieces === PIECES_OF_A_LONG_PASS) allocate(30 * MiB);
-  return allocate(MAX_PIECE).buffer;
 }
 
 /** For the receiver of a whole piece, once nothing refers to any part of it. */

@@ -1,11 +1,9 @@
 import type { Archive } from '../archive/archive.ts';
 import type { Entry, Section } from '../archive/entry.ts';
 import { TocEntry } from '../archive/toc-entry.ts';
-import { Slot, type TocPage } from '../archive/toc-page.ts';
-import { fromRaw } from '../base/bytes.ts';
+import { Slot } from '../archive/toc-page.ts';
 import { DumpError } from '../base/errors.ts';
 import { quoteCommand } from '../base/quoting.ts';
-import { littleEndian } from '../codec/input.ts';
 import {
   isAnnotation,
   isDatabase,
@@ -50,18 +48,6 @@ export const NAME_FLAGS: Record<NameKind, string> = {
   triggers: '-T',
 };
 
-const SWITCHES = [
-  'noSchema',
-  'noData',
-  'noStatistics',
-  'noPrivileges',
-  'noComments',
-  'noPolicies',
-  'noPublications',
-  'noSecurityLabels',
-  'noSubscriptions',
-] as const satisfies (keyof Filters)[];
-
 /** Most of a long TOC is of these types, which no switch leaves out. */
 const ORDINARY_TYPES = new Set([
   'TABLE',
@@ -73,11 +59,6 @@ const ORDINARY_TYPES = new Set([
   'DEFAULT',
   'FUNCTION',
 ]);
-
-/** How the types start that are left out though nothing was filtered: the settings, and the database. */
-const [DATABASE_LEAD, ...SETTING_LEADS] = ['DATA', 'ENCO', 'STDS', 'SEAR'].map((start) =>
-  littleEndian(fromRaw(start)),
-);
 
 /** The filter that tests the names of entries of this type. */
 export function nameKindOf(type: string): NameKind | undefined {
@@ -105,14 +86,6 @@ function hasSql(entry: Entry): boolean {
   return entry instanceof TocEntry ? entry.lengthOf(Slot.sql) > 0 : !!entry.raw('sql');
 }
 
-/** Whether an entry is sure to be chosen when nothing is filtered. */
-function isAlwaysChosen(page: TocPage, row: number): boolean {
-  const type = page.leadOf(row, Slot.type);
-  const isOfDatabase = type === DATABASE_LEAD || page.leadOf(row, Slot.tag) === DATABASE_LEAD;
-  const hasContent = page.numberOf(row, Slot.sql) > 0 || page.hasData(row);
-  return hasContent && !isOfDatabase && !SETTING_LEADS.includes(type);
-}
-
 /** Applies pg_restore's filters. Show it every entry once, in order: some answers depend on earlier ones. */
 export class Selector {
   private readonly listed: Set<number> | undefined;
@@ -120,7 +93,6 @@ export class Selector {
   private readonly namesObjects: boolean;
   private readonly namesAnything: boolean;
   private readonly filtersByPartsAlone: boolean;
-  private readonly filtersNothing: boolean;
   private readonly matched = new Set<string>();
   /** The entries whose comments and privileges follow them past a filter on names. */
   private readonly chosen = new Set<number>();
@@ -139,7 +111,6 @@ export class Selector {
     this.namesObjects = [tables, indexes, functions, triggers].some((names) => names?.length);
     this.namesAnything = this.namesObjects || !!schemas?.length || !!excludedSchemas?.length;
     this.filtersByPartsAlone = !this.namesAnything && !list && !filters.sections;
-    this.filtersNothing = this.filtersByPartsAlone && !SWITCHES.some((name) => filters[name]);
   }
 
   choose(entry: Entry): Parts {
@@ -149,17 +120,6 @@ export class Selector {
     const parts = this.wanted(entry, type);
     if (parts && this.namesAnything && type !== 'ACL') this.chosen.add(entry.id);
     return parts;
-  }
-
-  /** Like `choose` for each entry of a page. Gives the rows of those that are wanted. */
-  chooseRows(page: TocPage): Int32Array {
-    const rows = new Int32Array(page.rows);
-    let count = 0;
-    for (let row = 0; row < page.rows; row++) {
-      if ((this.filtersNothing && isAlwaysChosen(page, row)) || this.choose(new TocEntry(page, row)))
-        rows[count++] = row;
-    }
-    return rows.subarray(0, count);
   }
 
   /** Once all entries are seen: a name that matched nothing is an error or a hint. */

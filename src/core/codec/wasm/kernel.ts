@@ -23,28 +23,6 @@ interface Exports extends Record<Algorithm, (state: number, at: number, end: num
   rowsChecked(): number;
   writeCsv(at: number, end: number, out: number): number;
   csvSuspect(): boolean;
-  locateEntries(
-    start: number,
-    lastStart: number,
-    end: number,
-    fields: number,
-    fieldsEnd: number,
-    offsetSize: number,
-    rows: number,
-    slots: number,
-  ): number;
-  entriesEnd(): number;
-  listEntries(
-    stored: number,
-    positions: number,
-    slots: number,
-    rows: number,
-    rowsEnd: number,
-    listed: number,
-    listedEnd: number,
-    dashSlot: number,
-    out: number,
-  ): number;
   zstdUnpack(at: number, end: number): number;
   zstdRecipe(): number;
   zstdExpand(ring: number, lap: number, window: number, out: number, outEnd: number): number;
@@ -118,25 +96,5 @@ export function sharedKernel(): Kernel | null {
     return shared === undefined ? (shared = new Kernel().reserve(2 * SHARED_STEP)) : shared;
   } catch {
     return (shared = null);
-  }
-}
-
-/** Copies arrays into a kernel, one after another, and has `use` work on their addresses and the room after them. */
-export function withArrays<T>(
-  arrays: readonly (Uint8Array | Int32Array)[],
-  room: number,
-  use: (kernel: Kernel, addresses: number[]) => T,
-): T {
-  const aligned = (length: number): number => Math.ceil(length / 16) * 16;
-  const kernel = borrowKernel(arrays.reduce((size, { byteLength }) => size + aligned(byteLength), room));
-  try {
-    const addresses = [kernel.base];
-    for (const { buffer, byteOffset, byteLength } of arrays) {
-      kernel.memory.set(new Uint8Array(buffer, byteOffset, byteLength), addresses.at(-1));
-      addresses.push(addresses.at(-1)! + aligned(byteLength));
-    }
-    return use(kernel, addresses);
-  } finally {
-    returnKernel(kernel);
   }
 }
