@@ -1,7 +1,7 @@
 import { DumpError } from '../core/base/errors.ts';
-import type { Database } from '../core/features/query/database.ts';
+import type { DuckDb } from '../core/features/query/duckdb.ts';
 import { parseRowFormat, ROW_FORMATS, type RowFormat } from '../core/rows/formats.ts';
-import { DEFAULT_MEMORY, LEAST_MEMORY, openDatabase } from '../node/duckdb/database.ts';
+import { DEFAULT_MEMORY, MIN_MEMORY, openDuckDb } from '../node/duckdb/database.ts';
 import type { OptionValues } from './command.ts';
 import { wholeNumber } from './common-options.ts';
 
@@ -18,15 +18,15 @@ export const FILE_FORMATS = [...ROW_FORMATS, 'parquet'].join(', ');
 /** Gives `use` a database, which starts when it is first asked for and is removed at the end. */
 export async function withDatabase<T>(
   options: OptionValues<typeof MEMORY_OPTION>,
-  use: (database: () => Promise<Database>) => Promise<T>,
+  use: (database: () => Promise<DuckDb>) => Promise<T>,
 ): Promise<T> {
   const memory = options.memory === undefined ? undefined : wholeNumber('memory', options.memory);
-  if (memory !== undefined && memory < LEAST_MEMORY) {
-    throw new DumpError('usage', `--memory counts MiB, and takes ${LEAST_MEMORY} or more.`);
+  if (memory !== undefined && memory < MIN_MEMORY) {
+    throw new DumpError('usage', `--memory counts MiB, and takes ${MIN_MEMORY} or more.`);
   }
-  let opened: Promise<Database> | undefined;
+  let opened: Promise<DuckDb> | undefined;
   try {
-    return await use(() => (opened ??= openDatabase({ memory })));
+    return await use(() => (opened ??= openDuckDb({ memory })));
   } finally {
     await (await opened?.catch(() => undefined))?.close();
   }

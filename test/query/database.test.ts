@@ -5,16 +5,16 @@ import { join } from 'node:path';
 import { afterAll, afterEach, beforeEach, describe, expect, it } from 'vitest';
 import { toUtf8 } from '../../src/core/base/bytes.ts';
 import { DumpError } from '../../src/core/base/errors.ts';
-import type { Database } from '../../src/core/features/query/database.ts';
-import { openDatabase } from '../../src/node/duckdb/database.ts';
+import type { DuckDb } from '../../src/core/features/query/duckdb.ts';
+import { openDuckDb } from '../../src/node/duckdb/database.ts';
 
 const scratch = mkdtempSync(join(tmpdir(), 'dumpscope-test-'));
 let directory: string;
-let database: Database;
+let database: DuckDb;
 
 beforeEach(async () => {
   directory = mkdtempSync(join(scratch, 'run-'));
-  database = await openDatabase({ directory, memory: 128 });
+  database = await openDuckDb({ directory, memory: 128 });
 });
 afterEach(() => database.close());
 afterAll(() => rmSync(scratch, { recursive: true }));
@@ -149,7 +149,7 @@ describe('the working folder', () => {
     const abandoned = mine!.replace(`-${process.pid}-`, `-${spawnSync(process.execPath, ['-e', '']).pid}-`);
     mkdirSync(join(directory, abandoned));
     writeFileSync(join(directory, abandoned, 'rows'), 'left behind');
-    await (await openDatabase({ directory })).close();
+    await (await openDuckDb({ directory })).close();
     expect(readdirSync(directory)).toEqual([mine]);
   });
 });

@@ -1,8 +1,8 @@
 import { parquetReadObjects } from 'hyparquet';
 import { compressors } from 'hyparquet-compressors';
 import { writeRelation } from '../../src/core/features/query/output.ts';
-import { QuerySession } from '../../src/core/features/query/session.ts';
-import { openDatabase } from '../../src/node/duckdb/database.ts';
+import { DuckDbQueries } from '../../src/core/features/query/duckdb-queries.ts';
+import { openDuckDb } from '../../src/node/duckdb/database.ts';
 import { openPath } from '../../src/node/open.ts';
 import { drain, openBytes } from '../support/corpus.ts';
 
@@ -15,8 +15,8 @@ export async function openQueries(source: string | { sql: string }) {
           `--\n-- PostgreSQL database dump\n--\n\n${source.sql}\n--\n-- PostgreSQL database dump complete\n--\n\n`,
         ),
       ));
-  const database = await openDatabase();
-  const session = new QuerySession(dump.archive, database);
+  const database = await openDuckDb();
+  const session = new DuckDbQueries(dump.archive, database);
   return {
     archive: dump.archive,
     session,

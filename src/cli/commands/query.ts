@@ -1,7 +1,7 @@
 import { DumpError } from '../../core/base/errors.ts';
 import { lineAndColumn } from '../../core/base/text-position.ts';
 import { writeRelation } from '../../core/features/query/output.ts';
-import { QuerySession } from '../../core/features/query/session.ts';
+import { DuckDbQueries } from '../../core/features/query/duckdb-queries.ts';
 import { SqlError } from '../../core/features/query/sql-error.ts';
 import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS, withDump } from '../common-options.ts';
@@ -22,7 +22,7 @@ export const command = defineCommand({
     const format = parseFileFormat(options.format ?? (isTerminal ? 'table' : 'csv'), isTerminal);
     return withDatabase(options, (database) =>
       withDump(path!, options, console, async ({ archive }) => {
-        const session = new QuerySession(archive, await database(), { once: true });
+        const session = new DuckDbQueries(archive, await database(), { once: true });
         const { result, notices } = await session.query(sql!, job).catch((error: unknown) => {
           throw error instanceof SqlError ? withPosition(error, sql!) : error;
         });

@@ -1,19 +1,19 @@
-import type { Database } from '../../core/features/query/database.ts';
-import { QuerySession } from '../../core/features/query/session.ts';
-import { openDatabase } from '../../node/duckdb/database.ts';
+import type { DuckDb } from '../../core/features/query/duckdb.ts';
+import { DuckDbQueries } from '../../core/features/query/duckdb-queries.ts';
+import { openDuckDb } from '../../node/duckdb/database.ts';
 import { sessionState } from '../session-state.ts';
 import type { Session } from '../session.ts';
 
 const stateOf = sessionState(
-  (): { started?: Promise<QuerySession> } => ({}),
+  (): { started?: Promise<DuckDbQueries> } => ({}),
   async ({ started }) => (await started)?.database.close(),
 );
 
 /** Starts DuckDB on first use. A start that failed is tried again. */
-export function queriesOf(session: Session): Promise<QuerySession> {
+export function queriesOf(session: Session): Promise<DuckDbQueries> {
   const state = stateOf(session);
-  return (state.started ??= openDatabase({ memory: session.options.memory }).then(
-    (database) => new QuerySession(session.archive, database),
+  return (state.started ??= openDuckDb({ memory: session.options.memory }).then(
+    (database) => new DuckDbQueries(session.archive, database),
     (error: unknown) => {
       state.started = undefined;
       throw error;
@@ -22,6 +22,6 @@ export function queriesOf(session: Session): Promise<QuerySession> {
 }
 
 /** One for all features, so that they share one memory limit. */
-export async function databaseOf(session: Session): Promise<Database> {
+export async function databaseOf(session: Session): Promise<DuckDb> {
   return (await queriesOf(session)).database;
 }

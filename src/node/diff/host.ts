@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { MiB } from '../../core/base/bytes.ts';
 import type { DiffHost } from '../../core/features/diff/model.ts';
-import type { Database } from '../../core/features/query/database.ts';
+import type { DuckDb } from '../../core/features/query/duckdb.ts';
 import { settleInDatabase } from './stored-changes.ts';
 
 const ROW_MEMORY = 64 * MiB;
@@ -12,7 +12,7 @@ export interface OpenHost extends DiffHost {
 }
 
 /** The database is asked for only if a table's differences do not fit in `memory` bytes. */
-export function openDiffHost(database: () => Promise<Database>, memory = ROW_MEMORY): OpenHost {
+export function openDiffHost(database: () => Promise<DuckDb>, memory = ROW_MEMORY): OpenHost {
   const results: string[] = [];
   return {
     memory,

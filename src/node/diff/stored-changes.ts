@@ -3,7 +3,7 @@ import type { Job } from '../../core/base/job.ts';
 import type { ByteStream } from '../../core/base/streams.ts';
 import { leadingNumber } from '../../core/features/diff/changes.ts';
 import type { ChangeLine, Leftover, RowChanges } from '../../core/features/diff/model.ts';
-import type { Database } from '../../core/features/query/database.ts';
+import type { DuckDb } from '../../core/features/query/duckdb.ts';
 import { NULL_FIELD } from '../../core/rows/copy-text.ts';
 
 /** Stands for the tabs of a row that is stored as one value. Raw batches always escape it. */
@@ -42,7 +42,7 @@ async function* encoded(batches: AsyncIterable<Leftover[]>): ByteStream {
  * Rows are grouped by their digests, so that only the last step moves their text, into the table `result`.
  */
 export async function settleInDatabase(
-  database: Database,
+  database: DuckDb,
   result: string,
   batches: AsyncIterable<Leftover[]>,
   width: number,

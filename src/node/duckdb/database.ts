@@ -8,7 +8,7 @@ import { DumpError } from '../../core/base/errors.ts';
 import { throwIfCancelled, type Job } from '../../core/base/job.ts';
 import { quoteLiteral } from '../../core/base/quoting.ts';
 import type { ByteStream } from '../../core/base/streams.ts';
-import type { Database, StoredRows, TypedColumn, ValueType } from '../../core/features/query/database.ts';
+import type { DuckDb, StoredRows, TypedColumn, ValueType } from '../../core/features/query/duckdb.ts';
 import { MACROS } from '../../core/features/query/macros.ts';
 import type { Row } from '../../core/rows/row.ts';
 import { codedError, unavailable } from './errors.ts';
@@ -17,12 +17,12 @@ import { createWorkFolder, removeWorkFolder } from './work-folder.ts';
 
 /** In MiB, as all limits here. */
 export const DEFAULT_MEMORY = 2048;
-export const LEAST_MEMORY = 128;
+export const MIN_MEMORY = 128;
 /** With less than this for each thread, a sort or a join runs out of memory where it could have spilled. */
 const MEMORY_PER_THREAD = 256;
 const WATCH_INTERVAL = 100;
 
-export interface DatabaseOptions {
+export interface DuckDbOptions {
   /** MiB that DuckDB may hold. What does not fit goes to the disk. */
   memory?: number;
   /** Where the private folder is made. */
@@ -47,13 +47,13 @@ const AS_POSTGRESQL = {
 };
 
 /** Loads DuckDB, and starts an empty database that can reach no file outside a private folder of its own. */
-export async function openDatabase(options: DatabaseOptions = {}): Promise<Database> {
-  const memory = Math.max(LEAST_MEMORY, Math.floor(options.memory ?? DEFAULT_MEMORY));
+export async function openDuckDb(options: DuckDbOptions = {}): Promise<DuckDb> {
+  const memory = Math.max(MIN_MEMORY, Math.floor(options.memory ?? DEFAULT_MEMORY));
   const api = await import('@duckdb/node-api').catch((error: unknown) => {
     throw unavailable(error);
   });
   const folder = await createWorkFolder(options.directory ?? tmpdir());
-  let database: DuckDatabase | undefined;
+  let database: NativeDuckDb | undefined;
   try {
     const instance = await api.DuckDBInstance.create(':memory:', {
       ...NO_EXTENSIONS,
@@ -64,7 +64,7 @@ export async function openDatabase(options: DatabaseOptions = {}): Promise<Datab
       custom_extension_repository: folder,
       home_directory: folder,
     });
-    database = new DuckDatabase(api, instance, folder);
+    database = new NativeDuckDb(api, instance, folder);
     const settings = { ...AS_POSTGRESQL, errors_as_json: 'true', enable_external_file_cache: 'false' };
     await database.run(
       [
@@ -83,7 +83,7 @@ export async function openDatabase(options: DatabaseOptions = {}): Promise<Datab
   }
 }
 
-class DuckDatabase implements Database {
+class NativeDuckDb implements DuckDb {
   private names = 0;
   private readonly closing = new AbortController();
   /** Each open connection, with its call into DuckDB if it is in one. */

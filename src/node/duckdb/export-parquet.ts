@@ -4,7 +4,7 @@ import type { Job } from '../../core/base/job.ts';
 import type { ByteStream } from '../../core/base/streams.ts';
 import type { Table } from '../../core/catalog/model.ts';
 import { exportRows, type ExportOptions } from '../../core/features/export/export.ts';
-import type { Database } from '../../core/features/query/database.ts';
+import type { DuckDb } from '../../core/features/query/duckdb.ts';
 import { writeParquet } from '../../core/features/query/parquet.ts';
 import { Relation } from '../../core/features/query/relation.ts';
 import { StoredTable } from '../../core/features/query/stored-table.ts';
@@ -21,7 +21,7 @@ const UNCHANGED: Formatter = {
 
 /** The rows that `exportRows` would write, as Parquet. All are read first, since any of them can settle a type. */
 export async function* exportParquet(
-  database: Database,
+  database: DuckDb,
   archive: Archive,
   table: Table,
   options: Omit<ExportOptions, 'format'>,

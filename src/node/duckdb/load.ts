@@ -3,7 +3,7 @@ import { fromRaw, MiB, toRaw } from '../../core/base/bytes.ts';
 import type { Job } from '../../core/base/job.ts';
 import { quoteLiteral } from '../../core/base/quoting.ts';
 import type { ByteStream } from '../../core/base/streams.ts';
-import { storedColumn, type Database, type StoredRows } from '../../core/features/query/database.ts';
+import { storedColumn, type DuckDb, type StoredRows } from '../../core/features/query/duckdb.ts';
 import { writeToDescriptor } from '../output.ts';
 import { systemError } from '../system-error.ts';
 
@@ -20,7 +20,7 @@ interface Piece {
 }
 
 export async function loadRows(
-  database: Database,
+  database: DuckDb,
   newPath: () => string,
   batches: ByteStream,
   { width, only }: { width: number; only?: readonly number[] },

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import { QuerySession } from '../../../src/core/features/query/session.ts';
-import { openDatabase } from '../../../src/node/duckdb/database.ts';
+import { DuckDbQueries } from '../../../src/core/features/query/duckdb-queries.ts';
+import { openDuckDb } from '../../../src/node/duckdb/database.ts';
 import { openPath } from '../../../src/node/open.ts';
 import { formatMs, ratio, type BenchJob } from '../job.ts';
 import { dumpscope, median, observe, race, timed } from '../measure.ts';
@@ -39,8 +39,8 @@ export const jobs: BenchJob[] = [
       const path = await workloads.path('events-gzip.dump');
       const times = [];
       for (let run = 0; run < Math.min(runs, MAX_RUNS); run++) {
-        const [dump, database] = await Promise.all([openPath(path, { cache: false }), openDatabase()]);
-        const session = new QuerySession(dump.archive, database);
+        const [dump, database] = await Promise.all([openPath(path, { cache: false }), openDuckDb()]);
+        const session = new DuckDbQueries(dump.archive, database);
         await session.query(BY_KIND);
         const started = performance.now();
         await (await session.query(BY_DOMAIN)).result.page(0, 100, {});

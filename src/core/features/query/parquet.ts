@@ -1,7 +1,7 @@
 import type { Job } from '../../base/job.ts';
 import { alwaysQuoteName } from '../../base/quoting.ts';
 import type { ByteStream } from '../../base/streams.ts';
-import type { ValueType } from './database.ts';
+import type { ValueType } from './duckdb.ts';
 import type { Relation, RelationColumn } from './relation.ts';
 import { distinct } from './result-columns.ts';
 

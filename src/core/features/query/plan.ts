@@ -6,7 +6,7 @@ import type { Catalog } from '../../catalog/catalog.ts';
 import type { Table } from '../../catalog/model.ts';
 import type { Scope } from '../../catalog/names.ts';
 import { columnUsage, type ColumnUsage } from './column-usage.ts';
-import type { Database } from './database.ts';
+import type { DuckDb } from './duckdb.ts';
 import { dialectEdits } from './dialect.ts';
 import { EditedSql, type Edit } from './edited-sql.ts';
 import { operandTypes } from './operand-types.ts';
@@ -37,7 +37,7 @@ export class Planner {
   private views = 0;
 
   constructor(
-    private readonly database: Database,
+    private readonly database: DuckDb,
     private readonly catalog: Catalog,
     private readonly job: Job,
   ) {}

@@ -1,7 +1,7 @@
 import type { Job } from '../../base/job.ts';
 import { toCell } from '../../rows/copy-text.ts';
 import type { Row } from '../../rows/row.ts';
-import { storedColumn, type ValueType } from './database.ts';
+import { storedColumn, type ValueType } from './duckdb.ts';
 import type { Bucket, Profile } from './profile-model.ts';
 import type { Relation } from './relation.ts';
 import { describeType, spell } from './spelling.ts';

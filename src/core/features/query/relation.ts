@@ -5,7 +5,7 @@ import type { ByteStream } from '../../base/streams.ts';
 import type { TypeCategory } from '../../catalog/model.ts';
 import { joinLines, NULL_FIELD, toCell } from '../../rows/copy-text.ts';
 import type { Row } from '../../rows/row.ts';
-import { storedColumn, type Database, type StoredRows } from './database.ts';
+import { storedColumn, type DuckDb, type StoredRows } from './duckdb.ts';
 import type { StoredTable, Values } from './stored-table.ts';
 
 export interface RelationColumn {
@@ -25,14 +25,14 @@ export interface Place {
 /** Stored rows in their order: a table, the result of a query, or one of those sorted. */
 export class Relation {
   constructor(
-    readonly database: Database,
+    readonly database: DuckDb,
     readonly stored: StoredRows,
     readonly columns: readonly RelationColumn[],
     /** The stored column that tells where each row was before it was filtered or sorted. */
     private readonly origin?: string,
   ) {}
 
-  static of(database: Database, table: StoredTable, numbered = false): Relation {
+  static of(database: DuckDb, table: StoredTable, numbered = false): Relation {
     const columns = table.columns.map(({ name, type = '', base }, at): RelationColumn => ({
       name,
       typeName: type,

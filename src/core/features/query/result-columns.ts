@@ -1,5 +1,5 @@
 import type { Catalog } from '../../catalog/catalog.ts';
-import { storedColumn, type TypedColumn, type ValueType } from './database.ts';
+import { storedColumn, type TypedColumn, type ValueType } from './duckdb.ts';
 import type { Plan } from './plan.ts';
 import type { RelationColumn } from './relation.ts';
 import { describeType, spell, spellField } from './spelling.ts';

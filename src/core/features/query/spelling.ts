@@ -1,5 +1,5 @@
 import type { TypeCategory } from '../../catalog/model.ts';
-import type { ValueType } from './database.ts';
+import type { ValueType } from './duckdb.ts';
 
 const SEQUENCES = ['LIST', 'ARRAY'];
 const RECORDS = ['STRUCT', 'TUPLE'];

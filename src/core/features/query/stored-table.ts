@@ -2,7 +2,7 @@ import type { Notice } from '../../base/errors.ts';
 import { plural } from '../../base/format.ts';
 import type { Job } from '../../base/job.ts';
 import type { BaseType, Column } from '../../catalog/model.ts';
-import { storedColumn, type Database, type StoredRows } from './database.ts';
+import { storedColumn, type DuckDb, type StoredRows } from './duckdb.ts';
 import { isOpenNumeric, misfitOrder, readingOf, scaleOf, type Reading } from './readings.ts';
 
 const MAX_EXAMPLE = 50;
@@ -27,7 +27,7 @@ export class StoredTable {
   private readonly settled = new Map<number, Values>();
 
   constructor(
-    private readonly database: Database,
+    private readonly database: DuckDb,
     readonly name: string,
     readonly columns: readonly DeclaredColumn[],
     readonly stored: StoredRows,

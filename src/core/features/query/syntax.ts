@@ -2,7 +2,7 @@ import type { Job } from '../../base/job.ts';
 import { quoteLiteral } from '../../base/quoting.ts';
 import { tokenize, type Token } from '../../sql/tokens.ts';
 import type { Span } from '../../base/text-position.ts';
-import type { Database } from './database.ts';
+import type { DuckDb } from './duckdb.ts';
 import { byteSpans, SqlError } from './sql-error.ts';
 
 /** What we read of the tree that DuckDB's `json_serialize_sql` gives. */
@@ -94,7 +94,7 @@ export class Syntax {
     this.spans = byteSpans(sql);
   }
 
-  static async parse(database: Database, original: string, job: Job): Promise<Syntax> {
+  static async parse(database: DuckDb, original: string, job: Job): Promise<Syntax> {
     if (original.includes('\0')) throw new SqlError('The query has a zero byte in it.');
     const tokens = [...tokenize(original)];
     const sql = withoutExtras(original, tokens);

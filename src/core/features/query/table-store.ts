@@ -11,7 +11,7 @@ import { joinLines, splitLines } from '../../rows/copy-text.ts';
 import { createFilter, type Condition, type RowFilter } from '../../rows/filter.ts';
 import { dataEntries, noRowsError, readRaw, statedColumns } from '../../rows/read.ts';
 import type { RawBatch } from '../../rows/row.ts';
-import type { Database } from './database.ts';
+import type { DuckDb } from './duckdb.ts';
 import { StoredTable, type DeclaredColumn } from './stored-table.ts';
 
 export interface TableRows {
@@ -53,7 +53,7 @@ export class TableStore {
 
   constructor(
     private readonly archive: Archive,
-    private readonly database: Database,
+    private readonly database: DuckDb,
   ) {}
 
   /** After `choose`, the other columns of the table are never available. */

@@ -24,7 +24,7 @@ export interface StoredRows {
 }
 
 /** DuckDB, shut off from the machine. Calls may overlap. With a `task`, a job gets DuckDB's own progress. */
-export interface Database {
+export interface DuckDb {
   /** A name that nothing in this database has. */
   newName(): string;
   /** Runs SQL, and gives all rows of its last statement as text. */

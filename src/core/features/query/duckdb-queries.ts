@@ -5,7 +5,7 @@ import { alwaysQuoteName } from '../../base/quoting.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import { storedColumns } from '../../rows/columns.ts';
 import { dataEntries, statedColumns } from '../../rows/read.ts';
-import { storedColumn, type Database } from './database.ts';
+import { storedColumn, type DuckDb } from './duckdb.ts';
 import { inView, Planner, type Plan, type Source } from './plan.ts';
 import { readingOf } from './readings.ts';
 import { Relation } from './relation.ts';
@@ -29,12 +29,12 @@ const UNKNOWN_NAME = /not found|does not exist|does not have a column|[Aa]mbiguo
 const UNUSED = "error('Name each column that the query uses.')";
 
 /** Answers queries on one dump. A table is read when a query first names it. */
-export class QuerySession {
+export class DuckDbQueries {
   readonly tables: TableStore;
 
   constructor(
     private readonly archive: Archive,
-    readonly database: Database,
+    readonly database: DuckDb,
     /** With `once`, no second query will come, so only the columns that the first uses are stored. */
     private readonly options: { once?: boolean } = {},
   ) {
