@@ -8,7 +8,7 @@ export type ErrorCode =
   | 'missing-data'
   | 'not-a-dump'
   | 'unsupported'
-  /** Larger or deeper than a limit in docs/limits.md. */
+  /** Larger or deeper than a limit in docs/inputs.md#limits. */
   | 'limit'
   /** A pipe would have to be read twice. */
   | 'not-seekable'
