@@ -4,18 +4,6 @@ import tseslint from 'typescript-eslint';
 
 /** Inside core, a folder imports only from those before it. */
 const CORE = ['base', 'sql', 'io', 'codec', 'archive', 'catalog', 'rows', 'script', 'features'];
-const FEATURES = [
-  'stats',
-  'tables',
-  'verify',
-  'repair',
-  'search',
-  'subset',
-  'diff',
-  'export',
-  'query',
-  'diagram',
-];
 const OUTER = ['core', 'node', 'protocol', 'engine', 'cli', 'extension', 'webview'];
 const MAY_IMPORT = {
   core: [],
@@ -63,11 +51,4 @@ export default tseslint.config(
   },
   ...OUTER.map((layer) => importRule(layer, layer)),
   ...CORE.map((folder, at) => importRule(`core/${folder}`, 'core', CORE.slice(at + 1))),
-  ...FEATURES.map((feature) =>
-    importRule(
-      `core/features/${feature}`,
-      'core',
-      FEATURES.filter((other) => other !== feature),
-    ),
-  ),
 );

@@ -42,6 +42,6 @@ export interface VerifyCalls {
 export interface RepairCalls {
   'repair.write': Call<
     RepairChoice & { path: string; protect: string[] },
-    { size: number; changes: string[]; losses: string[]; verified: boolean }
+    { size: number; changes: string[]; verified: boolean }
   >;
 }

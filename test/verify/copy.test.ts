@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { MiB } from '../../src/core/base/bytes.ts';
-import { copyAll } from '../../src/node/large-writes.ts';
+import { copyAll } from '../../src/node/archive-file.ts';
 
 const SIZE = 200 * MiB + 1;
 const source = { size: SIZE, read: async (into, at) => Math.min(into.length, SIZE - at) };

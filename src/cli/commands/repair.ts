@@ -1,5 +1,5 @@
 import { KiB, MiB } from '../../core/base/bytes.ts';
-import { DumpError, isDamage } from '../../core/base/errors.ts';
+import { DumpError, isDamage, type Notice } from '../../core/base/errors.ts';
 import { formatBytes } from '../../core/base/format.ts';
 import { dumpPathOf, STANDARD_INPUT } from '../../node/open.ts';
 import { repairDump } from '../../node/repair.ts';
@@ -30,16 +30,18 @@ export const command = defineCommand({
     const chunkSize = rechunk === undefined ? undefined : chunkSizeOf(rechunk);
 
     return withDump(path!, options, console, async (dump) => {
+      // Losses were asked for, so they do not change the exit status.
+      const notices: Notice[] = [];
       try {
         const report = await repairDump(
           dump,
           dumpPathOf(path!),
           file,
           { overwrite: force, salvage, chunkSize },
-          console.job,
+          { ...console.job, onNotice: (notice) => notices.push(notice) },
         );
         for (const change of report.changes) console.warn(change);
-        for (const { message } of report.losses) console.warn(`Lost: ${message}`);
+        for (const { message, kind } of notices) console.warn(kind === 'loss' ? `Lost: ${message}` : message);
         const checked = report.verified
           ? ''
           : ' The ends of its blocks were checked, but not its rows: "verify" does that.';

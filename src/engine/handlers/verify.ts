@@ -41,14 +41,13 @@ export const repairCalls: CallHandlers<RepairCalls> = {
   async 'repair.write'(session, { path, protect, salvage, chunkSize }, job) {
     // The save dialog has asked about overwriting.
     await checkTarget(path, { sources: protect, overwrite: true });
-    const report = await repairDump(
+    return repairDump(
       session.dump,
       session.path,
       path,
       { salvage, chunkSize, overwrite: true, onDraft: session.onDraft },
       job,
     );
-    return { ...report, losses: report.losses.map(({ message }) => message) };
   },
 };
 

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type * as vscode from 'vscode';
+import type { Notice } from '../../core/base/errors.ts';
 import { formatBytes } from '../../core/base/format.ts';
 import { USUAL_CHUNK, type RepairChoice } from '../../protocol/verify.ts';
 import { ask } from '../ask.ts';
@@ -42,10 +43,12 @@ export async function repair(workbench: Workbench, clicked?: Clicked, given?: Re
   if (!uri) return;
 
   const order = { path: pathToWrite(uri), protect, chunkSize: choice.chunkSize };
-  const { size, changes, losses, verified } = await offeringSalvage('Repair', (salvage) =>
+  const losses: string[] = [];
+  const onNotice = ({ message, kind }: Notice): void => void (kind === 'loss' && losses.push(message));
+  const { size, changes, verified } = await offeringSalvage('Repair', (salvage) =>
     document.keepAliveFor(
       withProgress(`Repair ${document.file.name}`, (job) =>
-        engine.call('repair.write', { ...order, salvage: salvage || choice.salvage }, job),
+        engine.call('repair.write', { ...order, salvage: salvage || choice.salvage }, { ...job, onNotice }),
       ),
     ),
   );

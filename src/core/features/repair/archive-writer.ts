@@ -16,9 +16,11 @@ import { tocBytes } from './toc-writer.ts';
 /** What pg_dump itself is moving to. */
 const USUAL_CHUNK = 128 * KiB;
 
-export interface WriteOptions {
-  /** Joins chunks up to this size. Without it, whole blocks of a custom archive are copied as they are. */
-  chunkSize?: number;
+/** The file that an archive is written to. */
+export interface ArchiveOutput {
+  /** Makes the stream the content of the file. */
+  write(stream: ByteStream, job: Job): Promise<void>;
+  overwriteStart(bytes: Uint8Array): Promise<void>;
   /** Compresses as a custom archive does. */
   encode(compression: Compression, raw: ByteStream): ByteStream;
 }
@@ -31,14 +33,16 @@ export class ArchiveWriter {
   constructor(
     private readonly archive: Archive,
     private readonly plan: SalvagePlan,
-    private readonly options: WriteOptions,
+    private readonly output: ArchiveOutput,
+    /** Joins chunks up to this size. Without it, whole blocks of a custom archive are copied as they are. */
+    private readonly chunkSize?: number,
   ) {
     const { compression, format } = archive.header;
     // The files of a directory can each have their own codec, and gzip files are not zlib streams.
     this.compression = format === 'custom' || compression === 'none' ? compression : 'gzip';
   }
 
-  /** The start of the file. It has the offsets of the blocks written so far, so write it again at the end. */
+  /** The start of the file. It has the offsets of the blocks written so far. */
   toc(): Uint8Array {
     const { header } = this.archive;
     return concat(
@@ -51,7 +55,12 @@ export class ArchiveWriter {
     for (const { entry, start } of locator.map.blocks) this.offsets.set(entry.id, start!);
   }
 
-  async *write(job: Job): ByteStream {
+  async write(job: Job): Promise<void> {
+    await this.output.write(this.content(job), job);
+    await this.output.overwriteStart(this.toc());
+  }
+
+  private async *content(job: Job): ByteStream {
     const toc = this.toc();
     let position = toc.length;
     yield toc;
@@ -74,8 +83,7 @@ export class ArchiveWriter {
   private async *block(entry: Entry, job: Job): ByteStream {
     const { archive } = this;
     const survivor = this.plan.flawed.get(entry.id);
-    const asItIs =
-      archive instanceof CustomArchive && archive.toc.knownCodec && !survivor && !this.options.chunkSize;
+    const asItIs = archive instanceof CustomArchive && archive.toc.knownCodec && !survivor && !this.chunkSize;
     if (asItIs) yield* copyBlock(archive, entry, job);
     else {
       yield blockHeadOf(entry);
@@ -87,7 +95,7 @@ export class ArchiveWriter {
     const data = await this.archive.data(entry, job);
     yield* this.chunkList(
       survivor
-        ? this.options.encode(
+        ? this.output.encode(
             this.compression,
             salvagedData(entry, data.bytes(job), () => undefined),
           )
@@ -115,7 +123,7 @@ export class ArchiveWriter {
   private emptyObject(): Promise<Uint8Array> {
     async function* nothing(): ByteStream {}
     return collect(
-      this.chunkList(this.options.encode(this.compression, nothing())),
+      this.chunkList(this.output.encode(this.compression, nothing())),
       1 * KiB,
       'An empty stream',
     );
@@ -125,11 +133,11 @@ export class ArchiveWriter {
   private async *stored(data: DataStream, job: Job): ByteStream {
     const sameCodec = data.codec === (this.compression === 'gzip' ? 'zlib' : this.compression);
     if (sameCodec) for await (const { bytes } of data.stored(job)) yield bytes;
-    else yield* this.options.encode(this.compression, data.bytes(job));
+    else yield* this.output.encode(this.compression, data.bytes(job));
   }
 
   private async *chunkList(stream: ByteStream): ByteStream {
-    const size = this.options.chunkSize ?? USUAL_CHUNK;
+    const size = this.chunkSize ?? USUAL_CHUNK;
     let parts: Uint8Array[] = [];
     let length = 0;
     for await (const piece of stream) {

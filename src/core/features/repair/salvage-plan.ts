@@ -1,7 +1,7 @@
 import type { Archive } from '../../archive/archive.ts';
 import type { Entry, TextField } from '../../archive/entry.ts';
 import { encodeRaw } from '../../base/encoding.ts';
-import type { DumpError } from '../../base/errors.ts';
+import type { DumpError, Notice } from '../../base/errors.ts';
 import { plural } from '../../base/format.ts';
 import { quoteName, quoteQualified } from '../../base/quoting.ts';
 import { catalogOf, type Catalog } from '../../catalog/catalog.ts';
@@ -20,16 +20,11 @@ export interface Survivor {
   error?: DumpError;
 }
 
-export interface Loss {
-  kind: 'rows' | 'large-objects' | 'constraint' | 'definition';
-  message: string;
-}
-
 export interface SalvagePlan {
   entries: (Entry | WrittenEntry)[];
   /** The entries whose stored bytes cannot be copied as they are. */
   flawed: Map<number, Survivor>;
-  losses: Loss[];
+  losses: Notice[];
 }
 
 /** Chooses what goes into a dump that restores without an error. */
@@ -65,7 +60,7 @@ class Planner {
     );
   }
 
-  *dropLostData(): Generator<Loss> {
+  *dropLostData(): Generator<Notice> {
     for (const entry of this.archive.entries) {
       const survivor = this.survivors.get(entry.id);
       if (!survivor || !isHarmed(survivor)) continue;
@@ -75,7 +70,7 @@ class Planner {
     }
   }
 
-  *dropForeignKeys(): Generator<Loss> {
+  *dropForeignKeys(): Generator<Notice> {
     if (![...this.survivors.values()].some(isHarmed)) return;
     for (const table of this.catalog.tables) {
       for (const { entry, name, target, inherited } of table.foreignKeys) {
@@ -86,12 +81,16 @@ class Planner {
         if (isOwnEntry) this.drop(entry);
         const key = `The foreign key ${name ?? entry.name} of ${table.qualifiedName}`;
         const fate = isOwnEntry ? 'is left out' : 'is part of its CREATE TABLE, and may refuse some rows';
-        yield { kind: 'constraint', message: `${key} ${fate}, because ${target.qualifiedName} lost rows.` };
+        yield {
+          code: 'lost-constraint',
+          kind: 'loss',
+          message: `${key} ${fate}, because ${target.qualifiedName} lost rows.`,
+        };
       }
     }
   }
 
-  *replaceLostDefinitions(): Generator<Loss> {
+  *replaceLostDefinitions(): Generator<Notice> {
     for (const table of tablesThatLostTheirDefinition(this.archive)) {
       const data = table.data[0]!;
       const id = data.dependencies[0]!;
@@ -101,7 +100,7 @@ class Planner {
         if (entry !== data && entry.dependencies.includes(id)) this.drop(entry);
       if (keepsRows) this.dropped.delete(data.id);
       const message = `The definition of ${table.qualifiedName} is lost. Its rows go into text columns, without what was built on the table.`;
-      yield { kind: 'definition', message };
+      yield { code: 'lost-definition', kind: 'loss', message };
     }
   }
 
@@ -124,11 +123,11 @@ export function damageToEntries({ problems, header }: Archive): DumpError | unde
   return problems.find(({ details }) => details.lostEntries || header.format === 'plain');
 }
 
-function lostEntries(archive: Archive): Loss[] {
+function lostEntries(archive: Archive): Notice[] {
   const damage = damageToEntries(archive);
   if (!damage) return [];
   const message = `Definitions may be missing, such as indexes and constraints. ${damage.describe()}`;
-  return [{ kind: 'definition', message }];
+  return [{ code: 'lost-definition', kind: 'loss', message }];
 }
 
 function isHarmed({ status }: Survivor): boolean {
@@ -140,18 +139,18 @@ function rowsKept({ status, rows }: Survivor): number {
   return status === 'corrupt' ? 0 : rows;
 }
 
-function lostObjects({ header }: Archive, entry: Entry, { rows }: Survivor): Loss {
+function lostObjects({ header }: Archive, entry: Entry, { rows }: Survivor): Notice {
   const fate = header.format === 'plain' ? 'cut short or empty' : 'empty';
   const message = `Of the large objects ${entry.name}, ${plural(rows, 'is', 'are')} kept. The others will be ${fate}.`;
-  return { kind: 'large-objects', message };
+  return { code: 'lost-large-objects', kind: 'loss', message };
 }
 
-function lostRows(entry: Entry, survivor: Survivor): Loss {
+function lostRows(entry: Entry, survivor: Survivor): Notice {
   const kept = rowsKept(survivor);
   const why = survivor.status === 'corrupt' ? 'its data is corrupt' : 'its data is missing';
   const fate =
     kept > 0 ? `keeps its first ${plural(kept, 'row')}; the rest are lost` : `is left empty, because ${why}`;
-  return { kind: 'rows', message: `${entry.qualifiedName} ${fate}.` };
+  return { code: 'lost-rows', kind: 'loss', message: `${entry.qualifiedName} ${fate}.` };
 }
 
 /** An extension's tables have no definition either, so this looks only where the TOC is known to have a hole. */

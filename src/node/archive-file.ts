@@ -1,0 +1,113 @@
+import { constants, type BigIntStats } from 'node:fs';
+import { chmod, copyFile, open, rm, stat, truncate, type FileHandle } from 'node:fs/promises';
+import { allocate, MiB } from '../core/base/bytes.ts';
+import { DumpError } from '../core/base/errors.ts';
+import { yieldToForeground, type Job } from '../core/base/job.ts';
+import type { RepairOutput } from '../core/features/repair/repair.ts';
+import type { ByteSource } from '../core/io/source.ts';
+import { encode } from './encoders.ts';
+import { FileSource } from './file-source.ts';
+import { checkTarget, createFileAtomically, writeToDescriptor, type FileOptions } from './output.ts';
+
+const COPY_STEP = 2 * MiB;
+const FLUSH_STEP = 64 * MiB;
+
+/** Has `fill` write a dump made from the one at `source`. It gets the name `target` only when complete and flushed. */
+export async function createArchiveFile<T>(
+  source: string,
+  target: string,
+  options: Omit<FileOptions, 'sources'>,
+  fill: (file: RepairOutput) => Promise<T>,
+): Promise<T> {
+  const file = { ...options, sources: [source], durable: true };
+  await checkTarget(target, file);
+  if ((await stat(target).catch(() => undefined))?.isFile() === false)
+    throw new DumpError('usage', `${target} is a folder, a pipe or a device, and a repair writes a file.`);
+  const stats = await stat(source, { bigint: true });
+  let result!: T;
+  await createFileAtomically(target, file, async (draft) => {
+    result = await fill(draftFile(draft, source, stats));
+    const now = await stat(source, { bigint: true });
+    if (now.size !== stats.size || now.mtimeNs !== stats.mtimeNs)
+      throw new DumpError('io', 'The dump changed while it was being repaired.');
+  });
+  return result;
+}
+
+function draftFile(draft: string, path: string, stats: BigIntStats): RepairOutput {
+  // The copy holds the same rows as the dump, so it is no more open to others.
+  const mode = (Number(stats.mode) & 0o066) | 0o600;
+  return {
+    encode,
+    async write(stream, job) {
+      await rm(draft, { force: true });
+      await withFile(draft, 'wx', mode, (file) => writeToDescriptor(file.fd, stream, job));
+    },
+    async copy(source, job) {
+      if (isStillAt(source, stats) && (await clone(path, draft, mode))) return;
+      await withFile(draft, 'wx', mode, (file) => copyAll(source, file, job));
+    },
+    truncate: (size) => truncate(draft, size),
+    overwriteStart: (bytes) => withFile(draft, 'r+', mode, (file) => writeAt(file, bytes, 0)),
+  };
+}
+
+/** A clone is made by path, and another file may have taken that since the dump was opened. */
+function isStillAt(source: ByteSource, { ino, mtimeNs }: BigIntStats): boolean {
+  return source instanceof FileSource && source.stats.ino === ino && source.stats.mtimeNs === mtimeNs;
+}
+
+/** Shares the blocks of `source` with a new file, where the file system can. */
+async function clone(source: string, draft: string, mode: number): Promise<boolean> {
+  try {
+    await copyFile(source, draft, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE_FORCE);
+  } catch {
+    return false;
+  }
+  await chmod(draft, mode);
+  return true;
+}
+
+export async function withFile(
+  path: string,
+  flags: string,
+  mode: number,
+  use: (file: FileHandle) => Promise<void>,
+): Promise<void> {
+  const file = await open(path, flags, mode);
+  await use(file).finally(() => file.close());
+}
+
+async function writeAt(file: FileHandle, bytes: Uint8Array, position: number): Promise<void> {
+  for (let at = 0; at < bytes.length;)
+    at += (await file.write(bytes, at, bytes.length - at, position + at)).bytesWritten;
+}
+
+/**
+ * Fills a new file with all of `source`. The disk is the slowest part, so it is set to work from the start, which
+ * also leaves little for the last flush, or a stop, to wait for.
+ */
+export async function copyAll(source: ByteSource, file: FileHandle, job: Job): Promise<void> {
+  const total = source.size!;
+  // One buffer is read into while the other is written.
+  const buffers = [allocate(COPY_STEP), allocate(COPY_STEP)];
+  let writing: Promise<void> | undefined;
+  let flushing: Promise<void> | undefined;
+  try {
+    for (let at = 0; at < total; at += COPY_STEP) {
+      const buffer = buffers.reverse()[0]!;
+      const [length] = await Promise.all([source.read(buffer, at), writing]);
+      if (at > 0 && at % FLUSH_STEP === 0) {
+        await flushing;
+        flushing = file.datasync();
+        flushing.catch(() => undefined); // Raised when it is next waited for.
+      }
+      await yieldToForeground(job);
+      writing = writeAt(file, buffer.subarray(0, length), at);
+      job.onProgress?.({ task: 'Copying', done: at, total });
+    }
+    await Promise.all([writing, flushing]);
+  } finally {
+    await Promise.allSettled([writing, flushing]);
+  }
+}
