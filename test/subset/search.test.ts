@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { catalogOf } from '../../src/core/catalog/catalog.ts';
 import { components } from '../../src/core/features/subset/components.ts';
 import { findSubset } from '../../src/core/features/subset/subset.ts';
-import { LIMITS } from '../../src/core/features/subset/values.ts';
+import { LIMITS } from '../../src/core/features/subset/links.ts';
 import { parseCondition } from '../../src/core/rows/filter.ts';
 import { cli } from '../support/cli.ts';
 import { corpusPath } from '../support/corpus.ts';

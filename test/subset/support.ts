@@ -2,7 +2,7 @@ import { catalogOf } from '../../src/core/catalog/catalog.ts';
 import { dataScript } from '../../src/core/features/subset/data-script.ts';
 import { schemaScript } from '../../src/core/features/subset/schema-script.ts';
 import { findSubset } from '../../src/core/features/subset/subset.ts';
-import { LIMITS } from '../../src/core/features/subset/values.ts';
+import { LIMITS } from '../../src/core/features/subset/links.ts';
 import { parseCondition } from '../../src/core/rows/filter.ts';
 import { drain, openBytes } from '../support/corpus.ts';
 

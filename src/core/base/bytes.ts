@@ -50,6 +50,10 @@ export function toHex(bytes: Uint8Array): string {
   return view(bytes).toString('hex');
 }
 
+export function equalBytes(a: Uint8Array, b: Uint8Array): boolean {
+  return Buffer.compare(a, b) === 0;
+}
+
 export function indexOf(bytes: Uint8Array, wanted: Uint8Array | number, from = 0): number {
   return view(bytes).indexOf(wanted, from);
 }

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { MiB } from '../../core/base/bytes.ts';
 import type { DiffHost } from '../../core/features/diff/model.ts';
 import type { DuckDb } from '../../core/features/query/duckdb.ts';
-import { settleInDatabase } from './stored-changes.ts';
+import { pairInDatabase } from './stored-changes.ts';
 
 const ROW_MEMORY = 64 * MiB;
 
@@ -17,11 +17,11 @@ export function openDiffHost(database: () => Promise<DuckDb>, memory = ROW_MEMOR
   return {
     memory,
     sha256: () => createHash('sha256'),
-    async settleOnDisk(batches, width, job) {
+    async pairOnDisk(batches, width, job) {
       const opened = await database();
       const result = opened.newName();
       results.push(result);
-      return settleInDatabase(opened, result, batches, width, job);
+      return pairInDatabase(opened, result, batches, width, job);
     },
     async release() {
       for (const table of results.splice(0)) await (await database()).run(`DROP TABLE IF EXISTS ${table}`);

@@ -2,7 +2,7 @@ import { fromRaw, MiB } from '../../core/base/bytes.ts';
 import type { Job } from '../../core/base/job.ts';
 import type { ByteStream } from '../../core/base/streams.ts';
 import { leadingNumber } from '../../core/features/diff/changes.ts';
-import type { ChangeLine, Leftover, RowChanges } from '../../core/features/diff/model.ts';
+import type { ChangeLine, UnmatchedRow, RowChanges } from '../../core/features/diff/model.ts';
 import type { DuckDb } from '../../core/features/query/duckdb.ts';
 import { NULL_FIELD } from '../../core/rows/copy-text.ts';
 
@@ -16,7 +16,7 @@ function packed(text: string | undefined): string {
   return text === undefined ? NULL_FIELD : SEPARATOR + text.replaceAll('\t', SEPARATOR);
 }
 
-async function* encoded(batches: AsyncIterable<Leftover[]>): ByteStream {
+async function* encoded(batches: AsyncIterable<UnmatchedRow[]>): ByteStream {
   let text = '';
   for await (const batch of batches) {
     for (let row; (row = batch.pop());) {
@@ -38,13 +38,13 @@ async function* encoded(batches: AsyncIterable<Leftover[]>): ByteStream {
 }
 
 /**
- * Cancels the equal rows that were too far apart to meet in memory, then pairs and sorts the rest as `settle` does.
+ * Cancels the equal rows that were too far apart to meet in memory, then pairs and sorts the rest as `pairRows` does.
  * Rows are grouped by their digests, so that only the last step moves their text, into the table `result`.
  */
-export async function settleInDatabase(
+export async function pairInDatabase(
   database: DuckDb,
   result: string,
-  batches: AsyncIterable<Leftover[]>,
+  batches: AsyncIterable<UnmatchedRow[]>,
   width: number,
   job: Job,
 ): Promise<RowChanges> {

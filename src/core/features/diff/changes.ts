@@ -1,7 +1,7 @@
 import { fromRaw, fromUtf8 } from '../../base/bytes.ts';
 import { throwIfCancelled, type Job } from '../../base/job.ts';
 import { order } from '../../base/text.ts';
-import type { ChangeLine, Counts, Leftover, RowChanges } from './model.ts';
+import type { ChangeLine, Counts, UnmatchedRow, RowChanges } from './model.ts';
 
 const FIRST_STEP = 16;
 const MAX_LINES = 8192;
@@ -12,7 +12,7 @@ export function lineCount({ added, removed, changed }: Counts): number {
 }
 
 /** Rows are listed by this number first, so that ids come in their natural order. */
-export function leadingNumber({ key, canonical }: Leftover): number {
+export function leadingNumber({ key, canonical }: UnmatchedRow): number {
   return Number(/^-?\d{1,30}(?:\.\d+)?(?=\t|$)/.exec(key ?? canonical)?.[0] ?? Infinity);
 }
 
@@ -20,15 +20,15 @@ export function leadingNumber({ key, canonical }: Leftover): number {
  * Pairs the rows that have no equal. Two rows are one changed row only if they alone have their key: a dump can
  * hold duplicates of a key that only the other declares.
  */
-export function settle(leftovers: readonly Leftover[], width: number): RowChanges {
-  const sorted = leftovers
+export function pairRows(unmatched: readonly UnmatchedRow[], width: number): RowChanges {
+  const sorted = unmatched
     .map((row) => ({ row, number: leadingNumber(row), text: row.key ?? row.canonical }))
     .sort((a, b) => order(a.number, b.number) || order(a.text, b.text) || order(b.row.age, a.row.age))
     .map(({ row }) => row);
   const counts = { added: 0, removed: 0, changed: 0 };
   /** `end` counts lines with their copies, which are not spelled out: there may be millions of one row. */
   const runs: { kind: ChangeLine['kind']; line: string; end: number }[] = [];
-  const add = (kind: ChangeLine['kind'], { line, copies }: Leftover): void =>
+  const add = (kind: ChangeLine['kind'], { line, copies }: UnmatchedRow): void =>
     void runs.push({ kind, line, end: (runs.at(-1)?.end ?? 0) + copies });
 
   for (let at = 0; at < sorted.length; at++) {

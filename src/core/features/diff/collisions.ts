@@ -5,7 +5,7 @@ import { eachChange } from './changes.ts';
 import type { ComparedRows } from './model.ts';
 
 /** A unique or exclusion constraint, which the server checks after each row and not at the end. */
-interface Guard {
+interface UniqueConstraint {
   columns: number[];
   /** Whether only rows with the same text in those columns collide. Otherwise any two may. */
   byText: boolean;
@@ -13,14 +13,14 @@ interface Guard {
   held: Map<string, number>;
 }
 
-/** Past this many values a guard stops telling them apart. */
+/** Past this many values a constraint stops telling them apart. */
 const MAX_HELD = 200_000;
 const EQUAL_AS_TEXT = /^(smallint|integer|bigint|text|character varying|uuid|date|boolean)(\(\d+\))?$/;
 
-function guardsOf({ tables, columns }: ComparedRows): Guard[] {
+function constraintsOf({ tables, columns }: ComparedRows): UniqueConstraint[] {
   const { old: table } = tables!;
   const all = columns.map((_, at) => at);
-  const guard = (names: string[], plain: boolean): Guard => {
+  const constraint = (names: string[], plain: boolean): UniqueConstraint => {
     const computed = table.columns.some(
       ({ name, generated }) => generated !== undefined && names.includes(name),
     );
@@ -36,9 +36,9 @@ function guardsOf({ tables, columns }: ComparedRows): Guard[] {
         /\bUNIQUE INDEX\b|\bEXCLUDE\b/i.test(entry.text('sql')) && !keys.some((key) => key.entry === entry),
     );
     return [
-      ...keys.map((key) => guard(key.columns, !collated && !/\bCOLLATE\b/i.test(key.entry.text('sql')))),
+      ...keys.map((key) => constraint(key.columns, !collated && !/\bCOLLATE\b/i.test(key.entry.text('sql')))),
       ...others.map((entry) =>
-        guard(
+        constraint(
           [...tokenize(entry.text('sql'))].map(({ value }) => value),
           false,
         ),
@@ -55,25 +55,25 @@ export async function collisionTest(
   rows: ComparedRows,
   job: Job,
 ): Promise<(before: string[], after: string[]) => boolean> {
-  const guards = guardsOf(rows);
-  const valueOf = (guard: Guard, fields: string[]): string =>
-    guard.byText ? guard.columns.map((at) => fields[at]).join('\t') : '';
-  const touched = (before: string[], after: string[]): Guard[] => {
+  const constraints = constraintsOf(rows);
+  const valueOf = (constraint: UniqueConstraint, fields: string[]): string =>
+    constraint.byText ? constraint.columns.map((at) => fields[at]).join('\t') : '';
+  const touched = (before: string[], after: string[]): UniqueConstraint[] => {
     const differing = rows.differing(before, after);
-    return guards.filter(({ columns }) => columns.some((at) => differing.includes(at)));
+    return constraints.filter(({ columns }) => columns.some((at) => differing.includes(at)));
   };
   for await (const batch of eachChange(rows.changes, job)) {
     for (const { before, after } of batch) {
-      for (const guard of before && after ? touched(before, after) : []) {
-        if (guard.held.size >= MAX_HELD)
-          Object.assign(guard, { byText: false, held: new Map([['', MAX_HELD]]) });
-        const value = valueOf(guard, before!);
-        guard.held.set(value, (guard.held.get(value) ?? 0) + 1);
+      for (const constraint of before && after ? touched(before, after) : []) {
+        if (constraint.held.size >= MAX_HELD)
+          Object.assign(constraint, { byText: false, held: new Map([['', MAX_HELD]]) });
+        const value = valueOf(constraint, before!);
+        constraint.held.set(value, (constraint.held.get(value) ?? 0) + 1);
       }
     }
   }
   return (before, after) =>
     touched(before, after).some(
-      (guard) => (guard.held.get(valueOf(guard, after)) ?? 0) > (guard.byText ? 0 : 1),
+      (constraint) => (constraint.held.get(valueOf(constraint, after)) ?? 0) > (constraint.byText ? 0 : 1),
     );
 }

@@ -27,7 +27,7 @@ export interface SchemaChange {
 }
 
 /** A row for which no equal has been seen in the other dump. */
-export interface Leftover {
+export interface UnmatchedRow {
   age: Age;
   /** One character for each byte, as are the next two. */
   line: string;
@@ -104,8 +104,8 @@ export interface Comparison {
 
 /** What comparing needs of the platform. */
 export interface DiffHost {
-  /** Does what `settle` does, for more rows than memory holds. */
-  settleOnDisk(batches: AsyncIterable<Leftover[]>, width: number, job: Job): Promise<RowChanges>;
+  /** Does what `pairRows` does, for more rows than memory holds. */
+  pairOnDisk(batches: AsyncIterable<UnmatchedRow[]>, width: number, job: Job): Promise<RowChanges>;
   sha256(): { update(bytes: Uint8Array): unknown; digest(encoding: 'hex'): string };
   /** Bytes of differing rows to hold before they go to the disk. */
   memory: number;

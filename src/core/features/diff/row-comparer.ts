@@ -3,7 +3,7 @@ import type { Job } from '../../base/job.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import { spoilsOneTable } from '../../rows/counts.ts';
 import type { RawBatch } from '../../rows/row.ts';
-import { settle } from './changes.ts';
+import { pairRows } from './changes.ts';
 import {
   both,
   type Age,
@@ -11,12 +11,12 @@ import {
   type DataDifference,
   type DataSubject,
   type DiffHost,
-  type Leftover,
+  type UnmatchedRow,
   type Pair,
   type RowChanges,
   type UncomparedRows,
 } from './model.ts';
-import { unmatchedRows, weightOf, type RowShape } from './unmatched.ts';
+import { unmatchedRows, memoryOf, type RowShape } from './unmatched.ts';
 
 type Batch = Pick<RawBatch, 'bytes' | 'count'>;
 
@@ -27,7 +27,7 @@ export interface RowPlan extends RowShape, Pick<ComparedRows, 'tables' | 'column
 }
 
 /** However much earlier tables have kept, this share of the memory is left for the next. */
-const LEAST_SHARE = 1 / 16;
+const MIN_SHARE = 1 / 16;
 
 export function unreadable(subject: DataSubject, side: Age, error: DumpError): UncomparedRows {
   const status = isDamage(error) ? 'damaged' : 'incomparable';
@@ -104,18 +104,18 @@ export class RowComparer {
   private async changesOf(streams: Pair<ByteStream>, shape: RowShape): Promise<RowChanges> {
     const { host, job } = this;
     const width = shape.normalizers.length;
-    const memory = Math.max(host.memory - this.held, host.memory * LEAST_SHARE);
+    const memory = Math.max(host.memory - this.held, host.memory * MIN_SHARE);
     const batches = unmatchedRows(streams, shape, memory, job);
     let next = await batches.next();
-    const weight = next.value.reduce((sum, row) => sum + weightOf(row), 0);
-    if (next.done && (weight === 0 || this.held + weight <= 2 * host.memory)) {
-      this.held += weight;
-      return settle(next.value, width);
+    const memoryUsed = next.value.reduce((sum, row) => sum + memoryOf(row), 0);
+    if (next.done && (memoryUsed === 0 || this.held + memoryUsed <= 2 * host.memory)) {
+      this.held += memoryUsed;
+      return pairRows(next.value, width);
     }
-    async function* all(): AsyncGenerator<Leftover[]> {
+    async function* all(): AsyncGenerator<UnmatchedRow[]> {
       for (; !next.done; next = await batches.next()) yield next.value;
       yield next.value;
     }
-    return host.settleOnDisk(all(), width, job).finally(() => batches.return([]));
+    return host.pairOnDisk(all(), width, job).finally(() => batches.return([]));
   }
 }

@@ -11,7 +11,7 @@ import { eachChange } from './changes.ts';
 import { collisionTest } from './collisions.ts';
 import type { ComparedRows } from './model.ts';
 
-const PARKED = 'pg_temp.dumpscope_parked';
+const STAGING = 'pg_temp.dumpscope_staging';
 
 /** The statements that change the rows of one table. */
 export class TableScript {
@@ -77,7 +77,7 @@ ${rows.map((fields) => `      (${this.rowText(fields)})`).join(',\n')}
     const collides = await collisionTest(rows, job);
     const stored = storedColumns(rows.tables!.old).map(({ name }) => quoteName(name));
     const kept = [...new Set([...names, ...stored])];
-    let parking = false;
+    let staging = false;
     for await (const batch of eachChange(rows.changes, job)) {
       const lines: string[] = [];
       for (const { before, after } of batch) {
@@ -92,18 +92,20 @@ ${rows.map((fields) => `      (${this.rowText(fields)})`).join(',\n')}
           lines.push(`UPDATE ONLY ${target} SET ${settings.join(', ')} ${where};`);
           continue;
         }
-        if (!parking)
-          lines.push(`CREATE TABLE ${PARKED} AS SELECT ${kept.join(', ')} FROM ONLY ${target} WITH NO DATA;`);
-        parking = true;
+        if (!staging)
+          lines.push(
+            `CREATE TABLE ${STAGING} AS SELECT ${kept.join(', ')} FROM ONLY ${target} WITH NO DATA;`,
+          );
+        staging = true;
         const values = kept.map((name, at) => (differing.includes(at) ? this.value(after, at) : name));
         lines.push(
-          `WITH taken AS (DELETE FROM ONLY ${target} ${where} RETURNING *) INSERT INTO ${PARKED} SELECT ${values.join(', ')} FROM taken;`,
+          `WITH taken AS (DELETE FROM ONLY ${target} ${where} RETURNING *) INSERT INTO ${STAGING} SELECT ${values.join(', ')} FROM taken;`,
         );
       }
       yield joinLines(lines);
     }
-    if (parking) {
-      yield `INSERT INTO ${target} (${kept.join(', ')})${this.overriding} SELECT * FROM ${PARKED};\nDROP TABLE ${PARKED};\n`;
+    if (staging) {
+      yield `INSERT INTO ${target} (${kept.join(', ')})${this.overriding} SELECT * FROM ${STAGING};\nDROP TABLE ${STAGING};\n`;
     }
   }
 
@@ -132,7 +134,7 @@ ${rows.map((fields) => `      (${this.rowText(fields)})`).join(',\n')}
     }
     const test = (at: number): string => {
       const { name, category } = this.types[at]!;
-      if (category === 'composite') return `${this.names[at]}::text = ${this.respelled(fields, at)}::text`;
+      if (category === 'composite') return `${this.names[at]}::text = ${this.typedValue(fields, at)}::text`;
       // A quoted value takes the column's type, where a bare 0.1 is equal to no real.
       const value = /^(smallint|integer|bigint)$/.test(name) ? this.value(fields, at) : sqlValue(fields[at]!);
       return `${this.names[at]} = ${value}`;
@@ -146,11 +148,11 @@ ${rows.map((fields) => `      (${this.rowText(fields)})`).join(',\n')}
   }
 
   private rowText(fields: string[]): string {
-    return `ROW(${this.types.map((_, at) => this.respelled(fields, at)).join(', ')})::text`;
+    return `ROW(${this.types.map((_, at) => this.typedValue(fields, at)).join(', ')})::text`;
   }
 
   /** Where the text of a value depends on the session, a cast has the server spell it its own way. */
-  private respelled(fields: string[], at: number): string {
+  private typedValue(fields: string[], at: number): string {
     const { name, dimensions } = this.types[at]!;
     const value = sqlValue(fields[at]!);
     if (dependsOnSettings(name)) return `${value}::${name}${dimensions > 0 ? '[]' : ''}`;

@@ -1,9 +1,9 @@
-import { indexOf, KiB, lastIndexOf, NO_BYTES, toRaw, type Raw } from '../../base/bytes.ts';
+import { equalBytes, indexOf, KiB, lastIndexOf, NO_BYTES, toRaw, type Raw } from '../../base/bytes.ts';
 import { yieldToForeground, type Job } from '../../base/job.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import { LF, NULL_FIELD } from '../../rows/copy-text.ts';
 import type { Normalizer } from '../../rows/equality.ts';
-import { AGES, both, opposite, type Age, type Leftover, type Pair } from './model.ts';
+import { AGES, both, opposite, type Age, type UnmatchedRow, type Pair } from './model.ts';
 
 export interface RowShape {
   /** For each column. */
@@ -16,7 +16,7 @@ const OVERHEAD = 160;
 const FIRST_STEP = 128;
 const MAX_STEP = 64 * KiB;
 
-export function weightOf({ line, canonical }: Leftover): number {
+export function memoryOf({ line, canonical }: UnmatchedRow): number {
   return OVERHEAD + line.length + (canonical === line ? 0 : canonical.length);
 }
 
@@ -61,9 +61,10 @@ function skipEqual(a: LineReader, b: LineReader): void {
   let same = 0;
   for (let step = FIRST_STEP, growing = true; same < most && step >= FIRST_STEP;) {
     const end = Math.min(same + step, most);
-    const equal =
-      Buffer.compare(a.bytes.subarray(a.at + same, a.at + end), b.bytes.subarray(b.at + same, b.at + end)) ===
-      0;
+    const equal = equalBytes(
+      a.bytes.subarray(a.at + same, a.at + end),
+      b.bytes.subarray(b.at + same, b.at + end),
+    );
     if (equal) same = end;
     else growing = false;
     step = growing ? Math.min(2 * step, MAX_STEP) : step / 2;
@@ -75,43 +76,43 @@ function skipEqual(a: LineReader, b: LineReader): void {
 }
 
 /** Rows that wait for their equal. */
-class Waiting {
-  weight = 0;
-  private rows = new Map<Raw, Leftover>();
-  private readonly respells: boolean;
+class PendingRows {
+  memoryUsed = 0;
+  private rows = new Map<Raw, UnmatchedRow>();
+  private readonly normalizes: boolean;
 
   constructor(private readonly shape: RowShape) {
-    this.respells = shape.normalizers.some(Boolean);
+    this.normalizes = shape.normalizers.some(Boolean);
   }
 
   /** Gives whether the row met its equal. */
   add(age: Age, line: Raw): boolean {
     const { normalizers } = this.shape;
-    const respelled = this.respells
+    const normalized = this.normalizes
       ? line
           .split('\t')
           .map((field, at) => normalizers[at]?.(field) ?? field)
           .join('\t')
       : line;
     // One string serves as both where it can.
-    const canonical = respelled === line ? line : respelled;
+    const canonical = normalized === line ? line : normalized;
     const found = this.rows.get(canonical);
     if (!found) {
-      const row: Leftover = { age, line, canonical, key: undefined, copies: 1 };
+      const row: UnmatchedRow = { age, line, canonical, key: undefined, copies: 1 };
       this.rows.set(canonical, row);
-      this.weight += weightOf(row);
+      this.memoryUsed += memoryOf(row);
     } else if (found.age === age) found.copies++;
     else if (--found.copies === 0) {
       this.rows.delete(canonical);
-      this.weight -= weightOf(found);
+      this.memoryUsed -= memoryOf(found);
     }
     return !!found && found.age !== age;
   }
 
-  drain(): Leftover[] {
+  drain(): UnmatchedRow[] {
     const rows = [...this.rows.values()];
     this.rows = new Map();
-    this.weight = 0;
+    this.memoryUsed = 0;
     const { key } = this.shape;
     if (key.length === 0) return rows;
     const needed = Math.max(...key) + 1;
@@ -134,10 +135,10 @@ export async function* unmatchedRows(
   shape: RowShape,
   memory: number,
   job: Job,
-): AsyncGenerator<Leftover[], Leftover[]> {
+): AsyncGenerator<UnmatchedRow[], UnmatchedRow[]> {
   const readers = both((age) => new LineReader(streams[age]));
   const { old: before, new: after } = readers;
-  const waiting = new Waiting(shape);
+  const pending = new PendingRows(shape);
   let turn: Age = 'old';
   try {
     while (!before.ended || !after.ended) {
@@ -151,10 +152,10 @@ export async function* unmatchedRows(
       if (before.needsMore || after.needsMore) continue;
       const age: Age = before.ended ? 'new' : after.ended ? 'old' : turn;
       // A side that meets waiting rows is behind, and reads on until the two are in step again.
-      turn = waiting.add(age, readers[age].take()) ? age : opposite(age);
-      if (waiting.weight > memory) yield waiting.drain();
+      turn = pending.add(age, readers[age].take()) ? age : opposite(age);
+      if (pending.memoryUsed > memory) yield pending.drain();
     }
-    return waiting.drain();
+    return pending.drain();
   } finally {
     await Promise.allSettled(AGES.map((age) => readers[age].close()));
   }

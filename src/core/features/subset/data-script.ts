@@ -10,8 +10,7 @@ import { formatColumns } from '../../rows/formats.ts';
 import { oneLine } from '../../script/comments.ts';
 import { describeKey } from '../../script/dependencies.ts';
 import { rootOf } from '../../script/family.ts';
-import { destinationsOf, type Destination } from './destinations.ts';
-import { insertEmptyRows, insertForm } from './inserts.ts';
+import { destinationsOf, insertEmptyRows, insertForm, type Destination } from './destinations.ts';
 import { entriesNeeded } from './schema-script.ts';
 import { advanceSequences } from './sequences.ts';
 import type { Subset } from './subset.ts';
@@ -30,7 +29,7 @@ SET LOCAL xmloption = content;
 /** The rows as INSERTs in one transaction, for a database that has the tables and may have some of the rows. */
 export async function* dataScript(subset: Subset, job: Job = {}): ByteStream {
   const groups = destinationsOf(subset);
-  const notices = cautions(
+  const notices = warnings(
     subset,
     groups.flatMap(({ members }) => members),
   );
@@ -97,12 +96,12 @@ async function* inserts({ archive }: Subset, destination: Destination, inOne: bo
 }
 
 /** What a live database will do with the rows, or has done to them, that the script cannot help. */
-function cautions({ usedKeys, counts }: Subset, destinations: readonly Destination[]): Notice[] {
+function warnings({ usedKeys, counts }: Subset, destinations: readonly Destination[]): Notice[] {
   const notices: Notice[] = [];
-  for (const { table, reactions } of destinations) {
-    if (reactions.length === 0) continue;
+  for (const { table, triggers } of destinations) {
+    if (triggers.length === 0) continue;
     // The name of such an entry starts with that of its table.
-    const names = reactions.map(
+    const names = triggers.map(
       ({ type, name }) => `${type.toLowerCase()} ${name.replace(`${table.name} `, '')}`,
     );
     const message = `Each row that is inserted into ${table.qualifiedName} sets off ${names.join(', ')}, which may change it or other rows.`;

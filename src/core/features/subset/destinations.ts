@@ -1,6 +1,9 @@
 import type { Entry } from '../../archive/entry.ts';
+import { quoteName, quoteQualified } from '../../base/quoting.ts';
 import type { Key, Table } from '../../catalog/model.ts';
 import { append } from '../../catalog/relations.ts';
+import type { FormatColumn } from '../../rows/formats.ts';
+import { sqlValue } from '../../rows/spellings.ts';
 import { rootOf, withPartitionParents, withPartitions } from '../../script/family.ts';
 import { components, type Component } from './components.ts';
 import type { Subset } from './subset.ts';
@@ -15,7 +18,7 @@ export interface Destination {
   /** The one of them that tells any row from every other. */
   identity: Key | undefined;
   /** The triggers and rules that an INSERT sets off. */
-  reactions: Entry[];
+  triggers: Entry[];
   /** Whether `ON CONFLICT` is allowed, and passes over a row without any trigger having seen it. */
   skipsOnConflict: boolean;
 }
@@ -26,7 +29,7 @@ function keysOf(table: Table): Key[] {
 }
 
 /** Rights are given on a partitioned table, so rows go through it, unless only their partition has a key. */
-function entranceOf(table: Table): Table {
+function insertTargetOf(table: Table): Table {
   return withPartitionParents(table).findLast((above) => keysOf(above).length > 0) ?? rootOf(table);
 }
 
@@ -35,7 +38,7 @@ function wordsOf(entry: Entry): string {
   return (entry.raw('sql') ?? '').replace(/"[^"]*"|'[^']*'/g, '_');
 }
 
-function reactsToInsert(entry: Entry): boolean {
+function firesOnInsert(entry: Entry): boolean {
   const words = wordsOf(entry);
   if (/\bDISABLE (TRIGGER|RULE)\b|\bENABLE REPLICA\b/.test(words)) return false;
   if (entry.type === 'RULE') return /\bON INSERT\b/i.test(words);
@@ -48,21 +51,21 @@ function destinationOf(table: Table, parts: TakenRows[]): Destination {
   const identity = keys.find(({ columns }) => columns.every((name) => required.has(name)));
   const tables = new Set(parts.flatMap((part) => withPartitionParents(part.table)));
   const attachments = [...tables].flatMap((member) => member.attachments);
-  const reactions = attachments.filter(reactsToInsert);
+  const triggers = attachments.filter(firesOnInsert);
   const skipsOnConflict =
     identity !== undefined &&
     !/\b(DEFERRABLE|WITHOUT OVERLAPS)\b/i.test(wordsOf(identity.entry)) &&
     // A check that is not valid would refuse a row before it was found to exist.
     !attachments.some(({ type }) => type === 'RULE' || type === 'CHECK CONSTRAINT') &&
-    !reactions.some((entry) => /\bBEFORE\b/i.test(wordsOf(entry)));
-  return { table, parts, keys, identity, reactions, skipsOnConflict };
+    !triggers.some((entry) => /\bBEFORE\b/i.test(wordsOf(entry)));
+  return { table, parts, keys, identity, triggers, skipsOnConflict };
 }
 
 /** In an order that satisfies every key. The members of a cycle have no such order among themselves. */
 export function destinationsOf({ parts, usedKeys }: Subset): Component<Destination>[] {
-  const entering = new Map<Table, TakenRows[]>();
-  for (const part of parts) append(entering, entranceOf(part.table), part);
-  const destinations = [...entering].map(([table, own]) => destinationOf(table, own));
+  const byTarget = new Map<Table, TakenRows[]>();
+  for (const part of parts) append(byTarget, insertTargetOf(part.table), part);
+  const destinations = [...byTarget].map(([table, own]) => destinationOf(table, own));
 
   const byHolder = new Map(destinations.flatMap((to) => to.parts.map(({ table }) => [table, to] as const)));
   const within = (table: Table): Set<Destination> =>
@@ -73,4 +76,62 @@ export function destinationsOf({ parts, usedKeys }: Subset): Component<Destinati
     for (const from of within(table)) for (const to of targets) append(needs, from, to);
   }
   return components(destinations, (from) => needs.get(from) ?? []);
+}
+
+/** An INSERT that passes over rows that exist: `head`, the rows with commas between them, then `tail`. */
+export interface InsertForm {
+  head: string;
+  row(fields: readonly string[], first: boolean): string;
+  tail: string;
+}
+
+export function insertForm(destination: Destination, columns: readonly FormatColumn[]): InsertForm {
+  const { table, identity, keys } = destination;
+  const name = quoteQualified(table.schema, table.name);
+  const names = columns.map((column) => quoteName(column.name));
+  const overrides = !table.definition || columns.some((column) => column.identity === 'always');
+  const into = `INSERT INTO ${name} (${names.join(', ')})${overrides ? ' OVERRIDING SYSTEM VALUE' : ''}`;
+  if (identity && destination.skipsOnConflict) {
+    return {
+      head: `${into} VALUES`,
+      row: (fields) => `(${fields.map((field, at) => sqlValue(field, columns[at]!.category)).join(', ')})`,
+      // Naming the key makes a clash with another row an error, where it would otherwise lose this one in silence.
+      tail: `ON CONFLICT (${identity.columns.map(quoteName).join(', ')}) DO NOTHING`,
+    };
+  }
+
+  const live = `${table.partitioned ? '' : 'ONLY '}${name} AS live`;
+  const dumped = (column: string): string =>
+    `dumped.column${columns.findIndex((other) => other.name === column) + 1}`;
+  const lacks = (key: Key): string => {
+    const equal = key.columns.map((column) => `live.${quoteName(column)} = ${dumped(column)}`);
+    return `NOT EXISTS (SELECT FROM ${live} WHERE ${equal.join(' AND ')})`;
+  };
+  // The first row gives each column of VALUES its type, without a type's name that might not be found.
+  const typed = (value: string, at: number): string => `coalesce(${value}, (NULL::${name}).${names[at]})`;
+  const row: InsertForm['row'] = (fields, first) =>
+    `(${fields.map((field, at) => (first ? typed(sqlValue(field), at) : sqlValue(field))).join(', ')})`;
+  if (identity)
+    return { head: `${into}\nSELECT * FROM (VALUES`, row, tail: `) AS dumped\nWHERE ${lacks(identity)}` };
+
+  // Rows may repeat, so each is inserted as many times as the live table falls short. Not every type has =.
+  const content = `ROW(${names.map((column) => `live.${column}`).join(', ')})::text`;
+  const tail = [
+    '), present AS (',
+    `  SELECT ${content} AS content, count(*) AS copies FROM ${live}`,
+    // A bare `given` would mean the live table's column of that name, if it has one.
+    `  WHERE ${content} IN (SELECT ROW(given.*)::text FROM given) GROUP BY 1`,
+    ')',
+    `SELECT ${columns.map((column) => dumped(column.name)).join(', ')}`,
+    'FROM (SELECT *, given::text AS content, row_number() OVER (PARTITION BY given::text) AS copy FROM given) AS dumped',
+    `LEFT JOIN present USING (content) WHERE ${['copy > coalesce(copies, 0)', ...keys.map(lacks)].join('\n  AND ')}`,
+    ...(table.definition ? [] : ['ON CONFLICT DO NOTHING']),
+  ];
+  return { head: `${into}\nWITH given AS (VALUES`, row, tail: tail.join('\n') };
+}
+
+/** Rows without a stored column differ only in number. */
+export function insertEmptyRows({ table }: Destination, count: number): string {
+  const name = quoteQualified(table.schema, table.name);
+  return `INSERT INTO ${name} SELECT FROM generate_series((SELECT count(*) + 1 FROM ONLY ${name}), ${count})`;
 }

@@ -8,10 +8,18 @@ import type { ForeignKey, Table } from '../../catalog/model.ts';
 import { append } from '../../catalog/relations.ts';
 import { describeKey } from '../../script/dependencies.ts';
 import { rootOf, withPartitionParents, withPartitions } from '../../script/family.ts';
-import { keysFrom, linksOf, obstacleTo, reachableFrom, type Link } from './links.ts';
+import {
+  Budget,
+  keysFrom,
+  LIMITS,
+  linksOf,
+  obstacleTo,
+  reachableFrom,
+  type Limits,
+  type Link,
+} from './links.ts';
 import { Chooser, type Start } from './start.ts';
 import { TakenRows } from './taken-rows.ts';
-import { Budget, LIMITS, type Limits } from './values.ts';
 import { Walker, type Direction } from './walker.ts';
 
 export interface TableCount {
@@ -54,22 +62,22 @@ export async function findSubset(
 ): Promise<Subset> {
   await loadWhole(archive, job);
   const chooser = new Chooser(archive, start);
-  const search = new Search(archive, chooser.entries, limits, job);
-  for (const entry of chooser.entries) await search.walkers.get(entry)!.pass('down', job, chooser);
-  await search.spread('down');
-  const below = new Map([...search.walkers].map(([entry, { taken }]) => [entry, taken.count]));
-  await search.spread('up');
+  const traversal = new KeyTraversal(archive, chooser.entries, limits, job);
+  for (const entry of chooser.entries) await traversal.walkers.get(entry)!.pass('down', job, chooser);
+  await traversal.spread('down');
+  const below = new Map([...traversal.walkers].map(([entry, { taken }]) => [entry, taken.count]));
+  await traversal.spread('up');
 
-  const reached = archive.entries.flatMap((entry) => search.walkers.get(entry)?.taken ?? []);
+  const reached = archive.entries.flatMap((entry) => traversal.walkers.get(entry)?.taken ?? []);
   const parts = reached.filter(({ count }) => count > 0);
-  const brokenKeys = search.brokenKeys(parts);
+  const brokenKeys = traversal.brokenKeys(parts);
   return {
     archive,
     counts: countsOf(parts, chooser.counts, below),
     parts,
-    usedKeys: search.links.filter((link) => link.used).map((link) => link.key),
+    usedKeys: traversal.links.filter((link) => link.used).map((link) => link.key),
     brokenKeys,
-    notices: noticesOf(start, brokenKeys, search.unfollowed, parts),
+    notices: noticesOf(start, brokenKeys, traversal.unfollowed, parts),
   };
 }
 
@@ -80,7 +88,7 @@ export async function loadWhole(archive: Archive, job: Job): Promise<void> {
   if (archive.problems[0]) throw archive.problems[0];
 }
 
-class Search {
+class KeyTraversal {
   readonly links: Link[];
   readonly unfollowed: BrokenKey[];
   readonly walkers = new Map<Entry, Walker>();
@@ -107,17 +115,17 @@ class Search {
       for (const root of roots) append(touching, root, link);
     }
 
-    const rowRoom = { left: limits.rows };
-    const windowRoom = { left: limits.cycles * 0.75, least: limits.cycles * 0.25 };
+    const rowMemory = { left: limits.rows };
+    const windowMemory = { left: limits.cycles * 0.75, least: limits.cycles * 0.25 };
     this.groups = reachable.map(({ members, cyclic }) =>
       members.flatMap(withPartitions).flatMap((table) =>
         table.data.map((entry) => {
-          const taken = new TakenRows(archive, table, entry, rowRoom);
+          const taken = new TakenRows(archive, table, entry, rowMemory);
           return new Walker(
             archive,
             taken,
             touching.get(rootOf(table)) ?? [],
-            cyclic ? windowRoom : undefined,
+            cyclic ? windowMemory : undefined,
           );
         }),
       ),

@@ -26,7 +26,7 @@ export class TakenRows {
     readonly table: Table,
     readonly entry: Entry,
     /** Bytes that all entries may still use between them to keep rows. */
-    private readonly room: { left: number },
+    private readonly memory: { left: number },
   ) {}
 
   has(row: number): boolean {
@@ -38,8 +38,8 @@ export class TakenRows {
   add(row: number, bytes?: Uint8Array): void {
     const page = (this.pages[Math.floor(row / ROWS_PER_PAGE)] ??= new Uint8Array(ROWS_PER_PAGE / 8));
     page[(row % ROWS_PER_PAGE) >> 3]! |= 1 << (row % 8);
-    if (bytes && this.kept.size === this.count && bytes.length + ROW_COST <= this.room.left) {
-      this.room.left -= bytes.length + ROW_COST;
+    if (bytes && this.kept.size === this.count && bytes.length + ROW_COST <= this.memory.left) {
+      this.memory.left -= bytes.length + ROW_COST;
       this.kept.set(row, copyOf(bytes));
     }
     this.count++;

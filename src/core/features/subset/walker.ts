@@ -4,18 +4,16 @@ import { yieldToForeground, type Job, type Progress } from '../../base/job.ts';
 import type { RawBatch } from '../../rows/row.ts';
 import { RowScan } from '../../rows/scan.ts';
 import { withPartitionParents } from '../../script/family.ts';
-import { keyReader, positionsOf, RowCursor, type KeyCells, type KeyReader } from './key-cells.ts';
-import { KeyWindow } from './key-window.ts';
-import type { Link, Side } from './links.ts';
+import { keyReader, KeyWindow, positionsOf, RowCursor, type KeyCells, type KeyReader } from './keys.ts';
+import type { Link, Side, Values } from './links.ts';
 import type { Chooser } from './start.ts';
 import type { TakenRows } from './taken-rows.ts';
-import type { Values } from './values.ts';
 
 /** Down is to the rows that refer to those taken; up is to the rows that they refer to. */
 export type Direction = 'down' | 'up';
 
 /** Bytes for the key columns of tables in cycles, which all walkers share. */
-export interface WindowRoom {
+export interface WindowMemory {
   left: number;
   /** A table gets this much while it is read, even when others hold the rest. */
   least: number;
@@ -45,7 +43,7 @@ export class Walker {
     readonly taken: TakenRows,
     links: readonly Link[],
     /** Only for a table in a cycle. */
-    private readonly room: WindowRoom | undefined,
+    private readonly memory: WindowMemory | undefined,
   ) {
     const tables = withPartitionParents(taken.table);
     const outgoing = links.filter(({ referring }) => tables.includes(referring.table));
@@ -64,49 +62,49 @@ export class Walker {
     };
   }
 
-  /** Takes the rows that have been called for since the last time. False if none had been. */
+  /** Takes the rows that are wanted since the last time. False if none are. */
   async catchUp(direction: Direction, job: Job): Promise<boolean> {
     const ends = this.ends[direction];
     for (const end of direction === 'up' ? ends : []) {
       const { list } = end.values;
-      while (end.seen < list.length && end.link.isSettled(list[end.seen]!)) end.seen++;
+      while (end.seen < list.length && end.link.isFound(list[end.seen]!)) end.seen++;
     }
     if (ends.every(({ values, seen }) => seen === values.list.length)) return false;
-    if (this.resident) await this.settle(this.resident, ends, job);
+    if (this.resident) await this.lookUp(this.resident, ends, job);
     else await this.pass(direction, job);
     return true;
   }
 
   /** Reads all rows, to the end, so that a checksum has vouched for those that are taken. */
   async pass(direction: Direction, job: Job, chooser?: Chooser): Promise<void> {
-    const { taken, room } = this;
+    const { taken, memory } = this;
     const ends = this.ends[direction];
     for (const end of ends) end.seen = end.values.list.length;
-    const active = room ? ends : ends.filter(({ seen }) => seen > 0);
+    const active = memory ? ends : ends.filter(({ seen }) => seen > 0);
     const scan = new RowScan(this.archive, taken.entry, { ...this.countPass(job), ahead: true });
     let cursor: RowCursor | undefined;
     let window = this.windowAt(0);
 
     for await (const batch of scan.batches()) {
       await yieldToForeground(job);
-      if (window && window.cost > Math.max(room!.left, room!.least)) {
-        await this.settleApart(window, ends, job);
+      if (window && window.cost > Math.max(memory!.left, memory!.least)) {
+        await this.lookUpInPart(window, ends, job);
         window = this.windowAt(batch.firstRow);
       }
       cursor ??= new RowCursor(positionsOf(taken.table, batch.columns, this.keyColumns));
       taken.columns = batch.columns;
       taken.undecoded ||= batch.undecoded;
-      this.sift(batch, cursor, active, chooser?.choose(batch), window);
+      this.scanBatch(batch, cursor, active, chooser?.choose(batch), window);
     }
     if (!window) return;
-    if (window.firstRow > 0) return this.settleApart(window, ends, job);
-    await this.settle(window, ends, job);
-    if (window.cost > room!.left) return;
-    room!.left -= window.cost;
+    if (window.firstRow > 0) return this.lookUpInPart(window, ends, job);
+    await this.lookUp(window, ends, job);
+    if (window.cost > memory!.left) return;
+    memory!.left -= window.cost;
     this.resident = window;
   }
 
-  private sift(
+  private scanBatch(
     { bytes, firstRow, count }: RawBatch,
     cursor: RowCursor,
     ends: readonly End[],
@@ -114,7 +112,7 @@ export class Walker {
     window: KeyWindow | undefined,
   ): void {
     if (!window && ends.length === 0 && !chosen?.size) return;
-    const isCalledFor = ({ read, values }: End): boolean => {
+    const isWanted = ({ read, values }: End): boolean => {
       const value = values.list.length > 0 ? read(cursor) : undefined;
       return value !== undefined && values.has(value);
     };
@@ -122,7 +120,7 @@ export class Walker {
     for (let at = 0; at < count; at++) {
       cursor.next();
       window?.add(cursor);
-      if (chosen?.has(at) || ends.some(isCalledFor)) {
+      if (chosen?.has(at) || ends.some(isWanted)) {
         this.take(firstRow + at, cursor, bytes.subarray(...cursor.bounds));
       }
     }
@@ -137,7 +135,7 @@ export class Walker {
   }
 
   /** Looks up the values that are new, and those that this brings, until none is left. */
-  private async settle(window: KeyWindow, ends: readonly End[], job: Job): Promise<void> {
+  private async lookUp(window: KeyWindow, ends: readonly End[], job: Job): Promise<void> {
     const take = (row: number, cells: KeyCells): void => this.take(row, cells);
     for (let end; (end = ends.find(({ values, seen }) => seen < values.list.length));) {
       await window.index(end.read, job);
@@ -150,14 +148,14 @@ export class Walker {
   }
 
   /** For a part of the rows: the other parts have yet to see what it finds. */
-  private settleApart(window: KeyWindow, ends: readonly End[], job: Job): Promise<void> {
+  private lookUpInPart(window: KeyWindow, ends: readonly End[], job: Job): Promise<void> {
     const copies = ends.map((end) => ({ ...end }));
-    return this.settle(window, copies, job);
+    return this.lookUp(window, copies, job);
   }
 
   private windowAt(row: number): KeyWindow | undefined {
     const { down, up } = this.ends;
-    return this.room && new KeyWindow(row, this.keyColumns.length, down.length + up.length);
+    return this.memory && new KeyWindow(row, this.keyColumns.length, down.length + up.length);
   }
 
   private countPass({ signal, onProgress }: Job): Job {
