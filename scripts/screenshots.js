@@ -142,6 +142,7 @@ if (!wanted.every((name) => name in SCENES)) {
 installDependencies();
 await obtain(TOOLS.codeServer);
 await obtain(TOOLS.chromium);
+await (await import('./lib/bundle.js')).bundle();
 await import('./lib/typescript.js');
 const { Editor } = await import('../test/support/editor.ts');
 
@@ -152,7 +153,6 @@ for (const name of [DUMP, NEXT_DAY]) copyFileSync(join(ROOT, 'media/sample', nam
 const editor = await Editor.start({
   folder: WORKSPACE,
   settings: SETTINGS,
-  duckdb: true,
   viewport: { width: 1400, height: 800 },
   deviceScaleFactor: 2,
 });

@@ -28,7 +28,15 @@ export const TARGETS = {
 /** The package for every other platform has no DuckDB. */
 export const UNIVERSAL = 'universal';
 
-const STAGED = ['.vscodeignore', 'package.json', 'README.md', 'CHANGELOG.md', 'LICENSE', 'dist', 'media'];
+export const STAGED = [
+  '.vscodeignore',
+  'package.json',
+  'README.md',
+  'CHANGELOG.md',
+  'LICENSE',
+  'dist',
+  'media',
+];
 const DUCKDB_SCRIPTS = ['@duckdb/node-api', '@duckdb/node-bindings', 'detect-libc'];
 
 export function thisTarget() {

@@ -41,7 +41,7 @@ describeWithEditor('the main jobs by keyboard alone, in Restricted Mode', () => 
 
   beforeAll(async () => {
     const files = [DUMP, NEXT_DAY].map((name) => join(ROOT, 'media/sample', name));
-    editor = await Editor.start({ files, duckdb: true, restricted: true });
+    editor = await Editor.start({ files, restricted: true });
   });
   afterAll(() => editor?.stop());
 

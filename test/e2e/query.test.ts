@@ -29,7 +29,6 @@ describeWithEditor('querying and sorting', () => {
   beforeAll(async () => {
     editor = await Editor.start({
       files: [SAMPLE],
-      duckdb: true,
       settings: { 'dumpscope.query.memoryLimit': 300 },
     });
     await editor.openFile('bookshop.dump');

@@ -24,7 +24,7 @@ describeWithEditor('Extract Related Rows', () => {
   }
 
   beforeAll(async () => {
-    editor = await Editor.start({ files: [SAMPLE], duckdb: true });
+    editor = await Editor.start({ files: [SAMPLE] });
     await editor.openFile('bookshop.dump');
     await editor.webview.getByRole('heading', { level: 1, name: 'bookshop', exact: true }).waitFor();
     await editor.runCommand('Dumpscope: Go to Object');

@@ -5,16 +5,15 @@ import { unzipSync } from 'fflate';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { MANIFEST } from '../../scripts/lib/paths.js';
 import { capture } from '../../scripts/lib/processes.js';
-import { TARGETS, thisTarget, writeVsix } from '../../scripts/lib/vsix.js';
+import { TARGETS, thisTarget } from '../../scripts/lib/vsix.js';
+import { packagedExtension } from '../support/vsix.ts';
 
 describe("this platform's .vsix", () => {
   const scratch = mkdtempSync(join(tmpdir(), 'dumpscope-unpacked-'));
   let names: string[];
 
   beforeAll(async () => {
-    const path = join(scratch, 'package.vsix');
-    await writeVsix(path);
-    const files = Object.entries(unzipSync(readFileSync(path)));
+    const files = Object.entries(unzipSync(readFileSync(await packagedExtension())));
     for (const [name, bytes] of files) {
       mkdirSync(dirname(join(scratch, name)), { recursive: true });
       writeFileSync(join(scratch, name), bytes);

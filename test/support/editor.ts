@@ -1,10 +1,9 @@
 import { cpSync, readdirSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { FrameLocator, Locator, Page } from 'playwright-core';
-import { bundle } from '../../scripts/lib/bundle.js';
 import { MANIFEST } from '../../scripts/lib/paths.js';
-import { thisTarget, UNIVERSAL, writeVsix } from '../../scripts/lib/vsix.js';
 import { CodeServer, type WindowOptions } from './code-server.ts';
+import { packagedExtension } from './vsix.ts';
 
 export const THEMES = {
   dark: { label: 'Dark Modern', className: 'vs-dark' },
@@ -22,8 +21,6 @@ export interface EditorOptions extends WindowOptions {
   /** An existing folder to open instead. */
   folder?: string;
   settings?: object;
-  /** Installs this platform's package. Without it, the universal one, which is far quicker to make. */
-  duckdb?: boolean;
   /** Opens the folder in Restricted Mode. */
   restricted?: boolean;
 }
@@ -47,10 +44,7 @@ export class Editor {
       ...options.settings,
     });
     try {
-      const vsix = join(server.home, 'extension.vsix');
-      await bundle();
-      await writeVsix(vsix, options.duckdb ? thisTarget() : UNIVERSAL);
-      server.install(vsix);
+      server.install(await packagedExtension());
       for (const path of options.files ?? []) {
         cpSync(path, join(server.workspace, basename(path)), { recursive: true });
       }
