@@ -31,7 +31,7 @@ const bundleUrl = import.meta.url, require = process.getBuiltinModule('node:modu
   {
     ...FOR_NODE,
     ...AS_COMMONJS,
-    entryPoints: { 'iconv-lite': 'iconv-lite', decoder: 'src/node/decoder-worker.ts' },
+    entryPoints: { 'iconv-lite': 'iconv-lite' },
   },
   {
     ...FOR_NODE,

@@ -1,13 +1,15 @@
+import { MiB } from '../core/base/bytes.ts';
 import type { Decoder, DecoderFactory, StreamCodec } from '../core/codec/decoder.ts';
-import type { DecoderThread } from './decoder-thread.ts';
-import { MovingDecoder } from './moving-decoder.ts';
+import type { moveToWorker } from './remote-decoder.ts';
 
 /** The others decode in about the time that it takes to hand their bytes from one thread to another. */
 const SLOW_CODECS: readonly StreamCodec[] = ['zlib', 'gzip', 'deflate', 'zstd'];
+/** Stored bytes. A shorter stream is over before a thread has started. */
+const WORTH_A_THREAD = 4 * MiB;
 
 let loading: Promise<DecoderFactory> | undefined;
-let loadingThread: Promise<unknown> | undefined;
-let thread: DecoderThread | undefined;
+let loadingMove: Promise<unknown> | undefined;
+let move: typeof moveToWorker | undefined;
 
 /** Loaded on first use, so that commands that read no data do not wait for it. */
 async function load(): Promise<DecoderFactory> {
@@ -27,12 +29,46 @@ async function load(): Promise<DecoderFactory> {
 }
 
 function takeOver(decoder: Decoder, codec: StreamCodec, sharesWork?: boolean): Decoder | undefined {
-  loadingThread ??= import('./decoder-thread.ts').then(
-    ({ DecoderThread }) => (thread = new DecoderThread(new URL('./decoder.cjs', import.meta.url))),
-  );
-  return thread?.takeOver(decoder, codec, sharesWork);
+  loadingMove ??= import('./remote-decoder.ts').then(({ moveToWorker }) => (move = moveToWorker));
+  return move?.(decoder, codec, sharesWork);
 }
 
-/** Gives the fastest decoder that this machine can run. docs/decoders.md says why node:zlib is not among them. */
+/** Gives the fastest decoder that this machine can run. docs/architecture.md#decoders says why node:zlib is not among them. */
 export const createDecoder: DecoderFactory = async (codec, options) =>
   (await (loading ??= load()))(codec, options);
+
+/** Starts in this thread, so that the first rows come at once, and moves a long stream to another when it can. */
+export class MovingDecoder implements Decoder {
+  private stored = 0;
+  private hasMoved = false;
+
+  constructor(
+    private decoder: Decoder,
+    private readonly takeOver: (decoder: Decoder) => Decoder | undefined,
+    private readonly movesAfter = WORTH_A_THREAD,
+  ) {}
+
+  get lead(): number | undefined {
+    return this.decoder.lead;
+  }
+
+  decode(input: Uint8Array): AsyncIterable<Uint8Array> {
+    const remote = !this.hasMoved && this.stored >= this.movesAfter && this.takeOver(this.decoder);
+    if (remote) {
+      this.decoder = remote;
+      this.hasMoved = true;
+    }
+    this.stored += input.length;
+    return this.decoder.decode(input);
+  }
+
+  finish(): AsyncIterable<Uint8Array> {
+    return this.decoder.finish();
+  }
+
+  save(): undefined {}
+
+  close(): void {
+    this.decoder.close();
+  }
+}

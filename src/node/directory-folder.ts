@@ -1,12 +1,13 @@
 import { lstatSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Folder, Member } from '../core/io/folder.ts';
-import { FileSource } from './file-source.ts';
+import { FileSource, versionOf } from './file-source.ts';
 import { systemError } from './system-error.ts';
 
 /** The files of a directory. Only a name from its own listing is ever opened, so a TOC cannot lead out of it. */
 export class DirectoryFolder implements Folder {
   readonly kind = 'directory';
+  readonly version: string;
   private readonly path: string;
   private readonly names: Set<string>;
   private totalSize: number | undefined;
@@ -14,6 +15,7 @@ export class DirectoryFolder implements Folder {
   constructor(path: string) {
     try {
       this.path = realpathSync(path);
+      this.version = versionOf(statSync(path, { bigint: true }));
       this.names = new Set(readdirSync(path));
     } catch (error) {
       throw systemError(error, `open ${path}`);

@@ -16,6 +16,11 @@ const TURN_MS = 10;
 
 let turnStarted = 0;
 
+/** Changes when a file is written, replaced or touched. */
+export function versionOf({ dev, ino, size, mtimeNs, ctimeNs }: BigIntStats): string {
+  return [dev, ino, size, mtimeNs, ctimeNs].join();
+}
+
 /** A file, opened read-only. */
 export class FileSource implements ByteSource {
   readonly access = 'random';
@@ -33,6 +38,10 @@ export class FileSource implements ByteSource {
   ) {
     this.stats = fstatSync(descriptor, { bigint: true });
     this.size = Number(this.stats.size);
+  }
+
+  get version(): string {
+    return versionOf(this.stats);
   }
 
   static open(path: string): FileSource {

@@ -29,12 +29,11 @@ function digest(...parts: (string | Uint8Array)[]): string {
 
 /** Changes when the file is written, replaced or touched, and with its first and last bytes. */
 export async function fingerprintOf(file: FileSource): Promise<string> {
-  const { dev, ino, size, mtimeNs, ctimeNs } = file.stats;
   const samples = [
     await readAt(file, 0, SAMPLE),
     await readAt(file, Math.max(0, file.size - SAMPLE), SAMPLE),
   ];
-  return digest([dev, ino, size, mtimeNs, ctimeNs].join(), ...samples);
+  return digest(file.version, ...samples);
 }
 
 /** For a directory dump: any of its files can change without the folder's own times doing so. */

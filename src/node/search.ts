@@ -1,15 +1,8 @@
-import { once } from 'node:events';
-import { Worker } from 'node:worker_threads';
 import type { Archive } from '../core/archive/archive.ts';
-import { unlessCancelled, type Job } from '../core/base/job.ts';
-import { matchValues, type Match, type SearchQuery } from '../core/features/search/pattern.ts';
+import type { Job } from '../core/base/job.ts';
+import type { Matcher, SearchQuery } from '../core/features/search/pattern.ts';
 import { searchDump, type Finding, type SearchOptions } from '../core/features/search/search.ts';
-
-const PROGRAM = `
-  const { parentPort } = require('node:worker_threads');
-  const matchValues = ${matchValues.toString()};
-  parentPort.on('message', ({ expression, values }) => parentPort.postMessage(matchValues(expression, values)));
-`;
+import { workerPool } from './worker-pool.ts';
 
 /**
  * Searches so that the job can always be stopped. A user's regular expression can backtrack for years, and only
@@ -21,16 +14,14 @@ export async function* searchInterruptibly(
   options: SearchOptions,
   job: Job,
 ): AsyncGenerator<Finding> {
-  let worker: Worker | undefined;
-  const matcher = async (expression: RegExp, values: string[]): Promise<Match[]> => {
-    worker ??= new Worker(PROGRAM, { eval: true, execArgv: [] });
-    worker.postMessage({ expression, values });
-    const [matches] = (await unlessCancelled(once(worker, 'message'), job)) as [Match[]];
-    return matches;
-  };
+  if (!query.regex) return yield* searchDump(archive, query, options, job);
+  const worker = workerPool.lease();
+  const matcher: Matcher = (expression, values) =>
+    worker.call('search.match', { expression, values }, { signal: job.signal });
   try {
-    yield* searchDump(archive, query, query.regex ? { ...options, matcher } : options, job);
+    yield* searchDump(archive, query, { ...options, matcher }, job);
   } finally {
-    await worker?.terminate();
+    await worker.terminate();
+    workerPool.release(worker);
   }
 }

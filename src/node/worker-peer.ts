@@ -27,7 +27,7 @@ export class WorkerPeer<Own extends Side, Other extends Side> extends Peer<Own, 
   /** False once the thread has failed or was terminated. Its calls have been rejected then. */
   isRunning = true;
   private readonly worker: Worker;
-  private waitingCalls = 0;
+  private waiters = 0;
 
   constructor(program: URL, handlers: Handlers<Own['calls']>, options: WorkerOptions = {}) {
     const worker = new Worker(program, { execArgv: [], ...options });
@@ -46,9 +46,23 @@ export class WorkerPeer<Own extends Side, Other extends Side> extends Peer<Own, 
     params: ParamsOf<Other['calls'][M]>,
     options?: CallOptions<PartOf<Other['calls'][M]>>,
   ): Promise<ResultOf<Other['calls'][M]>> {
-    if (this.waitingCalls++ === 0) this.worker.ref();
-    return super.call(method, params, options).finally(() => {
-      if (--this.waitingCalls === 0 && this.isRunning) this.worker.unref();
+    return this.keepAlive(super.call(method, params, options));
+  }
+
+  /** A call that lets the process end, for work that nobody may come back for. */
+  callInBackground<M extends keyof Other['calls'] & string>(
+    method: M,
+    params: ParamsOf<Other['calls'][M]>,
+    options?: CallOptions<PartOf<Other['calls'][M]>>,
+  ): Promise<ResultOf<Other['calls'][M]>> {
+    return super.call(method, params, options);
+  }
+
+  /** Keeps the process alive while waiting for something that the worker will bring about. */
+  keepAlive<T>(awaited: Promise<T>): Promise<T> {
+    if (this.waiters++ === 0) this.worker.ref();
+    return awaited.finally(() => {
+      if (--this.waiters === 0 && this.isRunning) this.worker.unref();
     });
   }
 

@@ -6,9 +6,9 @@ import { describe, expect, it, vi } from 'vitest';
 import { DIST } from '../../scripts/lib/paths.js';
 import { DataStream, rangeReader } from '../../src/core/archive/data-stream.ts';
 import { recycle } from '../../src/core/base/spare-memory.ts';
-import { DecoderThread } from '../../src/node/decoder-thread.ts';
-import { createDecoder } from '../../src/node/decoders.ts';
-import { MovingDecoder } from '../../src/node/moving-decoder.ts';
+import { createDecoder, MovingDecoder } from '../../src/node/decoders.ts';
+import { moveToWorker } from '../../src/node/remote-decoder.ts';
+import { WorkerPool } from '../../src/node/worker-pool.ts';
 import { memorySource } from '../support/memory-source.ts';
 import { run, split, stream } from './harness.ts';
 import { MIXED, noise } from './samples.ts';
@@ -16,18 +16,21 @@ import { MIXED, noise } from './samples.ts';
 const PLAIN = Buffer.concat([noise(7 << 20), Buffer.alloc(20 << 20, 'long run '), noise(2 << 20, 2)]);
 const STORED = deflateSync(PLAIN, { level: 1 });
 
+const poolOfOne = (program) => new WorkerPool(pathToFileURL(join(DIST, program)), 1);
+const untilReady = (pool) =>
+  vi.waitFor(() => pool.release(pool.leaseIfReady() ?? expect.unreachable()), { timeout: 60_000 });
+
 async function readyThread() {
-  const thread = new DecoderThread(pathToFileURL(join(DIST, 'decoder.cjs')));
-  const probe = await createDecoder('zlib');
-  await vi.waitFor(() => thread.takeOver(probe, 'zlib')!.close(), { timeout: 60_000 });
-  return thread;
+  const pool = poolOfOne('worker.js');
+  await untilReady(pool);
+  return pool;
 }
 
 /** All that a reader sees. It recycles each piece, so memory that was still in use would show. */
 async function read(stored, thread?, mostPieces = Infinity) {
   const seen = { moved: false, parts: [] as Buffer[], ends: new Set(), error: undefined };
   const takeOver = (decoder) => {
-    const remote = thread?.takeOver(decoder, 'zlib');
+    const remote = thread && moveToWorker(decoder, 'zlib', false, thread);
     seen.moved ||= !!remote;
     return remote;
   };
@@ -71,7 +74,7 @@ describe.skipIf(availableParallelism() < 2)(
     it('shares the work on zstd with its reader', async () => {
       const thread = await readyThread();
       let wasSplit = false;
-      const takeOver = (decoder) => decoder.inner && thread.takeOver(decoder, 'zstd', true);
+      const takeOver = (decoder) => decoder.inner && moveToWorker(decoder, 'zstd', true, thread);
       const local = await createDecoder('zstd');
       const inputs = split(stream('small-window.zst'), 1, 3000);
       const { output, error } = await run(new MovingDecoder(local, takeOver, 0), inputs, () => {
@@ -83,12 +86,13 @@ describe.skipIf(availableParallelism() < 2)(
     it('frees the thread for the next stream when its reader leaves', async () => {
       const thread = await readyThread();
       expect((await read(STORED, thread, 20)).moved).toBe(true);
+      await untilReady(thread);
       const next = await read(STORED, thread);
       expect([next.moved, next.bytes.equals(PLAIN)]).toEqual([true, true]);
     });
 
     it('stays in place if the thread cannot start', async () => {
-      const seen = await read(STORED, new DecoderThread(pathToFileURL(join(DIST, 'absent.cjs'))));
+      const seen = await read(STORED, poolOfOne('absent.js'));
       expect([seen.moved, seen.bytes.equals(PLAIN)]).toEqual([false, true]);
     });
   },

@@ -80,6 +80,8 @@ export async function* mapData<Args, Result extends TaskResult>(
       if (entry.hasData && (await wanted(entry)))
         return { thread, finished: [entry, await runOn(entry, thread)] };
     }
+    // Its worker can now decode for one of the others.
+    await thread?.close();
     return { thread };
   }
 

@@ -25,7 +25,6 @@ export interface Match {
 /** Runs an expression over values. One that may never return needs a matcher that can be interrupted. */
 export type Matcher = (expression: RegExp, values: string[]) => Match[] | Promise<Match[]>;
 
-/** It refers to nothing outside itself, so that its source can run in a thread. */
 export function matchValues(expression: RegExp, values: string[]): Match[] {
   const matches: Match[] = [];
   for (let index = 0; index < values.length; index++) {
