@@ -40,6 +40,17 @@ const DATABASES = {
     const copies = [2, 3, 4, 5, 6, 7, 8].map((n) => `CREATE TABLE events${n} AS TABLE events;`);
     server.psql('eight', script('events.sql') + copies.join('\n'), '-v', `rows=${scaled(750_000)}`);
   },
+  mixed(server: Postgres, scaled: (count: number) => number) {
+    server.psql('mixed', script('events.sql') + script('mixed.sql'), '-v', `rows=${scaled(3_000_000)}`);
+  },
+  /** Large objects of 32 to 256 bytes. Each takes a lock, so they are made a thousand at a time. */
+  objects(server: Postgres, scaled: (count: number) => number) {
+    const thousand = `SELECT count(lo_from_bytea(0, repeat(md5(n::text), 1 + n % 8)::bytea)) FROM generate_series(1, 1000) n;`;
+    server.psql('objects', thousand.repeat(scaled(200)));
+  },
+  partitions(server: Postgres, scaled: (count: number) => number) {
+    server.psql('partitions', script('partitions.sql'), '-v', `partitions=${scaled(5000)}`);
+  },
   wide(server: Postgres, scaled: (count: number) => number) {
     server.psql('wide', script('wide.sql'), '-v', `tables=${scaled(20_000)}`);
   },
@@ -63,7 +74,7 @@ export class Workloads {
 
   private readonly recipes: Record<string, (path: string) => Promise<void> | void> = {
     ...Object.fromEntries(
-      (['pgbench', 'events', 'eight'] as const).flatMap((database) =>
+      (['pgbench', 'events', 'eight', 'mixed'] as const).flatMap((database) =>
         CODECS.map((codec) => [
           `${database}-${codec}.dump`,
           (path: string) => this.dumpThroughPipe(database, path, '-Fc', '-Z', codec),
@@ -73,6 +84,8 @@ export class Workloads {
     'events-tenfold.dump': async (path) => repeatRows(await this.make('events-none.dump'), 10, path),
     'events.sql': (path) => this.dumpThroughPipe('events', path, '--restrict-key=dumpscope'),
     'chunks-128k.dump': (path) => this.dumpThroughPipe('chunks', path, '-Fc', '-Z', 'none'),
+    'objects.dump': (path) => this.dumpThroughPipe('objects', path, '-Fc'),
+    'partitions.dump': (path) => this.dumpThroughPipe('partitions', path, '-Fc'),
     'wide.dump': (path) => this.dumpThroughPipe('wide', path, '-Fc'),
     'wide-dir': (path) => void this.load('wide').dump('wide', '-Fd', '-Z', 'none', '--no-sync', '-f', path),
     ...Object.fromEntries(
