@@ -1,13 +1,9 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Archive } from '../../core/archive/archive.ts';
 import { DumpError } from '../../core/base/errors.ts';
 import type { Job } from '../../core/base/job.ts';
-import { catalogOf } from '../../core/catalog/catalog.ts';
-import type { Table } from '../../core/catalog/model.ts';
-import { lineage } from '../../core/catalog/relations.ts';
 import { exportRows, type ExportOptions } from '../../core/features/export/export.ts';
-import { fileNamer } from '../../core/features/export/file-names.ts';
+import { fileNamer, tablesToExport } from '../../core/features/export/plan.ts';
 import { parseCondition, unquote } from '../../core/rows/filter.ts';
 import { exportParquet } from '../../node/duckdb/export-parquet.ts';
 import { dumpPathOf } from '../../node/open.ts';
@@ -16,13 +12,6 @@ import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS, wholeNumber, withDump } from '../common-options.ts';
 import { FILE_FORMATS, MEMORY_OPTION, parseFileFormat, withDatabase } from '../database-options.ts';
 import { forTerminal } from '../text.ts';
-
-interface Choice {
-  table?: string[];
-  schema?: string;
-  'with-children'?: boolean;
-  directory?: string;
-}
 
 export const command = defineCommand({
   arguments: ['FILE'],
@@ -58,7 +47,7 @@ export const command = defineCommand({
       );
     }
     const format = parseFileFormat(options.format ?? 'csv', console.isTerminal && directory === undefined);
-    const settings: Omit<ExportOptions, 'format'> = {
+    const settings: ExportOptions = {
       columns: options.columns?.match(/(?:"[^"]*"|[^,])+/g)?.map((name) => unquote(name.trim(), '"')),
       where: options.where?.map(parseCondition),
       offset: options.offset === undefined ? undefined : wholeNumber('offset', options.offset),
@@ -74,10 +63,12 @@ export const command = defineCommand({
     };
     const target = { ...job, sources: [dumpPathOf(path!)], overwrite: options.overwrite ?? false };
     const fileName = fileNamer(format);
+    const { schema, 'with-children': withChildren } = options;
+    const choice = { names, schema, withChildren, isSingle: directory === undefined, piped: path === '-' };
 
     return withDatabase(options, (database) =>
       withDump(path!, options, console, async ({ archive }) => {
-        for await (const table of chosenTables(archive, options, path === '-', job)) {
+        for await (const table of tablesToExport(archive, choice, job)) {
           const rows =
             format === 'parquet'
               ? exportParquet(await database(), archive, table, settings, job)
@@ -89,62 +80,8 @@ export const command = defineCommand({
             await writeFileAtomically(join(directory, fileName(table)), rows, target);
           }
         }
-        const lostTables = names.length === 0 ? archive.problems : [];
-        // In a script, damage anywhere may have been rows of any table.
-        for (const problem of archive.header.format === 'plain' ? archive.problems : lostTables)
-          console.warn(problem.describe());
-        return lostTables.length > 0 ? 1 : 0;
+        return 0 as const;
       }),
     );
   },
 });
-
-function cameLater(what: string): DumpError {
-  return new DumpError('not-seekable', `${what} later in this script, which the output does not reflect.`, {
-    hint: 'Save the dump to a file first.',
-  });
-}
-
-/** In file order, and from a pipe as they go by, so that one pass is enough. */
-async function* chosenTables(
-  archive: Archive,
-  choice: Choice,
-  piped: boolean,
-  job: Job,
-): AsyncGenerator<Table> {
-  const { table: names = [], schema } = choice;
-  const catalog = catalogOf(archive);
-  const named = (): Table[] => names.map((table) => catalog.find({ table, schema }));
-  const inSchema = (table: Table): boolean => schema === undefined || (table.schema || 'public') === schema;
-  const isChosen = (table: Table): boolean =>
-    names.length === 0
-      ? inSchema(table)
-      : names.some((name) => catalog.matching({ table: name, schema }).includes(table));
-
-  /** With the last entry of each that was known when it was read. */
-  const done = new Map<Table, number>();
-  const isSingle = choice.directory === undefined;
-  if (!piped || (choice['with-children'] && !isSingle)) await archive.load(job);
-  const known = archive.loaded && names.length > 0 ? new Set(named()) : undefined;
-  for await (const entry of archive.walk(job)) {
-    const owner = entry.type === 'TABLE DATA' ? catalog.tableOf(entry) : undefined;
-    if (!owner) continue;
-    if (entry.id > (done.get(owner) ?? Infinity)) throw cameLater(`More rows of ${owner.qualifiedName} come`);
-    const line =
-      !known && isSingle && choice['with-children'] ? [...lineage(owner, ({ parents }) => parents)] : [owner];
-    const table = line.find((candidate) => known?.has(candidate) ?? isChosen(candidate));
-    if (!table || done.has(table)) continue;
-    if (!known) for (const name of names) if (catalog.matching({ table: name, schema }).length > 1) named();
-    // A single export reads on to the end of the script by itself.
-    done.set(table, isSingle ? Infinity : table.data.at(-1)!.id);
-    yield table;
-    if (isSingle) break;
-  }
-  await archive.load(job);
-  if (isSingle && done.size > 0 && !done.has(named()[0]!))
-    throw cameLater(`Another definition of ${names[0]} comes`);
-  // Those with no data of their own: export says why, or reads their children.
-  yield* named().filter((table) => !done.has(table));
-  if (done.size === 0 && names.length === 0)
-    throw new DumpError('not-found', 'There is no table data to export.');
-}

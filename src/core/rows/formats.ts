@@ -1,12 +1,13 @@
 import { toUtf8 } from '../base/bytes.ts';
 import { DumpError, type Notice } from '../base/errors.ts';
+import { plural } from '../base/format.ts';
 import { quoteName, quoteQualified } from '../base/quoting.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import type { Column, Table, TypeCategory } from '../catalog/model.ts';
 import { decodeFields, decodeRows, encodeRows, joinLines } from './copy-text.ts';
-import { CsvWriter } from './csv.ts';
-import type { Row } from './row.ts';
-import { jsonValue, markdownValue, spreadsheetValue, sqlValue } from './spellings.ts';
+import { CsvWriter, looksLikeFormula } from './csv.ts';
+import type { Cell, Row } from './row.ts';
+import { jsonValue, markdownValue, sqlValue } from './spellings.ts';
 import { withinStringLimit } from './string-limit.ts';
 import { TextTable } from './text-table.ts';
 
@@ -32,8 +33,8 @@ export interface Formatter {
   /** Takes the bytes of a raw batch. */
   raw(bytes: Uint8Array): Uint8Array;
   end(): Uint8Array;
-  /** Whether `csv` has written a cell that a spreadsheet would run. */
-  sawFormula(): boolean;
+  /** What the user should know of the cells written so far, which are those of `subject`. */
+  notice(subject: string): Notice | undefined;
 }
 
 type Output = string | Uint8Array;
@@ -42,7 +43,7 @@ interface Format {
   start?: Output;
   body(bytes: Uint8Array): Output;
   end?(): Output;
-  sawFormula?(): boolean;
+  notice?: Formatter['notice'];
 }
 
 function namesOf({ columns }: FormatOptions): string[] {
@@ -58,14 +59,31 @@ function csv(options: FormatOptions): Format {
   return {
     start: options.header === false ? '' : writer.convert(encodeRows([namesOf(options)])),
     body: (bytes) => writer.convert(bytes),
-    sawFormula: () => writer.sawFormula,
+    notice(subject) {
+      const message = `A spreadsheet would run a cell of ${subject} as a formula. The formats for Excel and TSV keep it text.`;
+      return writer.sawFormula ? { code: 'formula', message } : undefined;
+    },
   };
 }
 
+/** Quotes whatever a spreadsheet of any locale might split at, so that no part of a cell can become a formula. */
 function spreadsheet(options: FormatOptions, prefix: string, separator: string, special: RegExp): Format {
-  const line = (row: Row): string => row.map((cell) => spreadsheetValue(cell, special)).join(separator);
-  const header = options.header === false ? '' : `${line(namesOf(options))}\n`;
-  return { start: prefix + header, body: lineByLine(options, line) };
+  let guarded = 0;
+  const value = (cell: Cell): string => {
+    if (cell === null) return '';
+    const text = looksLikeFormula(cell) ? `'${cell}` : cell;
+    if (text !== cell) guarded++;
+    return special.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+  };
+  const line = (row: Row): string => row.map(value).join(separator);
+  return {
+    start: prefix + (options.header === false ? '' : `${line(namesOf(options))}\n`),
+    body: lineByLine(options, line),
+    notice(subject) {
+      const message = `A ' was put before ${plural(guarded, 'cell')} of ${subject} that a spreadsheet would run as a formula. Plain CSV leaves cells as they are.`;
+      return guarded > 0 ? { code: 'guarded', message } : undefined;
+    },
+  };
 }
 
 function jsonObject({ columns }: FormatOptions): (row: Row) => string {
@@ -141,17 +159,6 @@ export function isSqlFormat(format: unknown): boolean {
   return format === 'insert' || format === 'copy';
 }
 
-/** Says what a format has made of the stray bytes of `subject`. */
-export function undecodedNotice(subject: string, format: unknown): Notice {
-  const fate = isSqlFormat(format) ? 'escapes such as' : 'text such as';
-  const message = `${subject} has bytes that are not valid in its encoding. They are written as ${fate} \\xE9.`;
-  return { code: 'undecoded', message };
-}
-
-export function formulaNotice(cell: string, remedy = 'The format for Excel keeps it text.'): Notice {
-  return { code: 'formula', message: `A spreadsheet would run ${cell} as a formula. ${remedy}` };
-}
-
 export function parseRowFormat(name: string): RowFormat {
   const format = ROW_FORMATS.find((known) => known === name);
   if (format) return format;
@@ -177,6 +184,6 @@ export function createFormatter(name: RowFormat, options: FormatOptions): Format
     raw: (bytes) =>
       withinStringLimit(() => bytesOf(format.body(bytes)), 'The csv and copy formats can write it.'),
     end: () => bytesOf(format.end?.()),
-    sawFormula: () => format.sawFormula?.() ?? false,
+    notice: (subject) => format.notice?.(subject),
   };
 }

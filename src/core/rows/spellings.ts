@@ -1,7 +1,6 @@
 import { quoteLiteral } from '../base/quoting.ts';
 import type { TypeCategory } from '../catalog/model.ts';
 import { NULL_FIELD } from './copy-text.ts';
-import { looksLikeFormula } from './csv.ts';
 import type { Cell } from './row.ts';
 
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;
@@ -36,13 +35,6 @@ export function jsonValue(cell: Cell, category?: TypeCategory): string {
   if (category === 'number' && NUMBER.test(cell)) return cell;
   // Valid JSON has line ends and tabs only between its tokens.
   return category === 'json' && isJson(cell) ? cell.replace(/[\n\r\t]/g, ' ') : JSON.stringify(cell);
-}
-
-/** Quotes whatever a spreadsheet of any locale might split at, so that no part of a cell can become a formula. */
-export function spreadsheetValue(cell: Cell, special: RegExp): string {
-  if (cell === null) return '';
-  const text = looksLikeFormula(cell) ? `'${cell}` : cell;
-  return special.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
 export function markdownValue(cell: Cell): string {

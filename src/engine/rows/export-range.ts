@@ -1,36 +1,32 @@
-import { toUtf8 } from '../../core/base/bytes.ts';
 import type { ByteStream } from '../../core/base/streams.ts';
 import { encodeFields, hasStrayByte } from '../../core/rows/copy-text.ts';
-import {
-  createFormatter,
-  formulaNotice,
-  isSqlFormat,
-  SET_UTF8,
-  undecodedNotice,
-} from '../../core/rows/formats.ts';
+import { writeRows, type RowStream } from '../../core/rows/writer.ts';
 import type { RowFormat, RowRange, RowsExport } from '../../protocol/rows.ts';
 import type { OutputJob } from '../handler.ts';
 import { readInSteps } from './pages.ts';
 import type { RowSet } from './row-set.ts';
 
 /** Goes by pages, so a selection deep in a table costs no more than one at its start. */
-export async function* exportRange(
+export function exportRange(
   set: RowSet,
-  { start, end = Infinity, columns }: RowRange,
+  range: RowRange,
   { format, header }: RowsExport & { format: RowFormat },
   job: OutputJob,
 ): ByteStream {
-  const picked = columns.map((column) => set.formatting.columns[column]!);
-  const formatter = createFormatter(format, { ...set.formatting, columns: picked, header });
-  if (!job.asText && isSqlFormat(format)) yield toUtf8(SET_UTF8);
-  yield formatter.start();
+  const columns = range.columns.map((column) => set.formatting.columns[column]!);
+  const batches = readRange(set, range, job);
+  return writeRows({ ...set.formatting, columns, header, subject: 'the selection', batches }, format, job);
+}
 
+async function* readRange(
+  set: RowSet,
+  { start, end = Infinity, columns }: RowRange,
+  job: OutputJob,
+): RowStream['batches'] {
   let row = start;
-  let undecoded = false;
   for await (const { fields } of readInSteps(set, start, end, job)) {
     const rows = fields.map((all) => columns.map((column) => all[column]!));
-    undecoded ||= rows.some((cells) => cells.some(hasStrayByte));
-    yield formatter.raw(encodeFields(rows));
+    yield { bytes: encodeFields(rows), undecoded: rows.some((cells) => cells.some(hasStrayByte)) };
     row += rows.length;
     job.onProgress({
       task: 'Exporting',
@@ -49,10 +45,5 @@ export async function* exportRange(
       kind: 'loss',
       message: `${damage.describe()} Rows may be missing or wrong.`,
     });
-  }
-  yield formatter.end();
-  if (undecoded) job.onNotice(undecodedNotice('The selection', format));
-  if (formatter.sawFormula()) {
-    job.onNotice(formulaNotice('one of these cells', 'TSV and CSV for Excel keep it text.'));
   }
 }

@@ -1,6 +1,6 @@
 import { catalogOf } from '../../core/catalog/catalog.ts';
 import type { Table } from '../../core/catalog/model.ts';
-import { fileNamer } from '../../core/features/export/file-names.ts';
+import { fileNamer } from '../../core/features/export/plan.ts';
 import type { Selection } from '../../protocol/extract.ts';
 import type { FileFormat, TableChoice, TableFacts, TableFile, TableSet } from '../../protocol/rows.ts';
 import type { Session } from '../session.ts';

@@ -1,31 +1,21 @@
 import type { Archive } from '../../archive/archive.ts';
-import { toUtf8 } from '../../base/bytes.ts';
 import { DumpError } from '../../base/errors.ts';
 import { plural } from '../../base/format.ts';
 import type { Job } from '../../base/job.ts';
+import type { ByteStream } from '../../base/streams.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
-import type { Column, Table } from '../../catalog/model.ts';
+import type { Table } from '../../catalog/model.ts';
 import { findColumn, storedColumns } from '../../rows/columns.ts';
 import { pickColumns, sliceRows } from '../../rows/copy-text.ts';
 import { spoilsOneTable } from '../../rows/counts.ts';
-import { createFilter, type Condition, type RowFilter } from '../../rows/filter.ts';
-import {
-  createFormatter,
-  formatColumns,
-  formulaNotice,
-  isSqlFormat,
-  SET_UTF8,
-  undecodedNotice,
-  type FormatOptions,
-  type Formatter,
-  type RowFormat,
-} from '../../rows/formats.ts';
+import { createFilter, type Condition } from '../../rows/filter.ts';
+import { formatColumns, type RowFormat } from '../../rows/formats.ts';
 import { dataEntries, followEntries, noRowsError, statedColumns, withColumnsOf } from '../../rows/read.ts';
 import type { RawBatch } from '../../rows/row.ts';
 import { RowScan } from '../../rows/scan.ts';
+import { writeRows, type RowStream } from '../../rows/writer.ts';
 
 export interface ExportOptions {
-  format: RowFormat | ((options: FormatOptions) => Formatter);
   columns?: readonly string[];
   where?: readonly Condition[];
   /** These two count rows that pass the conditions. */
@@ -36,55 +26,6 @@ export interface ExportOptions {
   salvage?: boolean;
   /** Leaves out the rows that the pass over a plain dump has not come to, so that a pipe can go on to other tables. */
   knownRowsOnly?: boolean;
-}
-
-/** Filters, cuts and formats the batches of one table. */
-class Exporter {
-  written = 0;
-  undecoded = false;
-  readonly formatter: Formatter;
-  private readonly filter: RowFilter | undefined;
-  private readonly picked: number[] | undefined;
-  private toSkip: number;
-
-  constructor(
-    private readonly archive: Archive,
-    private readonly table: Table,
-    readonly columns: readonly Column[],
-    private readonly options: ExportOptions,
-  ) {
-    const { format, where = [], offset = 0 } = options;
-    const catalog = catalogOf(archive);
-    this.toSkip = offset;
-    this.filter = where.length > 0 ? createFilter(catalog, table, columns, where) : undefined;
-    this.picked = options.columns?.map((name) => findColumn(table, columns, name));
-    const shown = this.picked?.map((position) => columns[position]!) ?? columns;
-    const formatting = { table, columns: formatColumns(catalog, table, shown) };
-    this.formatter = typeof format === 'string' ? createFormatter(format, formatting) : format(formatting);
-  }
-
-  get full(): boolean {
-    return this.written >= (this.options.limit ?? Infinity);
-  }
-
-  *start(): Generator<Uint8Array> {
-    if (isSqlFormat(this.options.format)) yield toUtf8(SET_UTF8);
-    yield this.formatter.start();
-  }
-
-  take(batch: RawBatch): Uint8Array {
-    const all = withColumnsOf(this.archive, this.table, batch, this.columns).bytes;
-    const matches = this.filter?.(all);
-    const count = matches?.positions.length ?? batch.count;
-    const skipped = Math.min(this.toSkip, count);
-    const wanted = Math.min(count - skipped, (this.options.limit ?? Infinity) - this.written);
-    this.toSkip -= skipped;
-    this.written += wanted;
-    this.undecoded ||= batch.undecoded;
-    let bytes = matches?.bytes ?? all;
-    if (wanted < count) bytes = sliceRows(bytes, wanted > 0 ? skipped : 0, wanted);
-    return this.formatter.raw(this.picked ? pickColumns(bytes, this.picked) : bytes);
-  }
 }
 
 function refuseIfRowless(archive: Archive, table: Table, options: ExportOptions): void {
@@ -107,47 +48,84 @@ function childrenOf(table: Table): string {
 }
 
 /** Damage is thrown after the rows before it, and leaves the output without its ending, unless it is salvaged. */
-export async function* exportRows(
+export function exportRows(
+  archive: Archive,
+  table: Table,
+  options: ExportOptions & { format: RowFormat },
+  job: Job = {},
+): ByteStream {
+  return withTableRows(archive, table, options, job, (rows) => writeRows(rows, options.format, job));
+}
+
+/** Hands the chosen rows and columns of a table to `use`, and passes on what that makes of them. */
+export async function* withTableRows<T>(
   archive: Archive,
   table: Table,
   options: ExportOptions,
-  job: Job = {},
-): AsyncGenerator<Uint8Array> {
-  const { withChildren, salvage, format } = options;
-  const name = table.qualifiedName;
+  job: Job,
+  use: (rows: RowStream) => AsyncIterable<T>,
+): AsyncGenerator<T> {
+  const { withChildren, where = [], offset = 0, limit = Infinity } = options;
+  const catalog = catalogOf(archive);
+  const subject = table.qualifiedName;
   refuseIfRowless(archive, table, options);
 
-  const stated = statedColumns(table, { withChildren });
-  let exporter = stated && new Exporter(archive, table, stated, options);
-  if (exporter) yield* exporter.start();
+  const scan = scanEntries(archive, table, options, job);
+  const next = async (): Promise<RawBatch | undefined> => (await scan.next()).value ?? undefined;
+  try {
+    const stated = statedColumns(table, { withChildren });
+    // INSERTs without a column list show their columns only in a row.
+    const first = stated ? undefined : await next();
+    const columns = stated ?? first?.columns ?? storedColumns(table);
+    const filter = where.length > 0 ? createFilter(catalog, table, columns, where) : undefined;
+    const picked = options.columns?.map((name) => findColumn(table, columns, name));
+
+    async function* batches(): RowStream['batches'] {
+      let [toSkip, left] = [offset, limit];
+      for (let peeked = first; left > 0; peeked = undefined) {
+        const batch = peeked ?? (await next());
+        if (!batch) return;
+        const all = withColumnsOf(archive, table, batch, columns).bytes;
+        const matches = filter?.(all);
+        const count = matches?.positions.length ?? batch.count;
+        const skipped = Math.min(toSkip, count);
+        const wanted = Math.min(count - skipped, left);
+        toSkip -= skipped;
+        left -= wanted;
+        let bytes = matches?.bytes ?? all;
+        if (wanted < count) bytes = sliceRows(bytes, wanted > 0 ? skipped : 0, wanted);
+        yield { bytes: picked ? pickColumns(bytes, picked) : bytes, undecoded: batch.undecoded };
+      }
+    }
+    const shown = picked?.map((position) => columns[position]!) ?? columns;
+    yield* use({ subject, table, columns: formatColumns(catalog, table, shown), batches: batches() });
+  } finally {
+    await scan.return();
+  }
+  if (!withChildren && table.children.length > 0) {
+    const message = `The rows of ${childrenOf(table)} of ${subject} are left out.`;
+    job.onNotice?.({ code: 'children', message });
+  }
+}
+
+async function* scanEntries(
+  archive: Archive,
+  table: Table,
+  options: ExportOptions,
+  job: Job,
+): AsyncGenerator<RawBatch, void> {
   const entries = options.knownRowsOnly
     ? dataEntries(archive, table, options)
-    : followEntries(archive, table, { ...job, withChildren });
-  for await (const entry of exporter?.full ? [] : entries) {
+    : followEntries(archive, table, { ...job, withChildren: options.withChildren });
+  for await (const entry of entries) {
     try {
-      for await (const batch of new RowScan(archive, entry, { ...job, ahead: true }).batches()) {
-        if (!exporter) yield* (exporter = new Exporter(archive, table, batch.columns, options)).start();
-        yield exporter.take(batch);
-        if (exporter.full) break;
-      }
+      yield* new RowScan(archive, entry, { ...job, ahead: true }).batches();
     } catch (error) {
-      if (!salvage || !spoilsOneTable(error)) throw error;
+      if (!options.salvage || !spoilsOneTable(error)) throw error;
       const unsure =
         error.code === 'checksum' || error.code === 'corrupt' ? ', and some before it may be wrong' : '';
       const message = `${error.describe()} Rows after that are lost${unsure}.`;
       job.onNotice?.({ code: 'salvaged', kind: 'loss', message });
     }
-    if (exporter?.full) break;
-  }
-  if (!exporter) yield* (exporter = new Exporter(archive, table, storedColumns(table), options)).start();
-  yield exporter.formatter.end();
-
-  if (exporter.formatter.sawFormula()) job.onNotice?.(formulaNotice(`a cell of ${name}`));
-  if (exporter.undecoded) job.onNotice?.(undecodedNotice(name, format));
-  if (!withChildren && table.children.length > 0) {
-    job.onNotice?.({
-      code: 'children',
-      message: `The rows of ${childrenOf(table)} of ${name} are left out.`,
-    });
   }
 }

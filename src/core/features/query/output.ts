@@ -1,31 +1,19 @@
-import { toUtf8 } from '../../base/bytes.ts';
 import type { ByteStream } from '../../base/streams.ts';
-import {
-  createFormatter,
-  formulaNotice,
-  isSqlFormat,
-  SET_UTF8,
-  type FormatOptions,
-  type RowFormat,
-} from '../../rows/formats.ts';
+import type { FormatOptions, RowFormat } from '../../rows/formats.ts';
+import { writeRows, type RowStream } from '../../rows/writer.ts';
 import { writeParquet, type ParquetOptions } from './parquet.ts';
 import type { Relation } from './relation.ts';
 
 /** All rows of a relation, in a row format or as Parquet. */
-export async function* writeRelation(
+export function writeRelation(
   relation: Relation,
   format: RowFormat | 'parquet',
   job: Omit<ParquetOptions, 'range'>,
   formatting: FormatOptions = { columns: relation.columns },
 ): ByteStream {
-  if (format === 'parquet') {
-    yield* writeParquet(relation, job);
-    return;
+  if (format === 'parquet') return writeParquet(relation, job);
+  async function* batches(): RowStream['batches'] {
+    for await (const bytes of relation.raw(job)) yield { bytes };
   }
-  const formatter = createFormatter(format, formatting);
-  if (isSqlFormat(format)) yield toUtf8(SET_UTF8);
-  yield formatter.start();
-  for await (const bytes of relation.raw(job)) yield formatter.raw(bytes);
-  yield formatter.end();
-  if (formatter.sawFormula()) job.onNotice?.(formulaNotice('one of these cells'));
+  return writeRows({ ...formatting, subject: 'the result', batches: batches() }, format, job);
 }

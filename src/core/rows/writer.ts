@@ -1,0 +1,40 @@
+import { toUtf8 } from '../base/bytes.ts';
+import type { Job } from '../base/job.ts';
+import type { ByteStream } from '../base/streams.ts';
+import { createFormatter, isSqlFormat, SET_UTF8, type FormatOptions, type RowFormat } from './formats.ts';
+
+/** Rows on their way out: those of a table, of a selection in the grid, or of a query. */
+export interface RowStream extends FormatOptions {
+  /** What notices call the rows, such as "public.users" or "the result". */
+  subject: string;
+  /** Spelled as in `RawBatch`, with a cell for each of `columns`. */
+  batches: AsyncIterable<{ bytes: Uint8Array; undecoded?: boolean }>;
+}
+
+export interface WriteJob extends Job {
+  /** The output goes to an editor or the clipboard, so SQL need not name its encoding. */
+  asText?: boolean;
+}
+
+/** Writes rows in a format. If the batches fail, the output is left without its ending. */
+export async function* writeRows(rows: RowStream, format: RowFormat, job: WriteJob = {}): ByteStream {
+  const formatter = createFormatter(format, rows);
+  const isSql = isSqlFormat(format);
+  if (isSql && !job.asText) yield toUtf8(SET_UTF8);
+  yield formatter.start();
+  for await (const bytes of bytesOf(rows, job, isSql ? 'escapes' : 'text')) yield formatter.raw(bytes);
+  yield formatter.end();
+  const notice = formatter.notice(rows.subject);
+  if (notice) job.onNotice?.(notice);
+}
+
+/** The bytes of the batches. A notice follows them if they held `\xNN` for bytes that are not text. */
+export async function* bytesOf({ batches, subject }: RowStream, job: Job, writtenAs = 'text'): ByteStream {
+  let undecoded = false;
+  for await (const batch of batches) {
+    undecoded ||= !!batch.undecoded;
+    yield batch.bytes;
+  }
+  const message = `Some bytes of ${subject} are not valid in its encoding. They are written as ${writtenAs} such as \\xE9.`;
+  if (undecoded) job.onNotice?.({ code: 'undecoded', message });
+}
