@@ -1,7 +1,7 @@
 import { maskSecrets, MAY_HOLD_SECRET } from '../core/archive/plain/secrets.ts';
 import { concat, lastIndexOf, MiB, NO_BYTES, toUtf8 } from '../core/base/bytes.ts';
 import { printable } from '../core/base/printable.ts';
-import { decodeUtf8Exactly, showStrays } from '../core/base/stray-bytes.ts';
+import { escapeInvalidBytes, UTF8 } from '../core/base/encoding.ts';
 import type { ByteStream } from '../core/base/streams.ts';
 
 const LF = 0x0a;
@@ -11,7 +11,7 @@ const GUARDED = new RegExp(`^[ \\t]*${MAY_HOLD_SECRET.source}[^]*?(?:;\\r?$|(?![
 function shown(text: string): Uint8Array {
   const masked = text.replace(GUARDED, (statement) => maskSecrets(statement));
   return toUtf8(
-    showStrays(masked)
+    escapeInvalidBytes(masked)
       .replaceAll('\r\n', '\n')
       .replace(/[^\t\n]+/g, printable),
   );
@@ -25,11 +25,11 @@ export async function* onScreen(pieces: ByteStream): ByteStream {
     const bytes = concat([rest, piece]);
     const end = lastIndexOf(bytes, LF) + 1 || (bytes.length > MAX_HELD ? bytes.length : 0);
     rest = bytes.subarray(end);
-    const text = unfinished + decodeUtf8Exactly(bytes.subarray(0, end));
+    const text = unfinished + UTF8.decodeExactly(bytes.subarray(0, end));
     // A statement of several lines may have its password in the next piece.
     const last = [...text.matchAll(GUARDED)].at(-1)?.[0] ?? ';';
     unfinished = /;\r?$/.test(last) || last.length > MAX_HELD ? '' : last;
     yield shown(text.slice(0, text.length - unfinished.length));
   }
-  yield shown(unfinished + decodeUtf8Exactly(rest));
+  yield shown(unfinished + UTF8.decodeExactly(rest));
 }

@@ -1,8 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { createConverter } from '../../src/core/archive/wrappers/converter.ts';
-import { SavedText } from '../../src/core/archive/wrappers/saved-text.ts';
-import { UNDO_TERMINAL } from '../../src/core/archive/wrappers/terminal.ts';
+import { SavedText, UNDO_TERMINAL } from '../../src/core/archive/wrappers/mangled.ts';
 import { KiB, MiB } from '../../src/core/base/bytes.ts';
 
 const savedAs = (unicode) => SavedText.create(unicode, () => undefined);

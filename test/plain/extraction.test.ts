@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { catalogOf } from '../../src/core/catalog/catalog.ts';
 import { extractSql } from '../../src/core/script/extract.ts';
 import { writeScript } from '../../src/core/script/script.ts';
@@ -18,6 +18,34 @@ const scriptOf = async (bytes, options, choice = {}) =>
 test('with no filter, the file comes out as it is', async () => {
   for (const bytes of [cluster, read('wrapped/shop-crlf.sql')])
     expect(await scriptOf(bytes, {})).toEqual(bytes);
+});
+
+describe('a LATIN1 dump whose text looks like UTF-8', () => {
+  const dump = read('reported/other/latin1-holding-utf8.sql').toString('latin1');
+  const filler = `${'x'.repeat(999)}\n`.repeat(1100);
+  test.each([
+    ['as it was written', dump],
+    ['without its comments', dump.replace(/^--.*\n/gm, '')],
+    ['with a real letter past the first MiB', dump.replace('\\.', `${filler}caf\xe9\n\\.`)],
+    [
+      'with garbled UTF-8 and a CR LF in a comment',
+      dump.replace('CREATE', '/* \r\n \xe2\x94\x9c\xe2\x95\x9d */ CREATE'),
+    ],
+  ])('is read as declared, %s', async (_, text) => {
+    const bytes = Buffer.from(text, 'latin1');
+    expect((await rowsOf(bytes))['public.t'][0]).toEqual(['ZÃ¼rich']);
+    expect((await scriptOf(bytes, {})).equals(bytes)).toBe(true);
+    expect((await scriptOf(bytes, { tables: ['t'] })).toString()).toContain("client_encoding = 'LATIN1'");
+  });
+});
+
+test('a guess at the encoding never changes SQL for a restore', async () => {
+  const resaved = Buffer.from(read('reported/edited-latin1.sql').toString('latin1'));
+  expect(await scriptOf(resaved, {})).toEqual(resaved);
+  for (const utf8 of [false, true])
+    expect((await scriptOf(resaved, { tables: ['lakes'], utf8 })).toString()).toContain(
+      "encoding = 'LATIN1'",
+    );
 });
 
 test('filters choose entries', async () => {
@@ -96,7 +124,8 @@ describeWithPostgres('what is extracted loads', () => {
     const latin1 = await scriptOf(cluster, {}, { database: 'latin1' });
     expect(await rowsOf(loaded(latin1))).toEqual(await rowsOf(cluster, { database: 'latin1' }));
     const lakes = read('reported/edited-latin1.sql');
-    expect(await rowsOf(loaded(await scriptOf(lakes.toString('latin1'), {})))).toEqual(await rowsOf(lakes));
+    const resaved = await loadPlain(lakes.toString('latin1'), {}, { encoding: 'UTF8' });
+    expect(await rowsOf(loaded(await drain(writeScript(resaved, {}))))).toEqual(await rowsOf(lakes));
   });
 
   test('the databases of a cluster, without their owners', async () => {

@@ -12,9 +12,13 @@ import { openFolderArchive, TOC_FILE } from './folder/folder-archive.ts';
 import { findStored } from './folder/members.ts';
 import { MAGIC } from './header.ts';
 import { Layers } from './wrappers/layers.ts';
-import { prefixLengthOf } from './wrappers/prefix.ts';
-import { sniffUtf16 } from './wrappers/saved-text.ts';
-import { wentThroughTerminal } from './wrappers/terminal.ts';
+import {
+  dropPrefix,
+  prefixLengthOf,
+  recoverText,
+  undoTerminal,
+  wentThroughTerminal,
+} from './wrappers/mangled.ts';
 import { LOCAL_HEADER } from './wrappers/zip-folder.ts';
 
 export type { Dump, DumpChoice, Wrapper } from './dump.ts';
@@ -74,7 +78,7 @@ class Opener {
       isCustom || isTarArchive(head) || (codec === 'gzip' && !toRaw(head).includes('--\r\n'));
 
     if (mayBeMangled && !this.isInside('terminal') && wentThroughTerminal(head))
-      return this.open(layers.undoTerminal(source));
+      return this.open(undoTerminal(layers, source));
     if (isCustom) return this.openCustom(source, head);
     if (codec === 'gzip' || codec === 'lz4' || codec === 'zstd')
       return this.open(layers.decompress(source, codec));
@@ -84,7 +88,7 @@ class Opener {
     if (/^(\xef\xbb\xbf|\xff\xfe|\xfe\xff)PGDMP/.test(toRaw(head, 0, 16).replaceAll('\0', '')))
       throw (await foreign()).ruinedByPowerShell();
     const prefixLength = prefixLengthOf(head);
-    if (prefixLength > 0) return this.open(layers.dropPrefix(source, head.subarray(0, prefixLength)));
+    if (prefixLength > 0) return this.open(dropPrefix(layers, source, head.subarray(0, prefixLength)));
     return this.openText(source, head);
   }
 
@@ -152,9 +156,7 @@ class Opener {
   private async openText(source: ByteSource, head: Uint8Array): Promise<Archive> {
     const { layers } = this;
     const isRecovered = this.isInside('utf-16') || this.isInside('code-page');
-    const savedOnWindows = startsWith(head, '\xef\xbb\xbf') || toRaw(head, 0, 4 * KiB).includes('\r\n');
-    const unicode = isRecovered ? undefined : (sniffUtf16(head) ?? (savedOnWindows ? 'utf-8' : undefined));
-    const recovered = unicode && (await layers.recoverText(source, unicode));
+    const recovered = isRecovered ? undefined : await recoverText(layers, source, head);
     if (recovered) return this.openText(recovered, await readAt(recovered, 0, HEAD));
 
     const { foreignKind, unknownKind } = await foreign();

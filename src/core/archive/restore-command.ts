@@ -21,7 +21,7 @@ export function restoreCommand({ archive, wrappers }: Dump, path: string, shell:
   const noticed = (code: string): boolean => archive.notices.some((notice) => notice.code === code);
   // psql would stop at these. Salvaging would also pass over damage, which has to be the user's choice.
   const hasMessages = noticed('messages') && archive.problems.length === 0;
-  const needsUs = hasMessages || noticed('encoding-changed') || noticed('line-ends');
+  const needsUs = hasMessages || noticed('line-ends') || noticed('byte-order-mark');
   if (wrappers.length === 0 && !needsUs)
     return command(...restorer, ...(file === '-' ? [] : [isPlain ? `--file=${file}` : file]));
 
@@ -38,7 +38,7 @@ export function restoreCommand({ archive, wrappers }: Dump, path: string, shell:
     ...(members.length > 0 ? [`--member=${members.join('/')}`] : []),
     ...(hasMessages ? ['--salvage'] : []),
     // A script that is written anew makes its database only on request.
-    ...(connects && !isCluster && (hasMessages || noticed('encoding-changed')) ? ['--create'] : []),
+    ...(connects && !isCluster && (hasMessages || noticed('byte-order-mark')) ? ['--create'] : []),
   ];
   const script = ['dumpscope', 'sql', ...options, file];
   return shell === 'posix'

@@ -1,23 +1,41 @@
 import { fromRaw, fromUtf8, toRaw, toUtf8, type Raw } from './bytes.ts';
-import { DumpError } from './errors.ts';
+import { DumpError, type Notice } from './errors.ts';
 
 /** Turns the bytes of a dump into text. */
 export interface Encoding {
   /** PostgreSQL's name for it. */
   readonly name: string;
+  /** Matches the bytes of one character past ASCII. */
+  readonly character: RegExp;
   /** False where the second byte of a character can look like ASCII, so text is decoded before it is unescaped. */
   readonly asciiSafe: boolean;
   /** False where no library decodes all of it: the rest then shows as `\xNN`. */
   readonly decodable: boolean;
   decode(bytes: Uint8Array): string;
+  /** Keeps each invalid byte as a lone surrogate, which no real text has, until `escapeInvalidBytes`. */
+  decodeExactly(bytes: Uint8Array): string;
   encode(text: string): Uint8Array;
 }
 
+const INVALID_BASE = 0xdc00;
+const INVALID_BYTES = /[\udc00-\udcff]+/gu;
+const UTF8_CHARACTER =
+  /[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|[\x80-\xff]/g;
+
 export const UTF8: Encoding = {
   name: 'UTF8',
+  character: UTF8_CHARACTER,
   asciiSafe: true,
   decodable: true,
   decode: fromUtf8,
+  decodeExactly(bytes) {
+    const text = fromUtf8(bytes);
+    if (!text.includes('\ufffd')) return text;
+    const decodeOne = (code: Raw): string => orInvalid(code, fromUtf8(fromRaw(code)));
+    return toRaw(bytes).replace(UTF8_CHARACTER, (code) =>
+      code === '\xef\xbf\xbd' ? '\ufffd' : decodeOne(code),
+    );
+  },
   encode: toUtf8,
 };
 
@@ -36,4 +54,38 @@ export function decodeRaw(raw: Raw, encoding: Encoding): string {
 
 export function encodeRaw(text: string, encoding: Encoding): Raw {
   return /[\x80-\uffff]/.test(text) ? toRaw(encoding.encode(text)) : text;
+}
+
+export function invalidByte(byte: number): string {
+  return String.fromCharCode(INVALID_BASE + byte);
+}
+
+/** What a library made of one character, or its bytes if the library gave up. */
+export function orInvalid(code: Raw, decoded: string): string {
+  return decoded.includes('\ufffd') ? Array.from(fromRaw(code), invalidByte).join('') : decoded;
+}
+
+function bytesOf(invalid: string): number[] {
+  return Array.from(invalid, (character) => character.charCodeAt(0) - INVALID_BASE);
+}
+
+export function escapeInvalidBytes(text: string): string {
+  const escape = (byte: number): string => `\\x${byte.toString(16).toUpperCase().padStart(2, '0')}`;
+  return text.replace(INVALID_BYTES, (invalid) => bytesOf(invalid).map(escape).join(''));
+}
+
+/** Escapes such as `\303\251` give a character byte by byte, and each byte alone is invalid. */
+export function joinInvalidBytes(text: string, encoding: Encoding): string {
+  return text.replace(INVALID_BYTES, (invalid) => encoding.decodeExactly(Uint8Array.from(bytesOf(invalid))));
+}
+
+/** The one message for text that cannot be decoded. */
+export function undecodedNotice(subject: string, { name, decodable }: Encoding): Notice {
+  const cause = decodable
+    ? `bytes that are not valid ${name.replace('SQL_ASCII', 'UTF8')}`
+    : `characters of ${name} that cannot be converted`;
+  return {
+    code: 'not-in-encoding',
+    message: `${subject} has ${cause}. Each byte stands as an escape such as \\xE9. If the text is in another encoding, name it with --encoding.`,
+  };
 }

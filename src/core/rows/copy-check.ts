@@ -1,4 +1,3 @@
-import { utf8Length } from '../base/stray-bytes.ts';
 import { BACKSLASH, LF, TAB } from './copy-text.ts';
 import { kernelSteps } from './row-kernel.ts';
 
@@ -29,6 +28,19 @@ export function unlike(word: number, pattern: number): number {
 /** How many bytes of a little-endian word come before the first whose high bit is set. */
 export function bytesBefore(marks: number): number {
   return (31 - Math.clz32(marks & -marks)) >> 3;
+}
+
+/** The length of the UTF-8 character of two bytes or more that starts here, or 0 if there is none. */
+function utf8Length(bytes: Uint8Array, at: number): number {
+  const lead = bytes[at]!;
+  const length = lead < 0xc2 ? 0 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : lead < 0xf5 ? 4 : 0;
+  if (length === 0 || at + length > bytes.length) return 0;
+  // These bounds rule out overlong forms, surrogates and what lies past U+10FFFF.
+  const lowest = lead === 0xe0 ? 0xa0 : lead === 0xf0 ? 0x90 : 0x80;
+  const highest = lead === 0xed ? 0x9f : lead === 0xf4 ? 0x8f : 0xbf;
+  if (bytes[at + 1]! < lowest || bytes[at + 1]! > highest) return 0;
+  for (let next = 2; next < length; next++) if ((bytes[at + next]! & 0xc0) !== 0x80) return 0;
+  return length;
 }
 
 function endsCell(byte: number | undefined): boolean {

@@ -1,8 +1,7 @@
 import { concat, fromRaw, fromUtf8, indexOf, lastIndexOf, NO_BYTES, toRaw, toUtf8 } from '../base/bytes.ts';
-import type { Encoding } from '../base/encoding.ts';
+import { escapeInvalidBytes, joinInvalidBytes, type Encoding } from '../base/encoding.ts';
 import { plural } from '../base/format.ts';
 import { escaped } from '../sql/tokens.ts';
-import { decodeExactly, joinStrays, showStrays } from '../base/stray-bytes.ts';
 import { checkRows } from './copy-check.ts';
 import { LF, NULL_FIELD, skipLines, toField } from './copy-text.ts';
 import {
@@ -35,7 +34,7 @@ function isEndMarker(line: Uint8Array): boolean {
 
 /** Rewrites what a server would read, but pg_dump would not write in UTF-8. */
 function respell(lines: Uint8Array, encoding: Encoding): string {
-  let text = decodeExactly(lines, encoding);
+  let text = encoding.decodeExactly(lines);
   if (text.includes('\r')) text = text.replace(/\r+(\n?)/g, (all, end: string) => end || all);
   let spelledBytes = false;
   text = text.replace(ESCAPE_OR_CONTROL, (match, escape: string | undefined, at: number, all: string) => {
@@ -44,7 +43,7 @@ function respell(lines: Uint8Array, encoding: Encoding): string {
     spelledBytes ||= escape.length > 1;
     return toField(escaped(escape));
   });
-  return spelledBytes ? joinStrays(text, encoding) : text;
+  return spelledBytes ? joinInvalidBytes(text, encoding) : text;
 }
 
 function faultIn(line: Uint8Array, width: number): Fault {
@@ -101,7 +100,7 @@ export class CopyParser implements RowParser<CopyState> {
     if (isEndMarker(firstLine(lines.subarray(used)))) return this.close(lines, rows, used);
 
     const text = respell(lines.subarray(used), this.encoding);
-    const shown = showStrays(text);
+    const shown = escapeInvalidBytes(text);
     const respelled = toUtf8(shown);
     const more = checkRows(respelled, { width, utf8: true, strays: true });
     rows = {

@@ -1,7 +1,7 @@
 import { lastIndexOf, toUtf8 } from '../base/bytes.ts';
 import { plural } from '../base/format.ts';
 import { SqlReader } from '../sql/reader.ts';
-import { decodeExactly, showStrays } from '../base/stray-bytes.ts';
+import { escapeInvalidBytes } from '../base/encoding.ts';
 import { truthOf } from './equality.ts';
 import { joinLines, LF } from './copy-text.ts';
 import type { InsertColumns } from './insert-columns.ts';
@@ -56,7 +56,7 @@ export class InsertParser implements RowParser<InsertState> {
   ) {}
 
   parse(lines: Uint8Array): Parsed {
-    const text = (this.text = decodeExactly(lines, this.dialect.encoding));
+    const text = (this.text = this.dialect.encoding.decodeExactly(lines));
     this.rows = [];
     this.state = {
       ...this.state,
@@ -74,7 +74,7 @@ export class InsertParser implements RowParser<InsertState> {
     const done = at >= text.length;
     this.state.skip = done || at === 0 ? 0 : at - (text.lastIndexOf('\n', at - 1) + 1);
     const exact = joinLines(this.rows);
-    const shown = showStrays(exact);
+    const shown = escapeInvalidBytes(exact);
     return {
       bytes: toUtf8(shown),
       count: this.rows.length,
@@ -87,7 +87,7 @@ export class InsertParser implements RowParser<InsertState> {
 
   end(rest: Uint8Array): Fault | undefined {
     const { expects = 'statement', skip = 0, tail } = this.state;
-    const unread = this.reader(skip, decodeExactly(rest, this.dialect.encoding)).token;
+    const unread = this.reader(skip, this.dialect.encoding.decodeExactly(rest)).token;
     if (unread || expects !== 'statement') return CUT_SHORT;
     if (!this.strict || tail === '\n\n\n') return undefined;
     return { code: 'truncated', problem: 'or the closing blank lines should come next, but the data ends' };

@@ -1,6 +1,5 @@
-import type { Encoding } from '../base/encoding.ts';
+import { joinInvalidBytes, type Encoding } from '../base/encoding.ts';
 import { SqlReader } from '../sql/reader.ts';
-import { joinStrays } from '../base/stray-bytes.ts';
 import { NULL_FIELD, toCell, toField } from './copy-text.ts';
 
 /** One item of `VALUES`. */
@@ -83,7 +82,7 @@ function literal(sql: SqlReader, encoding: Encoding): Value {
   if (token.kind === 'word') return KEYWORDS.get(token.value) ?? call(token.value, sql, encoding);
   let text = /x/i.test(sql.sql[token.start]!) ? hexToBits(token.value) : token.value;
   while (sql.token?.kind === 'string') text += sql.next()!.value;
-  return { kind: 'string', field: toField(joinStrays(text, encoding)) };
+  return { kind: 'string', field: toField(joinInvalidBytes(text, encoding)) };
 }
 
 /** A literal in any spelling, with the casts and brackets that people and other tools put around it. */

@@ -2,6 +2,7 @@ import type { Archive } from '../archive/archive.ts';
 import type { Checkpoint, Cursor, DataPiece, ReadOptions } from '../archive/data-stream.ts';
 import type { Entry } from '../archive/entry.ts';
 import { concat, copyOf, indexOf, KiB, lastIndexOf, MiB, NO_BYTES } from '../base/bytes.ts';
+import { undecodedNotice } from '../base/encoding.ts';
 import { DumpError, isDamage } from '../base/errors.ts';
 import { formatBytes, formatCount } from '../base/format.ts';
 import type { Job } from '../base/job.ts';
@@ -172,7 +173,7 @@ export class RowScan {
     const unparsed = lines.length - used;
     this.retryAt = unparsed > SMALL ? Math.min(2 * unparsed, MAX_ROW - 16 * MiB) : 0;
     if (count > 0) {
-      if (undecoded) this.noticeStrays();
+      if (undecoded) noticeOnce(this.archive, undecodedNotice(this.entry.qualifiedName, this.entry.encoding));
       const firstRow = this.rows;
       this.rows += count;
       const columns = this.options.countOnly
@@ -183,14 +184,6 @@ export class RowScan {
       yield { bytes, count, undecoded, columns, firstRow, origin, mark };
     }
     return fault;
-  }
-
-  private noticeStrays(): void {
-    const { qualifiedName, encoding } = this.entry;
-    noticeOnce(this.archive, {
-      code: 'not-in-encoding',
-      message: `${qualifiedName} has bytes that cannot be read as ${encoding.name.replace('SQL_ASCII', 'UTF8')}. Each is shown as an escape such as \\xE9, which is not the value's own text.`,
-    });
   }
 
   private mark(): RowMark | undefined {

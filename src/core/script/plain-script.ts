@@ -229,11 +229,14 @@ class PlainWriter {
     this.session.useAccessMethod(entry.raw('accessMethod'));
   }
 
-  private applySettings({ settings, encoding }: FileSession): void {
+  private applySettings({ settings, encoding, clientEncoding }: FileSession): void {
     const { utf8, role, enableRowSecurity, noOwner } = this.options;
     const wanted = new Map([['client_encoding', '']]);
     for (const { name, sql } of settings.values()) wanted.set(name, sql.replace(/^set\s+local\b/i, 'SET'));
-    wanted.set('client_encoding', `SET client_encoding = '${utf8 ? 'UTF8' : encoding.name}';`);
+    wanted.set(
+      'client_encoding',
+      `SET client_encoding = '${utf8 && encoding !== UTF8 ? 'UTF8' : clientEncoding}';`,
+    );
     if (role !== undefined) wanted.set('role', `SET ROLE ${encodeRaw(quoteName(role), encoding)};`);
     if (enableRowSecurity) wanted.set('row_security', 'SET row_security = on;');
     if (noOwner) wanted.delete(SESSION_AUTHORIZATION);

@@ -1,7 +1,6 @@
 import { concat, toUtf8 } from '../base/bytes.ts';
-import type { Encoding } from '../base/encoding.ts';
+import { escapeInvalidBytes, undecodedNotice, type Encoding } from '../base/encoding.ts';
 import { DumpError } from '../base/errors.ts';
-import { decodeExactly, showStrays } from '../base/stray-bytes.ts';
 import type { Job } from '../base/job.ts';
 import type { ByteStream } from '../base/streams.ts';
 
@@ -17,8 +16,8 @@ export async function* asUtf8(script: ByteStream, encoding: Encoding, job: Job):
         hint: 'Extract to a file, which keeps the bytes as they are.',
       });
     }
-    const text = decodeExactly(bytes, encoding);
-    const shown = showStrays(text);
+    const text = encoding.decodeExactly(bytes);
+    const shown = escapeInvalidBytes(text);
     exact &&= shown.length === text.length;
     return toUtf8(shown);
   };
@@ -30,10 +29,5 @@ export async function* asUtf8(script: ByteStream, encoding: Encoding, job: Job):
     unfinished.push(piece.subarray(end));
   }
   yield convert(concat(unfinished));
-  if (!exact) {
-    job.onNotice?.({
-      code: 'inexact-text',
-      message: `Some bytes of this ${encoding.name} dump are not valid text, and were changed. Extract to a file to keep them.`,
-    });
-  }
+  if (!exact) job.onNotice?.({ ...undecodedNotice('The SQL', encoding), code: 'inexact-text' });
 }

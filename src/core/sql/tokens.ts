@@ -1,4 +1,4 @@
-import { stray } from '../base/stray-bytes.ts';
+import { invalidByte } from '../base/encoding.ts';
 
 /** A `word` is a keyword or a bare name; a `name` was in double quotes. */
 export type TokenKind = 'word' | 'name' | 'string' | 'number' | 'symbol';
@@ -55,13 +55,13 @@ function character(hex: string): string {
   return code <= 0x10ffff ? String.fromCodePoint(code) : '\ufffd';
 }
 
-/** What follows a backslash, in a string or in COPY text. A byte past ASCII becomes a stray byte. */
+/** What follows a backslash, in a string or in COPY text. A byte past ASCII is invalid until it is joined to its neighbours. */
 export function escaped(escape: string): string {
   const octal = /^[0-7]/.test(escape);
   if (!octal && escape.length === 1) return CONTROLS[escape] ?? escape;
   if (/^u/i.test(escape)) return character(escape.slice(1));
   const byte = octal ? parseInt(escape, 8) & 0xff : parseInt(escape.slice(1), 16);
-  return byte < 0x80 ? String.fromCharCode(byte) : stray(byte);
+  return byte < 0x80 ? String.fromCharCode(byte) : invalidByte(byte);
 }
 
 function undoBackslashes(body: string): string {

@@ -1,18 +1,29 @@
 import { MiB, toRaw } from '../../base/bytes.ts';
 import { loadEncoding, UTF8, type Encoding } from '../../base/encoding.ts';
 import { isDamage } from '../../base/errors.ts';
+import { appearanceOf, encodingSavedIn } from '../wrappers/mangled.ts';
 import type { Findings } from './findings.ts';
-import { appearanceOf, settleEncoding } from './text-encoding.ts';
 import type { TextWindow } from './text-window.ts';
 
 const SAMPLE = 1 * MiB;
+/** What pg_dump writes after its `client_encoding`, which tells its files even without their comments. */
+const PREAMBLE_GOES_ON = /^\s*SET standard_conforming_strings = o(?:n|ff);/;
+
+export interface TextEncoding {
+  /** What the text is read in. */
+  encoding: Encoding;
+  /** What SQL for a restore declares. A guess changes only `encoding`. */
+  clientEncoding: string;
+}
 
 /** Decides which encoding each part of the file is read in. */
 export class EncodingTracker {
-  /** Whether the file is read in another encoding than the one that it declares. */
+  /** Whether the user or a byte order mark has overridden what the file declares. */
   recoded = false;
   private declared: string | undefined;
-  private current = UTF8;
+  current: TextEncoding = { encoding: UTF8, clientEncoding: UTF8.name };
+  /** Encodings that text beyond ASCII has been seen in. */
+  private readonly inspected = new Set<Encoding>();
 
   constructor(
     private readonly window: TextWindow,
@@ -21,47 +32,71 @@ export class EncodingTracker {
   ) {}
 
   /** For the text before any declaration. */
-  async initial(): Promise<Encoding> {
-    if (this.override) return this.use(await loadEncoding(this.override), UTF8);
+  async initial(): Promise<TextEncoding> {
+    if (this.override) return this.overridden(this.override, UTF8);
     const sample = await this.sample();
-    return /client_encoding/i.test(toRaw(sample)) ? UTF8 : this.use(await this.settle(UTF8, sample), UTF8);
+    return /client_encoding/i.test(toRaw(sample)) ? this.current : this.guess(UTF8, sample);
   }
 
-  async declare(name: string): Promise<Encoding> {
+  async declare(name: string, byPgDump: boolean): Promise<TextEncoding> {
     if (name === this.declared) return this.current;
     this.declared = name;
-    if (this.override) {
-      return this.use(await loadEncoding(this.override), await loadEncoding(name).catch(() => undefined));
-    }
+    if (this.override) return this.overridden(this.override, await loadEncoding(name).catch(() => undefined));
     const declared = await loadEncoding(name);
+    if (byPgDump) return this.use(declared, declared);
     const sample = await this.sample();
-    // The next database of a cluster may be in another encoding.
-    const end = toRaw(sample).indexOf('\n-- PostgreSQL database dump');
-    return this.use(await this.settle(declared, end < 0 ? sample : sample.subarray(0, end)), declared);
+    return PREAMBLE_GOES_ON.test(toRaw(sample, 0, 64))
+      ? this.use(declared, declared)
+      : this.guess(declared, sample);
   }
 
-  /** Each dump in the file is judged by its own bytes. */
+  /** Each dump in the file declares its own. */
   startDump(): void {
     this.declared = undefined;
   }
 
-  private async settle(declared: Encoding, sample: Uint8Array): Promise<Encoding> {
-    const { encoding, notice } = await settleEncoding(declared, appearanceOf(sample));
-    if (notice) this.findings.notice(notice);
-    return encoding;
+  /** Says so if the first rows past ASCII look like UTF-8 and are read otherwise. */
+  inspect(bytes: Uint8Array, encoding: Encoding): void {
+    if (this.override || encoding.character === UTF8.character || this.inspected.has(encoding)) return;
+    const { utf8, invalid } = appearanceOf(wholeCharacters(bytes));
+    if (utf8 || invalid) this.inspected.add(encoding);
+    if (!utf8 || invalid) return;
+    const message = `Some text looks like UTF-8, but is read as ${encoding.name}, as a restore would read it. To read it as UTF-8, use --encoding UTF8.`;
+    this.findings.notice({ code: 'encoding-mismatch', message });
   }
 
-  private use(encoding: Encoding, declared: Encoding | undefined): Encoding {
+  private async overridden(name: string, declared: Encoding | undefined): Promise<TextEncoding> {
+    const encoding = await loadEncoding(name);
     this.recoded = encoding.name !== declared?.name;
-    this.window.useEncoding(encoding);
-    return (this.current = encoding);
+    return this.use(encoding, encoding);
   }
 
-  private sample(): Promise<Uint8Array> {
+  private async guess(declared: Encoding, sample: Uint8Array): Promise<TextEncoding> {
+    const encoding = await encodingSavedIn(declared, sample);
+    if (encoding !== declared) {
+      const message = `The file should be in ${declared.name}, but its bytes say otherwise, as when an editor has saved it. It is read as ${encoding.name}. SQL for a restore keeps the file's own words, unless --encoding names the right one.`;
+      this.findings.notice({ code: 'encoding-changed', message });
+    }
+    return this.use(encoding, declared);
+  }
+
+  private use(encoding: Encoding, { name }: Encoding): TextEncoding {
+    this.window.useEncoding(encoding);
+    return (this.current = { encoding, clientEncoding: name });
+  }
+
+  private async sample(): Promise<Uint8Array> {
     const { window } = this;
-    return window.read(window.offset, SAMPLE).catch((error: unknown) => {
+    const bytes = await window.read(window.offset, SAMPLE).catch((error: unknown) => {
       if (isDamage(error)) return window.bytes.subarray(window.at);
       throw error;
     });
+    return wholeCharacters(bytes);
   }
+}
+
+/** Leaves out a character that is cut in two at either end. */
+function wholeCharacters(bytes: Uint8Array): Uint8Array {
+  const isAscii = (byte: number): boolean => byte < 0x80;
+  return bytes.subarray(Math.max(0, bytes.findIndex(isAscii)), bytes.findLastIndex(isAscii) + 1);
 }

@@ -1,4 +1,4 @@
-import { indexOf, KiB, MiB, startsWith, toRaw } from '../../base/bytes.ts';
+import { KiB, MiB, startsWith, toRaw } from '../../base/bytes.ts';
 import type { Encoding } from '../../base/encoding.ts';
 import { DumpError, type Notice } from '../../base/errors.ts';
 import { throwIfCancelled, unlessCancelled, type Job } from '../../base/job.ts';
@@ -8,6 +8,7 @@ import { readAt, type ByteSource } from '../../io/source.ts';
 import type { Archive, ArchiveContext, Extent, Header, LargeObject } from '../archive.ts';
 import { DataStream, type StoredReader } from '../data-stream.ts';
 import type { Entry } from '../entry.ts';
+import { hasLoneReturns, UTF8_MARK, withLineFeeds } from '../wrappers/mangled.ts';
 import { DataSkipper } from './data-skipper.ts';
 import type { PlainEntry, Run } from './plain-entry.ts';
 import {
@@ -21,7 +22,6 @@ import {
 } from './run-readers.ts';
 import { Scanner, type Completeness } from './scanner.ts';
 import { Stepper } from './stepper.ts';
-import { appearanceOf, contradiction } from './text-encoding.ts';
 import { TextWindow } from './text-window.ts';
 
 export interface PlainOptions {
@@ -33,8 +33,6 @@ const CACHE_SECTION = 'plain-jumps-1';
 /** How far opening looks for the first entry, which settles the header and the encoding. */
 const OPENING_DISTANCE = 1 * MiB;
 const NO_ROWS: Run = { start: 0, end: 0, open: false, addedReturns: 0 };
-const LF = 0x0a;
-const CR = 0x0d;
 
 const SQL_LINE = new RegExp(
   String.raw`(?:^|^\xef\xbb\xbf|;)[ \t]*(?:` +
@@ -73,8 +71,6 @@ export class PlainArchive implements Archive {
   private readonly scanner: Scanner;
   private readonly stepper: Stepper;
   private readonly pass: Pass;
-  /** Encodings that rows beyond ASCII have been seen in. */
-  private readonly inspected = new Set<Encoding>();
 
   constructor(
     readonly source: ByteSource,
@@ -145,7 +141,7 @@ export class PlainArchive implements Archive {
     return [...this.scanner.outline.databases];
   }
 
-  /** Whether the text is in another encoding than the one that it declares. */
+  /** Whether the user or a byte order mark has overridden the encoding that the file declares. */
   get recoded(): boolean {
     return this.scanner.encodings.recoded;
   }
@@ -189,7 +185,7 @@ export class PlainArchive implements Archive {
       this.stream(
         entry,
         run,
-        rowsReader(this.pass, run, ending, (bytes) => this.inspect(bytes, encoding)),
+        rowsReader(this.pass, run, ending, (bytes) => this.scanner.encodings.inspect(bytes, encoding)),
       ),
     );
   }
@@ -274,32 +270,6 @@ export class PlainArchive implements Archive {
       offset: run.start,
     });
   }
-
-  /** The encoding is settled on a sample, which may have held nothing but ASCII. */
-  private inspect(bytes: Uint8Array, encoding: Encoding): void {
-    if (this.context.encoding || this.inspected.has(encoding)) return;
-    const appearance = appearanceOf(bytes);
-    if (appearance === 'ascii') return;
-    this.inspected.add(encoding);
-    const notice = contradiction(encoding, appearance);
-    if (notice) this.scanner.findings.notice(notice);
-  }
-}
-
-/** For a file whose lines end in a lone CR. Every byte keeps its position. */
-function withLineFeeds(source: ByteSource): ByteSource {
-  return {
-    get size() {
-      return source.size;
-    },
-    access: source.access,
-    async read(into, offset) {
-      const bytes = into.subarray(0, await source.read(into, offset));
-      for (let at = indexOf(bytes, CR); at >= 0; at = indexOf(bytes, CR, at)) bytes[at] = LF;
-      return bytes.length;
-    },
-    close: () => source.close(),
-  };
 }
 
 /** Reads no more than the start of the file. The archive closes the source. */
@@ -309,11 +279,16 @@ export async function openPlain(
   options: PlainOptions = {},
 ): Promise<PlainArchive> {
   const head = await readAt(source, 0, 4 * KiB);
-  const loneReturns = indexOf(head, LF) < 0 && indexOf(head.subarray(0, -2), CR) >= 0;
-  const encoding = context.encoding ?? (startsWith(head, '\xef\xbb\xbf') ? 'UTF8' : undefined);
+  const loneReturns = hasLoneReturns(head);
+  const encoding = context.encoding ?? (startsWith(head, UTF8_MARK) ? 'UTF8' : undefined);
   const archive = new PlainArchive(loneReturns ? withLineFeeds(source) : source, context, options, encoding);
   if (loneReturns)
     archive.notices.push({ code: 'line-ends', message: 'Lines end in a lone CR. Every CR is read as LF.' });
   await archive.start();
+  if (archive.recoded && context.encoding === undefined) {
+    const message =
+      'The file starts with the mark of UTF-8, which an editor has put there, so it is read and extracted as UTF-8. To go by what it declares, name that with --encoding.';
+    archive.notices.push({ code: 'byte-order-mark', message });
+  }
   return archive;
 }

@@ -1,5 +1,5 @@
 import type { Raw } from '../../base/bytes.ts';
-import { decodeRaw, type Encoding } from '../../base/encoding.ts';
+import { decodeRaw } from '../../base/encoding.ts';
 import { DumpError } from '../../base/errors.ts';
 import { quoteName } from '../../base/quoting.ts';
 import type { Header } from '../archive.ts';
@@ -8,7 +8,7 @@ import { parseCopy } from './copy-statement.ts';
 import { DataScanner } from './data-scanner.ts';
 import type { DataSkipper } from './data-skipper.ts';
 import { describe, schemaParts, STATEMENT, type Description } from './describe.ts';
-import { EncodingTracker } from './encoding-tracker.ts';
+import { EncodingTracker, type TextEncoding } from './encoding-tracker.ts';
 import { Findings } from './findings.ts';
 import { Outline } from './outline.ts';
 import {
@@ -178,6 +178,7 @@ export class Scanner {
       const database = parseConnect(text);
       if (database === undefined) return;
       outline.connect(database);
+      this.useEncoding(this.encodings.current);
       if (this.beforeVersion8) this.assumeBackslashEscapes();
       this.header.database = this.options.database ?? (outline.isCluster ? undefined : database);
     } else if (command === 'copy') {
@@ -188,7 +189,7 @@ export class Scanner {
       const failure = findings.missingFile(text, offset);
       if (outline.header?.type === 'TABLE DATA') outline.addRows(undefined).failure = failure;
     } else if (command === 'encoding' && /^(?!SQL_ASCII$)\w+$/.test(text)) {
-      this.useEncoding(await this.encodings.declare(text));
+      this.useEncoding(await this.encodings.declare(text, this.unclosed.size > 0));
     } else if (/^(?:if|q|quit)$/.test(command)) {
       findings.notice({
         code: 'psql-flow',
@@ -262,7 +263,8 @@ export class Scanner {
       if (settings.size === 1 && settings.has('client_encoding')) this.assumeBackslashEscapes();
     }
     outline.session = withSetting(outline.session, setting);
-    if (name === 'client_encoding' && values[0]) this.useEncoding(await this.encodings.declare(values[0]));
+    if (name === 'client_encoding' && values[0])
+      this.useEncoding(await this.encodings.declare(values[0], this.unclosed.size > 0));
   }
 
   private assumeBackslashEscapes(): void {
@@ -271,8 +273,8 @@ export class Scanner {
     this.outline.session = withSetting(this.outline.session, setting);
   }
 
-  private useEncoding(encoding: Encoding): void {
-    this.outline.session = { ...this.outline.session, encoding };
+  private useEncoding(text: TextEncoding): void {
+    this.outline.session = { ...this.outline.session, ...text };
   }
 
   private reportCut(error: DumpError): void {

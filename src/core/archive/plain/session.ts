@@ -6,6 +6,8 @@ import { SqlReader } from '../../sql/reader.ts';
 export interface Session {
   readonly database: string | undefined;
   readonly encoding: Encoding;
+  /** What SQL for a restore declares. It differs from `encoding` where that is a guess. */
+  readonly clientEncoding: string;
   readonly standardStrings: boolean;
   /** By lower-case name, in the order that they were first set. */
   readonly settings: ReadonlyMap<string, Setting>;
@@ -23,6 +25,7 @@ export const SESSION_AUTHORIZATION = 'session authorization';
 export const NEW_SESSION: Session = {
   database: undefined,
   encoding: UTF8,
+  clientEncoding: UTF8.name,
   standardStrings: true,
   settings: new Map(),
 };

@@ -1,23 +1,17 @@
-import { fromUtf8, MiB, startsWith, toRaw } from '../../base/bytes.ts';
 import { DumpError, isDamage, type Notice } from '../../base/errors.ts';
-import { plural } from '../../base/format.ts';
 import type { Job } from '../../base/job.ts';
 import type { Decoder, DecoderOptions } from '../../codec/decoder.ts';
 import type { Folder } from '../../io/folder.ts';
-import { readAt, sliceSource, type ByteSource } from '../../io/source.ts';
+import { sliceSource, type ByteSource } from '../../io/source.ts';
 import type { ArchiveContext } from '../archive.ts';
 import { DataStream, rangeReader } from '../data-stream.ts';
 import type { Wrapper } from '../dump.ts';
 import { createConverter, type Conversion } from './converter.ts';
 import { DecodedSource } from './decoded-source.ts';
-import { SavedText, type Unicode } from './saved-text.ts';
-import { UNDO_TERMINAL } from './terminal.ts';
 import { ZipFolder, type ZipRecord } from './zip-folder.ts';
 import { codecOfMember, createMemberDecoder } from './zip-member.ts';
 
-const DEEPEST_NESTING = 6;
-/** How much text decides whether it is garbled. A pipe can go back this far. */
-const TEXT_SAMPLE = 4 * MiB;
+const MAX_NESTING = 6;
 
 /** The wrappers around a dump, as they are taken off one by one. Nothing is unpacked: each becomes a source. */
 export class Layers {
@@ -30,8 +24,8 @@ export class Layers {
   constructor(readonly context: ArchiveContext) {}
 
   add(wrapper: Wrapper): void {
-    if (this.wrappers.push(wrapper) <= DEEPEST_NESTING) return;
-    throw new DumpError('limit', `The file is wrapped more than ${DEEPEST_NESTING} times.`, {
+    if (this.wrappers.push(wrapper) <= MAX_NESTING) return;
+    throw new DumpError('limit', `The file is wrapped more than ${MAX_NESTING} times.`, {
       hint: 'If you trust it, unpack it first.',
     });
   }
@@ -49,49 +43,6 @@ export class Layers {
     return this.hold(
       this.decode(source, `the ${codec} file`, (options) => this.context.createDecoder(codec, options)),
     );
-  }
-
-  dropPrefix(source: ByteSource, prefix: Uint8Array): ByteSource {
-    this.add({ kind: 'prefix', length: prefix.length });
-    const text = fromUtf8(prefix, 0, 300).trim().replace(/\s+/g, ' ');
-    const message = `The dump comes after ${plural(prefix.length, 'byte')} of text, which pg_restore does not accept: ${text}`;
-    this.notices.push({ code: 'prefix', message });
-    return sliceSource(source, prefix.length);
-  }
-
-  undoTerminal(source: ByteSource): ByteSource {
-    this.add({ kind: 'terminal' });
-    const message =
-      'This dump went through a terminal, as with "docker exec -t", which put a CR before every LF. That is undone as it is read; pg_restore needs a repaired copy.';
-    this.notices.push({ code: 'terminal', message });
-    return this.convert(source, 'the file', UNDO_TERMINAL);
-  }
-
-  /** Gives UTF-8, or nothing where the source is UTF-8 already and not garbled. */
-  async recoverText(source: ByteSource, unicode: Unicode): Promise<ByteSource | undefined> {
-    const sample = await readAt(source, 0, TEXT_SAMPLE);
-    const mark = unicode === 'utf-8' ? '\xef\xbb\xbf' : unicode === 'utf-16le' ? '\xff\xfe' : '\xfe\xff';
-    const start = startsWith(sample, mark) ? mark.length : 0;
-    if (unicode === 'utf-8' && !/[\x80-\xff]/.test(toRaw(sample, start))) return undefined;
-
-    const text = await SavedText.create(unicode, (page) => {
-      const message = `PowerShell read this dump's UTF-8 as code page ${page}, which garbled all but ASCII. The text has been recovered exactly.`;
-      this.notices.push({ code: 'recovered-text', message });
-    });
-    // A user who names an encoding wants no guess.
-    if (this.context.encoding !== undefined) text.page = null;
-    const body = sample.subarray(start);
-    text.convert(body.subarray(0, text.wholeLength(body)));
-    if (unicode === 'utf-8' && !text.page) return undefined;
-
-    this.add({ kind: unicode === 'utf-8' ? 'code-page' : 'utf-16' });
-    if (unicode !== 'utf-8') {
-      this.notices.unshift({
-        code: 'utf-16',
-        message: 'This dump was saved as UTF-16, which psql cannot read. It is shown and extracted as UTF-8.',
-      });
-    }
-    return this.convert(sliceSource(source, start), 'the text', text);
   }
 
   async openZip(source: ByteSource, job: Job): Promise<Folder> {
@@ -149,7 +100,7 @@ export class Layers {
     for (const layer of this.opened.splice(0).reverse()) await layer.close();
   }
 
-  private convert(source: ByteSource, label: string, conversion: Conversion): ByteSource {
+  convert(source: ByteSource, label: string, conversion: Conversion): ByteSource {
     return this.hold(
       this.decode(source, label, ({ state }) => Promise.resolve(createConverter(conversion, state))),
     );

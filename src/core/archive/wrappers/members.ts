@@ -11,7 +11,7 @@ import { DataStream, rangeReader } from '../data-stream.ts';
 import { MAGIC } from '../header.ts';
 import { looksLikePlainSql } from '../plain/plain-archive.ts';
 import { baseBackupKind, foreignKind } from './foreign.ts';
-import { sniffUtf16 } from './saved-text.ts';
+import { sniffUtf16 } from './mangled.ts';
 import { LOCAL_HEADER } from './zip-folder.ts';
 
 const TOC_FILE = /(^|\/)toc\.dat(\.(gz|lz4|zst))?$/;
