@@ -1,3 +1,4 @@
+import type { Notice } from '../core/base/errors.ts';
 import type { DumpSummary, EntryLabel } from './dump.ts';
 import type { Call } from './rpc.ts';
 
@@ -51,27 +52,37 @@ interface DataName extends Omit<EntryLabel, 'id' | 'type'> {
 export interface ComparedLine extends DataName, Counts {
   status: 'compared';
   key: string[];
-  ignored: Pair<string[]>;
+  /** Names the columns that were not compared. */
+  note?: string;
 }
 
 interface UncomparedLine extends DataName {
-  status: 'added' | 'removed' | 'absent' | 'damaged' | 'incomparable';
+  status: 'added' | 'removed' | 'absent' | 'unpopulated' | 'damaged' | 'incomparable';
   reason: string;
   side?: Age;
 }
 
 export type DataLine = ComparedLine | UncomparedLine;
 
+export function changedRows(line: DataLine): number {
+  return line.status === 'compared' ? line.added + line.removed + line.changed : 0;
+}
+
+/** Why a line has no rows to show. */
+export function remarkOn(line: DataLine): string {
+  return line.status === 'compared' ? `The other columns are equal. ${line.note}` : line.reason;
+}
+
 interface DataReport {
   run: number;
-  equalTables: number;
-  gaps: string[];
-  notes: string[];
+  /** Rows that differ, and tables by outcome. One that is `open` was not compared in full. */
+  totals: Record<'rows' | 'differing' | 'equal' | 'open', number>;
+  notices: Notice[];
 }
 
 export interface CompareCalls {
   'compare.pairing': Call<null, Pairing | null>;
-  'compare.schema': Call<SchemaRequest, { changes: SchemaLine[]; gaps: string[] }>;
+  'compare.schema': Call<SchemaRequest, { changes: SchemaLine[]; notices: Notice[] }>;
   /** Sends each difference as it is found. The rows of an earlier run are gone. */
   'compare.data': Call<CompareRequest, DataReport, DataLine[]>;
 }

@@ -37,7 +37,7 @@ describeWithEditor('comparing two dumps', () => {
     await old.click({ modifiers: ['ControlOrMeta'] });
     await editor.contextMenu(old, 'Compare Selected Dumps');
     await text(view().locator('.compare-status [role=status]')).toBe(
-      '53 rows differ in 5 tables · 10 tables equal · 9 schema changes',
+      '56 rows differ in 6 tables · 9 tables equal · 1 not fully compared · 9 schema changes',
     );
     await text(view().locator('.compare-dump strong')).toBe(`${OLD}|${NEW}`);
     await text(item('sales.orders')).toContain('+6±14');

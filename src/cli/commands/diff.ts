@@ -2,7 +2,12 @@ import type { Dump } from '../../core/archive/dump.ts';
 import { DumpError } from '../../core/base/errors.ts';
 import { formatCount, plural } from '../../core/base/format.ts';
 import { printable } from '../../core/base/printable.ts';
-import { compareDumps, isEqual, type CompareOptions } from '../../core/features/diff/compare.ts';
+import {
+  checkWrappers,
+  compareDumps,
+  isEqual,
+  type CompareOptions,
+} from '../../core/features/diff/compare.ts';
 import {
   AGES,
   type Age,
@@ -11,7 +16,7 @@ import {
   type DataDifference,
 } from '../../core/features/diff/model.ts';
 import { changeScript } from '../../core/features/diff/script.ts';
-import { subjectName } from '../../core/features/diff/summary.ts';
+import { gapsOf, hasChanges, ignoredText, subjectName, totalsOf } from '../../core/features/diff/summary.ts';
 import { isAnnotation, isPrivilege } from '../../core/script/entry-types.ts';
 import { openDiffHost } from '../../node/diff/host.ts';
 import { withSeekable } from '../../node/diff/seekable.ts';
@@ -89,12 +94,10 @@ export const command = defineCommand({
       const archives = { old: before.archive, new: after.archive };
       return withDatabase({ memory: options.memory ?? DATABASE_MEMORY }, async (database) => {
         const comparison = await compareDumps(archives, settings, openDiffHost(database), job);
-        for (const [at, dump] of [before, after].entries()) {
-          // Damage that only a wrapper's checksum shows would pass for changed rows.
-          const [damage] = settings.only || settings.tables ? [] : await dump.checkWrappers(Infinity, job);
-          if (damage) comparison.gaps.push(`The ${AGES[at]} dump is damaged. ${damage.describe()}`);
-        }
-        comparison.notices.forEach(job.onNotice);
+        if (!settings.only && !settings.tables)
+          await checkWrappers({ old: before, new: after }, comparison, job);
+        // The result itself names the gaps.
+        comparison.notices.filter(({ kind }) => !kind).forEach(job.onNotice);
         if (options.sql) await console.output(changeScript(archives, comparison, {}, job));
         else await console.output(options.json ? asJson(comparison) : asText(comparison, settings));
         return isEqual(comparison) ? 0 : 1;
@@ -139,7 +142,8 @@ function dataJson(rows: DataDifference): object {
   };
 }
 
-function asJson({ schema, data, equalTables, gaps }: Comparison): string {
+function asJson(comparison: Comparison): string {
+  const { schema, data, equalTables } = comparison;
   const ofKind = (kind: DataDifference['kind']): object[] =>
     data.filter((rows) => rows.kind === kind).map(dataJson);
   return toJson({
@@ -148,12 +152,12 @@ function asJson({ schema, data, equalTables, gaps }: Comparison): string {
     sequences: ofKind('sequences'),
     largeObjects: ofKind('large objects'),
     equalTables,
-    gaps,
+    gaps: gapsOf(comparison),
   });
 }
 
 function asText(comparison: Comparison, { only }: CompareOptions): string {
-  const { schema, data, equalTables, gaps } = comparison;
+  const { schema, data } = comparison;
   const objects = schema.map((object) => {
     // The name of a comment or grant has its schema in it.
     const name = subjectName(
@@ -161,30 +165,32 @@ function asText(comparison: Comparison, { only }: CompareOptions): string {
     );
     return [object.change, object.type, object.only ? `${name} (${object.only})` : name];
   });
-  const compared = data.filter((rows) => rows.status === 'compared');
+  const compared = data.filter((rows) => rows.status === 'compared').filter(hasChanges);
   const counts = compared.map((rows) => [
     ...[rows.changes.added, rows.changes.removed, rows.changes.changed].map(formatCount),
     subjectName(rows),
     keyNames(rows).join(', ') || 'whole rows',
   ]);
-  const notes = data.flatMap((rows) =>
-    rows.status === 'compared' ? [] : `${subjectName(rows)}: ${rows.reason}`,
-  );
-  const differing = compared.filter(({ kind }) => kind === 'table').length;
+  const notes = data.flatMap((rows) => {
+    const note = rows.status === 'compared' ? ignoredText(rows) : rows.reason;
+    return note ? `${subjectName(rows)}: ${note}` : [];
+  });
+  const { differing, equal, open } = totalsOf(comparison);
   const totals = [
     only !== 'data' && plural(schema.length, 'schema change'),
     only !== 'schema' &&
-      `rows differ in ${plural(differing, 'table')} and are equal in ${formatCount(equalTables)}`,
+      `rows differ in ${plural(differing, 'table')} and are equal in ${formatCount(equal)}`,
+    open > 0 && `${plural(open, 'table')} not fully compared`,
   ];
   const verdict = isEqual(comparison)
-    ? `No differences${only === 'schema' ? '' : ` in ${plural(equalTables, 'table')}`}.`
+    ? `No differences${only === 'schema' ? '' : open > 0 && equal === 0 ? ' in the schemas' : ` in ${plural(equal, 'table')}`}.`
     : `In all: ${totals.filter(Boolean).join('; ')}.`;
   const lines = (texts: string[]): string => texts.map((text) => `${printable(text)}\n`).join('');
   const parts = [
     objects.length > 0 && alignColumns([['Change', 'Type', 'Object'], ...objects]),
     counts.length > 0 &&
       alignColumns([['Added', 'Removed', 'Changed', 'Table', 'Matched by'], ...counts], [0, 1, 2]),
-    lines([...notes, ...gaps]),
+    lines([...notes, ...gapsOf(comparison)]),
     lines([verdict]),
   ];
   return parts.filter(Boolean).join('\n');

@@ -1,7 +1,7 @@
 import type { Archive } from '../../core/archive/archive.ts';
 import { DumpError } from '../../core/base/errors.ts';
 import type { Job } from '../../core/base/job.ts';
-import { compareDumps } from '../../core/features/diff/compare.ts';
+import { checkWrappers, compareDumps } from '../../core/features/diff/compare.ts';
 import {
   both,
   type Age,
@@ -68,10 +68,11 @@ export class Partner {
     const run: Run = (this.run = { id: newId(), archives: this.archives(ownIs), database, found: [] });
     const onDifference = (difference: DataDifference): void => report(run, run.found.push(difference) - 1);
     const comparison = await compareDumps(run.archives, { only: 'data', database, onDifference }, host, job);
-    for (const age of ['old', 'new'] as const) {
-      const [damage] = await (age === ownIs ? this.own : this.other).dump.checkWrappers(Infinity, job);
-      if (damage) comparison.gaps.push(`The ${age} dump is damaged. ${damage.describe()}`);
-    }
+    await checkWrappers(
+      both((age) => (age === ownIs ? this.own : this.other).dump),
+      comparison,
+      job,
+    );
     return Object.assign(run, { comparison });
   }
 

@@ -2,7 +2,7 @@ import { formatLocalTime } from '../../core/archive/describe.ts';
 import { DumpError } from '../../core/base/errors.ts';
 import { both, type DataDifference } from '../../core/features/diff/model.ts';
 import { changeScript } from '../../core/features/diff/script.ts';
-import { subjectName } from '../../core/features/diff/summary.ts';
+import { ignoredText, subjectName, totalsOf } from '../../core/features/diff/summary.ts';
 import { dumpPathOf, openPath } from '../../node/open.ts';
 import type {
   CompareCalls,
@@ -29,7 +29,7 @@ function lineOf(rows: DataDifference, run: number, index: number): DataLine {
     return { ...line, status: rows.status, reason: rows.reason, side: rows.side };
   const { added, removed, changed } = rows.changes;
   const key = rows.key.map((at) => rows.columns[at]!.name);
-  return { ...line, status: rows.status, added, removed, changed, key, ignored: rows.ignored };
+  return { ...line, status: rows.status, added, removed, changed, key, note: ignoredText(rows) };
 }
 
 export const trustedCompareCalls: CallHandlers<TrustedCompareCalls> = {
@@ -64,8 +64,8 @@ export const compareCalls: CallHandlers<CompareCalls> = {
   'compare.pairing': (session) => partnerSlot(session).partner?.pairing ?? null,
 
   async 'compare.schema'(session, request, job) {
-    const { schema, gaps } = await partnerOf(session, request.pairing).compareSchemas(request, job);
-    return { changes: schema.map((change) => ({ ...change, sql: undefined })), gaps };
+    const { schema, notices } = await partnerOf(session, request.pairing).compareSchemas(request, job);
+    return { changes: schema.map((change) => ({ ...change, sql: undefined })), notices };
   },
 
   'compare.data': (session, request, job) =>
@@ -75,8 +75,7 @@ export const compareCalls: CallHandlers<CompareCalls> = {
         (run, index) => report(lineOf(run.found[index]!, run.id, index)),
         job,
       );
-      const { equalTables, gaps, notices } = comparison;
-      return { run: id, equalTables, gaps, notes: notices.map(({ message }) => message) };
+      return { run: id, totals: totalsOf(comparison), notices: comparison.notices };
     }),
 };
 

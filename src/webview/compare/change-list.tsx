@@ -2,7 +2,13 @@ import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import { formatCount } from '../../core/base/format.ts';
 import { printable } from '../../core/base/printable.ts';
-import type { Counts, DataLine, SchemaLine } from '../../protocol/compare.ts';
+import {
+  changedRows,
+  remarkOn,
+  type Counts,
+  type DataLine,
+  type SchemaLine,
+} from '../../protocol/compare.ts';
 import { kindOf } from '../../protocol/kinds.ts';
 import { EntryName } from '../components/entry-name.tsx';
 import { Icon } from '../components/icon.tsx';
@@ -102,21 +108,24 @@ export function ChangeList({ data, schema, shown, onData, onSchema }: ChangeList
 }
 
 function DataItem({ line }: { line: DataLine }): JSX.Element {
+  const side = line.status === 'compared' ? undefined : line.side;
   const isFault = line.status === 'damaged' || line.status === 'incomparable';
   return (
     <>
       <Icon name={isFault ? 'error' : kindOf(DATA_TYPES[line.kind]).icon} />
       <EntryName of={line} />
       <span class="list-note ellipsis">{printable(line.database ?? '')}</span>
-      {line.status === 'compared' ? (
+      {line.status === 'compared' && changedRows(line) > 0 ? (
         <CountSigns counts={line} />
       ) : (
-        <span class="muted compare-remark" title={printable(line.reason)}>
+        <span class="muted compare-remark" title={printable(remarkOn(line))}>
           {
             {
+              compared: 'partly compared',
               added: 'only in new',
               removed: 'only in old',
-              absent: `not in ${line.side}`,
+              absent: `not in ${side}`,
+              unpopulated: `unpopulated in ${side}`,
               damaged: 'damaged',
               incomparable: 'not compared',
             }[line.status]

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { printable } from '../../core/base/printable.ts';
-import type { ComparedLine, DataLine } from '../../protocol/compare.ts';
+import { changedRows, remarkOn, type ComparedLine, type DataLine } from '../../protocol/compare.ts';
 import type { CellPosition, Column, RowSetSpec } from '../../protocol/rows.ts';
 import { useCall } from '../app/calls.ts';
 import { Banner, ErrorBanner } from '../components/banner.tsx';
@@ -12,6 +12,8 @@ import { useRows } from '../data/use-rows.ts';
 import { GridModel } from '../grid/grid-model.ts';
 
 const ICONS = {
+  compared: 'warning',
+  unpopulated: 'circle-slash',
   added: 'diff-added',
   removed: 'diff-removed',
   absent: 'circle-slash',
@@ -23,15 +25,15 @@ const KIND_WIDTH = 88;
 
 export function ChangedRows({ line, active }: { line: DataLine; active: boolean }): JSX.Element {
   const set: RowSetSpec = { kind: 'changes', run: line.run, index: line.index };
-  const columns = useCall('rows.columns', line.status === 'compared' ? { set } : undefined);
+  const columns = useCall('rows.columns', changedRows(line) > 0 ? { set } : undefined);
   return (
     <div class="compare-rows">
       {columns.error && <ErrorBanner error={columns.error} onRetry={columns.retry} />}
-      {line.status === 'compared' ? (
+      {line.status === 'compared' && changedRows(line) > 0 ? (
         columns.value && <ChangeGrid line={line} set={set} columns={columns.value} active={active} />
       ) : (
         <EmptyState icon={ICONS[line.status]} title={qualifiedName(line)}>
-          {printable(line.reason)}
+          {printable(remarkOn(line))}
         </EmptyState>
       )}
     </div>
@@ -67,12 +69,9 @@ function ChangeGrid({ line, set, columns, active }: ChangeGridProps): JSX.Elemen
       <span class="muted ellipsis">matched by {printable(line.key.join(', ')) || 'whole rows'}</span>
     </>
   );
-  const ignored = (['old', 'new'] as const).flatMap((age) =>
-    line.ignored[age].length > 0 ? `${line.ignored[age].join(', ')} (only in the ${age} dump)` : [],
-  );
   return (
     <RowsPanel rows={rows} active={active} title={title} noun="line" decorate={decorate}>
-      {ignored.length > 0 && <Banner>Not compared: {printable(ignored.join('; '))}.</Banner>}
+      {line.note && <Banner>{printable(line.note)}</Banner>}
     </RowsPanel>
   );
 }

@@ -3,7 +3,7 @@ import { useEffect, useState } from 'preact/hooks';
 import { DumpError } from '../../core/base/errors.ts';
 import { formatCount, plural } from '../../core/base/format.ts';
 import { printable } from '../../core/base/printable.ts';
-import type { CompareRequest, DataLine, SchemaLine } from '../../protocol/compare.ts';
+import { changedRows, type CompareRequest, type DataLine, type SchemaLine } from '../../protocol/compare.ts';
 import { describeError } from '../../protocol/rpc.ts';
 import { useCall, type CallHandle } from '../app/calls.ts';
 import { host } from '../app/host.ts';
@@ -54,11 +54,16 @@ export function Comparison({
   const lines = found.run === run ? found.lines : NO_LINES;
   const changes = schema.value?.changes ?? NO_CHANGES;
   const report = data.status === 'done' ? data.value : undefined;
-  const gaps = [...new Set([...(schema.value?.gaps ?? []), ...(report?.gaps ?? [])])];
+  // Both calls tell of damage.
+  const notices = new Map(
+    [...(schema.value?.notices ?? []), ...(report?.notices ?? [])].map(({ message, kind }) => [
+      message,
+      kind,
+    ]),
+  );
   const error = schema.error ?? data.error;
   const databases = error instanceof DumpError ? error.details.candidates : undefined;
-  const shown =
-    lines.find((line) => nameOf(line) === chosen) ?? lines.find(({ status }) => status === 'compared');
+  const shown = lines.find((line) => nameOf(line) === chosen) ?? lines.find(changedRows) ?? lines[0];
   const again = (): void => setAttempt(attempt + 1);
   const stop = (): void => [schema, data].forEach((call) => call.stop());
 
@@ -102,7 +107,11 @@ export function Comparison({
           <Button
             kind="primary"
             title="The statements that turn the old data into the new"
-            disabled={!report || differing.length > 1 || !lines.some(({ status }) => status === 'compared')}
+            disabled={
+              !report ||
+              differing.length > 1 ||
+              !lines.some((line) => changedRows(line) > 0 || line.status === 'unpopulated')
+            }
             onClick={saveSql}
           >
             Save SQL…
@@ -137,11 +146,8 @@ export function Comparison({
       ) : (
         error && <ErrorBanner error={error} onRetry={again} />
       )}
-      {gaps.map((gap) => (
-        <Banner level="warning">{printable(gap)}</Banner>
-      ))}
-      {report?.notes.map((note) => (
-        <Banner>{note}</Banner>
+      {[...notices].map(([message, kind]) => (
+        <Banner level={kind && 'warning'}>{printable(message)}</Banner>
       ))}
       {lines.length + changes.length > 0 ? (
         <div class={`compare-body${shown ? ' with-rows' : ''}`}>
@@ -157,9 +163,10 @@ export function Comparison({
       ) : (
         report &&
         schema.value &&
-        gaps.length === 0 && (
+        ![...notices.values()].includes('gap') && (
           <EmptyState icon="pass" title="No differences">
-            The schemas are the same, and so are the rows of {plural(report.equalTables, 'table')}.
+            The schemas are the same
+            {report.totals.equal > 0 && `, and so are the rows of ${plural(report.totals.equal, 'table')}`}.
           </EmptyState>
         )
       )}
@@ -172,26 +179,36 @@ function nameOf({ database, schema, name, kind, status }: DataLine): string {
   return JSON.stringify([database, schema, name, kind, status === 'compared']);
 }
 
+function rowSummary(data: CallHandle<'compare.data'>, lines: DataLine[]): (string | false)[] {
+  const differ = (rows: number, tables: number): string =>
+    `${plural(rows, 'row differs', 'rows differ')} in ${plural(tables, 'table')}`;
+  if (data.status !== 'done') {
+    const counts = lines.flatMap((line) => (line.kind === 'table' && changedRows(line)) || []);
+    const rows = counts.reduce((sum, count) => sum + count, 0);
+    return [
+      data.status === 'stopped' && 'Stopped before the end',
+      rows > 0 && `${differ(rows, counts.length)} so far`,
+    ];
+  }
+  const { totals, notices } = data.value!;
+  const isComplete = totals.open === 0 && !notices.some(({ kind }) => kind === 'gap');
+  return [
+    totals.rows > 0
+      ? differ(totals.rows, totals.differing)
+      : totals.differing > 0
+        ? plural(totals.differing, 'table differs', 'tables differ')
+        : isComplete && 'No rows differ',
+    `${plural(totals.equal, 'table')} equal`,
+    totals.open > 0 && `${formatCount(totals.open)} not fully compared`,
+  ];
+}
+
 function summaryOf(
   schema: CallHandle<'compare.schema'>,
   data: CallHandle<'compare.data'>,
   lines: DataLine[],
 ): string {
-  const tables = lines.filter(({ kind }) => kind === 'table');
-  const compared = tables.filter((line) => line.status === 'compared');
-  const rows = compared.reduce((sum, { added, removed, changed }) => sum + added + removed + changed, 0);
-  const unknown = tables.filter(({ status }) => !['compared', 'added', 'removed'].includes(status)).length;
-  const done = data.status === 'done';
-  return [
-    data.status === 'stopped' && 'Stopped before the end',
-    (done || rows > 0) &&
-      (rows > 0
-        ? `${plural(rows, 'row differs', 'rows differ')} in ${plural(compared.length, 'table')}${done ? '' : ' so far'}`
-        : 'No rows differ'),
-    done && `${plural(data.value!.equalTables, 'table')} equal`,
-    unknown > 0 && `${formatCount(unknown)} not compared`,
-    schema.value && plural(schema.value.changes.length, 'schema change'),
-  ]
+  return [...rowSummary(data, lines), schema.value && plural(schema.value.changes.length, 'schema change')]
     .filter(Boolean)
     .join(' · ');
 }

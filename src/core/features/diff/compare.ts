@@ -1,10 +1,10 @@
 import type { Archive } from '../../archive/archive.ts';
+import type { Dump } from '../../archive/dump.ts';
 import type { Entry } from '../../archive/entry.ts';
 import { DumpError } from '../../base/errors.ts';
 import { plural } from '../../base/format.ts';
 import type { Job } from '../../base/job.ts';
 import type { Table } from '../../catalog/model.ts';
-import { lineCount } from './changes.ts';
 import { compareLargeObjects } from './large-objects.ts';
 import {
   AGES,
@@ -19,7 +19,8 @@ import { RowComparer } from './row-comparer.ts';
 import { compareSchemas, type SchemaOptions } from './schema.ts';
 import { compareSequences } from './sequences.ts';
 import { identityOf, sidesOf, type Side } from './sides.ts';
-import { compareTable, pairTables } from './tables.ts';
+import { gapsOf, hasChanges, ignoredText } from './summary.ts';
+import { compareMaterializedViews, compareTable, pairTables } from './tables.ts';
 
 export interface CompareOptions extends SchemaOptions {
   only?: 'schema' | 'data';
@@ -82,22 +83,22 @@ async function compareData(
   const sizes = both((age) => sides[age].archive.size);
   const comparer = new RowComparer(host, job, sizes.old && sizes.new && sizes.old + sizes.new);
   const note = (difference: DataDifference): void => {
-    if (difference.status !== 'compared' || lineCount(difference.changes) > 0) {
+    if (difference.status !== 'compared' || hasChanges(difference) || ignoredText(difference)) {
       result.data.push(difference);
       onDifference?.(difference);
     } else if (difference.kind === 'table') result.equalTables++;
   };
 
-  let withoutData = 0;
   for (const pair of pairTables(sides, (table) => choice.table(table))) {
     const difference = await compareTable(sides, pair, comparer);
     if (difference) note(difference);
-    else withoutData++;
+    else result.tablesWithoutData++;
   }
-  if (withoutData > 0) {
+  compareMaterializedViews(sides, (table) => choice.table(table)).forEach(note);
+  if (result.tablesWithoutData > 0) {
     result.notices.push({
       code: 'no-data',
-      message: `Neither dump holds the data of ${plural(withoutData, 'table')}.`,
+      message: `Neither dump holds the data of ${plural(result.tablesWithoutData, 'table')}.`,
     });
   }
 
@@ -123,26 +124,38 @@ export async function compareDumps(
   for (const age of AGES) await archives[age].load(job);
   const sides = sidesOf(archives, options.database);
   const choice = choose(sides, options);
-  const result: Comparison = { schema: [], data: [], equalTables: 0, gaps: [], notices: [] };
+  const result: Comparison = { schema: [], data: [], equalTables: 0, tablesWithoutData: 0, notices: [] };
   for (const age of AGES) {
     const [problem] = archives[age].problems;
-    if (problem)
-      result.gaps.push(
-        `The ${age} dump is damaged, so objects that it lacks are not listed. ${problem.describe()}`,
-      );
+    if (!problem) continue;
+    const message = `The ${age} dump is damaged, so objects that it lacks are not listed. ${problem.describe()}`;
+    result.notices.push({ code: 'damaged', kind: 'gap', message });
   }
   if (options.only !== 'data') {
     const [bare, alsoBare] = AGES.filter((age) => !sides[age].hasSchema);
     if (!bare) result.schema = compareSchemas(sides, choice.entry, options);
     else if (alsoBare && !options.only)
       result.notices.push({ code: 'no-schema', message: 'Both dumps hold only data.' });
-    else result.gaps.push(`The ${bare} dump holds only data, so the schemas were not compared.`);
+    else {
+      const message = `The ${bare} dump holds only data, so the schemas were not compared.`;
+      result.notices.push({ code: 'no-schema', kind: 'gap', message });
+    }
   }
   if (options.only !== 'schema') await compareData(sides, choice, result, options, host, job);
   return result;
 }
 
+/** Damage that only the checksum of a gzip or zip around a dump shows would pass for changed rows. */
+export async function checkWrappers(dumps: Pair<Dump>, comparison: Comparison, job: Job): Promise<void> {
+  for (const age of AGES) {
+    const [damage] = await dumps[age].checkWrappers(Infinity, job);
+    if (!damage) continue;
+    const message = `The ${age} dump is damaged. ${damage.describe()}`;
+    comparison.notices.push({ code: 'damaged', kind: 'gap', message });
+  }
+}
+
 /** Whether everything that was asked about could be compared, and is equal. */
-export function isEqual({ schema, data, gaps }: Comparison): boolean {
-  return schema.length + data.length + gaps.length === 0;
+export function isEqual(comparison: Comparison): boolean {
+  return comparison.schema.length + comparison.data.length + gapsOf(comparison).length === 0;
 }

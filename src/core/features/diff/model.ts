@@ -80,12 +80,17 @@ export interface ComparedRows extends DataSubject {
 }
 
 export interface UncomparedRows extends DataSubject {
-  /** `added` and `removed` are of the whole table. `absent` data was left out of a dump. */
-  status: 'added' | 'removed' | 'absent' | 'damaged' | 'incomparable';
+  /**
+   * `added` and `removed` are of the whole table. `absent` data was left out of a dump. A materialized view is
+   * `unpopulated` in one dump only.
+   */
+  status: 'added' | 'removed' | 'absent' | 'unpopulated' | 'damaged' | 'incomparable';
   /** A sentence. */
   reason: string;
   /** The dump that is at fault, or that alone has the table. */
   side?: Age;
+  /** Of a table that was added or removed. */
+  rowCount?: number;
   error?: DumpError;
 }
 
@@ -93,12 +98,13 @@ export type DataDifference = ComparedRows | UncomparedRows;
 
 export interface Comparison {
   schema: SchemaChange[];
-  /** Only what differs, or could not be compared. */
+  /** Only what differs, or could not be compared in full. */
   data: DataDifference[];
   /** How many tables have the same rows. */
   equalTables: number;
-  /** Why the two may differ in more than is listed. */
-  gaps: string[];
+  /** How many tables have their data in neither dump. */
+  tablesWithoutData: number;
+  /** Those of the kind `gap` say why the two may differ in more than is listed. */
   notices: Notice[];
 }
 

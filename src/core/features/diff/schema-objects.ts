@@ -1,19 +1,17 @@
 import type { Entry } from '../../archive/entry.ts';
-import { quoteName } from '../../base/quoting.ts';
+import type { Catalog } from '../../catalog/catalog.ts';
 import { SqlReader } from '../../sql/reader.ts';
-import { tokenize } from '../../sql/tokens.ts';
 import { isAnnotation, isDatabase, isPrivilege, isRoutine, isSetting } from '../../script/entry-types.ts';
 import { groupOids, ownedObject } from '../../script/statements.ts';
+import { wordsOf, type Definition } from './definitions.ts';
 import type { Side } from './sides.ts';
 
 /** One thing that a dump defines, whatever entries its version and format spend on it. */
-export interface SchemaObject {
+export interface SchemaObject extends Definition {
   type: string;
   database: string | undefined;
-  schema: string;
   name: string;
-  sql: string;
-  standardStrings: boolean;
+  catalog: Catalog;
   /** Empty where the object has none of its own, or the dump does not say. */
   owner: string;
   tablespace: string;
@@ -51,27 +49,6 @@ const BUILT_IN =
 /** How a script says what an archive keeps in a field. */
 const SET_ACCESS_METHOD = /\s*^ALTER TABLE .* SET ACCESS METHOD (.+);$/m;
 
-/**
- * SQL without what versions and options spell differently: blanks, quotes, and the schema that old versions put on
- * the search path.
- */
-export function wordsOf(
-  sql: string,
-  { schema, standardStrings }: Pick<SchemaObject, 'schema' | 'standardStrings'>,
-): string[] {
-  const words: string[] = [];
-  const own = `${quoteName(schema || 'public')}.`;
-  const withoutSchema = (name: string): string => (name.startsWith(own) ? name.slice(own.length) : name);
-  for (const { kind, value } of tokenize(sql, standardStrings)) {
-    const previous = words.at(-1);
-    if (kind === 'string')
-      words.push(`'${previous === '(' && words.at(-2) === 'nextval' ? withoutSchema(value) : value}`);
-    else if (value === '.' && (previous === (schema || 'public') || previous === 'pg_catalog')) words.pop();
-    else words.push(kind === 'word' && value === 'procedure' && previous === 'execute' ? 'function' : value);
-  }
-  return words;
-}
-
 /** What follows `ON`. Tags will not do: they vary with the version, and name a whole group of large objects. */
 function annotated(entry: Entry): string {
   const sql = new SqlReader(entry.text('sql'), entry.standardStrings);
@@ -89,12 +66,17 @@ function objectsOf(side: Side, entry: Entry, groups: Map<string, string[]>): Sch
     database: side.databaseOf(entry),
     schema: IN_NO_SCHEMA.has(type) ? '' : entry.schema,
     name: entry.name,
+    catalog: side.catalog,
     sql: entry.text('sql').trim(),
     standardStrings: entry.standardStrings,
     owner: hasOwner ? entry.text('owner') : '',
     tablespace: entry.text('tablespace'),
     accessMethod: entry.text('accessMethod').replace(/^heap$/, ''),
   };
+  if (type === 'TABLE') {
+    const table = side.catalog.tableOf(entry);
+    if (table?.isPartition) object.parent = table.parents[0];
+  }
   if (BUILT_IN.test(object.sql)) return [];
   // Before version 14 a partition was attached in its own entry.
   if (type === 'TABLE ATTACH') return [{ ...object, type: 'TABLE' }];
@@ -168,8 +150,8 @@ function identityOf(object: SchemaObject): string {
     type.startsWith('OPERATOR') &&
     (object.sql.match(/(?:LEFTARG|RIGHTARG) = .*[^,\n]|USING \S+?(?=;| |$)/gm) ?? []);
   const parts = [
-    holdsSql ? wordsOf(name, object) : name,
-    detail ? wordsOf(detail.slice(0, 2).join(' '), object) : [],
+    holdsSql ? wordsOf({ ...object, sql: name }) : name,
+    detail ? wordsOf({ ...object, sql: detail.slice(0, 2).join(' ') }) : [],
   ];
   return [type, database, schema, ...parts.flat()].join('\0');
 }

@@ -1,9 +1,10 @@
 import type { Entry } from '../../archive/entry.ts';
 import { maskSecrets } from '../../archive/plain/secrets.ts';
 import { printable } from '../../base/printable.ts';
-import { isPrivilege } from '../../script/entry-types.ts';
+import { isAnnotation, isPrivilege } from '../../script/entry-types.ts';
+import { isQualified, wordsOf } from './definitions.ts';
 import { AGES, both, type Age, type Pair, type SchemaChange } from './model.ts';
-import { LARGE_OBJECT, schemaObjects, THE_DATABASE, wordsOf, type SchemaObject } from './schema-objects.ts';
+import { LARGE_OBJECT, schemaObjects, THE_DATABASE, type SchemaObject } from './schema-objects.ts';
 import type { Side } from './sides.ts';
 
 export interface SchemaOptions {
@@ -12,8 +13,8 @@ export interface SchemaOptions {
 }
 
 /** The statements of an object, in a form that is the same whenever they mean the same. */
-function meaningOf(object: SchemaObject): string {
-  let words = wordsOf(object.sql, object);
+function meaningOf(object: SchemaObject, implied?: string[]): string {
+  let words = wordsOf(object, { implied, catalog: object.catalog });
   if (object.needs === THE_DATABASE) words = words.filter((_, at) => words[at - 1] !== 'database');
   if (!isPrivilege(object.type)) return words.join('\0');
   // Grants are listed in the order they were made. Each keeps the role that made it.
@@ -31,7 +32,11 @@ function meaningOf(object: SchemaObject): string {
 
 function sameDefinition(a: SchemaObject, b: SchemaObject): boolean {
   if (a.tablespace !== b.tablespace || a.accessMethod !== b.accessMethod) return false;
-  return (a.sql === b.sql && a.standardStrings === b.standardStrings) || meaningOf(a) === meaningOf(b);
+  if (a.sql === b.sql && a.standardStrings === b.standardStrings) return true;
+  // Old versions leave out the object's own schema. Between dumps that are alike in this, `public.f()` is not `f()`.
+  const alike = a.schema !== '' && !isAnnotation(a.type) && isQualified(a) === isQualified(b);
+  const implied = !alike ? undefined : isQualified(a) ? ['pg_catalog'] : [];
+  return meaningOf(a, implied) === meaningOf(b, implied);
 }
 
 function shown(object: SchemaObject | undefined, owners: boolean): string {

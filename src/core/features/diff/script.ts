@@ -14,7 +14,7 @@ import { withPartitionParents } from '../../script/family.ts';
 import { eachChange } from './changes.ts';
 import type { ComparedRows, Comparison, Pair } from './model.ts';
 import { sidesOf, type Side } from './sides.ts';
-import { countsText, subjectName } from './summary.ts';
+import { countsText, gapsOf, hasChanges, subjectName } from './summary.ts';
 import { TableScript } from './table-script.ts';
 import { isUnnamed } from './tables.ts';
 
@@ -125,14 +125,20 @@ async function* largeObjectStatements(
 }
 
 /** What keeps the script from making the old database equal to the new. */
-function omissions({ schema, data, gaps }: Comparison): string[] {
+function omissions(comparison: Comparison): string[] {
+  const { schema, data } = comparison;
   const left = data.flatMap((rows) => {
     const name = subjectName(rows);
+    if (rows.status === 'unpopulated') return [];
     if (rows.status !== 'compared') return `${name} is left out. ${rows.reason}`;
     if (isUnnamed(rows.columns)) return `${name} is left out. Neither dump names its columns.`;
     return rows.ignored.new.length > 0 ? `${name} gets no values for ${rows.ignored.new.join(', ')}.` : [];
   });
-  return [...gaps, ...(schema.length > 0 ? ['The schemas differ, and only data is changed.'] : []), ...left];
+  return [
+    ...gapsOf(comparison),
+    ...(schema.length > 0 ? ['The schemas differ, and only data is changed.'] : []),
+    ...left,
+  ];
 }
 
 /** One transaction that turns the data of the old dump into that of the new, in a database that holds the old. */
@@ -153,11 +159,17 @@ export async function* changeScript(
   const omitted = omissions(comparison);
   for (const message of omitted) job.onNotice?.({ code: 'left-out', message });
   const work = comparison.data.filter(
-    (rows): rows is ComparedRows => rows.status === 'compared' && !isUnnamed(rows.columns),
+    (rows): rows is ComparedRows =>
+      rows.status === 'compared' && hasChanges(rows) && !isUnnamed(rows.columns),
+  );
+  const refreshes = comparison.data.flatMap((view) =>
+    view.status === 'unpopulated'
+      ? `REFRESH MATERIALIZED VIEW ${quoteQualified(view.schema, view.name)}${view.side === 'new' ? ' WITH NO DATA' : ''};`
+      : [],
   );
   const about = `Turns the data of the old dump into that of the new${databases[0] ? `, in the database ${databases[0]}` : ''}.`;
   yield toUtf8([about, ...omitted].map(comment).join(''));
-  if (work.length === 0) {
+  if (work.length + refreshes.length === 0) {
     yield toUtf8(comment('There is nothing to change.'));
     return;
   }
@@ -179,5 +191,5 @@ export async function* changeScript(
           : largeObjectStatements(rows, sides.new, quiet);
     for await (const text of statements) if (text) yield toUtf8(text);
   }
-  yield toUtf8('\nCOMMIT;\n');
+  yield toUtf8(`\n${joinLines(refreshes)}COMMIT;\n`);
 }

@@ -24,6 +24,15 @@ function holdsRows(table: Table): boolean {
   return table.data.length > 0 || (table.kind === 'table' && !table.partitioned);
 }
 
+function subjectOf(side: Side, table: Table): DataSubject {
+  return {
+    kind: 'table',
+    database: side.databaseOf(table),
+    schema: table.schema || 'public',
+    name: table.name,
+  };
+}
+
 /** Tables by name, in the old dump's order: that of its data too, so it is read from front to back. */
 export function pairTables(sides: Pair<Side>, chosen: (table: Table) => boolean): TablePair[] {
   const pairs = new Map<string, TablePair>();
@@ -88,7 +97,7 @@ async function oneSided(
     throw error;
   }
   const reason = `Only in the ${age} dump, with ${plural(rows, 'row')}.`;
-  return { ...subject, status: age === 'new' ? 'added' : 'removed', side: age, reason };
+  return { ...subject, status: age === 'new' ? 'added' : 'removed', side: age, reason, rowCount: rows };
 }
 
 /** Nothing, if neither dump holds data of the table. */
@@ -99,13 +108,7 @@ export async function compareTable(
 ): Promise<DataDifference | undefined> {
   const [first, second] = AGES.filter((age) => pair[age]?.data.length);
   if (!first) return undefined;
-  const { schema, name } = pair[first]!;
-  const subject: DataSubject = {
-    kind: 'table',
-    database: sides[first].databaseOf(pair[first]!),
-    schema: schema || 'public',
-    name,
-  };
+  const subject = subjectOf(sides[first], pair[first]!);
   const jobs = comparer.jobsFor(subject);
   if (!second) return oneSided(sides, pair, first, subject, jobs[first]);
 
@@ -155,5 +158,32 @@ export async function compareTable(
         yield withColumns(named[age] === stored[age] ? batch : { ...batch, columns: named[age] }, columns);
       }
     },
+  });
+}
+
+/** A dump holds no rows of a materialized view, only whether a restore fills it. In the order of the new dump's REFRESHes. */
+export function compareMaterializedViews(
+  sides: Pair<Side>,
+  chosen: (view: Table) => boolean,
+): UncomparedRows[] {
+  const isSchemaOnly = ({ hasData, tables }: Side): boolean => !hasData && tables.some(holdsRows);
+  if (AGES.some((age) => sides[age].incomplete || isSchemaOnly(sides[age]))) return [];
+  const states = both((age) => {
+    const side = sides[age];
+    const byName = new Map<string, { view: Table; populated: boolean }>();
+    for (const entry of side.entries.filter(({ type }) => type.startsWith('MATERIALIZED VIEW'))) {
+      const identity = identityOf(side, entry);
+      const view = byName.get(identity)?.view ?? side.catalog.tableOf(entry);
+      byName.delete(identity);
+      const populated = !/\bWITH\s+NO\s+DATA\s*;/i.test(entry.text('sql'));
+      if (view?.definition && chosen(view)) byName.set(identity, { view, populated });
+    }
+    return byName;
+  });
+  return [...states.new].flatMap(([identity, { view, populated }]): UncomparedRows[] => {
+    if (states.old.get(identity)?.populated !== !populated) return [];
+    const side = populated ? 'old' : 'new';
+    const reason = `Not populated in the ${side} dump, as after REFRESH … WITH NO DATA.`;
+    return [{ ...subjectOf(sides.new, view), status: 'unpopulated', side, reason }];
   });
 }
