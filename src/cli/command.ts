@@ -26,8 +26,11 @@ export interface Console {
   job: Job & Required<Pick<Job, 'onNotice'>>;
   /** Whether the result goes to a terminal. */
   isTerminal: boolean;
-  /** Writes the result, once: to standard output, or whole to the file that `-f` names. */
-  output(result: string | ByteStream): Promise<void>;
+  /**
+   * Writes the result, once: to standard output, or whole to the file that `-f` names. Gives false if the
+   * reader closed the pipe. That is no error, so that the command can still give its verdict.
+   */
+  output(result: string | ByteStream): Promise<boolean>;
   /** Tells the user something on standard error. Control characters are shown escaped. */
   warn(message: string): void;
 }

@@ -30,6 +30,8 @@ void runCli(process.argv.slice(2), {
   },
   writeError(text) {
     progress?.clear();
+    // A reader that has left, as in `2>&1 | head`, must not change the exit status.
+    if (process.stderr.listenerCount('error') === 0) process.stderr.on('error', () => undefined);
     process.stderr.write(text);
   },
 }).then((status) => {

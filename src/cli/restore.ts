@@ -40,9 +40,11 @@ export async function runRestore(path: string, flags: RestoreFlags, console: Con
       }
       const write = flags.list ? writeListing : (await import('../core/script/script.ts')).writeScript;
       const text = write(archive, options, job);
-      await console.output(
+      const isWritten = await console.output(
         console.isTerminal ? (await import('./script-on-screen.ts')).onScreen(text) : text,
       );
+      // Known damage is otherwise thrown at the end of the text.
+      if (!isWritten && archive.problems[0]) throw archive.problems[0];
     } catch (error) {
       // A name that matches nothing is an answer, not a mistake in the command.
       if (!(error instanceof DumpError && error.code === 'not-found')) throw error;

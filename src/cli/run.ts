@@ -15,7 +15,7 @@ import { commandHelp, generalHelp } from './help.ts';
 export interface Terminal {
   job: Job;
   isTerminal: boolean;
-  writeOutput(pieces: ByteStream | Uint8Array[]): Promise<void>;
+  writeOutput(pieces: ByteStream): Promise<void>;
   writeError(text: string): void;
 }
 
@@ -29,7 +29,6 @@ export async function runCli(argv: string[], terminal: Terminal): Promise<number
   try {
     return await dispatch(argv, terminal, progress);
   } catch (thrown) {
-    if (errnoOf(thrown) === 'EPIPE') return 0;
     const error = systemError(thrown, 'write the output');
     if (error instanceof DumpError && error.code === 'cancelled') return EXIT_INTERRUPTED;
     terminal.writeError(explain(error));
@@ -43,7 +42,7 @@ async function dispatch(
   terminal: Terminal,
   progress: { wroteResult: boolean },
 ): Promise<number> {
-  const say = (text: string): Promise<number> => terminal.writeOutput([toUtf8(text)]).then(() => 0);
+  const say = (text: string): Promise<number> => writeUntilClosed(terminal, [toUtf8(text)]).then(() => 0);
   if (name === '--version' || name === '-V') return say(`dumpscope ${packageJson.version}\n`);
   if (name === 'help' && rest[0]) return dispatch([rest[0], '--help'], terminal, progress);
   if (name === '--help' || name === '-h' || name === 'help') return say(generalHelp());
@@ -72,18 +71,40 @@ async function dispatch(
     },
     isTerminal: terminal.isTerminal && file === undefined,
     warn,
-    output(result) {
+    async output(result) {
       progress.wroteResult = true;
       const pieces = typeof result === 'string' ? [toUtf8(result)] : result;
-      if (file === undefined) return terminal.writeOutput(pieces);
-      return writeFileAtomically(file, pieces, {
+      if (file === undefined) return writeUntilClosed(terminal, pieces);
+      await writeFileAtomically(file, pieces, {
         ...terminal.job,
         sources: args.map(dumpPathOf),
         overwrite: true,
       });
+      return true;
     },
   };
   return (await command.run(args, options, console)) || (isIncomplete ? 1 : 0);
+}
+
+/** Gives false if the reader closed the pipe, unless making the pieces had failed by then. */
+async function writeUntilClosed(terminal: Terminal, pieces: ByteStream | Uint8Array[]): Promise<boolean> {
+  const failures: unknown[] = [];
+  async function* watched(): ByteStream {
+    try {
+      yield* pieces;
+    } catch (error) {
+      failures.push(error);
+      throw error;
+    }
+  }
+  try {
+    await terminal.writeOutput(watched());
+    return true;
+  } catch (error) {
+    if (errnoOf(error) !== 'EPIPE') throw error;
+    if (failures.length > 0 && failures[0] !== error) throw failures[0];
+    return false;
+  }
 }
 
 function parse(

@@ -1,4 +1,5 @@
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
@@ -104,5 +105,26 @@ describe('the built command', () => {
       { encoding: 'utf8' },
     );
     expect(stderr).toBe('status 0\n');
+  });
+
+  const cut = corpusPath('damaged/cut-in-data-gzip.dump');
+  test.runIf(process.platform !== 'win32').each([
+    [1, 'verify', corpusPath('damaged/plain-cut.sql')],
+    [1, 'verify', cut, '--json'],
+    [2, 'verify', corpusPath('damaged/cut-in-header.dump'), '--json'],
+    [1, 'diff', shop, corpusPath('archives/pg18-none.dump'), '--schema-only'],
+    [1, 'sql', cut],
+    [1, 'sql', cut, '--salvage'],
+    [1, 'export', cut, '-t', 'orders'],
+    [1, 'list', corpusPath('damaged/plain-cut.sql')],
+    [1, 'tables', cut, '--rows'],
+    [0, 'search', shop, 'a'],
+    [0, 'sql', shop, '-t', 'nothing'],
+  ])('keeps the verdict %i of %s when both outputs are closed', async (verdict, ...args) => {
+    const child = spawn(process.execPath, [CLI, ...args, '--no-cache']);
+    child.stdout.destroy();
+    child.stderr.destroy();
+    expect((await once(child, 'exit'))[0]).toBe(verdict);
+    expect((await cli(...args)).status).toBe(verdict);
   });
 });

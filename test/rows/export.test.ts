@@ -81,6 +81,13 @@ test('nothing for a spreadsheet runs as a formula', async () => {
   expect(formatRows('tsv', options, rows)).toBe("'=a\n'@SUM(A1)\n-1.5\n'-1+1\na;=1\n");
 });
 
+test.each(['excel', 'tsv'])('%s says how many cells it guarded', async (format) => {
+  const guarded = (await run('-t', 'texts', '--format', format)).stdout.match(/(^|[,\t])"?'[\s=+@-]/gm);
+  const { status, stderr } = await run('-t', 'texts', '--format', format);
+  expect([status, stderr]).toEqual([0, expect.stringContaining(`' was put before ${guarded.length} cell`)]);
+  expect((await run('-t', 'texts', '--columns', 'id', '--format', format)).stderr).toBe('');
+});
+
 test('aligned text shows control characters', () => {
   const columns = [{ name: 'n', category: 'number' }, { name: 'body' }];
   expect(

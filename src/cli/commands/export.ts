@@ -73,8 +73,9 @@ export const command = defineCommand({
             format === 'parquet'
               ? exportParquet(await database(), archive, table, settings, job)
               : exportRows(archive, table, { ...settings, format }, job);
-          if (directory === undefined) await console.output(console.isTerminal ? forTerminal(rows) : rows);
-          else {
+          if (directory === undefined) {
+            if (!(await console.output(console.isTerminal ? forTerminal(rows) : rows))) break;
+          } else {
             await checkTarget(directory, { ...target, overwrite: true });
             await mkdir(directory, { recursive: true });
             await writeFileAtomically(join(directory, fileName(table)), rows, target);

@@ -76,8 +76,9 @@ export const command = defineCommand({
           } else if (finding.kind === 'definition' && place === 'rows') seen.hidden++;
           else {
             const found = (options.json ? asJson : asText)(finding).slice(0, limit - seen.shown);
+            seen.shown += found.length;
             yield toUtf8(found.map((line) => `${line}\n`).join(''));
-            if ((seen.shown += found.length) >= limit) return;
+            if (seen.shown >= limit) return;
           }
         }
         checkTables(archive, options);
