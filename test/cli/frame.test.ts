@@ -117,7 +117,7 @@ describe('the built command', () => {
     [1, 'sql', cut, '--salvage'],
     [1, 'export', cut, '-t', 'orders'],
     [1, 'list', corpusPath('damaged/plain-cut.sql')],
-    [1, 'tables', cut, '--rows'],
+    [1, 'tables', cut],
     [0, 'search', shop, 'a'],
     [0, 'sql', shop, '-t', 'nothing'],
   ])('keeps the verdict %i of %s when both outputs are closed', async (verdict, ...args) => {
