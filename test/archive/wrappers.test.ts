@@ -15,15 +15,7 @@ import { readAt } from '../../src/core/io/source.ts';
 import { StreamSource } from '../../src/core/io/stream-source.ts';
 import { openPath } from '../../src/node/open.ts';
 import { spool } from '../../src/node/spool.ts';
-import {
-  context,
-  corpusPath,
-  expectedRows,
-  hasReal,
-  openBytes,
-  openCorpus,
-  REAL,
-} from '../support/corpus.ts';
+import { context, corpusPath, expectedRows, openBytes, openCorpus } from '../support/corpus.ts';
 import { memorySource } from '../support/memory-source.ts';
 import { readRows } from '../support/rows.ts';
 import { noise, split } from '../support/synthetic.ts';
@@ -161,8 +153,12 @@ test('a zip64 file gives the rows of its original', async () => {
   ).toEqual(SHOP);
 });
 
-test.skipIf(!hasReal)('the dvdrental zip gives its payments', async () => {
-  expect((await rowsOf(openPath(join(REAL, 'dvd.zip'), { cache: false }))).payment).toHaveLength(14_596);
+test('a tar archive in a zip, as tutorials offer for download, gives its rows', async () => {
+  expect(await rowsOf(openBytes(zipOf({ 'shop.tar': read('wrapped/original/shop.tar') })))).toEqual(SHOP);
+});
+
+test('an archive with both COPY and INSERT data gives its rows', async () => {
+  expect(await rowsOf(openCorpus('rewritten/copy-and-insert'))).toEqual(SHOP);
 });
 
 test('text that only looks garbled in part is left as it is', async () => {

@@ -1,7 +1,6 @@
-import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { cli } from '../support/cli.ts';
-import { corpusPath, hasReal, REAL } from '../support/corpus.ts';
+import { corpusPath } from '../support/corpus.ts';
 
 const KITCHEN = 'archives/pg18-gzip.dump';
 const SAMPLES = ['bookshop.dump', 'bookshop-next-day.dump'].map((name) =>
@@ -9,7 +8,7 @@ const SAMPLES = ['bookshop.dump', 'bookshop-next-day.dump'].map((name) =>
 );
 
 async function diff(before, after, ...args) {
-  const paths = [before, after].map((path) => (path.startsWith(REAL) ? path : corpusPath(path)));
+  const paths = [before, after].map((path) => corpusPath(path));
   const { status, stdout, stderr } = await cli('diff', '--json', ...args, ...paths);
   if (status === 2) throw new Error(stderr);
   return { status, stderr, ...JSON.parse(stdout) };
@@ -147,20 +146,12 @@ describe('the command', () => {
   });
 });
 
-test.skipIf(!hasReal)('two real dumps of dvdrental differ in five rows', async () => {
-  const paths = [join(REAL, 'dvd-v112.dump'), join(REAL, 'dvd-v114.backup')];
-  const { tables } = await diff(paths[0], paths[1]);
-  expect(tables.map(({ name, added, removed, changed }) => [name, added, removed, changed]).sort()).toEqual([
-    ['country', 2, 0, 0],
-    ['customer', 0, 0, 1],
-    ['film', 0, 0, 2],
-  ]);
-  const { stdout } = await cli('diff', '--sql', ...paths);
+test('the script between the samples touches only the rows that differ', async () => {
+  const { stdout } = await cli('diff', '--sql', '-t', 'catalog.books', ...SAMPLES);
   expect(stdout.match(/(?<=VALUES \(|WHERE )[^,;]+/g)!.sort()).toEqual([
-    '110',
-    '111',
-    'customer_id = 524',
-    'film_id = 17',
-    'film_id = 2',
+    'id = 19',
+    'id = 2',
+    'id = 44',
+    'id = 7',
   ]);
 });

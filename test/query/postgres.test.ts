@@ -2,9 +2,9 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { corpusPath, hasReal, REAL } from '../support/corpus.ts';
+import { corpusPath, SAMPLE } from '../support/corpus.ts';
 import { Postgres } from '../support/postgres.ts';
-import { DVD_QUERIES, KITCHEN_QUERIES, LITERAL_QUERIES, LITERAL_TABLES } from './queries.ts';
+import { BOOKSHOP_QUERIES, KITCHEN_QUERIES, LITERAL_QUERIES, LITERAL_TABLES } from './queries.ts';
 import { openQueries } from './support.ts';
 
 let server: Postgres;
@@ -39,6 +39,4 @@ function agreesWithPostgres(pathOf: () => string, queries: string[], ...restoreO
 
 describe('kitchen', () => agreesWithPostgres(() => corpusPath('archives/pg18-gzip.dump'), KITCHEN_QUERIES));
 describe('literals', () => agreesWithPostgres(() => dumpOf(LITERAL_TABLES), LITERAL_QUERIES));
-describe.skipIf(!hasReal)('dvdrental', () =>
-  agreesWithPostgres(() => join(REAL, 'dvd-v114.backup'), DVD_QUERIES, '--no-owner'),
-);
+describe('bookshop', () => agreesWithPostgres(() => SAMPLE, BOOKSHOP_QUERIES, '--no-owner'));

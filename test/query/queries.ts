@@ -78,27 +78,27 @@ select id, coalesce(mood, 'sad') > 'ok' as filled, greatest(mood, 'ok') as lifte
   .trim()
   .split('\n');
 
-export const DVD_QUERIES = String.raw`
-select count(*), sum(amount) from payment
-select customer_id, count(*), sum(amount) from payment group by 1 order by 3 desc, 1 limit 10
-select c.name, count(*), round(avg(f.rental_rate)::numeric(10,4), 2) from film f join film_category using (film_id) join category c using (category_id) group by 1 order by 1
-select rating, count(*), min(length), max(replacement_cost) from film group by rating order by rating
-select count(*) from film where rating >= 'PG-13'
-select date_trunc('month', payment_date) as month, sum(amount) from payment group by 1 order by 1
-select rental_id, return_date - rental_date as kept from rental where customer_id = 148 order by kept desc, 1
-select rental_date::date as day, count(*), count(return_date) as back from rental group by 1 order by 1
-select feature, count(*) from (select unnest(special_features) as feature from film) f group by 1 order by 1
-select title, special_features from film where 'Trailers' = any(special_features) and special_features @> array['Commentaries'] order by 1
-select * from language where name = 'English'
-select first_name, picture from staff order by 1
-select f.title from film f where not exists (select 1 from inventory i where i.film_id = f.film_id) order by 1
-select co.country, string_agg(ci.city, ', ' order by ci.city) from country co left join city ci using (country_id) group by 1 order by 1
-select staff_id, extract(year from payment_date) as year, sum(amount), count(*) filter (where amount > 5) from payment group by rollup (1, 2) order by 1, 2
-select * from sales_by_film_category order by total_sales desc
-select * from sales_by_store order by 1
-select * from customer_list order by id
-select * from film order by film_id
-select * from address order by address2 desc, address_id
+export const BOOKSHOP_QUERIES = String.raw`
+select count(*), sum(amount) from sales.payments
+select customer_id, count(*), sum(total) from sales.orders group by 1 order by 3 desc, 1 limit 10
+select g.name, count(*), round(avg(b.price)::numeric(10,4), 2) from catalog.books b join catalog.book_authors a on a.book_id = b.id join catalog.genres g on g.id = b.genre_id group by 1 order by 1
+select binding, count(*), min(published), max(price) from catalog.books group by binding order by binding
+select count(*) from sales.orders where status >= 'shipped'
+select date_trunc('month', placed_at) as month, sum(total) from sales.orders group by 1 order by 1
+select id, timestamptz '2026-03-01 00:00+00' - placed_at as age from sales.orders where customer_id = 148 order by age desc, 1
+select placed_at::date as day, count(*), count(note) as noted from sales.orders group by 1 order by 1
+select tag, count(*) from (select unnest(tags) as tag from catalog.books) b group by 1 order by 1
+select id, tags from catalog.books where 'signed' = any(tags) or tags @> array['illustrated'] order by 1
+select * from catalog.publishers where country = 'DE' order by id
+select id, cover from catalog.books order by 1 limit 5
+select b.id from catalog.books b where not exists (select 1 from catalog.reviews r where r.book_id = b.id) order by 1
+select p.name, string_agg(g.name, ', ' order by g.name) from catalog.genres p left join catalog.genres g on g.parent_id = p.id group by 1 order by 1
+select method, extract(year from paid_on) as year, sum(amount), count(*) filter (where amount > 50) from sales.payments group by rollup (1, 2) order by 1, 2
+select * from sales.monthly_revenue order by revenue desc
+select * from warehouse.stock order by shelf desc, depot, book_id
+select * from sales.returns order by id
+select * from catalog.books order by id
+select * from sales.customers order by city desc, id
 `
   .trim()
   .split('\n');

@@ -1,9 +1,8 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { cli } from '../support/cli.ts';
-import { ARCHIVES, corpusPath, expectedOutput, hasReal, REAL } from '../support/corpus.ts';
+import { ARCHIVES, corpusPath, expectedOutput, OTHER_ARCHIVES } from '../support/corpus.ts';
 import { pgRestore } from '../support/postgres.ts';
 import { describeWithPostgres } from '../support/tools.ts';
 
@@ -29,12 +28,8 @@ test.each(RUNS)('$archive with $args', async (run) => {
 });
 
 describeWithPostgres('beside pg_restore', () => {
-  const real = ['nw-v110.backup', 'nw-v115.backup', 'dvd-v112.dump', 'dvd-v114.backup', 'babelfish-dir'];
   const own = ['pg18-statistics.dump', 'pg10-gzip.dump', 'pg18.tar', 'shop-dir-mixed', 'pg18-data-only.dump'];
-  const paths = [
-    ...own.map((name) => corpusPath('archives', name)),
-    ...(hasReal ? real.map((name) => join(REAL, name)) : []),
-  ];
+  const paths = [...own.map((name) => corpusPath('archives', name)), ...OTHER_ARCHIVES];
   const optionSets = [
     '-j2',
     '-l',

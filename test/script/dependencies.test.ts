@@ -1,11 +1,10 @@
-import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { catalogOf } from '../../src/core/catalog/catalog.ts';
 import { extractSql } from '../../src/core/script/extract.ts';
 import { quoteLiteral, quoteQualified } from '../../src/core/base/quoting.ts';
 import { openPath } from '../../src/node/open.ts';
 import { cli } from '../support/cli.ts';
-import { corpusPath, drain, hasReal, openBytes, REAL } from '../support/corpus.ts';
+import { corpusPath, drain, openBytes, SAMPLE } from '../support/corpus.ts';
 import { Postgres } from '../support/postgres.ts';
 import { describeWithPostgres } from '../support/tools.ts';
 
@@ -83,11 +82,7 @@ describeWithPostgres('extracting with dependencies', () => {
     120_000,
   );
 
-  test.runIf(hasReal)(
-    'every table of the DVD rental loads',
-    () => expectEveryTableToLoad(join(REAL, 'dvd-v114.backup'), pg.restore(join(REAL, 'dvd-v114.backup'))),
-    120_000,
-  );
+  test('every table of the sample loads', () => expectEveryTableToLoad(SAMPLE, pg.restore(SAMPLE)));
 
   test('brings the tables that keys refer to, through a cycle', async () => {
     const { bytes, stderr } = await cli('sql', '-t', 'teams', '--with-referenced', KITCHEN);

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { searchInterruptibly } from '../../src/node/search.ts';
 import { cli } from '../support/cli.ts';
-import { corpusPath, expectedRows, hasReal, openBytes, openCorpus, REAL } from '../support/corpus.ts';
+import { corpusPath, expectedRows, openBytes, openCorpus, SAMPLE } from '../support/corpus.ts';
 import { withPassword } from '../views/dumps.ts';
 
 const SHOP = corpusPath('wrapped/original/shop.dump');
@@ -138,8 +138,8 @@ test('a runaway expression leaves this thread free, and can be stopped', async (
   await expect(findings.next()).rejects.toMatchObject({ code: 'cancelled' });
 });
 
-test.skipIf(!hasReal)("finds one customer's email in one cell", async () => {
-  expect(await search(join(REAL, 'dvd-v114.backup'), 'eleanor.hunt@sakilacustomer.org')).toMatchObject([
-    { schema: 'public', table: 'customer', column: 'email' },
+test("finds one customer's email in one cell", async () => {
+  expect(await search(SAMPLE, 'ines.petrescu2@example.org')).toMatchObject([
+    { schema: 'sales', table: 'customers', column: 'email', row: 2 },
   ]);
 });

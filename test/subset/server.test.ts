@@ -1,8 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { ROOT } from '../../scripts/lib/paths.js';
-import { corpusPath, hasReal, REAL } from '../support/corpus.ts';
+import { corpusPath, SAMPLE } from '../support/corpus.ts';
 import { Postgres } from '../support/postgres.ts';
 import { describeWithPostgres } from '../support/tools.ts';
 import { allRows, FOREIGN_KEYS, loadAndAsk, runAsClerk, subsetOf } from './support.ts';
@@ -32,31 +30,13 @@ describeWithPostgres('subsets in a real server', () => {
     }
   }
 
-  test.runIf(hasReal)(
-    'a customer of the DVD rental loads, and can be put back',
-    { timeout: 120_000 },
-    async () => {
-      const path = join(REAL, 'dvd-v114.backup');
-      const subset = await subsetOf(readFileSync(path), 'customer', 'customer_id = 148');
-      const hers = ['rental', 'payment'].map(
-        (table) => `SELECT count(*) FROM public.${table} WHERE customer_id = 148;`,
-      );
-      expect(ask(subset, hers.join('') + FOREIGN_KEYS)).toBe('46\n45\n12|12');
-      const deletion = ['payment', 'rental', 'customer'].map(
-        (table) => `DELETE FROM ${table} WHERE customer_id = 148`,
-      );
-      expectToPutBack(pg.restore(path), subset, deletion.join(';'));
-    },
-  );
-
   test('a customer of the sample loads, and can be put back', { timeout: 120_000 }, async () => {
-    const path = join(ROOT, 'media/sample/bookshop.dump');
-    const live = pg.restore(path, '-O');
+    const live = pg.restore(SAMPLE, '-O');
     const id = pg.psql(
       live,
       'SELECT min(customer_id) FROM sales.orders JOIN sales.returns ON order_id = orders.id JOIN catalog.reviews USING (customer_id)',
     );
-    const subset = await subsetOf(readFileSync(path), 'customers', `id = ${id}`);
+    const subset = await subsetOf(readFileSync(SAMPLE), 'customers', `id = ${id}`);
     const spent = `SELECT count(*), sum(amount) FROM sales.payments JOIN sales.orders ON id = order_id WHERE customer_id = ${id};`;
     pg.psql(
       'postgres',

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { openDump } from '../../src/core/archive/open.ts';
@@ -11,9 +11,12 @@ export const CORPUS = join(import.meta.dirname, '../corpus');
 export const corpusPath = (...parts) => join(CORPUS, ...parts);
 export const ARCHIVES = readdirSync(corpusPath('archives')).map((name) => `archives/${name}`);
 
-/** Dumps that other people made. They are not part of the project, so tests that use them skip without them. */
-export const REAL = join(import.meta.dirname, '../../../shared/real');
-export const hasReal = existsSync(REAL);
+export const SAMPLE = join(import.meta.dirname, '../../media/sample/bookshop.dump');
+
+/** Sound archives without stored expectations: the rewritten ones, and any in the folder that DUMPSCOPE_TEST_DUMPS names. */
+export const OTHER_ARCHIVES = [corpusPath('rewritten'), process.env.DUMPSCOPE_TEST_DUMPS]
+  .flatMap((folder) => (folder ? readdirSync(folder).map((name) => join(folder, name)) : []))
+  .filter((path) => !path.endsWith('.md'));
 
 export const context = { createDecoder, store: NO_STORE };
 

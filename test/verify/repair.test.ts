@@ -21,7 +21,7 @@ import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } fr
 import { openPath } from '../../src/node/open.ts';
 import { repairDump } from '../../src/node/repair.ts';
 import { cli } from '../support/cli.ts';
-import { corpusPath, expectedOutput, expectedRows, hasReal, REAL } from '../support/corpus.ts';
+import { corpusPath, expectedOutput, expectedRows } from '../support/corpus.ts';
 import { pgRestore, Postgres } from '../support/postgres.ts';
 import { buildArchive } from '../support/synthetic.ts';
 import { describeWithPostgres } from '../support/tools.ts';
@@ -209,9 +209,10 @@ describeWithPostgres('with the real pg_restore', () => {
     expect(scriptOf(out).equals(expectedOutput(`archives/${name}`, 'sql'))).toBe(true);
   });
 
-  test.skipIf(!hasReal)('a version 1.10 archive gives the same SQL', async () => {
-    await repair(join(REAL, 'nw-v110.backup'));
-    expect(scriptOf(out).equals(scriptOf(join(REAL, 'nw-v110.backup')))).toBe(true);
+  test.each(['1.10', '1.11'])('a version %s archive gives the same SQL', async (version) => {
+    const path = corpusPath(`rewritten/v${version}.dump`);
+    expect((await repair(path)).status).toBe(0);
+    expect(scriptOf(out).equals(scriptOf(path))).toBe(true);
   });
 
   test.each([

@@ -7,7 +7,7 @@ import { describe, expect, test } from 'vitest';
 import { ValueCheck } from '../../src/core/features/verify/value-check.ts';
 import { verifyDump } from '../../src/core/features/verify/verify.ts';
 import { cli } from '../support/cli.ts';
-import { ARCHIVES, corpusPath, hasReal, openBytes, REAL } from '../support/corpus.ts';
+import { ARCHIVES, corpusPath, openBytes, OTHER_ARCHIVES } from '../support/corpus.ts';
 import { buildArchive } from '../support/synthetic.ts';
 
 const read = (path) => readFileSync(corpusPath(path));
@@ -55,7 +55,7 @@ const filesIn = (folder) =>
 const SOUND = [
   ...ARCHIVES.map((path) => corpusPath(path)),
   ...['plain', 'wrapped', 'wrapped/original', 'damaged/original'].flatMap(filesIn),
-  ...(hasReal ? readdirSync(REAL).flatMap((name) => (name === 'README.md' ? [] : join(REAL, name))) : []),
+  ...OTHER_ARCHIVES,
 ];
 
 test.each(SOUND)('%s is sound', async (path) => {
