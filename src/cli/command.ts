@@ -27,7 +27,7 @@ export interface Console {
   /** Whether the result goes to a terminal. */
   isTerminal: boolean;
   /**
-   * Writes the result, once: to standard output, or whole to the file that `-f` names. Gives false if the
+   * Writes the result, once: to standard output, escaped for a terminal, or whole to the file that `-f` names. Gives false if the
    * reader closed the pipe. That is no error, so that the command can still give its verdict.
    */
   output(result: string | ByteStream): Promise<boolean>;
@@ -44,7 +44,8 @@ export interface Command<Specs extends OptionSpecs = OptionSpecs> {
   /** Shown under the usage line. */
   description: string;
   options: Specs;
-  run(args: string[], options: OptionValues<Specs>, console: Console): Promise<ExitStatus>;
+  /** `order` has the long name of each option as it was given, for options that belong to an earlier one. */
+  run(args: string[], options: OptionValues<Specs>, console: Console, order: string[]): Promise<ExitStatus>;
 }
 
 export function defineCommand<const Specs extends OptionSpecs>(command: Command<Specs>): Command<Specs> {

@@ -11,6 +11,7 @@ import { errnoOf, systemError } from '../node/system-error.ts';
 import type { Command, Console, OptionSpecs, OptionValues } from './command.ts';
 import { COMMANDS } from './commands.ts';
 import { commandHelp, generalHelp } from './help.ts';
+import { forTerminal } from './text.ts';
 
 export interface Terminal {
   job: Job;
@@ -55,7 +56,7 @@ async function dispatch(
     throw new DumpError('usage', `There is no command "${name}".`, { hint: 'See "dumpscope --help".' });
 
   const { command } = await listing.load();
-  const { args, options } = parse(name, command, rest);
+  const { args, options, order } = parse(name, command, rest);
   if (options.help) return say(commandHelp(name, command));
 
   const file = typeof options.file === 'string' && options.file !== '-' ? options.file : undefined;
@@ -83,7 +84,7 @@ async function dispatch(
       return true;
     },
   };
-  return (await command.run(args, options, console)) || (isIncomplete ? 1 : 0);
+  return (await command.run(args, options, console, order)) || (isIncomplete ? 1 : 0);
 }
 
 /** Gives false if the reader closed the pipe, unless making the pieces had failed by then. */
@@ -98,7 +99,7 @@ async function writeUntilClosed(terminal: Terminal, pieces: ByteStream | Uint8Ar
     }
   }
   try {
-    await terminal.writeOutput(watched());
+    await terminal.writeOutput(terminal.isTerminal ? forTerminal(watched()) : watched());
     return true;
   } catch (error) {
     if (errnoOf(error) !== 'EPIPE') throw error;
@@ -111,7 +112,7 @@ function parse(
   name: string,
   command: Command,
   argv: string[],
-): { args: string[]; options: OptionValues<OptionSpecs> } {
+): { args: string[]; options: OptionValues<OptionSpecs>; order: string[] } {
   const hint = `See "dumpscope ${name} --help".`;
   const specs = Object.entries<OptionSpecs[string]>({ help: { short: 'h' }, ...command.options });
   const options = Object.fromEntries(
@@ -122,7 +123,7 @@ function parse(
   );
   let parsed;
   try {
-    parsed = parseArgs({ args: argv, options, allowPositionals: true });
+    parsed = parseArgs({ args: argv, options, allowPositionals: true, tokens: true });
   } catch (error) {
     throw new DumpError(
       'usage',
@@ -130,7 +131,7 @@ function parse(
       { hint },
     );
   }
-  const { positionals, values } = parsed;
+  const { positionals, values, tokens } = parsed;
   const missing = command.arguments.filter((argument) => !argument.startsWith('['))[positionals.length];
   const extra = positionals[command.arguments.length];
   if (!values.help && (missing ?? extra) !== undefined) {
@@ -138,7 +139,8 @@ function parse(
       hint,
     });
   }
-  return { args: positionals, options: values as OptionValues<OptionSpecs> };
+  const order = tokens.flatMap((token) => (token.kind === 'option' ? token.name : []));
+  return { args: positionals, options: values as OptionValues<OptionSpecs>, order };
 }
 
 function explain(error: unknown): string {

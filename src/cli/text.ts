@@ -1,4 +1,4 @@
-import { fromUtf8, toUtf8 } from '../core/base/bytes.ts';
+import { toUtf8 } from '../core/base/bytes.ts';
 import type { DumpError } from '../core/base/errors.ts';
 import { printable } from '../core/base/printable.ts';
 import type { ByteStream } from '../core/base/streams.ts';
@@ -17,10 +17,10 @@ export function alignColumns(
   return shown.map((row) => `${row.map(pad).join('  ').trimEnd()}\n`).join('');
 }
 
-/** JSON leaves C1 controls as they are, and some terminals obey them. */
+/** JSON leaves C1 controls and direction marks as they are, and terminals obey them. */
 export function toJson(value: unknown, indent = 2): string {
-  const escape = (character: string): string => `\\u00${character.charCodeAt(0).toString(16)}`;
-  return `${JSON.stringify(value, null, indent).replace(/[\x7f-\x9f]/g, escape)}\n`;
+  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return `${JSON.stringify(value, null, indent).replace(/[\x7f-\x9f\p{Bidi_Control}\u2028\u2029]/gu, escape)}\n`;
 }
 
 /** How damage appears in every `--json` result. */
@@ -28,7 +28,9 @@ export function problemJson({ code, message, details }: DumpError): object {
   return { code, message, offset: details.offset, file: details.file, entry: details.entry?.id };
 }
 
-/** Each piece ends with a row, so no character is split. */
+/** Shows control characters as escapes, so that no text from a dump can drive the terminal. */
 export async function* forTerminal(pieces: ByteStream): ByteStream {
-  for await (const piece of pieces) yield toUtf8(fromUtf8(piece).replace(/[^\t\n]+/g, printable));
+  const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
+  for await (const piece of pieces)
+    yield toUtf8(decoder.decode(piece, { stream: true }).replace(/[^\t\n]+/g, printable));
 }

@@ -132,12 +132,33 @@ describe('dumpscope subset', () => {
   test('gives the counts alone', async () => {
     expect(await cli(...bo, '--dry-run')).toMatchObject({
       stdout: expect.stringMatching(/^Table/),
-      stderr: '',
+      stderr: expect.stringMatching(/^.*1 more row of app\.people than the 1 chosen: 1 is needed.*\n$/),
     });
     expect(JSON.parse((await cli(...bo, '--json')).stdout)).toEqual([
       { schema: 'app', name: 'people', rows: 2, chosen: 1, referring: 0, needed: 1 },
       { schema: 'app', name: 'teams', rows: 1, chosen: 0, referring: 0, needed: 1 },
     ]);
+  });
+
+  const saas = ['subset', corpusPath('saas/saas.dump'), '--json'];
+
+  test.each([
+    ['-t feature_flags -t schema_migrations', { feature_flags: 2, schema_migrations: 2 }],
+    ['-t api_tokens --where id=1 -t feature_flags', { api_tokens: 1, feature_flags: 2 }],
+    ['-t api_tokens --where id<3 -t comments --where id=1', { api_tokens: 2, comments: 1 }],
+    ['-t api_tokens -t comments --where user_id=1', { api_tokens: 1, comments: 3 }],
+    ['-t comments --where id<3 -t comments --where id>1 --where id<5', { comments: 4 }],
+    ['-t users --where id=240 -t tenants --where id=2', { users: 1, tenants: 1 }],
+  ])('starts from every table of %s', async (args, expected) => {
+    const counts = JSON.parse((await cli(...saas, ...args.split(' '))).stdout).filter(({ chosen }) => chosen);
+    expect(Object.fromEntries(counts.map(({ name, chosen }) => [name, chosen]))).toEqual(expected);
+  });
+
+  test('says when other tenants come along', async () => {
+    expect((await cli(...saas, '-t', 'tenants', '--where', 'id = 3')).stderr).toContain(
+      'This holds 3 more rows of public.tenants than the 1 chosen: 2 refer to the rows taken, so all that refers to them is taken too; 1 is needed by the rows taken. The table refers to itself through referred_by.',
+    );
+    expect((await cli(...saas, '-t', 'tenants', '--where', 'id = 2')).stderr).toBe('');
   });
 
   test('exits with 1 and leaves no file when no row matches', async () => {

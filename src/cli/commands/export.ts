@@ -11,7 +11,6 @@ import { checkTarget, writeFileAtomically } from '../../node/output.ts';
 import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS, wholeNumber, withDump } from '../common-options.ts';
 import { FILE_FORMATS, MEMORY_OPTION, parseFileFormat, withDatabase } from '../database-options.ts';
-import { forTerminal } from '../text.ts';
 
 export const command = defineCommand({
   arguments: ['FILE'],
@@ -74,7 +73,7 @@ export const command = defineCommand({
               ? exportParquet(await database(), archive, table, settings, job)
               : exportRows(archive, table, { ...settings, format }, job);
           if (directory === undefined) {
-            if (!(await console.output(console.isTerminal ? forTerminal(rows) : rows))) break;
+            if (!(await console.output(rows))) break;
           } else {
             await checkTarget(directory, { ...target, overwrite: true });
             await mkdir(directory, { recursive: true });

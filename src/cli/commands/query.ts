@@ -6,7 +6,6 @@ import { SqlError } from '../../core/features/query/sql-error.ts';
 import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS, withDump } from '../common-options.ts';
 import { FILE_FORMATS, MEMORY_OPTION, parseFileFormat, withDatabase } from '../database-options.ts';
-import { forTerminal } from '../text.ts';
 
 export const command = defineCommand({
   arguments: ['FILE', 'SQL'],
@@ -27,7 +26,7 @@ export const command = defineCommand({
           throw error instanceof SqlError ? withPosition(error, sql!) : error;
         });
         const rows = writeRelation(result, format, job);
-        await console.output(isTerminal ? forTerminal(rows) : rows);
+        await console.output(rows);
         notices.forEach(job.onNotice);
         return 0 as const;
       }),

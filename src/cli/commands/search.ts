@@ -11,6 +11,7 @@ import type { Finding } from '../../core/features/search/search.ts';
 import { searchInterruptibly } from '../../node/search.ts';
 import { defineCommand, type OptionValues } from '../command.ts';
 import { DUMP_OPTIONS, withDump, wholeNumber } from '../common-options.ts';
+import { toJson } from '../text.ts';
 
 const OPTIONS = {
   'ignore-case': { short: 'i', help: 'Ignore letter case' },
@@ -112,11 +113,11 @@ function tableFilter(archive: Archive, options: Options): (table: Table) => bool
 function asJson(finding: Matches): string[] {
   if (finding.kind === 'definition') {
     const { id, type, database, schema, name } = finding.entry;
-    return [JSON.stringify({ database, id, type, schema, name, value: finding.value })];
+    return [toJson({ database, id, type, schema, name, value: finding.value }, 0).trimEnd()];
   }
   const { database, schema, name: table } = finding.table;
   return finding.hits.map(({ column, row, value }) =>
-    JSON.stringify({ database, schema, table, column, row: row + 1, value }),
+    toJson({ database, schema, table, column, row: row + 1, value }, 0).trimEnd(),
   );
 }
 

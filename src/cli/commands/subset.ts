@@ -12,7 +12,12 @@ import { DUMP_OPTIONS, withDump } from '../common-options.ts';
 import { alignColumns, toJson } from '../text.ts';
 
 const OPTIONS = {
-  table: { short: 't', value: 'TABLE', help: 'The table to start from, as name or schema.name' },
+  table: {
+    short: 't',
+    value: 'TABLE',
+    multiple: true,
+    help: 'A table to start from, as name or schema.name; may be repeated',
+  },
   schema: { short: 'n', value: 'SCHEMA', help: 'Its schema' },
   where: {
     value: 'COND',
@@ -35,9 +40,9 @@ type Options = OptionValues<typeof OPTIONS>;
 export const command = defineCommand({
   arguments: ['FILE'],
   description:
-    'Writes the chosen rows, the rows that refer to them, and the rows that all those need, as SQL that loads.',
+    'Writes the chosen rows, the rows that refer to them, and the rows that all those need, as SQL that loads.\nIn "-t A --where X -t B", X is for A alone. In "-t A -t B --where X", it is for both.',
   options: OPTIONS,
-  async run([path], options, console) {
+  async run([path], options, console, order) {
     if (options.table === undefined) throw new DumpError('usage', 'Name the table to start from with -t.');
     if (path === STANDARD_INPUT) {
       throw new DumpError('not-seekable', 'Following keys goes back and forth in the dump.', {
@@ -45,19 +50,39 @@ export const command = defineCommand({
       });
     }
     return withDump(path!, options, console, async ({ archive }) => {
-      const subset = await search(archive, options, console);
+      const subset = await search(archive, conditionsByTable(options, order), options, console);
       return subset ? write(subset, options, console) : 1;
     });
   },
 });
 
+/** A condition belongs to the table before it, unless none stands between two tables: then it is for all. */
+function conditionsByTable({ table: tables = [], where = [] }: Options, order: string[]): string[][] {
+  let latest = -1;
+  const owners = order.flatMap((name) => {
+    if (name === 'table') latest++;
+    return name === 'where' ? latest : [];
+  });
+  const shared = owners.every((owner) => owner < 0 || owner === tables.length - 1);
+  return tables.map((_, table) => where.filter((_, at) => shared || owners[at]! < 0 || owners[at] === table));
+}
+
 /** Damage that the search meets is an answer, as it is for the commands that meet it while they write. */
-async function search(archive: Archive, options: Options, console: Console): Promise<Subset | undefined> {
-  const where = options.where?.map(parseCondition);
+async function search(
+  archive: Archive,
+  conditions: string[][],
+  options: Options,
+  console: Console,
+): Promise<Subset | undefined> {
+  const where = conditions.map((texts) => texts.map(parseCondition));
   try {
     await loadWhole(archive, console.job);
-    const table = catalogOf(archive).find({ table: options.table!, schema: options.schema });
-    return await findSubset(archive, { table, where, withChildren: options['with-children'] }, console.job);
+    const starts = options.table!.map((name, at) => ({
+      table: catalogOf(archive).find({ table: name, schema: options.schema }),
+      where: where[at],
+      withChildren: options['with-children'],
+    }));
+    return await findSubset(archive, starts, console.job);
   } catch (error) {
     if (!isDamage(error)) throw error;
     console.warn(`error: ${error.describe()} [${error.code}]`);
@@ -74,7 +99,7 @@ async function write(subset: Subset, options: Options, console: Console): Promis
   if (options.json) await console.output(toJson(counts.map(countJson)));
   else if (found && countsOnly) await console.output(countTable(counts));
   else if (found) for (const line of countTable(counts).trimEnd().split('\n')) console.warn(line);
-  if (!found) console.warn(`No row of ${options.table} matches.`);
+  if (!found) console.warn(`No row of ${options.table!.join(' or ')} matches.`);
   subset.notices.forEach(job.onNotice);
   if (!found || countsOnly) return found ? 0 : 1;
 
@@ -82,6 +107,7 @@ async function write(subset: Subset, options: Options, console: Console): Promis
     noOwner: options['no-owner'],
     noPrivileges: options['no-privileges'],
     noTablespaces: options['no-tablespaces'],
+    utf8: console.isTerminal,
     restrictKey: options['restrict-key'],
   };
   await console.output(options['data-only'] ? dataScript(subset, job) : schemaScript(subset, settings, job));

@@ -90,7 +90,10 @@ function askForForm(
 ): Promise<boolean | undefined> {
   const rows = counts.reduce((sum, count) => sum + count.rows, 0);
   const separator = (label: string): Item => ({ label, kind: vscode.QuickPickItemKind.Separator });
-  const warnings = notices.map(({ message }) => ({ label: '$(warning) Incomplete', detail: inert(message) }));
+  const warnings = notices.map(({ code, message }) => ({
+    label: `$(warning) ${code === 'more-rows' ? 'More Than Was Chosen' : 'Incomplete'}`,
+    detail: inert(message),
+  }));
   const pick = vscode.window.createQuickPick<Item>();
   pick.title = `${TITLE}: ${plural(rows, 'row')} of ${plural(counts.length, 'table')}`;
   pick.placeholder = 'Which form should the SQL take?';

@@ -25,7 +25,6 @@ export function checkConditions(archive: Archive, { table, where = [] }: Start):
 /** Picks the rows to start from. It must see all batches of `entries`, in order. */
 export class Chooser {
   readonly entries: Entry[];
-  readonly counts = new Map<Entry, number>();
   private seen = 0;
 
   constructor(
@@ -39,12 +38,11 @@ export class Chooser {
   }
 
   /** Positions in the batch. */
-  choose({ bytes, columns, count, origin: { entry } }: RawBatch): ReadonlySet<number> {
+  choose({ bytes, columns, count }: RawBatch): number[] {
     const { table, where = [], places } = this.start;
     const { positions } = createFilter(catalogOf(this.archive), table, columns, where)(bytes);
     const chosen = places ? positions.filter((position) => places.has(this.seen + position)) : positions;
     this.seen += count;
-    this.counts.set(entry, (this.counts.get(entry) ?? 0) + chosen.length);
-    return new Set(chosen);
+    return chosen;
   }
 }

@@ -1,7 +1,7 @@
 import type { Archive } from '../../archive/archive.ts';
 import type { Entry } from '../../archive/entry.ts';
 import type { Notice } from '../../base/errors.ts';
-import { plural } from '../../base/format.ts';
+import { formatCount, plural } from '../../base/format.ts';
 import { throwIfCancelled, type Job } from '../../base/job.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { ForeignKey, Table } from '../../catalog/model.ts';
@@ -56,14 +56,19 @@ export interface Subset {
  */
 export async function findSubset(
   archive: Archive,
-  start: Start,
+  from: Start | readonly Start[],
   job: Job = {},
   limits: Limits = LIMITS,
 ): Promise<Subset> {
   await loadWhole(archive, job);
-  const chooser = new Chooser(archive, start);
-  const traversal = new KeyTraversal(archive, chooser.entries, limits, job);
-  for (const entry of chooser.entries) await traversal.walkers.get(entry)!.pass('down', job, chooser);
+  const starts = [from].flat();
+  const choosers = new Map<Entry, Chooser[]>();
+  for (const chooser of starts.map((start) => new Chooser(archive, start))) {
+    for (const entry of chooser.entries) append(choosers, entry, chooser);
+  }
+  const entries = archive.entries.filter((entry) => choosers.has(entry));
+  const traversal = new KeyTraversal(archive, entries, limits, job);
+  for (const entry of entries) await traversal.walkers.get(entry)!.pass('down', job, choosers.get(entry));
   await traversal.spread('down');
   const below = new Map([...traversal.walkers].map(([entry, { taken }]) => [entry, taken.count]));
   await traversal.spread('up');
@@ -71,14 +76,13 @@ export async function findSubset(
   const reached = archive.entries.flatMap((entry) => traversal.walkers.get(entry)?.taken ?? []);
   const parts = reached.filter(({ count }) => count > 0);
   const brokenKeys = traversal.brokenKeys(parts);
-  return {
-    archive,
-    counts: countsOf(parts, chooser.counts, below),
-    parts,
-    usedKeys: traversal.links.filter((link) => link.used).map((link) => link.key),
-    brokenKeys,
-    notices: noticesOf(start, brokenKeys, traversal.unfollowed, parts),
-  };
+  const counts = countsOf(parts, traversal.walkers, below);
+  const usedKeys = traversal.links.filter((link) => link.used).map((link) => link.key);
+  const notices = [
+    ...counts.flatMap((count) => moreRowsNotice(count, usedKeys) ?? []),
+    ...noticesOf(starts, brokenKeys, traversal.unfollowed, parts),
+  ];
+  return { archive, counts, parts, usedKeys, brokenKeys, notices };
 }
 
 /** Foreign keys come last in a dump, so one that has lost entries would give too few rows. */
@@ -157,14 +161,14 @@ class KeyTraversal {
 
 function countsOf(
   parts: readonly TakenRows[],
-  chosenOf: ReadonlyMap<Entry, number>,
+  walkers: ReadonlyMap<Entry, Walker>,
   belowOf: ReadonlyMap<Entry, number>,
 ): TableCount[] {
   const counts = new Map<Table, TableCount>();
   for (const taken of parts) {
     const table = rootOf(taken.table);
     const count = counts.get(table) ?? { table, rows: 0, chosen: 0, referring: 0, needed: 0 };
-    const [chosen, below] = [chosenOf.get(taken.entry) ?? 0, belowOf.get(taken.entry)!];
+    const [chosen, below] = [walkers.get(taken.entry)!.chosen, belowOf.get(taken.entry)!];
     count.rows += taken.count;
     count.chosen += chosen;
     count.referring += below - chosen;
@@ -175,8 +179,26 @@ function countsOf(
   return [...counts.values()].sort((a, b) => rank(a) - rank(b));
 }
 
+/** Whoever asks for one customer does not expect a second, least of all with everything that belongs to it. */
+function moreRowsNotice(count: TableCount, usedKeys: readonly ForeignKey[]): Notice | undefined {
+  const { table, rows, chosen, referring, needed } = count;
+  if (chosen === 0 || rows === chosen) return undefined;
+  const own = usedKeys.filter((key) => rootOf(key.table) === table && rootOf(key.target!) === table);
+  const reasons = [
+    referring > 0 &&
+      `${plural(referring, 'refers', 'refer')} to the rows taken, so all that refers to ${referring === 1 ? 'it' : 'them'} is taken too`,
+    needed > 0 && `${plural(needed, 'is', 'are')} needed by the rows taken`,
+  ];
+  const keys =
+    own.length > 0
+      ? ` The table refers to itself through ${own.map((key) => key.columns.join(', ')).join(' and ')}.`
+      : '';
+  const message = `This holds ${plural(rows - chosen, 'more row')} of ${table.qualifiedName} than the ${formatCount(chosen)} chosen: ${reasons.filter(Boolean).join('; ')}.${keys}`;
+  return { code: 'more-rows', message };
+}
+
 function noticesOf(
-  { table, withChildren }: Start,
+  starts: readonly Start[],
   brokenKeys: readonly BrokenKey[],
   unfollowed: readonly BrokenKey[],
   parts: readonly TakenRows[],
@@ -191,13 +213,15 @@ function noticesOf(
     const message = `${part.table.qualifiedName} has bytes that cannot be read as text. They are written as escapes such as \\xE9, for a database in the dump's encoding.`;
     notices.push({ code: 'undecoded', message });
   }
-  if (!table.definition) {
-    const message = `The dump has no definition of ${table.qualifiedName}, and so names none of its foreign keys.`;
-    notices.push({ code: 'no-definition', message });
-  }
-  if (!withChildren && !table.partitioned && table.children.length > 0) {
-    const message = `No rows were chosen from the ${plural(table.children.length, 'child table')} of ${table.qualifiedName}.`;
-    notices.push({ code: 'children', message });
+  for (const { table, withChildren } of starts) {
+    if (!table.definition) {
+      const message = `The dump has no definition of ${table.qualifiedName}, and so names none of its foreign keys.`;
+      notices.push({ code: 'no-definition', message });
+    }
+    if (!withChildren && !table.partitioned && table.children.length > 0) {
+      const message = `No rows were chosen from the ${plural(table.children.length, 'child table')} of ${table.qualifiedName}.`;
+      notices.push({ code: 'children', message });
+    }
   }
   return notices;
 }

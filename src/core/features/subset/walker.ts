@@ -32,6 +32,8 @@ const LOOKUPS_PER_TURN = 4096;
 
 /** Finds the rows of one `TABLE DATA` entry that the rows taken elsewhere, or in it, lead to. */
 export class Walker {
+  /** How many rows the choosers picked. */
+  chosen = 0;
   private passes = 0;
   private readonly keyColumns: string[];
   private readonly ends: Record<Direction, End[]>;
@@ -76,7 +78,7 @@ export class Walker {
   }
 
   /** Reads all rows, to the end, so that a checksum has vouched for those that are taken. */
-  async pass(direction: Direction, job: Job, chooser?: Chooser): Promise<void> {
+  async pass(direction: Direction, job: Job, choosers: readonly Chooser[] = []): Promise<void> {
     const { taken, memory } = this;
     const ends = this.ends[direction];
     for (const end of ends) end.seen = end.values.list.length;
@@ -94,7 +96,9 @@ export class Walker {
       cursor ??= new RowCursor(positionsOf(taken.table, batch.columns, this.keyColumns));
       taken.columns = batch.columns;
       taken.undecoded ||= batch.undecoded;
-      this.scanBatch(batch, cursor, active, chooser?.choose(batch), window);
+      const chosen = new Set(choosers.flatMap((chooser) => chooser.choose(batch)));
+      this.chosen += chosen.size;
+      this.scanBatch(batch, cursor, active, chosen, window);
     }
     if (!window) return;
     if (window.firstRow > 0) return this.lookUpInPart(window, ends, job);
@@ -108,10 +112,10 @@ export class Walker {
     { bytes, firstRow, count }: RawBatch,
     cursor: RowCursor,
     ends: readonly End[],
-    chosen: ReadonlySet<number> | undefined,
+    chosen: ReadonlySet<number>,
     window: KeyWindow | undefined,
   ): void {
-    if (!window && ends.length === 0 && !chosen?.size) return;
+    if (!window && ends.length === 0 && chosen.size === 0) return;
     const isWanted = ({ read, values }: End): boolean => {
       const value = values.list.length > 0 ? read(cursor) : undefined;
       return value !== undefined && values.has(value);
@@ -120,7 +124,7 @@ export class Walker {
     for (let at = 0; at < count; at++) {
       cursor.next();
       window?.add(cursor);
-      if (chosen?.has(at) || ends.some(isWanted)) {
+      if (chosen.has(at) || ends.some(isWanted)) {
         this.take(firstRow + at, cursor, bytes.subarray(...cursor.bounds));
       }
     }
