@@ -54,6 +54,12 @@ const DATABASES = {
   wide(server: Postgres, scaled: (count: number) => number) {
     server.psql('wide', script('wide.sql'), '-v', `tables=${scaled(20_000)}`);
   },
+  /** One row of as many columns as PostgreSQL allows. Most are narrow, as the row must fit in a page. */
+  columns(server: Postgres) {
+    const values = ['1', "'a'::text", 'true', "date '2024-01-01'", '1.5::real', '2::smallint'];
+    const list = Array.from({ length: 1600 }, (_, at) => `${values[at % values.length]} AS c${at}`);
+    server.psql('columns', `CREATE TABLE answers AS SELECT ${list.join()}`);
+  },
   /** Without compression pg_dump 18 writes a chunk for each row, and these rows are 128 KiB long. */
   chunks(server: Postgres, scaled: (count: number) => number) {
     server.psql(
@@ -86,6 +92,7 @@ export class Workloads {
     'chunks-128k.dump': (path) => this.dumpThroughPipe('chunks', path, '-Fc', '-Z', 'none'),
     'objects.dump': (path) => this.dumpThroughPipe('objects', path, '-Fc'),
     'partitions.dump': (path) => this.dumpThroughPipe('partitions', path, '-Fc'),
+    'columns.dump': (path) => this.dumpThroughPipe('columns', path, '-Fc'),
     'wide.dump': (path) => this.dumpThroughPipe('wide', path, '-Fc'),
     'wide-dir': (path) => void this.load('wide').dump('wide', '-Fd', '-Z', 'none', '--no-sync', '-f', path),
     ...Object.fromEntries(

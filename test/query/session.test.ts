@@ -159,6 +159,41 @@ describe('types', () => {
   });
 });
 
+describe('size', () => {
+  it('is no matter for a table of many columns', async () => {
+    const kinds = Object.entries({
+      integer: ['7', '-1'],
+      numeric: ['1.25', '\\N'],
+      'double precision': ['1e+15', 'NaN'],
+      'text[]': ['{a,"b c"}', '{}'],
+      'public.citext': ['Ada', 'a\\nb'],
+      date: ['2024-01-01', '0044-03-15 BC'],
+    });
+    const columns = Array.from({ length: 120 }, (_, at) => kinds[at % kinds.length]!);
+    const rows = [0, 1].map((row) => columns.map(([, values]) => values[row]));
+    const dump = await open({
+      sql: `CREATE TABLE public.t (${columns.map(([type], at) => `v${at} ${type}`).join()});
+COPY public.t FROM stdin;\n${rows.map((row) => row.join('\t')).join('\n')}\n\\.\n`,
+    });
+    const { result } = await dump.ask('FROM t');
+    expect((await result.page(0, 2, {})).fields).toEqual(rows);
+    expect((await dump.ask("FROM t WHERE v118 = 'ADA' AND v114 = 7")).rows).toHaveLength(1);
+    const search = { text: 'b c', matchCase: true, backwards: false, from: { row: 0, column: 3 } };
+    expect(await result.find(search, {})).toEqual({ row: 0, column: 9 });
+  });
+
+  it.each(['', '\\n', '\\\\', '\\\\n\\t'])(
+    'is no matter for a long value that holds "%s"',
+    async (escapes) => {
+      const field = `a${escapes}`.repeat(5_000_000 / (escapes.length + 1));
+      const { result } = await (await column('text', [field, '\\N'])).ask('SELECT v, length(v) FROM t');
+      const { fields } = await result.page(0, 2, {});
+      expect(fields[0]![0] === field).toBe(true);
+      expect(fields.flat().slice(1)).toEqual([String(field.replace(/\\./g, '-').length), '\\N', '\\N']);
+    },
+  );
+});
+
 describe('names', () => {
   it('finds a table outside public, or in another case, when only one fits', async () => {
     expect((await kitchen.ask('SELECT count(*) FROM teams, "NUMBERED"')).rows).toEqual([['4']]);
@@ -216,6 +251,16 @@ describe('reading', () => {
     await Promise.all([dump.ask('FROM app.people, parent'), dump.ask('FROM parent')]);
     expect(reads.mock.calls.map(([entry]) => entry.name).sort()).toEqual(['child', 'parent', 'people']);
     expect(tasks).toContain('Reading app.people');
+  });
+
+  it.each([
+    ["SELECT count(*) FROM shapes WHERE 'NULL' = any(words)", '1'],
+    [
+      'SELECT count(*) FROM many_rows t WHERE id > (SELECT max(id) + 4990 FROM many_rows u WHERE u.id = t.id % 2 + 1)',
+      '8',
+    ],
+  ])('counts rows without their unused columns in %s', async (sql, count) => {
+    expect((await kitchen.ask(sql)).rows).toEqual([[count]]);
   });
 
   it('starts afresh after a stop', async () => {

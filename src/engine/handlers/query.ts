@@ -52,7 +52,7 @@ export const queryCalls: CallHandlers<QueryCalls> = {
     // Order makes no difference to a profile, and this need not wait for a sort.
     withRelation(session, set.kind === 'sorted' ? set.of : set, job, async ({ relation }) => ({
       ...(await profileColumn(relation, column, job)),
-      notice: (await relation.columns[column]!.values(job)).notice,
+      notice: (await relation.values([column], job))[0]!.notice,
     })),
 };
 

@@ -3,7 +3,7 @@ import { rm } from 'node:fs/promises';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join, sep } from 'node:path';
 import type * as Api from '@duckdb/node-api';
-import { fromUtf8, MiB } from '../../core/base/bytes.ts';
+import { concat, fromUtf8, MiB } from '../../core/base/bytes.ts';
 import { DumpError } from '../../core/base/errors.ts';
 import { throwIfCancelled, type Job } from '../../core/base/job.ts';
 import { quoteLiteral } from '../../core/base/quoting.ts';
@@ -21,6 +21,7 @@ export const MIN_MEMORY = 128;
 /** With less than this for each thread, a sort or a join runs out of memory where it could have spilled. */
 const MEMORY_PER_THREAD = 256;
 const WATCH_INTERVAL = 100;
+const LINE_END = Uint8Array.of(10);
 
 export interface DuckDbOptions {
   /** MiB that DuckDB may hold. What does not fit goes to the disk. */
@@ -106,14 +107,26 @@ class NativeDuckDb implements DuckDb {
   }
 
   async *stream(sql: string, job: Job = {}, task?: string): AsyncGenerator<Row[]> {
+    for await (const chunk of this.chunks(sql, job, task)) yield this.textRows(chunk);
+  }
+
+  async *lines(sql: string, job: Job = {}): AsyncGenerator<{ bytes: Uint8Array; count: number }> {
+    for await (const chunk of this.chunks(sql, job)) {
+      const count = chunk.rowCount;
+      const values = this.asBytes(chunk.getColumnVector(0), count)!;
+      const parts: Uint8Array[] = [];
+      for (let at = 0; at < count; at++) parts.push(values.getItem(at)!.bytes, LINE_END);
+      yield { bytes: concat(parts), count };
+    }
+  }
+
+  private async *chunks(sql: string, job: Job, task?: string): AsyncGenerator<Api.DuckDBDataChunk> {
     const connection = await this.connect(job, task);
     const call = <T>(step: () => Promise<T>): Promise<T> => this.call(connection, sql, step, job, task);
     let result: Api.DuckDBResult | undefined;
     try {
       const opened = (result = await call(() => connection.stream(sql)));
-      for (let chunk; (chunk = await call(() => opened.fetchChunk()))?.rowCount;) {
-        yield this.textRows(chunk);
-      }
+      for (let chunk; (chunk = await call(() => opened.fetchChunk()))?.rowCount;) yield chunk;
     } finally {
       result?.closeSync();
       this.disconnect(connection);
@@ -165,10 +178,7 @@ class NativeDuckDb implements DuckDb {
     const rows = Array.from({ length: count }, (): Row => []);
     for (let column = 0; column < chunk.columnCount; column++) {
       const vector = chunk.getColumnVector(column);
-      // The library's own strings lose a leading byte order mark, so text is read as bytes.
-      const bytes =
-        vector instanceof this.api.DuckDBVarCharVector &&
-        this.api.DuckDBBlobVector.fromRawVector(vector['vector'] as RawVector, count);
+      const bytes = this.asBytes(vector, count);
       rows.forEach((row, at) => {
         const value = bytes ? bytes.getItem(at) : vector.getItem(at);
         row.push(
@@ -177,6 +187,12 @@ class NativeDuckDb implements DuckDb {
       });
     }
     return rows;
+  }
+
+  /** The library's own strings lose a leading byte order mark, so text is read as bytes. */
+  private asBytes(vector: Api.DuckDBVector, count: number): Api.DuckDBBlobVector | undefined {
+    if (!(vector instanceof this.api.DuckDBVarCharVector)) return undefined;
+    return this.api.DuckDBBlobVector.fromRawVector(vector['vector'] as RawVector, count);
   }
 
   private valueType(type: Api.DuckDBType): ValueType {

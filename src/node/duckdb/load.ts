@@ -34,13 +34,16 @@ export async function loadRows(
   const source = (padded ? withEmptyField(batches) : batches)[Symbol.asyncIterator]();
   const fields = [...names, ...(padded ? ['padding'] : [])].map((name) => `${name}: 'VARCHAR'`);
   let rows = 0;
+  let longRows = false;
 
   async function insert({ path, longestBatch }: Piece): Promise<void> {
     const buffer = Math.max(SMALLEST_BUFFER, longestBatch + HEADER.length);
+    const long = buffer > SMALLEST_BUFFER;
+    longRows ||= long;
     const sql = `INSERT INTO ${table} SELECT ${kept.join()} FROM read_csv(${quoteLiteral(path)},
       columns = {${fields.join()}}, delim = '\t', new_line = '\\n', quote = '', escape = '', nullstr = '\\N',
       auto_detect = false, skip = 1, header = false, hive_partitioning = false,
-      max_line_size = ${buffer}, buffer_size = ${buffer})`;
+      max_line_size = ${buffer}, buffer_size = ${buffer}, parallel = ${!long})`;
     const [inserted] = await database.run(sql, job);
     rows += Number(inserted![0]);
   }
@@ -58,7 +61,7 @@ export async function loadRows(
       ({ last } = piece);
     }
     await inserting;
-    return { table, rows };
+    return { table, rows, longRows };
   } catch (error) {
     await Promise.allSettled([inserting, source.return?.()]);
     await database.run(`DROP TABLE ${table}`).catch(() => undefined);

@@ -30,6 +30,21 @@ export const jobs: BenchJob[] = [
       return { ...ratio(ourMs!, restoreMs + queryMs, 'pg_restore and psql'), peakBytes: seen.peakBytes };
     },
   },
+  ...Object.entries({
+    'query-columns': ['query', 'SELECT * FROM answers'],
+    'query-columns-parquet': ['export', '--table=answers', '--format=parquet'],
+  }).map(([id, [command, ...args]]): BenchJob => ({
+    id,
+    title: `One row of 1,600 columns: ${command} ${args.join(' ')}`,
+    must: 3,
+    unit: 's',
+    async measure({ workloads, runs }) {
+      const ours = dumpscope(command!, await workloads.path('columns.dump'), ...args);
+      const { peakBytes } = await observe(ours);
+      const [ms] = await race([ours], Math.min(runs, MAX_RUNS));
+      return { value: ms! / 1000, peakBytes };
+    },
+  })),
   {
     id: 'query-second',
     title: 'A second query on events, on other columns',

@@ -1,4 +1,4 @@
-import type { Syntax } from './syntax.ts';
+import { isSymbol, type Syntax } from './syntax.ts';
 
 /** What a query does with the columns of a name. */
 export interface ColumnUsage {
@@ -14,15 +14,22 @@ export function columnUsage({ nodes, tokens }: Syntax): ColumnUsage {
       .filter((node) => node.type === 'BASE_TABLE')
       .map((node) => (node.alias || node.qualified_name!.path.at(-1)!).toLowerCase()),
   );
-  const usesAll = nodes.some(
-    (node) =>
-      node.class === 'STAR' ||
-      node.class === 'POSITIONAL_REFERENCE' ||
-      node.ref_type === 'NATURAL' ||
-      node.type === 'PIVOT' ||
-      (node.type === 'BASE_TABLE' && node.column_name_alias!.length > 0) ||
-      rowNames.has(node.column_names?.at(-1)?.toLowerCase() ?? ''),
+  // DuckDB reads `t.to_json()` as `to_json(t)`.
+  const callsOnRow = tokens.some(
+    ({ value }, at) =>
+      rowNames.has(value.toLowerCase()) && isSymbol(tokens[at + 1], '.') && isSymbol(tokens[at + 3], '('),
   );
+  const usesAll =
+    callsOnRow ||
+    nodes.some(
+      (node) =>
+        node.class === 'STAR' ||
+        node.class === 'POSITIONAL_REFERENCE' ||
+        node.ref_type === 'NATURAL' ||
+        node.type === 'PIVOT' ||
+        (node.type === 'BASE_TABLE' && node.column_name_alias!.length > 0) ||
+        rowNames.has(node.column_names?.at(-1)?.toLowerCase() ?? ''),
+    );
   const words = new Set(tokens.map(({ value }) => value.toLowerCase()));
   const extracted = new Set(
     nodes.map((node) => node.function_name === '->>' && node.arguments?.[0]?.expression),

@@ -4,7 +4,7 @@ import type { BaseType } from '../../catalog/model.ts';
 import type { Edit } from './edited-sql.ts';
 import { TEXT_NUMERIC } from './macros.ts';
 import { choicesOf } from './operand-types.ts';
-import { isOpenNumeric, readingOf } from './readings.ts';
+import { isOpenNumeric, conversionOf } from './conversions.ts';
 import { childrenOf, descend, isSymbol, type Syntax, type SyntaxNode } from './syntax.ts';
 
 // Some SQL is valid in both dialects and means something else in each. These edits keep PostgreSQL's meaning.
@@ -53,7 +53,7 @@ function castEdits(syntax: Syntax, cast: SyntaxNode, types: TypeLookup): Edit[] 
   }
   if (type.name === 'bytea' && !type.domain) return byteaEdits(syntax, cast.child!);
   const foreign = type.domain || type.labels || /^(jsonb|float)$|citext$/i.test(written);
-  return foreign ? retype(readingOf(type).type) : [];
+  return foreign ? retype(conversionOf(type).type) : [];
 }
 
 /** A cast to `numeric` becomes a call that keeps the scale of its argument. */
@@ -130,7 +130,7 @@ function literalEdits(syntax: Syntax, operands: readonly SyntaxNode[], types: Ty
       return put(column ? `dumpscope_like_column(${column}, ${written}, ${text})` : `(${text})`);
     if (!all(({ labels }) => labels !== undefined)) return [];
     if (column) return put(`cast_to_type(${written}, ${column})`);
-    const [type, another] = new Set(candidates.map((candidate) => readingOf(candidate).type));
+    const [type, another] = new Set(candidates.map((candidate) => conversionOf(candidate).type));
     return another || !candidates[0]!.labels!.includes(text) ? [] : put(`CAST(${written} AS ${type})`);
   });
 }

@@ -5,11 +5,12 @@ import { alwaysQuoteName } from '../../base/quoting.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import { storedColumns } from '../../rows/columns.ts';
 import { dataEntries, statedColumns } from '../../rows/read.ts';
+import { project } from './column-sql.ts';
 import { storedColumn, type DuckDb } from './duckdb.ts';
 import { inView, Planner, type Plan, type Source } from './plan.ts';
-import { readingOf } from './readings.ts';
-import { Relation } from './relation.ts';
-import { resultColumns } from './result-columns.ts';
+import { conversionOf } from './conversions.ts';
+import type { Relation } from './relation.ts';
+import { resultColumns, resultRelation } from './result-columns.ts';
 import { SqlError } from './sql-error.ts';
 import { declaredColumns, requireRows, TableStore, type ColumnChoice } from './table-store.ts';
 
@@ -24,9 +25,6 @@ type TableQuery = (source: Source) => string | Promise<string>;
 
 /** DuckDB's words for a name that it cannot find, which no value of a table can change. */
 const UNKNOWN_NAME = /not found|does not exist|does not have a column|[Aa]mbiguous reference/;
-
-/** A column that a query was thought not to use must never pass for NULL. */
-const UNUSED = "error('Name each column that the query uses.')";
 
 /** Answers queries on one dump. A table is read when a query first names it. */
 export class DuckDbQueries {
@@ -53,12 +51,15 @@ export class DuckDbQueries {
       // In file order, so that a pipe will do.
       const firstEntry = (source: Source): number =>
         archive.entries.indexOf(dataEntries(archive, source.table, source)[0]!);
-      for (const source of tables.toSorted((a, b) => firstEntry(a) - firstEntry(b)))
-        await this.tables.get(source, job, this.options.once ? columnsFor(source, tables) : undefined);
+      let longRows = false;
+      for (const source of tables.toSorted((a, b) => firstEntry(a) - firstEntry(b))) {
+        const choose = this.options.once ? columnsFor(source, tables) : undefined;
+        if ((await this.tables.get(source, job, choose)).stored.longRows) longRows = true;
+      }
 
       const notices = sources.flatMap(definitionNotices);
       await this.define(plan, (source) => this.typedQuery(source, notices, job), job);
-      const result = await this.execute(plan, job);
+      const result = await this.execute(plan, longRows, job);
       return { result, notices: [...new Map(notices.map((notice) => [notice.message, notice])).values()] };
     } catch (error) {
       throw explained(error, tables);
@@ -75,10 +76,8 @@ export class DuckDbQueries {
     if (!tables.every(columnsOf)) return;
     const empty: TableQuery = (source) => {
       const columns = declaredColumns(this.archive, source.table, columnsOf(source)!);
-      return `SELECT ${selectList(
-        columns,
-        columns.map(({ base }) => `NULL::${readingOf(base).type}`),
-      )}`;
+      const nulls = columns.map(({ base }) => `NULL::${conversionOf(base).type}`);
+      return `SELECT ${selectList(visibleNames(columns), nulls)}`;
     };
     try {
       await this.define(plan, empty, job);
@@ -114,14 +113,17 @@ export class DuckDbQueries {
     const typed = used.filter((at) => !asText.includes(at));
     const values = await table.values(typed, job);
     notices.push(...table.notices, ...values.flatMap(({ notice }) => notice ?? []));
-    // The rest stay in the list, so that an error can offer their names.
-    const list = names.map((_, at) =>
-      asText.includes(at) ? table.text(at) : (values[typed.indexOf(at)]?.value ?? UNUSED),
+    const sql = [...values.map(({ value }) => value), ...(await table.texts(asText, job))];
+    const byPosition = new Map([...typed, ...asText].map((position, at) => [position, sql[at]!]));
+    const { list, from } = project(
+      used.map((position) => byPosition.get(position)!),
+      table.stored.table,
     );
-    return `SELECT ${selectList(table.columns, list)} FROM ${table.stored.table}`;
+    const usedNames = used.map((position) => names[position]!);
+    return `SELECT ${selectList(usedNames, list)} ${from}`;
   }
 
-  private async execute(plan: Plan, job: Job): Promise<Relation> {
+  private async execute(plan: Plan, longRows: boolean, job: Job): Promise<Relation> {
     const { database } = this;
     const named = await plan.sql.run((sql) => database.describe(sql, job));
     const table = database.newName();
@@ -130,13 +132,8 @@ export class DuckDbQueries {
     const wrapped = plan.syntax.nodes.some((node) => node.type === 'SHOW_REF');
     const [before, after] = wrapped ? [`${create} FROM (`, '\n)'] : [create, ''];
     const [count] = await plan.sql.run((sql) => database.run(sql, job, 'Running the query'), before, after);
-    const columns = resultColumns(
-      plan,
-      catalogOf(this.archive),
-      named,
-      await database.describe(`FROM ${table}`),
-    );
-    return new Relation(database, { table, rows: Number(count![0]) }, columns);
+    const columns = resultColumns(plan, catalogOf(this.archive), named);
+    return resultRelation(database, { table, rows: Number(count![0]), longRows }, columns, job);
   }
 }
 
@@ -160,8 +157,8 @@ function visibleNames(columns: readonly { name: string }[]): string[] {
 }
 
 /** DuckDB has no table without columns. */
-function selectList(columns: readonly { name: string }[], values: readonly string[]): string {
-  const list = visibleNames(columns).map((name, at) => `${values[at]} AS ${alwaysQuoteName(name)}`);
+function selectList(names: readonly string[], values: readonly string[]): string {
+  const list = names.map((name, at) => `${values[at]} AS ${alwaysQuoteName(name)}`);
   return list.join() || 'NULL::VARCHAR AS "(no columns)"';
 }
 

@@ -21,6 +21,8 @@ export interface TypedColumn {
 export interface StoredRows {
   table: string;
   rows: number;
+  /** Whether a row may run to many megabytes, so that each copy of a value counts. */
+  longRows?: boolean;
 }
 
 /** DuckDB, shut off from the machine. Calls may overlap. With a `task`, a job gets DuckDB's own progress. */
@@ -31,6 +33,8 @@ export interface DuckDb {
   run(sql: string, job?: Job, task?: string): Promise<Row[]>;
   /** The same, for a result of any size. */
   stream(sql: string, job?: Job, task?: string): AsyncGenerator<Row[]>;
+  /** The values of a query's one column of text, which is never NULL, as lines of UTF-8. */
+  lines(sql: string, job?: Job): AsyncGenerator<{ bytes: Uint8Array; count: number }>;
   /** The columns of a query, without running it. */
   describe(sql: string, job?: Job): Promise<TypedColumn[]>;
   /**

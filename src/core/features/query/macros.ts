@@ -1,27 +1,12 @@
+import { ESCAPES, escapeSql, unescapeSql } from './escapes.ts';
+
 /** Digits after the point when text is cast to `numeric` with no scale. */
 export const TEXT_NUMERIC = 'DECIMAL(38,10)';
 
-const ESCAPES = { b: 8, t: 9, n: 10, v: 11, f: 12, r: 13 };
-
-function replacing(text: string, pairs: [from: string, to: string][]): string {
-  return pairs.reduce((inner, [from, to]) => `replace(${inner}, ${from}, ${to})`, text);
-}
-
-const controls = Object.entries(ESCAPES).map(([letter, code]): [string, string] => [
-  `'\\${letter}'`,
-  `chr(${code})`,
-]);
-// No value holds a zero byte, so one can stand for a backslash while the other escapes are undone.
-const unescaped = replacing('field', [[`'\\\\'`, 'chr(0)'], ...controls, ['chr(0)', `'\\'`]]);
-const escaped = replacing('cell', [
-  [`'\\'`, `'\\\\'`],
-  ...controls.map(([escape, code]): [string, string] => [code, escape]),
-]);
-
 /** The functions that our own SQL calls. */
 export const MACROS = String.raw`
-CREATE MACRO dumpscope_cell(field) AS CASE WHEN contains(field, '\') THEN ${unescaped} ELSE field END;
-CREATE MACRO dumpscope_field(cell) AS CASE WHEN regexp_matches(cell, '[\\\x08-\x0d]') THEN ${escaped} ELSE cell END;
+CREATE MACRO dumpscope_cell(field) AS CASE WHEN contains(field, '\') THEN ${unescapeSql('field', ESCAPES)} ELSE field END;
+CREATE MACRO dumpscope_field(cell) AS CASE WHEN regexp_matches(cell, '[\\\x08-\x0d]') THEN ${escapeSql('cell', ESCAPES)} ELSE cell END;
 
 CREATE MACRO dumpscope_elements(literal) AS list_transform(
   regexp_extract_all(literal, '(?s)"(?:[^"\\]|\\.)*"|[^,{}]+'),

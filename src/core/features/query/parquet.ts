@@ -1,8 +1,9 @@
 import type { Job } from '../../base/job.ts';
 import { alwaysQuoteName } from '../../base/quoting.ts';
 import type { ByteStream } from '../../base/streams.ts';
+import { aggregateEach, project, wrapped, type ColumnSql } from './column-sql.ts';
 import type { ValueType } from './duckdb.ts';
-import type { Relation, RelationColumn } from './relation.ts';
+import type { Relation } from './relation.ts';
 import { distinct } from './result-columns.ts';
 
 export interface ParquetOptions extends Job {
@@ -11,7 +12,7 @@ export interface ParquetOptions extends Job {
 }
 
 /** Parquet would cut an interval to milliseconds, and drop the zone of a time. It has no such types as the rest. */
-const ALWAYS_TEXT = /^(INTERVAL|TIME_TZ|BIT|BIGNUM|UNION|VARIANT|TUPLE|SQLNULL)$/;
+const ALWAYS_TEXT = /^(INTERVAL|TIME_TZ|BIT|BIGNUM|UNION|VARIANT|TUPLE)$/;
 /** DuckDB would write these as doubles. */
 const WIDE_INTEGER = /^U?HUGEINT$/;
 
@@ -19,56 +20,65 @@ function contains(type: ValueType, id: RegExp): boolean {
   return id.test(type.id) || type.parts.some((part) => contains(part, id));
 }
 
-/** SQL that is true for a value which Parquet cannot hold. */
-function misfit(value: string, type: ValueType): string | undefined {
+/** Gives SQL that is true for a value which Parquet cannot hold. */
+function unfitTest(type: ValueType): ((value: string) => string) | undefined {
   if (WIDE_INTEGER.test(type.id))
-    return `TRY_CAST(${value} AS DECIMAL(38,0)) IS NULL AND ${value} IS NOT NULL`;
-  if (type.id === 'TIME') return `${value} = '24:00:00'`;
-  if (/^(DATE|TIMESTAMP)/.test(type.id)) return `isinf(${value})`;
-  return contains(type, /^(DATE|TIME)/)
-    ? `regexp_matches(${value}::VARCHAR, 'infinity|24:00:00')`
-    : undefined;
+    return (value) => `TRY_CAST(${value} AS DECIMAL(38,0)) IS NULL AND ${value} IS NOT NULL`;
+  if (type.id === 'TIME') return (value) => `${value} = '24:00:00'`;
+  if (/^(DATE|TIMESTAMP)/.test(type.id)) return (value) => `isinf(${value})`;
+  if (contains(type, /^(DATE|TIME)/))
+    return (value) => `regexp_matches(${value}::VARCHAR, 'infinity|24:00:00')`;
+  return undefined;
 }
 
 /** Typed columns, but text wherever the type would change a value. */
 export async function* writeParquet(relation: Relation, options: ParquetOptions): ByteStream {
   const { range, onNotice } = options;
   const { database, stored } = relation;
-  const columns = range?.columns.map((at) => relation.columns[at]!) ?? relation.columns;
-  const rows = range ? `WHERE rowid >= ${range.start} AND rowid < ${range.end ?? stored.rows}` : '';
-  const from = `FROM ${stored.table} ${rows}`;
-  const names = distinct(columns.map(({ name }) => name));
-  const list: string[] = [];
-  for (const [at, column] of columns.entries()) {
-    const name = names[at]!;
-    list.push(`${await parquetValue(relation, column, from, options)} AS ${alwaysQuoteName(name)}`);
-    if (name !== column.name)
-      onNotice?.({ code: 'renamed', message: `${column.name} is named ${name} in the file.` });
-  }
-  yield* database.parquet(`SELECT ${list.join() || 'NULL::VARCHAR AS "(no columns)"'} ${from}`, options);
+  const positions = range?.columns ?? relation.columns.map((_, at) => at);
+  const within = range ? `WHERE rowid >= ${range.start} AND rowid < ${range.end ?? stored.rows}` : '';
+  const { list, from } = project(
+    await parquetValues(relation, positions, `${stored.table} ${within}`, options),
+    `${stored.table} ${within}`,
+  );
+  const given = positions.map((at) => relation.columns[at]!.name);
+  const named = distinct(given).map((name, at) => {
+    if (name !== given[at])
+      onNotice?.({ code: 'renamed', message: `${given[at]} is named ${name} in the file.` });
+    return `${list[at]} AS ${alwaysQuoteName(name)}`;
+  });
+  yield* database.parquet(`SELECT ${named.join() || 'NULL::VARCHAR AS "(no columns)"'} ${from}`, options);
 }
 
-async function parquetValue(
-  { database }: Relation,
-  column: RelationColumn,
-  from: string,
-  options: ParquetOptions,
-): Promise<string> {
-  const text = `dumpscope_cell(${column.field})`;
-  const { value, notice } = await column.values(options);
-  if (notice?.code === 'kept-text') options.onNotice?.(notice);
-  const { type } = (await database.describe(`SELECT ${value} ${from}`, options))[0]!;
-  if (type.id === 'VARCHAR') return text;
+async function parquetValues(
+  relation: Relation,
+  positions: readonly number[],
+  rows: string,
+  job: Job,
+): Promise<ColumnSql[]> {
+  if (positions.length === 0) return [];
+  const { database } = relation;
+  const values = await relation.values(positions, job);
+  const { list, from } = project(
+    values.map(({ value }) => value),
+    rows,
+  );
+  const types = (await database.describe(`SELECT ${list.join()} ${from}`, job)).map(({ type }) => type);
+  const tests = types.map(unfitTest).map((test, at) => test && wrapped(values[at]!.value, test));
+  const hasUnfit = await aggregateEach(database, { aggregate: 'max', rows }, tests, job);
 
-  const test = misfit(value, type);
-  const unfit =
-    contains(type, ALWAYS_TEXT) ||
-    type.parts.some((part) => contains(part, WIDE_INTEGER)) ||
-    (test !== undefined &&
-      (await database.run(`SELECT 1 FROM (SELECT ${test} AS unfit ${from}) WHERE unfit LIMIT 1`, options))
-        .length > 0);
-  if (!unfit) return WIDE_INTEGER.test(type.id) ? `${value}::DECIMAL(38,0)` : value;
-  const message = `${column.name} is written as text, because Parquet cannot hold its ${column.typeName} values exactly.`;
-  if (type.id !== 'SQLNULL') options.onNotice?.({ code: 'kept-text', message });
-  return text;
+  return values.map(({ value, text, notice }, at) => {
+    const type = types[at]!;
+    if (notice?.code === 'kept-text') job.onNotice?.(notice);
+    if (type.id === 'VARCHAR' || type.id === 'SQLNULL') return text;
+    const unfit =
+      hasUnfit[at] === 'true' ||
+      contains(type, ALWAYS_TEXT) ||
+      type.parts.some((part) => contains(part, WIDE_INTEGER));
+    if (!unfit) return WIDE_INTEGER.test(type.id) ? wrapped(value, (sql) => `${sql}::DECIMAL(38,0)`) : value;
+    const { name, typeName } = relation.columns[positions[at]!]!;
+    const message = `${name} is written as text, because Parquet cannot hold its ${typeName} values exactly.`;
+    job.onNotice?.({ code: 'kept-text', message });
+    return text;
+  });
 }

@@ -1,6 +1,7 @@
 import type { Job } from '../../base/job.ts';
 import { toCell } from '../../rows/copy-text.ts';
 import type { Row } from '../../rows/row.ts';
+import { sqlOf } from './column-sql.ts';
 import { storedColumn, type ValueType } from './duckdb.ts';
 import type { Bucket, Profile } from './profile-model.ts';
 import type { Relation } from './relation.ts';
@@ -18,19 +19,20 @@ function shortened(field: string): string {
 export async function profileColumn(relation: Relation, position: number, job: Job): Promise<Profile> {
   const { database, stored } = relation;
   const column = relation.columns[position]!;
-  const { value, order } = await column.values(job);
+  const values = (await relation.values([position], job))[0]!;
+  const [value, field, order] = [sqlOf(values.value), sqlOf(column.field), values.order];
   const run = (sql: string): Promise<Row[]> => database.run(sql, job, `Profiling ${column.name}`);
   const from = `FROM ${stored.table} WHERE ${storedColumn(position)} IS NOT NULL`;
 
   const [counts] = await run(`SELECT count(*), count(DISTINCT ${value}) ${from}`);
   const extreme = async (direction: string): Promise<string | undefined> => {
     const [row] = await run(
-      `SELECT ${shortened(column.field)} ${from} ORDER BY ${order.map((key) => `${key} ${direction}`).join()} LIMIT 1`,
+      `SELECT ${shortened(field)} ${from} ORDER BY ${order.map((key) => `${key} ${direction}`).join()} LIMIT 1`,
     );
     return row && toCell(row[0]!)!;
   };
   const frequent =
-    await run(`SELECT ${shortened('field')}, n FROM (SELECT ${column.field} AS field, count(*) AS n ${from}
+    await run(`SELECT ${shortened('field')}, n FROM (SELECT ${field} AS field, count(*) AS n ${from}
     GROUP BY 1 HAVING n > 1 ORDER BY n DESC, field LIMIT ${MAX_FREQUENT}) ORDER BY n DESC, field`);
   const { type } = (await database.describe(`SELECT ${value} ${from}`, job))[0]!;
   return {
@@ -39,7 +41,7 @@ export async function profileColumn(relation: Relation, position: number, job: J
     distinct: Number(counts![1]),
     minimum: await extreme('ASC'),
     maximum: await extreme('DESC'),
-    frequent: frequent.map(([field, rows]) => ({ value: toCell(field!)!, rows: Number(rows) })),
+    frequent: frequent.map(([text, rows]) => ({ value: toCell(text!)!, rows: Number(rows) })),
     histogram: await histogram(run, value, type, from),
   };
 }

@@ -1,10 +1,10 @@
-import { toUtf8 } from '../../base/bytes.ts';
 import type { Job } from '../../base/job.ts';
 import { quoteLiteral } from '../../base/quoting.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import type { TypeCategory } from '../../catalog/model.ts';
-import { joinLines, NULL_FIELD, toCell } from '../../rows/copy-text.ts';
+import { NULL_FIELD, toCell } from '../../rows/copy-text.ts';
 import type { Row } from '../../rows/row.ts';
+import { project, wrapped, type ColumnSql } from './column-sql.ts';
 import { storedColumn, type DuckDb, type StoredRows } from './duckdb.ts';
 import type { StoredTable, Values } from './stored-table.ts';
 
@@ -13,8 +13,14 @@ export interface RelationColumn {
   typeName: string;
   category: TypeCategory;
   /** SQL for a cell as a raw batch spells it, or NULL. */
-  field: string;
-  values(job: Job): Promise<Values>;
+  field: ColumnSql;
+}
+
+/** Gives the values of the columns at some positions, which may take a pass over the rows. */
+export type ValueSource = (positions: readonly number[], job: Job) => Promise<Values[]>;
+
+function unchanged(column: string): ColumnSql {
+  return { column, of: (value) => value };
 }
 
 export interface Place {
@@ -28,6 +34,7 @@ export class Relation {
     readonly database: DuckDb,
     readonly stored: StoredRows,
     readonly columns: readonly RelationColumn[],
+    readonly values: ValueSource,
     /** The stored column that tells where each row was before it was filtered or sorted. */
     private readonly origin?: string,
   ) {}
@@ -37,10 +44,10 @@ export class Relation {
       name,
       typeName: type,
       category: base.category,
-      field: storedColumn(at),
-      values: async (job) => (await table.values([at], job))[0]!,
+      field: unchanged(storedColumn(at)),
     }));
-    return new Relation(database, table.stored, columns, numbered ? storedColumn(columns.length) : undefined);
+    const origin = numbered ? storedColumn(columns.length) : undefined;
+    return new Relation(database, table.stored, columns, table.values.bind(table), origin);
   }
 
   async page(
@@ -48,9 +55,11 @@ export class Relation {
     count: number,
     job: Job,
   ): Promise<{ rows: Row[]; fields: string[][]; sourceRows?: number[] }> {
-    const list = [...this.columns.map(({ field }) => field), this.origin ?? 'NULL'];
-    const sql = `SELECT ${list.join()} FROM ${this.stored.table} WHERE rowid >= ${start} AND rowid < ${start + count}`;
-    const found = await this.database.run(sql, job);
+    const { list, from } = project(
+      [...this.columns.map(({ field }) => field), unchanged(this.origin ?? 'rowid')],
+      `${this.stored.table} WHERE rowid >= ${start} AND rowid < ${start + count}`,
+    );
+    const found = await this.database.run(`SELECT ${list.join()} ${from}`, job);
     const origins = found.map((row) => Number(row.pop()));
     const fields = found.map((row) => row.map((field) => field ?? NULL_FIELD));
     const rows = fields.map((row) => row.map(toCell));
@@ -59,17 +68,16 @@ export class Relation {
 
   /** Every row, as the bytes of raw batches. */
   async *raw(job: Job): ByteStream {
-    const fields = this.columns.map(({ field }) => `coalesce(${field}, '\\N')`);
-    const line = fields.length > 0 ? `concat_ws(chr(9), ${fields.join()})` : "''";
+    const { list, from } = project(
+      this.columns.map(({ field }) => field),
+      this.stored.table,
+    );
+    const fields = list.map((field) => `coalesce(${field}, '\\N')`);
+    const line = fields.length > 1 ? `concat_ws(chr(9), ${fields.join()})` : (fields[0] ?? "''");
     let done = 0;
-    for await (const lines of this.database.stream(`SELECT ${line} FROM ${this.stored.table}`, job)) {
-      yield toUtf8(joinLines(lines.map(([text]) => text!)));
-      job.onProgress?.({
-        task: 'Writing',
-        done: (done += lines.length),
-        total: this.stored.rows,
-        unit: 'rows',
-      });
+    for await (const { bytes, count } of this.database.lines(`SELECT ${line} ${from}`, job)) {
+      yield bytes;
+      job.onProgress?.({ task: 'Writing', done: (done += count), total: this.stored.rows, unit: 'rows' });
     }
   }
 
@@ -82,12 +90,19 @@ export class Relation {
     if (this.columns.length === 0 || text.includes('\0')) return undefined;
     const fold = matchCase ? '' : 'lower';
     const beyond = backwards ? '<' : '>';
-    const cases = this.columns.map(({ field }, at) => {
-      const inRange = `rowid ${beyond}${(backwards ? at < from.column : at > from.column) ? '=' : ''} ${from.row}`;
-      return `WHEN ${inRange} AND contains(${fold}(dumpscope_cell(${field})), ${fold}(${quoteLiteral(text)})) THEN ${at}`;
+    const contains = (field: string): string =>
+      `contains(${fold}(dumpscope_cell(${field})), ${fold}(${quoteLiteral(text)}))`;
+    const { list, from: rows } = project(
+      [unchanged('rowid'), ...this.columns.map(({ field }) => wrapped(field, contains))],
+      `${this.stored.table} WHERE rowid ${beyond}= ${from.row}`,
+    );
+    const [row, ...hits] = list;
+    const cases = hits.map((hit, at) => {
+      const inRange = `${row} ${beyond}${(backwards ? at < from.column : at > from.column) ? '=' : ''} ${from.row}`;
+      return `WHEN ${inRange} AND ${hit} THEN ${at}`;
     });
-    const sql = `SELECT rowid, CASE ${(backwards ? cases.reverse() : cases).join(' ')} END AS hit FROM ${this.stored.table}
-      WHERE rowid ${beyond}= ${from.row} AND hit IS NOT NULL ORDER BY rowid ${backwards ? 'DESC' : ''} LIMIT 1`;
+    const sql = `FROM (SELECT ${row}, CASE ${(backwards ? cases.reverse() : cases).join(' ')} END AS hit ${rows})
+      WHERE hit IS NOT NULL ORDER BY 1 ${backwards ? 'DESC' : ''} LIMIT 1`;
     const [found] = await this.database.run(sql, job, 'Finding');
     return found && { row: Number(found[0]), column: Number(found[1]) };
   }
@@ -95,7 +110,7 @@ export class Relation {
   /** A sorted copy, which the caller drops. NULL is largest, and equal rows keep their order. */
   async sorted(position: number, descending: boolean, job: Job): Promise<Relation> {
     const column = this.columns[position]!;
-    const { order } = await column.values(job);
+    const { order } = (await this.values([position], job))[0]!;
     const keys = [`${storedColumn(position)} IS NULL`, ...order].map((key) =>
       descending ? `${key} DESC` : key,
     );
@@ -103,7 +118,8 @@ export class Relation {
     const list = this.origin === undefined ? '*, rowid AS origin' : '*';
     const sql = `CREATE TABLE ${table} AS SELECT ${list} FROM ${this.stored.table} ORDER BY ${keys.join()}, rowid`;
     await this.database.run(sql, job, `Sorting by ${column.name}`);
-    return new Relation(this.database, { ...this.stored, table }, this.columns, this.origin ?? 'origin');
+    const stored = { ...this.stored, table };
+    return new Relation(this.database, stored, this.columns, this.values, this.origin ?? 'origin');
   }
 
   async drop(): Promise<void> {

@@ -1,42 +1,65 @@
+import type { Job } from '../../base/job.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
-import { storedColumn, type TypedColumn, type ValueType } from './duckdb.ts';
+import { storedColumn, type DuckDb, type StoredRows, type TypedColumn } from './duckdb.ts';
+import { convertersFrom } from './escapes.ts';
 import type { Plan } from './plan.ts';
-import type { RelationColumn } from './relation.ts';
+import { Relation, type RelationColumn } from './relation.ts';
 import { describeType, spell, spellField } from './spelling.ts';
+import type { Values } from './stored-table.ts';
 import type { SyntaxNode } from './syntax.ts';
+
+/** What DuckDB's own type does not tell of a result's column. */
+export interface ResultColumn {
+  name: string;
+  typeName?: string;
+  /** Pads text to this many characters. */
+  width?: number;
+}
 
 const CALLS = new Map([
   ['count_star', 'count'],
   ['list_value', 'array'],
 ]);
 
-/** The columns of a stored result: `named` as the query has them, `stored` as its table does. */
-export function resultColumns(
-  plan: Plan,
-  catalog: Catalog,
-  named: TypedColumn[],
-  stored: TypedColumn[],
-): RelationColumn[] {
+/** The stored result of a query, spelled as PostgreSQL would. */
+export async function resultRelation(
+  database: DuckDb,
+  stored: StoredRows,
+  named: readonly ResultColumn[],
+  job: Job,
+): Promise<Relation> {
+  const types = (await database.describe(`FROM ${stored.table}`, job)).map(({ type }) => type);
+  const texts = types.map(({ id }, at) => (id === 'VARCHAR' || id === 'JSON' ? storedColumn(at) : undefined));
+  const escapes = await convertersFrom('cell', database, stored, texts, job);
+  const values: Values[] = [];
+  const columns = types.map((type, at): RelationColumn => {
+    const { name, typeName, width } = named[at]!;
+    const padded = (value: string): string =>
+      width === undefined ? value : `(${value} || repeat(' ', ${width} - length(${value})))`;
+    const source = { column: storedColumn(at), type: type.sql };
+    values.push({
+      value: { ...source, of: (value) => value },
+      text: { ...source, of: (value) => spell(padded(value), type) },
+      order: [source.column],
+    });
+    const field = { ...source, of: (value: string) => spellField(padded(value), type, escapes[at]!) };
+    const described = describeType(type);
+    return { name, ...described, typeName: typeName ?? described.typeName, field };
+  });
+  return new Relation(database, stored, columns, (positions) =>
+    Promise.resolve(positions.map((at) => values[at]!)),
+  );
+}
+
+/** Gives the columns of a query in DuckDB's dialect the names and the padding that PostgreSQL would. */
+export function resultColumns(plan: Plan, catalog: Catalog, described: TypedColumn[]): ResultColumn[] {
   const list = selectList(plan.syntax.root);
-  const aligned = list.length === named.length && list.every((item) => item.class !== 'STAR');
-  const names = distinct(named.map(({ name }, at) => (aligned ? nameOf(list[at]!, name) : name)));
-  return stored.map(({ type }, at): RelationColumn => {
-    const value = storedColumn(at);
-    const width =
-      type.id === 'VARCHAR'
-        ? paddedWidth(plan, catalog, named[at]!.name, aligned ? list[at] : undefined)
-        : undefined;
-    const values = (): Promise<{ value: string; order: string[] }> =>
-      Promise.resolve({ value, order: [value] });
-    if (width === undefined)
-      return { name: names[at]!, ...describeType(type), field: spellField(value, type), values };
-    return {
-      name: names[at]!,
-      typeName: `character(${width})`,
-      category: 'text',
-      field: padded(value, type, width),
-      values,
-    };
+  const aligned = list.length === described.length && list.every((item) => item.class !== 'STAR');
+  const names = distinct(described.map(({ name }, at) => (aligned ? nameOf(list[at]!, name) : name)));
+  return described.map(({ name, type }, at) => {
+    const item = aligned ? list[at] : undefined;
+    const width = type.id === 'VARCHAR' ? paddedWidth(plan, catalog, name, item) : undefined;
+    return { name: names[at]!, width, typeName: width === undefined ? undefined : `character(${width})` };
   });
 }
 
@@ -91,8 +114,4 @@ function paddedWidth(
       .map((type) => (type.name === 'character' ? type.modifiers[0] : undefined)),
   );
   return new Set(widths).size === 1 ? widths[0] : undefined;
-}
-
-function padded(value: string, type: ValueType, width: number): string {
-  return `dumpscope_field(${spell(value, type)} || repeat(' ', ${width} - length(${value})))`;
 }

@@ -76,8 +76,10 @@ export function spell(value: string, { id, sql, parts }: ValueType): string {
   return `${value}::VARCHAR`;
 }
 
-/** The same text as a raw batch spells it. */
-export function spellField(value: string, type: ValueType): string {
-  const plain = ['number', 'boolean', 'date', 'timestamp'].includes(describeType(type).category);
-  return plain ? spell(value, type) : `dumpscope_field(${spell(value, type)})`;
+/** The same text as a raw batch spells it. `escape` gives SQL for that form of any text. */
+export function spellField(value: string, type: ValueType, escape: (text: string) => string): string {
+  const { category } = describeType(type);
+  if (category === 'bytes') return `('\\\\x' || lower(hex(${value})))`;
+  const plain = ['number', 'boolean', 'date', 'timestamp'].includes(category);
+  return plain ? spell(value, type) : escape(spell(value, type));
 }

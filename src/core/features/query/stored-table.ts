@@ -2,8 +2,11 @@ import type { Notice } from '../../base/errors.ts';
 import { plural } from '../../base/format.ts';
 import type { Job } from '../../base/job.ts';
 import type { BaseType, Column } from '../../catalog/model.ts';
+import type { Cell } from '../../rows/row.ts';
+import { aggregateEach, sqlOf, wrapped, type ColumnSql } from './column-sql.ts';
 import { storedColumn, type DuckDb, type StoredRows } from './duckdb.ts';
-import { isOpenNumeric, misfitOrder, readingOf, scaleOf, type Reading } from './readings.ts';
+import { convertersFrom } from './escapes.ts';
+import { conversionOf, isOpenNumeric, misfitOrder, scaleOf, type Conversion } from './conversions.ts';
 
 const MAX_EXAMPLE = 50;
 
@@ -11,12 +14,20 @@ export interface DeclaredColumn extends Pick<Column, 'name' | 'type'> {
   base: BaseType;
 }
 
-/** A column as values, in SQL over its table. */
+/** A column as values of DuckDB's, in SQL over its table. */
 export interface Values {
-  value: string;
+  value: ColumnSql;
+  /** As PostgreSQL spells them. */
+  text: ColumnSql;
   /** What to sort by. */
   order: string[];
+  /** Set if the values are not exactly those of the declared type. */
   notice?: Notice;
+}
+
+interface Scale {
+  least: number;
+  most: number;
 }
 
 /**
@@ -24,7 +35,7 @@ export interface Values {
  * after a pass that shows that every value fits.
  */
 export class StoredTable {
-  private readonly settled = new Map<number, Values>();
+  private readonly checked = new Map<number, Values>();
 
   constructor(
     private readonly database: DuckDb,
@@ -34,83 +45,92 @@ export class StoredTable {
     readonly notices: readonly Notice[],
   ) {}
 
-  text(position: number): string {
-    return `dumpscope_cell(${storedColumn(position)})`;
+  /** The cells of some columns, with their escapes undone. */
+  async texts(positions: readonly number[], job: Job): Promise<ColumnSql[]> {
+    const columns = positions.map(storedColumn);
+    const converters = await convertersFrom('field', this.database, this.stored, columns, job);
+    return columns.map((column, at) => ({ column, of: converters[at]! }));
   }
 
   async values(positions: readonly number[], job: Job): Promise<Values[]> {
-    const open = positions.filter((position) => !this.settled.has(position));
+    const open = positions.filter((position) => !this.checked.has(position));
+    const texts = await this.texts(open, job);
     const scales = await this.scalesOf(open, job);
-    const readings = open.map((position, at) => readingOf(this.columns[position]!.base, scales[at]?.most));
-    const misfits = await this.aggregate(
-      readings.map((reading, at) => this.misfitExample(open[at]!, reading)),
+    const conversions = open.map((position, at) =>
+      conversionOf(this.columns[position]!.base, scales[at]?.most),
+    );
+    const failures = await this.aggregate(
+      'min',
+      conversions.map((conversion, at) => failureExample(texts[at]!, conversion)),
       job,
     );
     open.forEach((position, at) => {
-      const example = misfits[at] ?? null;
+      const [text, example] = [texts[at]!, failures[at]!];
       const values =
-        example === null ? this.typed(position, readings[at]!, scales[at]) : this.untyped(position, example);
-      this.settled.set(position, values);
+        example === null
+          ? this.typed(position, text, conversions[at]!, scales[at])
+          : this.untyped(position, text, example);
+      this.checked.set(position, values);
     });
-    return positions.map((position) => this.settled.get(position)!);
+    return positions.map((position) => this.checked.get(position)!);
   }
 
-  private typed(position: number, reading: Reading, scale: Scale | undefined): Values {
-    const value = reading.value(this.text(position));
-    if (!scale || scale.least === scale.most) return { value, order: [value] };
+  private typed(position: number, text: ColumnSql, conversion: Conversion, scale?: Scale): Values {
+    const value = wrapped(text, conversion.value);
+    const values = { value, text, order: [sqlOf(value)] };
+    if (!scale || scale.least === scale.most) return values;
     const message = `The scale of ${this.label(position)} varies, so all its values have ${plural(scale.most, 'decimal place')} here.`;
-    return { value, order: [value], notice: { code: 'one-scale', message } };
+    return { ...values, notice: { code: 'one-scale', message } };
   }
 
-  private untyped(position: number, example: string): Values {
+  private untyped(position: number, text: ColumnSql, example: string): Values {
     const { type, base } = this.columns[position]!;
-    const text = this.text(position);
     const shown = example.length > MAX_EXAMPLE ? `${example.slice(0, MAX_EXAMPLE)}…` : example;
     const message = `${this.label(position)} is text here, not ${type}, because a value does not fit DuckDB's type: ${shown}`;
-    return { value: text, order: misfitOrder(base, text), notice: { code: 'kept-text', message } };
+    return {
+      value: text,
+      text,
+      order: misfitOrder(base, sqlOf(text)),
+      notice: { code: 'kept-text', message },
+    };
   }
 
   private label(position: number): string {
     return `${this.name}.${this.columns[position]!.name}`;
   }
 
-  private misfitExample(position: number, reading: Reading): string | undefined {
-    const [field, text] = [storedColumn(position), this.text(position)];
-    return (
-      reading.misfit &&
-      `min(CASE WHEN ${field} IS NOT NULL AND ${reading.misfit(text)} THEN left(${field}, ${MAX_EXAMPLE + 1}) END)`
-    );
-  }
-
   /** For each open numeric, how many digits its values have after the point. */
   private async scalesOf(positions: number[], job: Job): Promise<(Scale | undefined)[]> {
-    const found = await this.aggregate(
-      positions.flatMap((position) => {
+    const scaleOrNull = (text: string): string => `if(${text} IS NULL, NULL, ${scaleOf(text)})`;
+    const extremes = (extreme: 'min' | 'max'): Promise<Cell[]> => {
+      const inList = (field: string): string =>
+        `list_${extreme}(list_transform(dumpscope_elements(${field}), lambda item: ${scaleOrNull('item')}))`;
+      const scales = positions.map((position) => {
         const { base } = this.columns[position]!;
-        const field = storedColumn(position);
-        return ['min', 'max'].map((extreme) => {
-          const inList = `list_${extreme}(list_transform(dumpscope_elements(${field}), lambda item: if(item IS NULL, NULL, ${scaleOf('item')})))`;
-          return isOpenNumeric(base)
-            ? `${extreme}(${base.dimensions > 0 ? inList : `if(${field} IS NULL, NULL, ${scaleOf(field)})`})`
-            : undefined;
-        });
-      }),
-      job,
-    );
-    return positions.map((_, at) =>
-      found[2 * at] ? { least: Number(found[2 * at]), most: Number(found[2 * at + 1]) } : undefined,
+        const of = base.dimensions > 0 ? inList : scaleOrNull;
+        return isOpenNumeric(base) ? { column: storedColumn(position), of } : undefined;
+      });
+      return this.aggregate(extreme, scales, job);
+    };
+    const [least, most] = [await extremes('min'), await extremes('max')];
+    return least.map((low, at) =>
+      low === null ? undefined : { least: Number(low), most: Number(most[at]) },
     );
   }
 
-  /** Those that are given share one pass. */
-  private async aggregate(aggregates: (string | undefined)[], job: Job): Promise<(string | null)[]> {
-    if (!aggregates.some(Boolean)) return [];
-    const sql = `SELECT ${aggregates.map((aggregate) => aggregate ?? 'NULL').join()} FROM ${this.stored.table}`;
-    return (await this.database.run(sql, job, `Checking the types of ${this.name}`))[0]!;
+  private aggregate(aggregate: 'min' | 'max', values: (ColumnSql | undefined)[], job: Job): Promise<Cell[]> {
+    const task = `Checking the types of ${this.name}`;
+    return aggregateEach(this.database, { aggregate, rows: this.stored.table, task }, values, job);
   }
 }
 
-interface Scale {
-  least: number;
-  most: number;
+/** The start of a value that the conversion would refuse or change, and NULL for any other. */
+function failureExample({ column, of }: ColumnSql, { fails }: Conversion): ColumnSql | undefined {
+  return (
+    fails && {
+      column,
+      of: (field) =>
+        `CASE WHEN ${field} IS NOT NULL AND ${fails(of(field))} THEN left(${field}, ${MAX_EXAMPLE + 1}) END`,
+    }
+  );
 }

@@ -5,30 +5,30 @@ import type { BaseType } from '../../catalog/model.ts';
 const MAX_DIGITS = 38;
 
 /** How the text of a PostgreSQL type becomes a value of DuckDB's. Both functions take and give SQL. */
-export interface Reading {
+export interface Conversion {
   /** DuckDB's type. */
   type: string;
-  value(text: string): string;
+  value: (text: string) => string;
   /** True for text that is not NULL and that `value` would refuse or change. */
-  misfit?(text: string): string;
+  fails?: (text: string) => string;
 }
 
-const AS_TEXT: Reading = { type: 'VARCHAR', value: (text) => text };
+const AS_TEXT: Conversion = { type: 'VARCHAR', value: (text) => text };
 
-function cast(type: string, misfit?: (text: string) => string): Reading {
+function cast(type: string, fails?: (text: string) => string): Conversion {
   return {
     type,
     value: (text) => `CAST(${text} AS ${type})`,
-    misfit: (text) => `(TRY_CAST(${text} AS ${type}) IS NULL${misfit ? ` OR ${misfit(text)}` : ''})`,
+    fails: (text) => `(TRY_CAST(${text} AS ${type}) IS NULL${fails ? ` OR ${fails(text)}` : ''})`,
   };
 }
 
 // DuckDB rounds "1.5" to an integer, and takes "BC" for the name of a time zone.
-const integer = (type: string): Reading => cast(type, (text) => `contains(${text}, '.')`);
-const moment = (type: string): Reading => cast(type, (text) => `suffix(${text}, 'BC')`);
+const integer = (type: string): Conversion => cast(type, (text) => `contains(${text}, '.')`);
+const moment = (type: string): Conversion => cast(type, (text) => `suffix(${text}, 'BC')`);
 const interval = (text: string): string => `TRY_CAST(replace(${text}, '+', '') AS INTERVAL)`;
 
-const BUILT_IN = new Map<string, Reading>(
+const BUILT_IN = new Map<string, Conversion>(
   Object.entries({
     smallint: integer('SMALLINT'),
     integer: integer('INTEGER'),
@@ -49,40 +49,40 @@ const BUILT_IN = new Map<string, Reading>(
     interval: {
       type: 'INTERVAL',
       value: interval,
-      misfit: (text) => `dumpscope_interval(${interval(text)}) IS DISTINCT FROM ${text}`,
+      fails: (text) => `dumpscope_interval(${interval(text)}) IS DISTINCT FROM ${text}`,
     },
     bytea: {
       type: 'BLOB',
       value: (text) => `unhex(${text}[3:])`,
-      misfit: (text) => `(strlen(${text}) % 2 = 1 OR NOT regexp_full_match(${text}, '\\\\x[0-9a-f]*'))`,
+      fails: (text) => `(strlen(${text}) % 2 = 1 OR NOT regexp_full_match(${text}, '\\\\x[0-9a-f]*'))`,
     },
     // PostgreSQL compares, measures and joins this type without its padding.
     character: { type: 'VARCHAR', value: (text) => `rtrim(${text}, ' ')` },
-  } satisfies Record<string, Reading>),
+  } satisfies Record<string, Conversion>),
 );
 
-const CASELESS: Reading = { type: 'VARCHAR', value: (text) => `(${text} COLLATE NOCASE)` };
+const CASELESS: Conversion = { type: 'VARCHAR', value: (text) => `(${text} COLLATE NOCASE)` };
 
 /** SQL for how many digits follow the point. */
 export function scaleOf(text: string): string {
   return `coalesce(strlen(${text}) - nullif(strpos(${text}, '.'), 0), 0)`;
 }
 
-function decimal(precision: number, scale: number): Reading {
+function decimal(precision: number, scale: number): Conversion {
   return cast(`DECIMAL(${precision},${scale})`, (text) => `${scaleOf(text)} > ${scale}`);
 }
 
-function list(element: Reading): Reading {
+function list(element: Conversion): Conversion {
   const each = (text: string, item: string): string =>
     `list_transform(dumpscope_elements(${text}), lambda item: ${item})`;
   return {
     type: `${element.type}[]`,
     value: (text) => each(text, element.value('item')),
-    misfit(text) {
+    fails(text) {
       // A list has one dimension, and starts at 1.
       const shape = `prefix(${text}, '{{') OR NOT prefix(${text}, '{')`;
-      if (!element.misfit) return `(${shape})`;
-      return `(${shape} OR list_contains(${each(text, `item IS NOT NULL AND ${element.misfit('item')}`)}, true))`;
+      if (!element.fails) return `(${shape})`;
+      return `(${shape} OR list_contains(${each(text, `item IS NOT NULL AND ${element.fails('item')}`)}, true))`;
     },
   };
 }
@@ -93,13 +93,13 @@ export function isOpenNumeric({ name, modifiers: [precision = Infinity, scale = 
 }
 
 /** `scale` is for an open numeric. A type that DuckDB does not have is text. */
-export function readingOf(type: BaseType, scale = 0): Reading {
+export function conversionOf(type: BaseType, scale = 0): Conversion {
   const { name, modifiers, labels, dimensions } = type;
   if (dimensions > 0) {
     // Boxes alone are not parted by commas.
     return name === 'box'
       ? AS_TEXT
-      : list(name === 'character' ? AS_TEXT : readingOf({ ...type, dimensions: 0 }, scale));
+      : list(name === 'character' ? AS_TEXT : conversionOf({ ...type, dimensions: 0 }, scale));
   }
   if (labels?.length) return cast(`ENUM(${labels.map((label) => quoteLiteral(label)).join()})`);
   if (isOpenNumeric(type)) return decimal(MAX_DIGITS, Math.min(scale, MAX_DIGITS));
@@ -113,7 +113,7 @@ export function readingOf(type: BaseType, scale = 0): Reading {
 export function misfitOrder({ name, category }: BaseType, text: string): string[] {
   if (category === 'date' || category === 'timestamp') {
     const type =
-      name === 'date' ? 'TIMESTAMP' : readingOf({ name, category, modifiers: [], dimensions: 0 }).type;
+      name === 'date' ? 'TIMESTAMP' : conversionOf({ name, category, modifiers: [], dimensions: 0 }).type;
     const readable = `regexp_replace(${text}, '^(\\S+)(.*) BC$', '\\1 (BC)\\2')`;
     // What cannot be read even so lies beyond the last timestamp, where longer text is later.
     const late = `'294247-01-01'::${type}`;
