@@ -1,6 +1,7 @@
 import js from '@eslint/js';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
+import { noImportCycle } from './scripts/lib/no-import-cycle.js';
 
 /** Inside core, a folder imports only from those before it. */
 const CORE = ['base', 'sql', 'io', 'codec', 'archive', 'catalog', 'rows', 'script', 'features'];
@@ -44,10 +45,17 @@ export default tseslint.config(
     ignores: ['src/kernels/**'],
     extends: [tseslint.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+    plugins: { local: { rules: { 'no-import-cycle': noImportCycle } } },
     rules: {
+      'local/no-import-cycle': 'error',
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       eqeqeq: 'error',
     },
+  },
+  {
+    files: PORTABLE.map((layer) => `src/${layer}/**`),
+    ignores: ['src/core/base/bytes.ts'],
+    rules: { 'no-restricted-globals': ['error', 'Buffer', 'process'] },
   },
   ...OUTER.map((layer) => importRule(layer, layer)),
   ...CORE.map((folder, at) => importRule(`core/${folder}`, 'core', CORE.slice(at + 1))),

@@ -5,13 +5,10 @@ export function sessionState<State>(
   create: (session: Session) => State,
   dispose?: (state: State) => void | Promise<void>,
 ): (session: Session) => State {
-  const states = new WeakMap<Session, State>();
-  return (session) => {
-    if (!states.has(session)) {
+  return (session) =>
+    session.memo.get(create, () => {
       const state = create(session);
-      states.set(session, state);
       if (dispose) session.onClose(() => dispose(state));
-    }
-    return states.get(session) as State;
-  };
+      return state;
+    });
 }

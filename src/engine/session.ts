@@ -2,6 +2,7 @@ import type { Archive } from '../core/archive/archive.ts';
 import type { Entry } from '../core/archive/entry.ts';
 import type { Dump } from '../core/archive/open.ts';
 import { DumpError, isDamage } from '../core/base/errors.ts';
+import { Memo } from '../core/base/memo.ts';
 import type { OpenOptions } from '../node/open.ts';
 
 /** One open dump, and what has been learnt about it. */
@@ -13,6 +14,7 @@ export class Session {
   readonly fileDamage: DumpError[] = [];
   /** The paths of other dumps that it has read, which no output may replace either. */
   readonly sources = new Set<string>();
+  readonly memo = new Memo();
   revision = 0;
 
   private readonly closing = new AbortController();

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { DumpError } from '../core/base/errors.ts';
-import type { HostCalls, HostSide, Place, ViewName, WebviewSide } from '../protocol/editor.ts';
+import type { HostCalls, HostSide, Place, WebviewSide } from '../protocol/editor.ts';
+import type { ViewName } from '../protocol/tree.ts';
 import { Peer, type Handlers, type Message } from '../protocol/rpc.ts';
 import type { DumpDocument } from './dump-document.ts';
 import { webviewPage } from './webview-page.ts';

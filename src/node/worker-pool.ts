@@ -1,9 +1,29 @@
 import { availableParallelism, totalmem } from 'node:os';
 import { isMainThread } from 'node:worker_threads';
+import type { DumpSource } from '../core/archive/source.ts';
 import { MiB } from '../core/base/bytes.ts';
-import type { Caller } from '../protocol/rpc.ts';
+import type { Match } from '../core/features/search/pattern.ts';
+import type { Call, Caller, Failure } from '../protocol/rpc.ts';
+import type { DecoderCalls } from './decoder-service.ts';
 import { WorkerPeer } from './worker-peer.ts';
-import type { WorkerSide } from './worker.ts';
+
+interface WorkerCalls extends DecoderCalls {
+  ready: Call<null, void>;
+  /** Fails unless the source still has that version, so that two dumps are never mixed. */
+  'dump.open': Call<{ source: DumpSource; version: string }, void>;
+  'dump.close': Call<null, void>;
+  /** `start` and `end` are those of the entry's block in a custom archive, so that nobody searches for them twice. */
+  'task.run': Call<
+    { task: string; id: number; args: unknown; start?: number },
+    { result: object; failure?: Failure; end?: number }
+  >;
+  'search.match': Call<{ expression: RegExp; values: string[] }, Match[]>;
+}
+
+export interface WorkerSide {
+  calls: WorkerCalls;
+  events: Record<never, never>;
+}
 
 export interface PoolSide extends Caller {
   events: {

@@ -1,31 +1,12 @@
-// The program of every thread in the pool. To run other work there, add a call here.
+// The program of every thread in the pool. To run other work there, add a call here and to `WorkerCalls`.
 
 import type { Dump } from '../core/archive/dump.ts';
 import type { DataTask, TaskResult } from '../core/archive/data-tasks.ts';
-import { matchValues, type Match } from '../core/features/search/pattern.ts';
-import { toFailure, type Call, type Failure } from '../protocol/rpc.ts';
-import type { DumpSource } from '../core/archive/source.ts';
-import { DecoderService, type DecoderCalls } from './decoder-service.ts';
+import { matchValues } from '../core/features/search/pattern.ts';
+import { toFailure } from '../protocol/rpc.ts';
+import { DecoderService } from './decoder-service.ts';
 import { connectToParent } from './worker-peer.ts';
-import type { PoolSide } from './worker-pool.ts';
-
-interface WorkerCalls extends DecoderCalls {
-  ready: Call<null, void>;
-  /** Fails unless the source still has that version, so that two dumps are never mixed. */
-  'dump.open': Call<{ source: DumpSource; version: string }, void>;
-  'dump.close': Call<null, void>;
-  /** `start` and `end` are those of the entry's block in a custom archive, so that nobody searches for them twice. */
-  'task.run': Call<
-    { task: string; id: number; args: unknown; start?: number },
-    { result: object; failure?: Failure; end?: number }
-  >;
-  'search.match': Call<{ expression: RegExp; values: string[] }, Match[]>;
-}
-
-export interface WorkerSide {
-  calls: WorkerCalls;
-  events: Record<never, never>;
-}
+import type { PoolSide, WorkerSide } from './worker-pool.ts';
 
 const TASKS: Record<string, () => Promise<DataTask<never, TaskResult>>> = {
   count: async () => (await import('../core/rows/counts.ts')).COUNT_ROWS,

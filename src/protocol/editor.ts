@@ -5,22 +5,10 @@ import type { DumpSummary } from './dump.ts';
 import type { Selection } from './extract.ts';
 import type { Call, Failure } from './rpc.ts';
 import type { SubsetStart } from './subset.ts';
-import type { Target } from './tree.ts';
+import type { Target, ViewName } from './tree.ts';
 import type { RepairChoice } from './verify.ts';
 
 // The channel between a dump's webview and the extension.
-
-export type ViewName =
-  | 'overview'
-  | 'data'
-  | 'definition'
-  | 'search'
-  | 'query'
-  | 'diagram'
-  | 'largeObjects'
-  | 'statistics'
-  | 'verify'
-  | 'compare';
 
 /** Somewhere to go, and to come back to. */
 export interface Place {

@@ -1,7 +1,18 @@
 import type { EntryLabel } from './dump.ts';
-import type { ViewName } from './editor.ts';
 import type { Selection } from './extract.ts';
 import type { Call } from './rpc.ts';
+
+export type ViewName =
+  | 'overview'
+  | 'data'
+  | 'definition'
+  | 'search'
+  | 'query'
+  | 'diagram'
+  | 'largeObjects'
+  | 'statistics'
+  | 'verify'
+  | 'compare';
 
 export type TreeOrder = 'grouped' | 'toc';
 

@@ -2,6 +2,7 @@ import { deflateSync } from 'node:zlib';
 import { DataStream, rangeReader } from '../../src/core/archive/data-stream.ts';
 import { Entry } from '../../src/core/archive/entry.ts';
 import { UTF8 } from '../../src/core/base/encoding.ts';
+import { Memo } from '../../src/core/base/memo.ts';
 import { catalogOf } from '../../src/core/catalog/catalog.ts';
 import { rowColumns } from '../../src/core/rows/read.ts';
 import { context } from '../support/corpus.ts';
@@ -58,6 +59,7 @@ export function oneTable(data, options = {}) {
     entries,
     problems: [],
     notices: [],
+    memo: new Memo(),
     loaded: true,
     load: async () => {},
     context: { ...context, store },

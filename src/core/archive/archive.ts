@@ -1,6 +1,7 @@
 import type { Encoding } from '../base/encoding.ts';
 import type { DumpError, Notice } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
+import type { Memo } from '../base/memo.ts';
 import type { ByteStream } from '../base/streams.ts';
 import type { DecoderFactory } from '../codec/decoder.ts';
 import type { IndexStore } from '../io/index-store.ts';
@@ -85,6 +86,8 @@ export interface Archive {
   /** Bytes of the unwrapped dump, where known. */
   readonly size: number | undefined;
   readonly context: ArchiveContext;
+  /** Holds its catalog and its row counts. */
+  readonly memo: Memo;
   /** Reading rows can add to them. */
   readonly notices: Notice[];
   /** Damage to the list of entries that did not stop the dump from opening, such as a TOC that is cut short. */

@@ -1,5 +1,6 @@
 import type { Encoding } from '../base/encoding.ts';
 import type { DumpError, Notice } from '../base/errors.ts';
+import { Memo } from '../base/memo.ts';
 import type { ArchiveContext, Header } from './archive.ts';
 import type { Entry } from './entry.ts';
 import type { TocEntry } from './toc-entry.ts';
@@ -10,6 +11,7 @@ export abstract class TocArchive {
   readonly header: Header;
   readonly encoding: Encoding;
   readonly notices: Notice[];
+  readonly memo = new Memo();
   readonly problems: readonly DumpError[];
   readonly loaded = true;
   private byId: Map<number, TocEntry> | undefined;

@@ -9,7 +9,7 @@ export const MiB = 1024 * KiB;
 
 export const NO_BYTES: Uint8Array = new Uint8Array(0);
 
-// The global Buffer is what iconv-lite needs too. It searches and converts many times faster than a loop.
+// Only this file of core may name Buffer, which searches and converts many times faster than a loop.
 function view(bytes: Uint8Array): Buffer {
   return bytes instanceof Buffer
     ? (bytes as Buffer)
@@ -19,6 +19,16 @@ function view(bytes: Uint8Array): Buffer {
 /** Memory that is not cleared: fill it before showing it. Beware that its `slice` does not copy. */
 export function allocate(length: number): Uint8Array {
   return Buffer.allocUnsafeSlow(length);
+}
+
+/** The same, cut from a block that other small arrays share. */
+export function allocateShared(length: number): Uint8Array {
+  return Buffer.allocUnsafe(length);
+}
+
+/** A view of memory, of the kind that `allocate` gives. */
+export function viewOf(memory: ArrayBufferLike, offset: number, length: number): Uint8Array {
+  return Buffer.from(memory, offset, length);
 }
 
 export function copyOf(bytes: Uint8Array): Uint8Array {
@@ -48,6 +58,14 @@ export function toUtf8(text: string): Uint8Array {
 
 export function toHex(bytes: Uint8Array): string {
   return view(bytes).toString('hex');
+}
+
+export function fromHex(text: string): Uint8Array {
+  return Buffer.from(text, 'hex');
+}
+
+export function fromBase64(text: string): Uint8Array<ArrayBuffer> {
+  return Buffer.from(text, 'base64');
 }
 
 export function equalBytes(a: Uint8Array, b: Uint8Array): boolean {

@@ -21,16 +21,16 @@ export function throwIfCancelled(job: Job): void {
 }
 
 type Pacer = () => Promise<void> | undefined;
-const pacers = new WeakMap<AbortSignal, Pacer>();
+type PacedSignal = AbortSignal & { pacer?: Pacer };
 
-/** Lets a front end hold up the work that carries this signal. The signal is all of a job that every layer passes on. */
-export function pace(signal: AbortSignal, pacer: Pacer): void {
-  pacers.set(signal, pacer);
+/** Lets a front end pause work. The pacer is kept on the signal, because every layer passes that on. */
+export function pace(signal: PacedSignal, pacer: Pacer): void {
+  signal.pacer = pacer;
 }
 
 /** A place where long work can be held up or stopped. */
 export async function yieldToForeground(job: Job): Promise<void> {
-  await (job.signal && pacers.get(job.signal)?.());
+  await (job.signal as PacedSignal | undefined)?.pacer?.();
   throwIfCancelled(job);
 }
 

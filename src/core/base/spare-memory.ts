@@ -1,4 +1,4 @@
-import { allocate, copyOf, KiB, MiB } from './bytes.ts';
+import { allocate, allocateShared, copyOf, KiB, MiB, viewOf } from './bytes.ts';
 
 // Fresh memory costs a page fault for every 4 KiB, and then a collection: more than it costs to decode lz4 into it.
 // So the large pieces of a stream have one size, and a receiver that has done with one can give it back.
@@ -17,12 +17,12 @@ let spare: WeakRef<ArrayBufferLike[]> | undefined;
 
 /** Memory for one piece, not cleared. No other piece may be cut from it. */
 export function allocatePiece(length: number): Uint8Array {
-  // Node cuts these from a shared block, which spares each of a million tiny streams an allocation.
-  if (length < TINY) return Buffer.allocUnsafe(length);
+  // This spares each of a million tiny streams an allocation.
+  if (length < TINY) return allocateShared(length);
   if (length < WORTH_REUSING || length > MAX_PIECE) return allocate(length);
   const memory = spare?.deref()?.pop() ?? allocate(MAX_PIECE).buffer;
   reusable.add(memory);
-  return Buffer.from(memory, 0, length);
+  return viewOf(memory, 0, length);
 }
 
 /** For the receiver of a whole piece, once nothing refers to any part of it. */
@@ -52,7 +52,7 @@ export function detachable(piece: Uint8Array): Uint8Array<ArrayBuffer> {
 /** Takes in a piece from another thread. */
 export function adopt({ buffer, byteOffset, length }: Uint8Array): Uint8Array {
   if (buffer.byteLength === MAX_PIECE) reusable.add(buffer);
-  return Buffer.from(buffer, byteOffset, length);
+  return viewOf(buffer, byteOffset, length);
 }
 
 /** Recycled memory, if there is any, for a thread that makes pieces for this one. */

@@ -29,7 +29,7 @@ export const rowsCalls: CallHandlers<RowsCalls> = {
   'rows.columns': (session, { set }, job) => withRowSet(session, set, job, ({ columns }) => [...columns]),
 
   'rows.page': (session, { set, ...request }, job) =>
-    withRowSet(session, set, job, (rows) => readPage(rows, request, job)),
+    withRowSet(session, set, job, (rows, paging) => paging.run(() => readPage(rows, request, job))),
 
   'rows.count': (session, { set }, job) =>
     withRowSet(session, set, job, async (rows) => {

@@ -1,6 +1,5 @@
 import { MiB } from '../../core/base/bytes.ts';
 import { throwIfCancelled, type Job } from '../../core/base/job.ts';
-import { Lock } from '../../core/base/lock.ts';
 import type { Page, PageRequest } from '../../protocol/rows.ts';
 import type { RowSet, WholePage } from './row-set.ts';
 import { cutShort } from './values.ts';
@@ -8,8 +7,6 @@ import { cutShort } from './values.ts';
 const FIRST_STEP = 2;
 const MAX_ROWS = 4096;
 const MAX_TEXT = 2 * MiB;
-
-const locks = new WeakMap<RowSet, Lock>();
 
 /** Whole rows, a few at a time where they are large: a screenful of files in `bytea` may not fit in memory. */
 export async function* readInSteps(
@@ -30,19 +27,14 @@ export async function* readInSteps(
   }
 }
 
-/** Pages are read in turn, because one that follows its neighbour goes on decoding from there. */
-export function readPage(set: RowSet, request: PageRequest, job: Job): Promise<Page> {
+export async function readPage(set: RowSet, request: PageRequest, job: Job): Promise<Page> {
   const { start, count, firstColumn, columns } = request;
-  const lock = locks.get(set) ?? new Lock();
-  locks.set(set, lock);
-  return lock.run(async () => {
-    const page: Page = { rows: [] };
-    for await (const step of readInSteps(set, start, Math.min(start + count, set.pageable), job)) {
-      page.rows.push(...step.rows.map((row) => row.slice(firstColumn, firstColumn + columns).map(cutShort)));
-      if (step.sourceRows) (page.sourceRows ??= []).push(...step.sourceRows);
-      if (step.changes) (page.changes ??= []).push(...step.changes);
-      if (step.origins) (page.origins ??= []).push(...step.origins);
-    }
-    return page;
-  });
+  const page: Page = { rows: [] };
+  for await (const step of readInSteps(set, start, Math.min(start + count, set.pageable), job)) {
+    page.rows.push(...step.rows.map((row) => row.slice(firstColumn, firstColumn + columns).map(cutShort)));
+    if (step.sourceRows) (page.sourceRows ??= []).push(...step.sourceRows);
+    if (step.changes) (page.changes ??= []).push(...step.changes);
+    if (step.origins) (page.origins ??= []).push(...step.origins);
+  }
+  return page;
 }

@@ -1,4 +1,5 @@
 import { unlessCancelled, type Job } from '../../core/base/job.ts';
+import { Lock } from '../../core/base/lock.ts';
 import type { RowSetKinds, RowSetSpec } from '../../protocol/rows.ts';
 import { handlerNamed } from '../../protocol/rpc.ts';
 import { openChangeRows } from '../compare/change-rows.ts';
@@ -23,6 +24,8 @@ const IDLE_SETS_KEPT = 8;
 interface Slot {
   opened: Promise<RowSet>;
   users: number;
+  /** Pages are read in turn, because one that follows its neighbour goes on decoding from there. */
+  paging: Lock;
 }
 
 /** In order of last use. */
@@ -32,12 +35,20 @@ const slotsOf = sessionState(
 );
 
 /** Opens a row set, or finds it open. It stays open at least until `release`. */
-async function borrow(session: Session, spec: RowSetSpec, job: Job): Promise<[RowSet, release: () => void]> {
+async function borrow(
+  session: Session,
+  spec: RowSetSpec,
+  job: Job,
+): Promise<[RowSet, release: () => void, paging: Lock]> {
   const slots = slotsOf(session);
   // A plain dump that is still loading can gain partitions and keys.
   const key = JSON.stringify([spec, session.archive.loaded]);
   const open = handlerNamed<Opener<RowSetSpec>>(OPENERS, spec.kind);
-  const slot = slots.get(key) ?? { opened: open(session, spec, { signal: session.signal }), users: 0 };
+  const slot = slots.get(key) ?? {
+    opened: open(session, spec, { signal: session.signal }),
+    users: 0,
+    paging: new Lock(),
+  };
   slots.delete(key);
   slots.set(key, slot);
   slot.opened.catch(() => slots.get(key) === slot && slots.delete(key));
@@ -52,7 +63,7 @@ async function borrow(session: Session, spec: RowSetSpec, job: Job): Promise<[Ro
     }
   };
   try {
-    return [await unlessCancelled(slot.opened, job), release];
+    return [await unlessCancelled(slot.opened, job), release, slot.paging];
   } catch (error) {
     release();
     throw error;
@@ -67,11 +78,11 @@ export async function withRowSet<T>(
   session: Session,
   spec: RowSetSpec,
   job: Job,
-  use: (set: RowSet) => T | Promise<T>,
+  use: (set: RowSet, paging: Lock) => T | Promise<T>,
 ): Promise<T> {
-  const [set, release] = await borrow(session, spec, job);
+  const [set, release, paging] = await borrow(session, spec, job);
   try {
-    return await use(set);
+    return await use(set, paging);
   } finally {
     session.noteDamage(set.damage);
     release();

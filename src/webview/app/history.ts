@@ -1,4 +1,5 @@
-import type { Place, ViewName } from '../../protocol/editor.ts';
+import type { Place } from '../../protocol/editor.ts';
+import type { ViewName } from '../../protocol/tree.ts';
 import type { Target } from '../../protocol/tree.ts';
 
 export interface History {

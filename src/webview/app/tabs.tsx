@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useRef } from 'preact/hooks';
-import type { ViewName } from '../../protocol/editor.ts';
+import type { ViewName } from '../../protocol/tree.ts';
 import { releaseFocus } from './focus.ts';
 import { useCommand } from './menus.ts';
 

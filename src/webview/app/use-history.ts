@@ -1,6 +1,7 @@
 import { useEffect, useLayoutEffect, useReducer, useRef } from 'preact/hooks';
 import type { EntryLabel } from '../../protocol/dump.ts';
-import type { Place, ViewName } from '../../protocol/editor.ts';
+import type { Place } from '../../protocol/editor.ts';
+import type { ViewName } from '../../protocol/tree.ts';
 import { useCall } from './calls.ts';
 import { releaseFocus } from './focus.ts';
 import { move, startAt, type History, type Move } from './history.ts';

@@ -1,6 +1,6 @@
 import type { ComponentType } from 'preact';
 import type { DumpSummary } from '../../protocol/dump.ts';
-import type { ViewName } from '../../protocol/editor.ts';
+import type { ViewName } from '../../protocol/tree.ts';
 import { CompareView } from '../compare/compare-view.tsx';
 import { DataView } from '../data/data-view.tsx';
 import { DefinitionView } from '../definition/definition-view.tsx';

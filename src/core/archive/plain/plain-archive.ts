@@ -2,6 +2,7 @@ import { KiB, MiB, startsWith, toRaw } from '../../base/bytes.ts';
 import type { Encoding } from '../../base/encoding.ts';
 import { DumpError, type Notice } from '../../base/errors.ts';
 import { throwIfCancelled, unlessCancelled, type Job } from '../../base/job.ts';
+import { Memo } from '../../base/memo.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import { NO_STORE } from '../../io/index-store.ts';
 import { readAt, type ByteSource } from '../../io/source.ts';
@@ -57,6 +58,7 @@ export function looksLikePlainSql(head: Uint8Array): boolean {
 }
 
 export class PlainArchive implements Archive {
+  readonly memo = new Memo();
   readonly header: Header = {
     format: 'plain',
     compression: 'none',

@@ -1,4 +1,4 @@
-import { concat, fromRaw, indexOf, toRaw, type Raw } from '../../base/bytes.ts';
+import { concat, fromHex, fromRaw, indexOf, toRaw, type Raw } from '../../base/bytes.ts';
 import { DumpError } from '../../base/errors.ts';
 import { tokenAt } from '../../sql/tokens.ts';
 import type { StoredPiece, StoredReader } from '../data-stream.ts';
@@ -97,7 +97,7 @@ const WRITE_CALL = /lowrite\s*\(\s*\d+\s*,\s*(?:E?'\\{1,2}x([\da-f]*)'\s*\))?/i;
 
 function bytesWritten(statement: Raw, standardStrings: boolean, offset: number): Uint8Array {
   const call = WRITE_CALL.exec(statement);
-  if (call?.[1] !== undefined && call[1].length % 2 === 0) return Buffer.from(call[1], 'hex');
+  if (call?.[1] !== undefined && call[1].length % 2 === 0) return fromHex(call[1]);
   // Before 9.0, bytes are written in bytea's escape format.
   const literal =
     call && call[1] === undefined

@@ -1,5 +1,5 @@
 import { compiled } from '../../../kernels/compiled.js';
-import { KiB, MiB } from '../../base/bytes.ts';
+import { fromBase64, KiB, MiB } from '../../base/bytes.ts';
 import { DumpError } from '../../base/errors.ts';
 import { formatBytes } from '../../base/format.ts';
 import type { Algorithm } from '../checksum.ts';
@@ -45,9 +45,7 @@ let module: object | undefined;
 
 /** One instance of the kernels, with memory of its own. */
 export class Kernel {
-  readonly run = new WebAssembly.Instance(
-    (module ??= new WebAssembly.Module(Buffer.from(compiled, 'base64'))),
-  ).exports;
+  readonly run = new WebAssembly.Instance((module ??= new WebAssembly.Module(fromBase64(compiled)))).exports;
   /** Where the memory that is free for the caller starts. */
   readonly base = this.run.heapBase();
   memory = new Uint8Array(this.run.memory.buffer);
