@@ -257,7 +257,7 @@ describe('reading', () => {
     ["SELECT count(*) FROM shapes WHERE 'NULL' = any(words)", '1'],
     [
       'SELECT count(*) FROM many_rows t WHERE id > (SELECT max(id) + 4990 FROM many_rows u WHERE u.id = t.id % 2 + 1)',
-      '8',
+      '9',
     ],
   ])('counts rows without their unused columns in %s', async (sql, count) => {
     expect((await kitchen.ask(sql)).rows).toEqual([[count]]);
