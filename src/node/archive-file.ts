@@ -44,7 +44,7 @@ function draftFile(draft: string, path: string, stats: BigIntStats): RepairOutpu
       await withFile(draft, 'wx', mode, (file) => writeToDescriptor(file.fd, stream, job));
     },
     async copy(source, job) {
-      if (isStillAt(source, stats) && (await clone(path, draft, mode))) return;
+      if (isStillAtPath(source) && (await clone(path, draft, mode))) return;
       await withFile(draft, 'wx', mode, (file) => copyAll(source, file, job));
     },
     truncate: (size) => truncate(draft, size),
@@ -53,8 +53,8 @@ function draftFile(draft: string, path: string, stats: BigIntStats): RepairOutpu
 }
 
 /** A clone is made by path, and another file may have taken that since the dump was opened. */
-function isStillAt(source: ByteSource, { ino, mtimeNs }: BigIntStats): boolean {
-  return source instanceof FileSource && source.stats.ino === ino && source.stats.mtimeNs === mtimeNs;
+function isStillAtPath(source: ByteSource): boolean {
+  return source instanceof FileSource && source.stamp.stateAtPath() === 'unchanged';
 }
 
 /** Shares the blocks of `source` with a new file, where the file system can. */
@@ -96,7 +96,7 @@ export async function copyAll(source: ByteSource, file: FileHandle, job: Job): P
   try {
     for (let at = 0; at < total; at += COPY_STEP) {
       const buffer = buffers.reverse()[0]!;
-      const [length] = await Promise.all([source.read(buffer, at), writing]);
+      const [length] = await Promise.all([source.read(buffer, at, job.signal), writing]);
       if (at > 0 && at % FLUSH_STEP === 0) {
         await flushing;
         flushing = file.datasync();

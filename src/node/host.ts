@@ -1,13 +1,20 @@
 import { createReadStream, realpathSync, statSync } from 'node:fs';
+import { setTimeout as pause } from 'node:timers/promises';
 import type { Host, Input, Location } from '../core/archive/source.ts';
 import { MiB } from '../core/base/bytes.ts';
+import { throwIfCancelled } from '../core/base/job.ts';
 import type { ByteStream } from '../core/base/streams.ts';
 import { NO_STORE } from '../core/io/index-store.ts';
+import { changedOnDisk, type SourceState } from '../core/io/source.ts';
 import { StreamSource } from '../core/io/stream-source.ts';
 import { createDecoder } from './decoders.ts';
 import { DirectoryFolder } from './directory-folder.ts';
 import { FileSource } from './file-source.ts';
 import { systemError } from './system-error.ts';
+
+/** A file that has not been written for this long counts as finished. */
+const QUIET_MS = 1000;
+const WATCH_STEP_MS = 50;
 
 export interface HostOptions {
   /** Whether to read and write the index cache. It is on unless this is false. */
@@ -18,14 +25,14 @@ export interface HostOptions {
 /** Files, threads and the index cache, as Node has them. Each part is loaded when it is first needed. */
 export function nodeHost(options: HostOptions = {}): Host {
   return {
-    open: (location) => Promise.resolve().then(() => openLocation(location, options)),
+    open: (location, { revisits }) => Promise.resolve().then(() => openLocation(location, options, revisits)),
     createDecoder,
     spool: async (stream) => (await import('./spool.ts')).spool(stream),
     threads: async (...args) => (await import('./task-threads.ts')).taskThreads(...args),
   };
 }
 
-function openLocation(location: Location, options: HostOptions): Input {
+function openLocation(location: Location, options: HostOptions, revisits = false): Input {
   if (location.kind === 'stdin') return pipeInput(process.stdin);
   const { path } = location;
   try {
@@ -33,26 +40,55 @@ function openLocation(location: Location, options: HostOptions): Input {
     if (!stats.isFile() && !stats.isDirectory())
       return pipeInput(createReadStream(path, { highWaterMark: MiB }));
     const realPath = realpathSync(path);
-    const content = stats.isFile() ? FileSource.open(path) : new DirectoryFolder(path);
-    return {
-      content,
-      version: content.version,
-      async indexStore({ member, database, encoding }) {
-        if (options.cache === false) return NO_STORE;
-        const cache = await import('./index-cache.ts');
-        return cache.cacheStore(
-          options.cacheDirectory ?? cache.defaultCacheDirectory(),
-          JSON.stringify([realPath, member, database, encoding]),
-          () =>
-            content instanceof FileSource ? cache.fingerprintOf(content) : cache.fingerprintOfDirectory(path),
-        );
-      },
-    };
+    // A file that stays open lets a paused job finish after a rename over it, but Windows would refuse the rename.
+    const closing = { closesWhenIdle: revisits || process.platform === 'win32' };
+    const content = stats.isFile() ? FileSource.open(path, closing) : new DirectoryFolder(path, closing);
+    return diskInput(content, realPath, options);
   } catch (error) {
     throw systemError(error, `open ${path}`);
   }
 }
 
+function diskInput(content: FileSource | DirectoryFolder, realPath: string, options: HostOptions): Input {
+  const isFile = content instanceof FileSource;
+  const seen = isFile ? content.stamp : content;
+  const stateNow = (thorough: boolean): SourceState =>
+    isFile ? content.stamp.stateAtPath() : content.state(thorough);
+  return {
+    content,
+    version: seen.version,
+    state: (thorough = false) => Promise.resolve(thorough).then(stateNow),
+
+    async isBeingWritten(job = {}) {
+      // The file's clock may be another machine's.
+      const age = Math.abs(Date.now() - seen.modified);
+      const deadline = performance.now() + QUIET_MS - age;
+      for (; stateNow(true) === 'unchanged' && performance.now() < deadline; throwIfCancelled(job))
+        await pause(WATCH_STEP_MS);
+      return stateNow(true) === 'growing';
+    },
+
+    async indexStore({ member, database, encoding }) {
+      if (options.cache === false) return NO_STORE;
+      const cache = await import('./index-cache.ts');
+      const fingerprint = async (): Promise<string> => {
+        if (isFile) return cache.fingerprintOf(content);
+        // This is taken by name, and must not file what is learnt about one dump under another that took its place.
+        const taken = await cache.fingerprintOfDirectory(realPath);
+        if (stateNow(true) !== 'unchanged') throw changedOnDisk(realPath);
+        return taken;
+      };
+      const directory = options.cacheDirectory ?? cache.defaultCacheDirectory();
+      return cache.cacheStore(directory, JSON.stringify([realPath, member, database, encoding]), fingerprint);
+    },
+  };
+}
+
 function pipeInput(stream: ByteStream): Input {
-  return { content: new StreamSource(stream), indexStore: () => Promise.resolve(NO_STORE) };
+  return {
+    content: new StreamSource(stream),
+    state: () => Promise.resolve('unchanged'),
+    isBeingWritten: () => Promise.resolve(false),
+    indexStore: () => Promise.resolve(NO_STORE),
+  };
 }

@@ -33,7 +33,7 @@ export async function fingerprintOf(file: FileSource): Promise<string> {
     await readAt(file, 0, SAMPLE),
     await readAt(file, Math.max(0, file.size - SAMPLE), SAMPLE),
   ];
-  return digest(file.version, ...samples);
+  return digest(file.stamp.version, ...samples);
 }
 
 /** For a directory dump: any of its files can change without the folder's own times doing so. */

@@ -7,6 +7,7 @@ import {
   type SourceOptions,
 } from '../core/archive/source.ts';
 import type { Job } from '../core/base/job.ts';
+import { TOC_NAME } from './directory-folder.ts';
 import { nodeHost, type HostOptions } from './host.ts';
 
 export type OpenOptions = Omit<DumpSource, 'location'> & HostOptions & SourceOptions;
@@ -15,7 +16,7 @@ export const STANDARD_INPUT = '-';
 
 /** The `toc.dat` of a directory dump stands for its folder. */
 export function dumpPathOf(path: string): string {
-  return /^toc\.dat(\.(gz|lz4|zst))?$/i.test(basename(path)) ? dirname(path) : path;
+  return TOC_NAME.test(basename(path)) ? dirname(path) : path;
 }
 
 /** Reads what a user typed: a file, a directory dump or its `toc.dat`, a named pipe, or `-` for standard input. */

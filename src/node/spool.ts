@@ -7,6 +7,7 @@ import { formatBytes } from '../core/base/format.ts';
 import type { ByteStream } from '../core/base/streams.ts';
 import type { ByteSource } from '../core/io/source.ts';
 import { FileSource } from './file-source.ts';
+import { FileStamp } from './file-stamp.ts';
 import { writeToDescriptor } from './output.ts';
 import { systemError } from './system-error.ts';
 
@@ -27,7 +28,8 @@ export async function spool(
     const release = (): Promise<void> => file.close().finally(remove);
     try {
       await writeToDescriptor(file.fd, whileThereIsRoom(stream, directory, reserve), {});
-      return new FileSource(file.fd, 'the temporary copy', release);
+      const stamp = new FileStamp('the temporary copy', await file.stat({ bigint: true }));
+      return new FileSource(stamp, file.fd, { release });
     } catch (error) {
       await release();
       throw error;

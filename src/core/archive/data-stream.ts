@@ -225,7 +225,7 @@ export function rangeReader(source: ByteSource, start = 0, end?: number): Stored
     for (let offset = from?.offset ?? start; offset < (end ?? Infinity);) {
       const left = Math.max(0, Math.min(end ?? Infinity, source.size ?? Infinity) - offset);
       const into = allocatePiece(Math.min(nextSize(), left));
-      const bytes = into.subarray(0, await source.read(into, offset));
+      const bytes = into.subarray(0, await source.read(into, offset, job.signal));
       if (bytes.length === 0) {
         if (end === undefined) return;
         throw new DumpError('truncated', 'The file ends inside the data.', { offset });

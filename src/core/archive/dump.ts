@@ -1,6 +1,7 @@
 import { MiB } from '../base/bytes.ts';
 import type { DumpError, Notice } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
+import type { SourceState } from '../io/source.ts';
 import type { Archive } from './archive.ts';
 
 /** So little of a wrapper that reading it for the checksum keeps nobody waiting. */
@@ -17,6 +18,16 @@ export interface Wrapper {
   length?: number;
 }
 
+/** How what was opened relates to what its location holds now. */
+export interface Freshness {
+  /** Differs when the location holds other content. A pipe has none, as it cannot be opened again. */
+  readonly version?: string;
+  /** `thorough` looks at every file of a directory dump. Without it the answer is cheap enough for every request. */
+  state(thorough?: boolean): Promise<SourceState>;
+  /** Whether it is growing. One that was written a moment ago is watched for up to a second. */
+  isBeingWritten(job?: Job): Promise<boolean>;
+}
+
 /** An archive, with what had to be undone to get at it. */
 export interface Dump {
   readonly archive: Archive;
@@ -24,6 +35,8 @@ export interface Dump {
   readonly wrappers: readonly Wrapper[];
   /** About the wrapping. The archive has its own. */
   readonly notices: readonly Notice[];
+  /** Absent for a dump that was opened from bytes, not from a location. */
+  readonly freshness?: Freshness;
   /**
    * Gives the damage in the wrappers. Their checksums come after the dump, so this reads each to its end,
    * unless more than `mostBytes` of it are left.

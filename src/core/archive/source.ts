@@ -1,13 +1,12 @@
-import { DumpError } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
 import type { ByteStream } from '../base/streams.ts';
 import type { DecoderFactory } from '../codec/decoder.ts';
 import type { Folder } from '../io/folder.ts';
 import type { IndexStore } from '../io/index-store.ts';
-import type { ByteSource } from '../io/source.ts';
+import { changedOnDisk, type ByteSource } from '../io/source.ts';
 import type { Archive, ArchiveContext } from './archive.ts';
 import type { TaskThread } from './data-tasks.ts';
-import type { Dump, DumpChoice } from './dump.ts';
+import type { Dump, DumpChoice, Freshness } from './dump.ts';
 import { openDump } from './open.ts';
 
 /** Where the bytes are. A `path` is that of a file, a named pipe or the folder of a directory dump. */
@@ -21,17 +20,15 @@ export interface DumpSource extends DumpChoice {
 }
 
 /** What a host has found at a location. */
-export interface Input {
+export interface Input extends Freshness {
   readonly content: ByteSource | Folder;
-  /** Differs when the location holds other content. A pipe has none, as it cannot be opened again. */
-  readonly version?: string;
   /** What was learnt about this content before. `choice` tells the dumps in it apart. */
   indexStore(choice: Omit<DumpSource, 'location'>): Promise<IndexStore>;
 }
 
 /** All that core needs of the platform. */
 export interface Host {
-  open(location: Location, job: Job): Promise<Input>;
+  open(location: Location, options: SourceOptions, job: Job): Promise<Input>;
   createDecoder: DecoderFactory;
   /** Copies a stream to a private temporary file. */
   spool: (stream: ByteStream) => Promise<ByteSource>;
@@ -48,6 +45,7 @@ export interface SourceOptions {
 
 /** A dump that knows where it came from. */
 export interface SourcedDump extends Dump {
+  readonly freshness: Freshness;
   readonly source: DumpSource;
   readonly host: Host;
 }
@@ -55,14 +53,15 @@ export interface SourcedDump extends Dump {
 export async function openSource(
   source: DumpSource,
   host: Host,
-  { revisits, version: wanted }: SourceOptions = {},
+  options: SourceOptions = {},
   job: Job = {},
 ): Promise<SourcedDump> {
-  const input = await host.open(source.location, job);
+  const input = await host.open(source.location, options, job);
   const { content, version } = input;
+  const { revisits, version: wanted } = options;
   if (wanted !== undefined && version !== wanted) {
     await content.close();
-    throw new DumpError('io', 'The dump has changed since it was opened.');
+    throw changedOnDisk('The dump');
   }
   const { createDecoder, spool } = host;
   const store = await input.indexStore(source);
@@ -71,5 +70,5 @@ export async function openSource(
   // Another thread would have to decode a wrapper, or index plain SQL, all over again.
   if (version !== undefined && dump.wrappers.length === 0 && dump.archive.header.format !== 'plain')
     context.threads = (archive) => host.threads(archive, source, version);
-  return { ...dump, source, host };
+  return { ...dump, source, host, freshness: input };
 }

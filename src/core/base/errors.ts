@@ -31,6 +31,8 @@ export interface ErrorDetails {
   afterEnd?: boolean;
   /** The fault has cost the dump some of its entries. */
   lostEntries?: boolean;
+  /** The source is no longer the one that was opened, so opening it again may help. */
+  changed?: boolean;
   /** What to do next. */
   hint?: string;
   /** What the user can pick from, when the code is `ambiguous`. */

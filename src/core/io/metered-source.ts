@@ -16,8 +16,8 @@ export class MeteredSource implements ByteSource {
     return this.source.access;
   }
 
-  async read(into: Uint8Array, offset: number): Promise<number> {
-    const count = await this.source.read(into, offset);
+  async read(into: Uint8Array, offset: number, signal?: AbortSignal): Promise<number> {
+    const count = await this.source.read(into, offset, signal);
     this.reads++;
     this.bytesRead += count;
     return count;

@@ -21,6 +21,8 @@ export class Scanner {
   bytes: Uint8Array = NO_BYTES;
   /** The next byte to parse. Moving it past the window skips bytes without reading them. */
   at = 0;
+  /** Stops the reads that are started from now on. */
+  signal: AbortSignal | undefined;
   private windowOffset: number;
   private windowBuffer: Uint8Array | undefined;
   private ahead: Read[] = [];
@@ -120,7 +122,7 @@ export class Scanner {
     const length = HEADROOM + Math.max(1, Math.min(size, (this.source.size ?? Infinity) - offset));
     const reusable = this.spare.findIndex((buffer) => buffer.length === length);
     const buffer = reusable < 0 ? allocate(length) : this.spare.splice(reusable, 1)[0]!;
-    return { offset, buffer, count: this.source.read(buffer.subarray(HEADROOM), offset) };
+    return { offset, buffer, count: this.source.read(buffer.subarray(HEADROOM), offset, this.signal) };
   }
 }
 

@@ -1,4 +1,5 @@
 import { allocate } from '../base/bytes.ts';
+import { DumpError } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
 
 /** Bytes that can be read by position: a file, a part of one, a pipe, or the inside of a wrapper. */
@@ -13,17 +14,33 @@ export interface ByteSource {
   /**
    * Fills `into` and gives the count, which is short only at the end. Where damage stops a read, the bytes
    * before it come as a short read, and a read that starts at the damage throws. Calls may overlap.
+   * `signal` stops this read alone.
    */
-  read(into: Uint8Array, offset: number): Promise<number>;
+  read(into: Uint8Array, offset: number, signal?: AbortSignal): Promise<number>;
   /** Where getting to a position can take long, does that with progress and a stop, so that the next read is quick. */
   reach?(offset: number, job: Job): Promise<void>;
   close(): Promise<void>;
 }
 
+/** What has become of a source since it was opened. One that is `growing` has only had bytes or files added. */
+export type SourceState = 'unchanged' | 'growing' | 'changed';
+
+export function changedOnDisk(name: string, how?: string): DumpError {
+  return new DumpError('io', `${name} changed on disk after it was opened${how ? `: ${how}` : ''}.`, {
+    changed: true,
+    hint: 'Try again once nothing is writing to it.',
+  });
+}
+
 /** Up to `length` bytes; fewer only at the end. */
-export async function readAt(source: ByteSource, offset: number, length: number): Promise<Uint8Array> {
+export async function readAt(
+  source: ByteSource,
+  offset: number,
+  length: number,
+  signal?: AbortSignal,
+): Promise<Uint8Array> {
   const bytes = allocate(Math.max(0, Math.min(length, (source.size ?? Infinity) - offset)));
-  return bytes.subarray(0, await source.read(bytes, offset));
+  return bytes.subarray(0, await source.read(bytes, offset, signal));
 }
 
 /** A window on another source, which stays open when the window is closed. */
@@ -35,9 +52,9 @@ export function sliceSource(source: ByteSource, start: number, length = Infinity
       return size === Infinity ? undefined : size;
     },
     access: source.access,
-    read: (into, offset) =>
+    read: (into, offset, signal) =>
       offset < length
-        ? source.read(into.subarray(0, Math.min(into.length, length - offset)), start + offset)
+        ? source.read(into.subarray(0, Math.min(into.length, length - offset)), start + offset, signal)
         : Promise.resolve(0),
     reach: async (offset, job) => source.reach?.(start + offset, job),
     close: () => Promise.resolve(),
