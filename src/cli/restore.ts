@@ -25,14 +25,10 @@ export async function runRestore(path: string, flags: RestoreFlags, console: Con
   const { job } = console;
   let status: ExitStatus = 0;
   let options = scriptOptions(flags);
-  options.onNotice = ({ code, message }) => {
-    if (code === 'salvaged') status = 1;
-    console.warn(message);
-  };
   checkOptions(options);
 
   await withDump(path, flags, console, async ({ archive }) => {
-    options.list = await listedIds(archive, flags, options, job);
+    options.list = await listedIds(archive, flags, job);
     try {
       if (flags['with-dependencies'] || flags['with-referenced']) {
         const { addDependencies } = await import('../core/script/extract.ts');
@@ -108,14 +104,13 @@ function sectionNamed(name: string): Section {
 async function listedIds(
   archive: Archive,
   { id: ids, 'use-list': listPath }: RestoreFlags,
-  { onNotice }: ScriptOptions,
   job: Job,
 ): Promise<number[] | undefined> {
   if (listPath === undefined && !ids) return undefined;
   await archive.load(job);
   if (listPath !== undefined) {
     const highestId = archive.entries.reduce((highest, { id }) => Math.max(highest, id), 0);
-    return parseList(readText(listPath), highestId, onNotice);
+    return parseList(readText(listPath), highestId, job);
   }
   const wanted = new Set(ids?.map((id) => entryById(archive, wholeNumber('id', id))));
   return archive.entries.filter((entry) => wanted.has(entry)).map(({ id }) => id);

@@ -24,7 +24,7 @@ export async function* writeListing(archive: Archive, options: ListOptions, job:
     throwIfCancelled(job);
   }
   if (archive.problems[0]) throw archive.problems[0];
-  selector.checkNames();
+  selector.checkNames(job);
 }
 
 function lineOf(entry: Entry): Raw {

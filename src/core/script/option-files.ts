@@ -1,15 +1,16 @@
 import { DumpError } from '../base/errors.ts';
-import type { Filters, NameFilters } from './options.ts';
+import type { Job } from '../base/job.ts';
+import type { NameFilters } from './options.ts';
 
 /** The ids in a list such as `-l` writes, in its order. Lines that make no sense are skipped with a notice. */
-export function parseList(text: string, highestId: number, onNotice: Filters['onNotice']): number[] {
+export function parseList(text: string, highestId: number, job: Job): number[] {
   const ids = new Set<number>();
   // An editor on Windows may have added a byte order mark, which trim() removes.
   for (const line of text.split('\n').map((line) => line.split(';')[0]!.trim())) {
     if (!line) continue;
     const id = parseInt(line, 10);
     if (id > 0 && id <= highestId && !ids.has(id)) ids.add(id);
-    else onNotice?.({ code: 'list-line-ignored', message: `A line of the list was ignored: ${line}` });
+    else job.onNotice?.({ code: 'list-line-ignored', message: `A line of the list was ignored: ${line}` });
   }
   return [...ids];
 }

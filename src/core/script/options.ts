@@ -1,5 +1,5 @@
 import type { Entry, Section } from '../archive/entry.ts';
-import { DumpError, type Notice } from '../base/errors.ts';
+import { DumpError } from '../base/errors.ts';
 import type { ByteStream } from '../base/streams.ts';
 
 /** Exact names, as pg_restore's `-n`, `-N`, `-t`, `-I`, `-P` and `-T` take them. */
@@ -28,7 +28,6 @@ export interface Filters extends NameFilters {
   noPublications?: boolean;
   noSecurityLabels?: boolean;
   noSubscriptions?: boolean;
-  onNotice?: (notice: Notice) => void;
 }
 
 export interface ListOptions extends Filters {

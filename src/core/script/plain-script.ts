@@ -25,15 +25,7 @@ const REFUSED: [Option, string, string][] = [
   ['useSetSessionAuthorization', '--use-set-session-authorization', 'its statements are written as they are'],
 ];
 /** The options that do not change what is written by being given. */
-const NEUTRAL: Option[] = [
-  'onNotice',
-  'zoneName',
-  'restrictKey',
-  'strictNames',
-  'verbose',
-  'utf8',
-  'salvage',
-];
+const NEUTRAL: Option[] = ['zoneName', 'restrictKey', 'strictNames', 'verbose', 'utf8', 'salvage'];
 const NARROWING = ['list', ...Object.keys(NAME_FLAGS)] as Option[];
 
 /** A server may refuse these, so they are set only for the entries that use them. No server has OIDs any more. */
@@ -68,7 +60,7 @@ export async function* writePlainScript(
   const filters = { ...options, create: options.create || (wholeCluster && !narrowed && !options.noSchema) };
   const lookAhead = options.list !== undefined || (wholeCluster && archive.source.access !== 'once');
   if (lookAhead) await archive.load(job);
-  const choices = lookAhead ? select(archive, filters) : undefined;
+  const choices = lookAhead ? select(archive, filters, job) : undefined;
   // What comes from one database goes wherever psql is pointed, and never by surprise to the original.
   const spansDatabases = choices
     ? new Set(choices.map(({ entry }) => entry.database)).size > 1
@@ -101,7 +93,7 @@ async function* chooseOnTheWay(
     const parts = selector.choose(entry);
     if (parts) yield { entry, parts };
   }
-  selector.checkNames();
+  selector.checkNames(job);
 }
 
 class PlainWriter {

@@ -77,7 +77,7 @@ async function archiveOptions(
 /** Tries the filters that could mean the list, shortest first, and keeps one only if it chooses just the same. */
 function nameFlags(archive: Archive, options: ScriptOptions, shell: Shell): string[] | undefined {
   const chosenBy = (filters: NameFilters | undefined): Entry[] =>
-    select(archive, filters ? { ...options, ...filters, list: undefined, onNotice: undefined } : options).map(
+    select(archive, filters ? { ...options, ...filters, list: undefined } : options).map(
       ({ entry }) => entry,
     );
   const wanted = chosenBy(undefined);

@@ -27,7 +27,7 @@ export async function* writeScript(archive: Archive, options: ScriptOptions, job
     return;
   }
   await archive.load(job);
-  const script = new ScriptWriter(archive, options, job).write(select(archive, options));
+  const script = new ScriptWriter(archive, options, job).write(select(archive, options, job));
   const converts = options.utf8 && archive.encoding !== UTF8;
   yield* converts ? asUtf8(script, archive.encoding, job) : script;
 }

@@ -3,6 +3,7 @@ import type { Entry, Section } from '../archive/entry.ts';
 import { TocEntry } from '../archive/toc-entry.ts';
 import { Slot } from '../archive/toc-page.ts';
 import { DumpError } from '../base/errors.ts';
+import type { Job } from '../base/job.ts';
 import { quoteCommand } from '../base/quoting.ts';
 import {
   isAnnotation,
@@ -123,14 +124,14 @@ export class Selector {
   }
 
   /** Once all entries are seen: a name that matched nothing is an error or a hint. */
-  checkNames(): void {
+  checkNames(job: Job): void {
     for (const kind of Object.keys(NAME_KINDS) as NameKind[]) {
       for (const name of this.filters[kind] ?? []) {
         if (this.matched.has(`${kind} ${name}`)) continue;
         const message = `No ${NAME_KINDS[kind]} named "${name}" was found.`;
         const hint = this.hintFor(kind, name);
         if (this.filters.strictNames) throw new DumpError('not-found', message, { hint });
-        this.filters.onNotice?.({ code: 'no-match', message: hint ? `${message} ${hint}` : message });
+        job.onNotice?.({ code: 'no-match', message: hint ? `${message} ${hint}` : message });
       }
     }
   }
@@ -213,13 +214,13 @@ export function entryById(archive: Archive, id: number): Entry {
 }
 
 /** The entries of a loaded archive that pass the filters. */
-export function select(archive: Archive, filters: Filters): Choice[] {
+export function select(archive: Archive, filters: Filters, job: Job = {}): Choice[] {
   const selector = new Selector(archive, filters);
   const choices: Choice[] = [];
   for (const entry of inListOrder(archive, filters.list)) {
     const parts = selector.choose(entry);
     if (parts) choices.push({ entry, parts });
   }
-  selector.checkNames();
+  selector.checkNames(job);
   return choices;
 }
