@@ -3,6 +3,9 @@
 const vscode = require('vscode');
 
 exports.activate = async () => {
-  const sample = vscode.Uri.joinPath(vscode.workspace.workspaceFolders[0].uri, 'bookshop.dump');
+  // It also runs in any other folder that the user goes on to open.
+  const folder = vscode.workspace.workspaceFolders?.[0].uri;
+  if (!folder?.path.endsWith('/media/sample')) return;
+  const sample = vscode.Uri.joinPath(folder, 'bookshop.dump');
   await vscode.commands.executeCommand('vscode.open', sample, { preview: false });
 };
