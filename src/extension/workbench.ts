@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { DumpError } from '../core/base/errors.ts';
+import { dumpStem } from '../core/base/safe-name.ts';
 import type { Selection } from '../protocol/extract.ts';
 import type { ContentsTree, TreeElement } from './contents-tree.ts';
 import type { Source } from './deliver.ts';
@@ -75,7 +76,6 @@ export async function subjectOf(
     const { entry, ids = entry === undefined ? undefined : [entry], schemas, database } = clicked ?? {};
     selection = { ids, schemas, database };
   }
-  const name =
-    (await engine.call('tree.name', selection)) ?? editor.document.file.name.replace(/(?<=.)\.\w+$/, '');
+  const name = (await engine.call('tree.name', selection)) ?? dumpStem(editor.document.file.name);
   return { ...source, engine, editor, selection, name };
 }

@@ -9,3 +9,11 @@ export function safeStem(name: string): string {
   const stem = fits ? cleaned : [...cleaned].slice(0, MAX_STEM).join('');
   return stem === '' || DEVICE.test(stem) ? `_${stem}` : stem;
 }
+
+/** A dump's file name without the extensions of its format and wrappers. Other dots, as in a date, stay. */
+export function dumpStem(fileName: string): string {
+  return fileName.replace(
+    /(?<=.)(\.(dump|pgdump|dmp|backup|bak|sql|psql|pgsql|txt|tar|tgz|zip|gz|lz4|zstd?|xz|bz2))+$/i,
+    '',
+  );
+}

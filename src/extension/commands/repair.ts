@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import type * as vscode from 'vscode';
 import type { Notice } from '../../core/base/errors.ts';
 import { formatBytes } from '../../core/base/format.ts';
+import { dumpStem } from '../../core/base/safe-name.ts';
 import { USUAL_CHUNK, type RepairChoice } from '../../protocol/verify.ts';
 import { ask } from '../ask.ts';
 import { askForFile, offeringSalvage, pathToWrite } from '../deliver.ts';
@@ -37,21 +38,26 @@ export async function repair(workbench: Workbench, clicked?: Clicked, given?: Re
   const choice = given ?? (await ask.choice(offered, { title: 'Repair Dump', placeHolder }))?.choice;
   if (!choice) return;
 
-  const stem = document.file.name.replace(/(?<=.)(\.\w{1,6}){1,2}$/, '');
-  const name = `${stem}-${choice.salvage ? 'salvaged' : 'repaired'}.${isPlain ? 'sql' : 'dump'}`;
-  const uri = await askForFile(document, 'Save the Repaired Dump', name);
-  if (!uri) return;
-
-  const order = { path: pathToWrite(uri), protect, chunkSize: choice.chunkSize };
   const losses: string[] = [];
   const onNotice = ({ message, kind }: Notice): void => void (kind === 'loss' && losses.push(message));
-  const { size, changes, verified } = await offeringSalvage('Repair', (salvage) =>
-    document.keepAliveFor(
-      withProgress(`Repair ${document.file.name}`, (job) =>
-        engine.call('repair.write', { ...order, salvage: salvage || choice.salvage }, { ...job, onNotice }),
+  // The name is asked for at each attempt, so that a file with losses is never called repaired.
+  const written = await offeringSalvage('Repair', async (accepted) => {
+    const salvage = accepted || choice.salvage;
+    const [verb, adjective] = salvage ? ['Salvage', 'Salvaged'] : ['Repair', 'Repaired'];
+    const name = `${dumpStem(document.file.name)}-${adjective.toLowerCase()}.${isPlain ? 'sql' : 'dump'}`;
+    const uri = await askForFile(document, `Save the ${adjective} Dump`, name);
+    if (!uri) return undefined;
+    const order = { path: pathToWrite(uri), protect, chunkSize: choice.chunkSize, salvage };
+    const report = await document.keepAliveFor(
+      withProgress(`${verb} ${document.file.name}`, (job) =>
+        engine.call('repair.write', order, { ...job, onNotice }),
       ),
-    ),
-  );
+    );
+    return { ...report, uri };
+  });
+  if (!written) return;
+
+  const { uri, size, changes, verified } = written;
   const saved = `Saved ${posix.basename(uri.path)} (${formatBytes(size)}).`;
   if (losses.length > 0)
     await showText([saved, '', 'Lost:', ...losses.map((loss) => `- ${loss}`), '', ...changes, ''].join('\n'));

@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import '../../../media/styles/compare.css';
 import { printable } from '../../core/base/printable.ts';
+import { dumpStem } from '../../core/base/safe-name.ts';
 import type { Age, DumpFacts, Pairing } from '../../protocol/compare.ts';
 import { useCall } from '../app/calls.ts';
 import type { ViewProps } from '../app/context.ts';
@@ -38,7 +39,7 @@ function Paired({ pairing, active }: { pairing: Pairing; active: boolean }): JSX
     <Comparison
       request={{ pairing: pairing.id, ownIs, database }}
       active={active}
-      stem={`${stemOf(facts('old'))}-to-${stemOf(facts('new'))}`}
+      stem={`${dumpStem(facts('old').fileName)}-to-${dumpStem(facts('new').fileName)}`}
       onDatabase={setDatabase}
       tools={<Button onClick={chooseOther}>Compare With…</Button>}
     >
@@ -53,10 +54,6 @@ function Paired({ pairing, active }: { pairing: Pairing; active: boolean }): JSX
       </div>
     </Comparison>
   );
-}
-
-function stemOf({ fileName }: DumpFacts): string {
-  return fileName.replace(/(?<=.)(\.[a-z]\w*)+$/i, '');
 }
 
 function DumpName({ label, facts }: { label: string; facts: DumpFacts }): JSX.Element {
