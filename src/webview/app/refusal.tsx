@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import type { ErrorCode } from '../../core/base/errors.ts';
 import { describeError, fromFailure, type Failure } from '../../protocol/rpc.ts';
+import { isTransient } from '../components/banner.tsx';
 import { Button } from '../components/button.tsx';
 import { EmptyState } from '../components/empty-state.tsx';
 import { host } from './host.ts';
@@ -25,6 +26,8 @@ export function Refusal({ fileName, failure, canOpenAsText }: RefusalProps): JSX
   if (code === 'ambiguous' && details?.candidates)
     return <MemberList fileName={fileName} members={details.candidates} />;
   const foreign = code === 'not-a-dump';
+  // A file that changes is opened again unasked.
+  const canRetry = isTransient(code) || code === 'not-found';
   const actions = (
     <>
       {canOpenAsText && (
@@ -32,9 +35,11 @@ export function Refusal({ fileName, failure, canOpenAsText }: RefusalProps): JSX
           Open as Text
         </Button>
       )}
-      <Button kind={foreign ? 'secondary' : 'primary'} onClick={() => void host.call('reopen', {})}>
-        Try Again
-      </Button>
+      {canRetry && (
+        <Button kind="primary" onClick={() => void host.call('reopen', {})}>
+          Try Again
+        </Button>
+      )}
     </>
   );
   return (

@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
-import { DumpError } from '../../core/base/errors.ts';
+import { DumpError, type ErrorCode } from '../../core/base/errors.ts';
 import { describeError } from '../../protocol/rpc.ts';
 import { Button } from './button.tsx';
 import { Icon } from './icon.tsx';
@@ -20,9 +20,14 @@ export function Banner({ level = 'info', actions, children }: BannerProps): JSX.
   );
 }
 
+/** Whether trying again may end otherwise. The other codes follow from the dump and the request alone. */
+export function isTransient(code: ErrorCode | undefined): boolean {
+  return code === undefined || code === 'io' || code === 'unavailable' || code === 'cancelled';
+}
+
 /** Says what is wrong, where, and what to do next. For a `Failure`, pass `fromFailure(failure)`. */
 export function ErrorBanner({ error, onRetry }: { error: Error; onRetry?: () => void }): JSX.Element {
-  const retry = onRetry && (
+  const retry = onRetry && isTransient(error instanceof DumpError ? error.code : undefined) && (
     <Button kind="link" onClick={onRetry}>
       Try Again
     </Button>
