@@ -35,7 +35,8 @@ export interface Condition {
 
 /** The args of the Data view's place. Rows count from 0, among those that pass `where`. */
 export interface DataArgs {
-  row?: number;
+  /** Null stays in the row that has the cursor. */
+  row?: number | null;
   column?: string;
   where?: Condition[];
   withChildren?: boolean;
@@ -123,6 +124,8 @@ export interface KeyLink {
   otherColumns: string[];
   /** Absent when the dump does not hold that table. */
   otherTable?: number;
+  /** A column at either end that is generated, and so has no values in the dump. */
+  generated?: string;
 }
 
 export interface TableChoice {

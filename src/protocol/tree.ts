@@ -39,6 +39,8 @@ export interface Target {
   entry: number;
   /** The views that can show it, best first. */
   views: ViewName[];
+  /** Added to the args that the view has for this entry. */
+  args?: object;
 }
 
 export interface Match extends EntryLabel {

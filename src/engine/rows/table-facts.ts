@@ -1,5 +1,5 @@
 import { catalogOf } from '../../core/catalog/catalog.ts';
-import type { Table } from '../../core/catalog/model.ts';
+import type { ForeignKey, Table } from '../../core/catalog/model.ts';
 import { fileNamer } from '../../core/features/export/plan.ts';
 import type { Selection } from '../../protocol/extract.ts';
 import type { FileFormat, TableChoice, TableFacts, TableFile, TableSet } from '../../protocol/rows.ts';
@@ -23,6 +23,16 @@ export function tableChoices({ archive }: Session): TableChoice[] {
     .map(({ id, qualifiedName, database }) => ({ id, name: qualifiedName, database }));
 }
 
+function generatedColumn(key: ForeignKey): string | undefined {
+  const among = (table: Table | undefined, names: string[]): string | undefined => {
+    const found = table?.columns.find(
+      ({ name, generated }) => generated !== undefined && names.includes(name),
+    );
+    return found && `${table!.qualifiedName}.${found.name}`;
+  };
+  return among(key.table, key.columns) ?? among(key.target, key.targetColumns);
+}
+
 export function tableFacts(session: Session, entry: number): TableFacts | null {
   const table = catalogOf(session.archive).tableOf(session.entry(entry));
   if (!table) return null;
@@ -40,12 +50,14 @@ export function tableFacts(session: Session, entry: number): TableFacts | null {
       otherName: key.targetName,
       otherColumns: key.targetColumns,
       otherTable: key.target?.id,
+      generated: generatedColumn(key),
     })),
     referredBy: table.referencedBy.map((key) => ({
       columns: key.targetColumns,
       otherName: key.table.qualifiedName,
       otherColumns: key.columns,
       otherTable: key.table.id,
+      generated: generatedColumn(key),
     })),
   };
 }

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { Place } from '../../protocol/editor.ts';
+import type { DataArgs } from '../../protocol/rows.ts';
 import { editorOf, isTreeElement, subjectOf, type Clicked, type Commands } from '../workbench.ts';
 
 /** A command that shows what was clicked in one view. */
@@ -21,7 +22,8 @@ export const navigationCommands: Commands = {
     if (!editors.all.includes(editor) || editor.document.process?.peer !== engine) return;
     const { target, role, label } = node;
     if (role === 'column' && target?.views[0] === 'data') {
-      editor.show('navigate', { view: 'data', entry: target.entry, args: { column: label } }, true);
+      const args: DataArgs = { column: label, row: null };
+      editor.show('select', { entry: target.entry, views: ['data'], args }, true);
     } else if (target) editor.show('select', target, true);
   },
   showOverview: showing((entry) => ({ view: 'overview', entry })),

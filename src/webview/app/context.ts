@@ -1,5 +1,5 @@
 import { createContext } from 'preact';
-import { useContext } from 'preact/hooks';
+import { useContext, useLayoutEffect } from 'preact/hooks';
 import type { DumpSummary } from '../../protocol/dump.ts';
 import type { Place } from '../../protocol/editor.ts';
 
@@ -13,11 +13,12 @@ export interface ViewProps<Args = object> {
 }
 
 export interface Navigation {
-  /** `from` replaces the args of the place being left, so that Back returns to the same spot. */
-  go: (place: Place, from?: object) => void;
+  go: (place: Place) => void;
   /** Changes the place without a step in the history. */
   replace: (place: Place) => void;
   back: () => void;
+  /** Set through `useReturnArgs`. */
+  returnArgs: { current?: () => object };
 }
 
 export const DumpContext = createContext<DumpSummary | undefined>(undefined);
@@ -29,4 +30,16 @@ export function useDump(): DumpSummary {
 
 export function useNavigation(): Navigation {
   return useContext(NavigationContext) as Navigation;
+}
+
+/** When the user leaves this view's place by any way, `args` says how to come back to the same spot. */
+export function useReturnArgs(active: boolean, args: () => object): void {
+  const { returnArgs } = useNavigation();
+  useLayoutEffect(() => {
+    if (!active) return;
+    returnArgs.current = args;
+    return () => {
+      if (returnArgs.current === args) returnArgs.current = undefined;
+    };
+  });
 }

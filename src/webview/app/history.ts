@@ -12,12 +12,15 @@ export interface History {
   preferred?: ViewName;
 }
 
-export type Move =
-  | { type: 'go'; place: Place; from?: object }
-  | { type: 'replace'; place: Place }
+export type Move = (
+  | { type: 'go' | 'replace'; place: Place }
   | { type: 'tab'; view: ViewName }
   | { type: 'select'; target: Target }
-  | { type: 'back' | 'forward' };
+  | { type: 'back' | 'forward' }
+) & {
+  /** Replaces the args of the place being left, so that coming back finds the same spot. */
+  from?: object;
+};
 
 const DEPTH = 100;
 
@@ -29,9 +32,10 @@ function arrive(history: History, place: Place): History {
   return { ...history, place, visited: { ...history.visited, [place.view]: place } };
 }
 
-function go(history: History, place: Place, from?: object): History {
-  if (JSON.stringify(place) === JSON.stringify(history.place)) return arrive(history, place);
-  const left = from ? { ...history.place, args: from } : history.place;
+function go(history: History, place: Place, left: Place): History {
+  const stays =
+    place === history.place || JSON.stringify(place) === JSON.stringify(place.args ? left : history.place);
+  if (stays) return arrive(history, place);
   return arrive({ ...history, behind: [...history.behind, left].slice(-DEPTH), ahead: [] }, place);
 }
 
@@ -43,27 +47,29 @@ function placeFor({ visited }: History, view: ViewName, entry: number | undefine
 
 export function move(history: History, step: Move): History {
   const { behind, place, ahead, preferred } = history;
+  const left = step.from ? { ...place, args: step.from } : place;
   switch (step.type) {
     case 'go': {
       // A view that is not about one entry passes the chosen one on to the next.
       const { view, entry = place.entry, args } = step.place;
-      return go(history, { view, entry, args }, step.from);
+      return go(history, { view, entry, args }, left);
     }
     case 'replace':
       return arrive(history, step.place);
     case 'tab':
-      return { ...go(history, placeFor(history, step.view, place.entry)), preferred: step.view };
+      return { ...go(history, placeFor(history, step.view, place.entry), left), preferred: step.view };
     case 'select': {
-      const { entry, views } = step.target;
-      return go(history, placeFor(history, views.find((view) => view === preferred) ?? views[0]!, entry));
+      const { entry, views, args } = step.target;
+      const to = placeFor(history, views.find((view) => view === preferred) ?? views[0]!, entry);
+      return go(history, args ? { ...to, args: { ...to.args, ...args } } : to, left);
     }
     case 'back':
       return behind.length === 0
         ? history
-        : arrive({ ...history, behind: behind.slice(0, -1), ahead: [place, ...ahead] }, behind.at(-1)!);
+        : arrive({ ...history, behind: behind.slice(0, -1), ahead: [left, ...ahead] }, behind.at(-1)!);
     case 'forward':
       return ahead.length === 0
         ? history
-        : arrive({ ...history, behind: [...behind, place], ahead: ahead.slice(1) }, ahead[0]!);
+        : arrive({ ...history, behind: [...behind, left], ahead: ahead.slice(1) }, ahead[0]!);
   }
 }

@@ -1,8 +1,9 @@
-import { useEffect, useLayoutEffect, useReducer, useRef } from 'preact/hooks';
+import { useCallback, useEffect, useLayoutEffect, useReducer, useRef } from 'preact/hooks';
 import type { EntryLabel } from '../../protocol/dump.ts';
 import type { Place } from '../../protocol/editor.ts';
 import type { ViewName } from '../../protocol/tree.ts';
 import { useCall } from './calls.ts';
+import type { Navigation } from './context.ts';
 import { releaseFocus } from './focus.ts';
 import { move, startAt, type History, type Move } from './history.ts';
 import { call, host } from './host.ts';
@@ -20,18 +21,23 @@ interface Bookmark {
 const HOME: Place = { view: 'overview' };
 
 /** Where the editor is. It follows the extension, and comes back to the same object after a reload. */
-export function useHistory(fingerprint: string, loaded: boolean): [History, (step: Move) => void] {
+export function useHistory(
+  fingerprint: string,
+  loaded: boolean,
+  returnArgs: Navigation['returnArgs'],
+): [History, (step: Move) => void] {
   const bookmark = useRef(readSaved<Bookmark>('place')).current;
   const known = VIEWS.some(({ name }) => name === bookmark?.view) ? bookmark : undefined;
   // Ids mean nothing in a file that has changed, or in a plain dump until it is read that far.
   const mustFind = useRef(
     known && !(loaded && known.fingerprint === fingerprint) ? known.label : undefined,
   ).current;
-  const [history, dispatch] = useReducer(
+  const [history, apply] = useReducer(
     move,
     known && !mustFind ? { view: known.view, entry: known.label?.id } : HOME,
     startAt,
   );
+  const dispatch = useCallback((step: Move) => apply({ ...step, from: returnArgs.current?.() }), []);
   const { view, entry } = history.place;
 
   useEffect(() => {

@@ -14,15 +14,17 @@ import { VIEWS, type View } from './views.ts';
 /** An open dump: the header line, the tabs, and every view that has been visited. */
 export function Workspace({ fingerprint }: { fingerprint: string }): JSX.Element {
   const dump = useDump();
-  const [history, dispatch] = useHistory(fingerprint, dump.loaded);
+  const returnArgs = useRef<() => object>();
+  const [history, dispatch] = useHistory(fingerprint, dump.loaded, returnArgs);
   const { place, behind, ahead, visited } = history;
   const panels = useRef<HTMLElement>(null);
   useFocusInView(panels, history);
   const navigation = useMemo<Navigation>(
     () => ({
-      go: (place, from) => dispatch({ type: 'go', place, from }),
+      go: (place) => dispatch({ type: 'go', place }),
       replace: (place) => dispatch({ type: 'replace', place }),
       back: () => dispatch({ type: 'back' }),
+      returnArgs,
     }),
     [dispatch],
   );

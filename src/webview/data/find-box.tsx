@@ -51,7 +51,7 @@ export function FindBox({ rows, active, search, input, onChange }: FindBoxProps)
 
   useLayoutEffect(() => input.current?.focus(), []);
   useEffect(() => void (current || job.stop()), [current]);
-  useEffect(() => void (job.value && rows.goTo(job.value)), [job.value]);
+  useEffect(() => void (job.value && rows.grid.goTo(job.value)), [job.value]);
   useShortcuts(active, { F3: () => find(false), 'Shift+F3': () => find(true) });
 
   return (

@@ -6,15 +6,17 @@ interface GoToRowProps {
   rows: Rows;
   input: RefObject<HTMLInputElement>;
   label: string;
+  /** From 0. */
+  onGo: (row: number) => void;
 }
 
-export function GoToRow({ rows, input, label }: GoToRowProps): JSX.Element {
+export function GoToRow({ rows, input, label, onGo }: GoToRowProps): JSX.Element {
   const [text, setText] = useState('');
   const digits = text.replace(/[\s,._']/g, '');
   const valid = /^0*[1-9]\d{0,14}$/.test(digits);
 
   function onKeyDown({ key }: KeyboardEvent): void {
-    if (key === 'Enter' && valid) rows.goTo({ ...rows.grid.selection.active, row: Number(digits) - 1 });
+    if (key === 'Enter' && valid) onGo(Number(digits) - 1);
     else if (key !== 'Escape') return;
     setText('');
     rows.focus();

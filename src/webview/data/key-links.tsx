@@ -19,6 +19,10 @@ export async function conditionsFor(rows: Rows, link: KeyLink): Promise<Conditio
     await host.call('notify', { level: 'info', message });
   };
   if (link.otherTable === undefined) return refuse(`${link.otherName} is not in this dump.`);
+  if (link.generated)
+    return refuse(
+      `This key cannot be followed: ${link.generated} is generated, and a dump holds no such values.`,
+    );
   const values = await activeValues(rows, link.columns);
   const unset = link.columns[values.indexOf(null)];
   if (unset !== undefined)

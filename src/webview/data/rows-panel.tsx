@@ -29,6 +29,8 @@ interface RowsPanelProps {
   decorate?: (position: CellPosition) => string | undefined;
   /** Given for rows that can be sorted and profiled. */
   sorting?: Sorting;
+  /** Given where Go to Row is a step in the history. */
+  onGoToRow?: (row: number) => void;
   /** At the start of the toolbar. */
   title: ComponentChildren;
   /** More buttons for the toolbar. */
@@ -134,6 +136,7 @@ export function RowsPanel(props: RowsPanelProps): JSX.Element {
           <GoToRow
             rows={rows}
             input={rowInput}
+            onGo={props.onGoToRow ?? ((row) => grid.goTo({ ...grid.selection.active, row }))}
             label={sort ? 'Go to place' : filtered ? 'Go to match' : 'Go to row'}
           />
           <IconButton icon="search" label="Find (Ctrl+F)" onClick={find} />

@@ -26,7 +26,7 @@ export function StatusLine({ rows, children }: { rows: Rows; children?: Componen
       <span class="muted">
         {awaitedRow === undefined
           ? describeSelection(grid)
-          : `Waiting for row ${formatCount(awaitedRow + 1)}`}
+          : `Waiting for ${awaitedRow === Infinity ? 'the last row' : `row ${formatCount(awaitedRow + 1)}`}`}
       </span>
       {children}
       <span class="muted ellipsis status-origin" title="Where the rows on screen are stored">

@@ -6,8 +6,8 @@ import { Button } from '../components/button.tsx';
 import { Icon } from '../components/icon.tsx';
 import { CellText } from '../grid/cell-text.tsx';
 
-/** Shows the name of the table, if one is chosen, and picks another. `from` gives the place to come back to. */
-export function TablePicker({ name, from }: { name?: string; from?: () => object }): JSX.Element {
+/** Shows the name of the table, if one is chosen, and picks another. */
+export function TablePicker({ name }: { name?: string }): JSX.Element {
   const { go } = useNavigation();
 
   async function pick(): Promise<void> {
@@ -16,7 +16,7 @@ export function TablePicker({ name, from }: { name?: string; from?: () => object
       return host.call('notify', { level: 'info', message: 'This dump holds no table data.' });
     const items = tables.map((table) => ({ label: table.name, description: table.database }));
     const table = tables[(await host.call('pick', { title: 'Show the Rows of a Table', items })) ?? -1];
-    if (table) go({ view: 'data', entry: table.id }, from?.());
+    if (table) go({ view: 'data', entry: table.id });
   }
 
   if (name === undefined) {

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Condition, DataArgs, KeyLink, RowSetSpec, TableFacts } from '../../protocol/rows.ts';
-import { useNavigation } from '../app/context.ts';
+import { useNavigation, useReturnArgs } from '../app/context.ts';
 import { host } from '../app/host.ts';
 import { IconButton } from '../components/button.tsx';
 import type { GridModel } from '../grid/grid-model.ts';
@@ -35,17 +35,22 @@ export function TableRows({ table, set, grid, args, active }: TableRowsProps): J
   const column = activeColumn?.name ?? '';
   const hasRows = grid.rowCount > 0;
 
+  const left = useRef<DataArgs>();
+  useReturnArgs(active, () => (left.current = here()));
   useEffect(() => {
-    if (args?.row === undefined && args?.column === undefined) return;
+    // Back from another tab finds the grid as it was left, scroll and selection included.
+    if (!args || args === left.current) return;
+    const { active: cursor } = grid.selection;
     const named = grid.columns.findIndex(({ name }) => name === args.column);
-    rows.goTo({ row: args.row ?? 0, column: Math.max(0, named) });
+    if (args.row !== undefined || named >= 0)
+      grid.goTo({ row: args.row ?? cursor.row, column: named < 0 ? cursor.column : named });
   }, [args]);
 
   function here(): DataArgs {
-    const position = grid.selection.active;
-    return { where, withChildren, sort, row: position.row, column: grid.columns[position.column]?.name };
+    const position = grid.awaited ?? grid.selection.active;
+    return { ...args, row: position.row, column: grid.columns[position.column]?.name };
   }
-  const show = (entry: number, to: DataArgs): void => go({ view: 'data', entry, args: to }, here());
+  const show = (entry: number, to: DataArgs): void => go({ view: 'data', entry, args: to });
   const filter = (conditions: Condition[]): void => show(table.id, { where: conditions, withChildren, sort });
 
   function filterColumn(): void {
@@ -82,7 +87,8 @@ export function TableRows({ table, set, grid, args, active }: TableRowsProps): J
       active={active}
       filtered={where.length > 0}
       sorting={{ sort, onSort: (next) => show(table.id, { where, withChildren, sort: next }) }}
-      title={<TablePicker name={table.name} from={here} />}
+      onGoToRow={(row) => go({ view: 'data', args: { ...here(), row } })}
+      title={<TablePicker name={table.name} />}
       tools={
         <>
           <IconButton

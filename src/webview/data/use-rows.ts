@@ -1,6 +1,6 @@
 import type { RefObject } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { CellPosition, RowSetSpec } from '../../protocol/rows.ts';
+import type { RowSetSpec } from '../../protocol/rows.ts';
 import { useCall, type CallHandle } from '../app/calls.ts';
 import { useDump } from '../app/context.ts';
 import { call } from '../app/host.ts';
@@ -17,8 +17,6 @@ export interface Rows {
   count: CallHandle<'rows.count'>;
   /** Whether the grid's row count is final, which an earlier visit can make it before `count` ends. */
   counted: boolean;
-  /** Counts on, if the row lies beyond those counted. Past the last row it goes to the last. */
-  goTo: (position: CellPosition) => void;
   focus: () => void;
 }
 
@@ -36,22 +34,17 @@ export function useRows(grid: GridModel, set: RowSetSpec, name: string): Rows {
   const { loaded } = useDump();
   const [known, setKnown] = useState(false);
   function onPart({ rows, final }: { rows: number; final: boolean }): void {
-    grid.setRowCount(rows);
+    grid.setRowCount(rows, final && loaded);
     setKnown(final);
   }
   const count = useCall('rows.count', { set }, { background: true, refresh: loaded, onPart });
-  const total = count.value?.rows;
   useEffect(() => {
-    if (total === undefined) return;
-    grid.setRowCount(total);
-    if (total > 0 && grid.awaited) grid.goTo({ ...grid.awaited, row: total - 1 });
-  }, [total]);
-
-  function goTo({ row, column }: CellPosition): void {
-    grid.goTo({ row: total ? Math.min(row, total - 1) : row, column });
+    if (count.value) grid.setRowCount(count.value.rows);
+  }, [count.value]);
+  useEffect(() => {
     if (grid.awaited && count.status === 'stopped') count.retry();
-  }
+  }, [grid.awaited]);
 
   const counted = count.status === 'done' || (known && loaded);
-  return { set, name, grid, element, count, counted, goTo, focus: () => element.current?.focus() };
+  return { set, name, grid, element, count, counted, focus: () => element.current?.focus() };
 }

@@ -10,6 +10,9 @@ const WIDEST_FIT = 900;
 const ROWS_AHEAD = 24;
 const PIXELS_AHEAD = 200;
 
+/** A row of Infinity is the last. With `extend`, the selection stretches to the cell. */
+type Destination = CellPosition & { extend?: boolean };
+
 /** All that a grid remembers. It outlives the component, so that a view can come back to where it was. */
 export class GridModel {
   pages = new PageCache(() => Promise.resolve({ rows: [] }));
@@ -28,9 +31,10 @@ export class GridModel {
   private readonly sizedBy = new Map<number, 'cells' | 'user'>();
   private readonly listeners = new Set<() => void>();
   private counted = 0;
+  private countIsFinal = false;
   private largestNumber = 0;
   /** A cell to bring into view once its row, the viewport and the widths are known. */
-  private target: CellPosition | undefined;
+  private target: Destination | undefined;
 
   constructor(readonly columns: readonly Column[]) {
     this.widths = columns.map((column) => Math.min(this.ruler.header(column), WIDEST_AT_FIRST));
@@ -85,14 +89,16 @@ export class GridModel {
     this.pages.abandonAll();
     this.pages = this.cache(source);
     this.counted = 0;
+    this.countIsFinal = false;
     this.target = undefined;
     this.scroll = { ...AT_TOP, viewport: this.scroll.viewport };
     this.selection = selectCell({ row: 0, column: this.selection.active.column });
     this.changed();
   }
 
-  setRowCount(rows: number): void {
+  setRowCount(rows: number, final = true): void {
     this.counted = rows;
+    this.countIsFinal = final;
     this.changed();
   }
 
@@ -123,10 +129,12 @@ export class GridModel {
     if (step.rows) this.scroll = reduceScroll(this.scroll, { type: 'reveal', row: selection.corner.row });
     if (step.columns) this.revealColumn(selection.corner.column);
     this.select(selection);
+    if (step.rows === Infinity && !this.countIsFinal)
+      this.goTo({ ...selection.corner, row: Infinity, extend });
   }
 
-  /** Selects a cell and shows it, as soon as the row count reaches it. */
-  goTo(position: CellPosition): void {
+  /** Selects a cell and shows it, as soon as the row count reaches it. Past the last row it goes to the last. */
+  goTo(position: Destination): void {
     if (this.hidden.delete(position.column)) this.layout = layOut(this.widths, this.hidden);
     this.target = position;
     this.changed();
@@ -221,9 +229,11 @@ export class GridModel {
   }
 
   private reachTarget(): void {
-    const { target } = this;
-    if (!target || target.row >= this.rowCount) return;
-    this.selection = selectCell(target);
+    if (this.awaited && this.countIsFinal && this.rowCount > 0)
+      this.target = { ...this.awaited, row: this.rowCount - 1 };
+    if (!this.target || this.awaited) return;
+    const { extend, ...target } = this.target;
+    this.selection = extend ? { ...this.selection, corner: target } : selectCell(target);
     this.scroll = reduceScroll(this.scroll, { type: 'reveal', row: target.row, center: true });
     this.revealColumn(target.column);
     if (this.pages.cell(target.row, target.column) !== undefined) this.target = undefined;
