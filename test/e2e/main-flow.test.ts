@@ -134,11 +134,18 @@ describeWithEditor('the installed extension, in Restricted Mode', () => {
 
   it('opens the statistics', async () => {
     await tab('Statistics').click();
-    await editor.webview
-      .getByRole('tabpanel', { name: 'Statistics' })
-      .getByText(/offsets/)
-      .first()
-      .waitFor();
+    const facts = editor.webview.getByRole('tabpanel', { name: 'Statistics' }).locator('dl > div');
+    await expect
+      .poll(() => facts.allTextContents())
+      .toEqual(
+        expect.arrayContaining([
+          'Blocks37',
+          'Stored29.6 KiB',
+          'Raw1.4 MiB',
+          'Chunks44',
+          'Data offsetsMissing',
+        ]),
+      );
   });
 
   it('goes to an object, and shows its name as text', async () => {
@@ -150,8 +157,8 @@ describeWithEditor('the installed extension, in Restricted Mode', () => {
   });
 
   it('comes back to the same table after a window reload', { timeout: 240_000 }, async () => {
-    // VS Code stores a webview's state a moment after it is set.
-    await editor.page.waitForTimeout(1000);
+    // The page saves its place once it has the table's name, which it asks for before any row.
+    await editor.webview.getByRole('gridcell').getByText(/\S/).first().waitFor();
     await editor.reload();
     await editor.webview.getByRole('columnheader', { name: '<i>id</i>' }).waitFor();
   });
