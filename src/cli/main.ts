@@ -1,5 +1,5 @@
 import { isatty } from 'node:tty';
-import { writeToDescriptor, writeToStream } from '../node/output.ts';
+import { checkStandardOutput, writeToDescriptor, writeToStream } from '../node/output.ts';
 import { ProgressLine } from './progress-line.ts';
 import { runCli } from './run.ts';
 
@@ -28,6 +28,7 @@ void runCli(process.argv.slice(2), {
     progress?.end();
     return writeToStream(process.stdout, pieces);
   },
+  checkOutput: checkStandardOutput,
   writeError(text) {
     progress?.clear();
     // A reader that has left, as in `2>&1 | head`, must not change the exit status.

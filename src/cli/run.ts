@@ -17,6 +17,8 @@ export interface Terminal {
   job: Job;
   isTerminal: boolean;
   writeOutput(pieces: ByteStream): Promise<void>;
+  /** Refuses an output that leads into one of these dumps. */
+  checkOutput?(dumps: string[]): void;
   writeError(text: string): void;
 }
 
@@ -60,6 +62,8 @@ async function dispatch(
   if (options.help) return say(commandHelp(name, command));
 
   const file = typeof options.file === 'string' && options.file !== '-' ? options.file : undefined;
+  const sources = args.map(dumpPathOf);
+  if (file === undefined) terminal.checkOutput?.(sources);
   const warn = (message: string): void => terminal.writeError(`dumpscope: ${printable(message)}\n`);
   let isIncomplete = false;
   const console: Console = {
@@ -78,7 +82,7 @@ async function dispatch(
       if (file === undefined) return writeUntilClosed(terminal, pieces);
       await writeFileAtomically(file, pieces, {
         ...terminal.job,
-        sources: args.map(dumpPathOf),
+        sources,
         overwrite: true,
       });
       return true;

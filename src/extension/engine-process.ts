@@ -24,6 +24,8 @@ export class EngineProcess {
     this.child = fork(script, [], {
       // The extension host's own flags, such as --inspect, are not for us.
       execArgv: [],
+      // Else it would die with its parent on Windows, or with its process group, before it has removed its rows.
+      detached: true,
       env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' },
       stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
     });

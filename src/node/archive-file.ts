@@ -1,4 +1,4 @@
-import { constants, type BigIntStats } from 'node:fs';
+import { constants } from 'node:fs';
 import { chmod, copyFile, open, rm, stat, truncate, type FileHandle } from 'node:fs/promises';
 import { allocate, MiB } from '../core/base/bytes.ts';
 import { DumpError } from '../core/base/errors.ts';
@@ -7,7 +7,15 @@ import type { RepairOutput } from '../core/features/repair/repair.ts';
 import type { ByteSource } from '../core/io/source.ts';
 import { encode } from './encoders.ts';
 import { FileSource } from './file-source.ts';
-import { checkTarget, createFileAtomically, writeToDescriptor, type FileOptions } from './output.ts';
+import { statOf } from './file-stamp.ts';
+import {
+  checkTarget,
+  createFileAtomically,
+  modeFor,
+  windowsDevice,
+  writeToDescriptor,
+  type FileOptions,
+} from './output.ts';
 
 const COPY_STEP = 2 * MiB;
 const FLUSH_STEP = 64 * MiB;
@@ -20,13 +28,13 @@ export async function createArchiveFile<T>(
   fill: (file: RepairOutput) => Promise<T>,
 ): Promise<T> {
   const file = { ...options, sources: [source], durable: true };
-  await checkTarget(target, file);
-  if ((await stat(target).catch(() => undefined))?.isFile() === false)
+  checkTarget(target, file);
+  if (windowsDevice(target) || statOf(target)?.isFile() === false)
     throw new DumpError('usage', `${target} is a folder, a pipe or a device, and a repair writes a file.`);
   const stats = await stat(source, { bigint: true });
   let result!: T;
   await createFileAtomically(target, file, async (draft) => {
-    result = await fill(draftFile(draft, source, stats));
+    result = await fill(draftFile(draft, source, modeFor(target, [source])));
     const now = await stat(source, { bigint: true });
     if (now.size !== stats.size || now.mtimeNs !== stats.mtimeNs)
       throw new DumpError('io', 'The dump changed while it was being repaired.');
@@ -34,9 +42,7 @@ export async function createArchiveFile<T>(
   return result;
 }
 
-function draftFile(draft: string, path: string, stats: BigIntStats): RepairOutput {
-  // The copy holds the same rows as the dump, so it is no more open to others.
-  const mode = (Number(stats.mode) & 0o066) | 0o600;
+function draftFile(draft: string, path: string, mode: number): RepairOutput {
   return {
     encode,
     async write(stream, job) {
@@ -64,7 +70,8 @@ async function clone(source: string, draft: string, mode: number): Promise<boole
   } catch {
     return false;
   }
-  await chmod(draft, mode);
+  // Unlike `open`, this does not apply the umask.
+  await chmod(draft, mode & ((await stat(source)).mode | 0o600));
   return true;
 }
 

@@ -1,5 +1,12 @@
 // The file calls go through `promises`, which Node loads on first use: most commands never write a file.
-import { createWriteStream, promises as files, writev, type Stats } from 'node:fs';
+import {
+  createWriteStream,
+  fstatSync,
+  promises as files,
+  realpathSync,
+  writev,
+  type BigIntStats,
+} from 'node:fs';
 import { basename, dirname, join, resolve as resolvePath } from 'node:path';
 import type { Writable } from 'node:stream';
 import { setTimeout as pause } from 'node:timers/promises';
@@ -8,10 +15,14 @@ import { DumpError } from '../core/base/errors.ts';
 import { throwIfCancelled, type Job } from '../core/base/job.ts';
 import { recycleIfPassedOn } from '../core/base/spare-memory.ts';
 import type { ByteStream } from '../core/base/streams.ts';
+import { statOf } from './file-stamp.ts';
 import { errnoOf, systemError } from './system-error.ts';
 
 export interface FileOptions extends Job {
-  /** The dumps being read. Neither they, under any name, nor the inside of a directory dump is ever written. */
+  /**
+   * The dumps being read, `-` being standard input. Neither they, under any name, nor the inside of a directory dump
+   * is ever written, and the output is no more open to other users than they are.
+   */
   sources: readonly string[];
   overwrite: boolean;
   /** Flushes the file to the disk before it gets its name. */
@@ -23,21 +34,23 @@ export interface FileOptions extends Job {
 /** How much may wait for the write before it to end. */
 const WRITE_BEHIND = 3 * MiB;
 const MAX_WAITING = 256;
+const WINDOWS_DEVICE = /(?:^|[\\/])(nul|con|prn|aux|com[1-9]|lpt[1-9]):?$/i;
 
 type Pieces = ByteStream | Iterable<Uint8Array>;
 
 /** Writes a stream to a file that appears under its name only when it is complete. */
 export async function writeFileAtomically(path: string, pieces: Pieces, options: FileOptions): Promise<void> {
-  const existing = await statOrNothing(path);
-  if (existing && !existing.isFile() && !existing.isDirectory()) {
+  const existing = statOf(path);
+  const device = windowsDevice(path) ?? (existing && !existing.isFile() && !existing.isDirectory() && path);
+  if (device) {
     // A device or a pipe, such as /dev/null, cannot be replaced.
     const { pipeline } = await import('node:stream/promises');
-    return pipeline(pieces, createWriteStream(path)).catch((error: unknown) => {
+    return pipeline(pieces, createWriteStream(device)).catch((error: unknown) => {
       throw systemError(error, `write ${path}`);
     });
   }
   await createFileAtomically(path, options, async (draft) => {
-    const file = await files.open(draft, 'wx', existing?.mode);
+    const file = await files.open(draft, 'wx', modeFor(path, options.sources));
     try {
       await writeToDescriptor(file.fd, pieces, options);
     } finally {
@@ -52,8 +65,8 @@ export async function createFileAtomically(
   options: FileOptions,
   create: (draft: string) => Promise<void>,
 ): Promise<void> {
-  const target = await files.realpath(path).catch(() => path);
-  await checkTarget(target, options);
+  const target = realPathOf(path);
+  checkTarget(target, options);
   const unique = `${process.pid}-${Math.random().toString(36).slice(2, 8)}`;
   const draft = join(dirname(target), `.${basename(target).slice(0, 60)}.${unique}.partial`);
   options.onDraft?.(draft);
@@ -73,18 +86,45 @@ export async function createFileAtomically(
 }
 
 /** Refuses a target that is a dump being read, lies inside one, or may not be replaced. */
-export async function checkTarget(path: string, { sources, overwrite }: FileOptions): Promise<void> {
-  const [file, folder] = [await identityOf(path), await identityOf(dirname(path))];
+export function checkTarget(path: string, { sources, overwrite }: FileOptions): void {
+  const [file, folder] = [identityOf(path), identityOf(dirname(path))];
   for (const source of sources) {
-    const dump = await identityOf(source);
-    if (dump !== undefined && (dump === file || dump === folder)) {
-      const relation = dump === file ? 'is' : 'is inside';
-      throw new DumpError('usage', `${path} ${relation} the dump that is being read.`, {
-        hint: 'Choose another name.',
-      });
-    }
+    const dump = identityOf(source, statOfSource(source));
+    if (dump !== undefined && (dump === file || dump === folder))
+      throw isTheDump(`${path} ${dump === file ? 'is' : 'is inside'}`);
   }
   if (file !== undefined && !overwrite) throw alreadyExists(path);
+}
+
+/** Refuses standard output where the shell has opened a dump for it, as `>>` does. */
+export function checkStandardOutput(sources: readonly string[]): void {
+  const output = fstatSync(1, { bigint: true });
+  const isOutput = (stats?: BigIntStats): boolean => stats?.ino === output.ino && stats.dev === output.dev;
+  if (output.isFile() && output.ino !== 0n && sources.map(statOfSource).some(isOutput))
+    throw isTheDump('Standard output is');
+}
+
+/** An output holds the rows of its dumps, so it is open only to those who can read them all, and what it replaces. */
+export function modeFor(path: string, sources: readonly string[]): number {
+  const replaced = statOf(path);
+  const group = BigInt(process.getegid?.() ?? 0);
+  let mode = replaced ? Number(replaced.mode) & 0o777 : 0o666;
+  for (const stats of sources.flatMap((source) => [statOfSource(source), statOf(join(source, 'toc.dat'))])) {
+    if (!stats?.isFile() && !stats?.isDirectory()) continue;
+    const readers = Number(stats.mode);
+    if (!(readers & 0o004)) mode &= readers & 0o040 && stats.gid === group ? 0o770 : 0o700;
+  }
+  return mode | 0o600;
+}
+
+/** Node prefixes each path in a way that would make an ordinary file of `NUL`, which Explorer cannot even delete. */
+export function windowsDevice(path: string, platform = process.platform): string | undefined {
+  const name = platform === 'win32' ? WINDOWS_DEVICE.exec(path)?.[1] : undefined;
+  return name && `\\\\.\\${name}`;
+}
+
+function isTheDump(subject: string): DumpError {
+  return new DumpError('usage', `${subject} the dump that is being read.`, { hint: 'Choose another name.' });
 }
 
 function alreadyExists(path: string): DumpError {
@@ -93,15 +133,22 @@ function alreadyExists(path: string): DumpError {
   });
 }
 
-function statOrNothing(path: string): Promise<Stats | undefined> {
-  return files.stat(path).catch(() => undefined);
+function statOfSource(source: string): BigIntStats | undefined {
+  return source === '-' ? fstatSync(0, { bigint: true }) : statOf(source);
 }
 
 /** The same for all names of a file. NTFS has ids of 64 bits, and some network drives have none. */
-async function identityOf(path: string): Promise<string | undefined> {
-  const stats = await files.stat(path, { bigint: true }).catch(() => undefined);
-  if (stats?.ino === 0n) return files.realpath(path).catch(() => resolvePath(path));
-  return stats && `${stats.dev}:${stats.ino}`;
+function identityOf(path: string, stats = statOf(path)): string | undefined {
+  return stats?.ino === 0n ? realPathOf(path).toLowerCase() : stats && `${stats.dev}:${stats.ino}`;
+}
+
+/** Not the system's own `realpath`, which on Windows turns a mapped drive into a UNC path that VS Code may block. */
+function realPathOf(path: string): string {
+  try {
+    return realpathSync(path);
+  } catch {
+    return resolvePath(path);
+  }
 }
 
 /** A link fails if the name was taken meanwhile, where a rename would replace the newcomer. */
@@ -109,7 +156,7 @@ async function nameWithoutReplacing(draft: string, target: string): Promise<void
   try {
     await files.link(draft, target);
   } catch (error) {
-    if (errnoOf(error) === 'EEXIST' || (await statOrNothing(target))) throw alreadyExists(target);
+    if (errnoOf(error) === 'EEXIST' || statOf(target)) throw alreadyExists(target);
     await files.rename(draft, target); // The file system has no links.
   }
 }

@@ -1,10 +1,10 @@
-import { fork } from 'node:child_process';
+import { fork, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { DIST } from '../../scripts/lib/paths.js';
+import { DIST, ROOT } from '../../scripts/lib/paths.js';
 import { yieldToForeground } from '../../src/core/base/job.ts';
 import { Scheduler } from '../../src/engine/scheduler.ts';
 import { EngineProcess } from '../../src/extension/engine-process.ts';
@@ -126,6 +126,33 @@ describe('the engine process', () => {
     await expect(writing).rejects.toThrow('stopped unexpectedly');
     await expect.poll(() => readdirSync(folder), PATIENTLY).toEqual(['out.csv']);
   });
+
+  // Windows ends the children of a process with it, as a signal to the group does here.
+  it.skipIf(process.platform === 'win32')(
+    'removes its rows when its parent is killed with its group',
+    async () => {
+      const [folder, TMPDIR] = [emptyFolder(), emptyFolder()];
+      const sql = 'SELECT sum(a.range * b.range) FROM range(1000000000) a, range(1000000000) b';
+      const output = { name: 'rows.export', params: { set: { kind: 'query', sql, run: 1 }, format: 'csv' } };
+      const program = `
+      const { EngineProcess } = await import('./src/extension/engine-process.ts');
+      const { peer } = new EngineProcess(${JSON.stringify(SCRIPT)}, console.error);
+      await peer.call('open', ${JSON.stringify({ path: SHOP, cache: false })});
+      await peer.call('output.toFile', ${JSON.stringify({ output, path: join(folder, 'out.csv'), protect: [] })});`;
+      const parent = spawn(
+        process.execPath,
+        ['--import', './scripts/lib/typescript.js', '--input-type=module', '-e', program],
+        { cwd: ROOT, detached: true, stdio: 'ignore', env: { ...process.env, TMPDIR } },
+      );
+      const left = () => [folder, TMPDIR].flatMap((one) => readdirSync(one));
+      try {
+        await expect.poll(left, PATIENTLY).toHaveLength(2);
+      } finally {
+        process.kill(-parent.pid, 'SIGKILL');
+      }
+      await expect.poll(left, PATIENTLY).toEqual([]);
+    },
+  );
 
   it('ends when its parent goes', async () => {
     const child = fork(SCRIPT, { execArgv: [] });

@@ -75,7 +75,7 @@ export const command = defineCommand({
           if (directory === undefined) {
             if (!(await console.output(rows))) break;
           } else {
-            await checkTarget(directory, { ...target, overwrite: true });
+            checkTarget(directory, { ...target, overwrite: true });
             await mkdir(directory, { recursive: true });
             await writeFileAtomically(join(directory, fileName(table)), rows, target);
           }

@@ -40,7 +40,7 @@ export const verifyCalls: CallHandlers<VerifyCalls> = {
 export const repairCalls: CallHandlers<RepairCalls> = {
   async 'repair.write'(session, { path, protect, salvage, chunkSize }, job) {
     // The save dialog has asked about overwriting.
-    await checkTarget(path, { sources: protect, overwrite: true });
+    checkTarget(path, { sources: protect, overwrite: true });
     return repairDump(
       session.dump,
       session.path,
