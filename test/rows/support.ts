@@ -48,8 +48,8 @@ export function oneTable(data, options = {}) {
   const bytes = gzip ? deflateSync(data) : Buffer.from(data);
   const reader = rangeReader(memorySource(bytes), 0, bytes.length);
   const read = { bytes: 0 };
-  async function* counted(from, nextSize) {
-    for await (const piece of reader(from, () => Math.min(step, nextSize()))) {
+  async function* counted(from, nextSize, job) {
+    for await (const piece of reader(from, () => Math.min(step, nextSize()), job)) {
       read.bytes += piece.bytes.length;
       yield piece;
     }

@@ -1,11 +1,17 @@
 import fc from 'fast-check';
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { UTF8 } from '../../src/core/base/encoding.ts';
 import { writeScript } from '../../src/core/script/script.ts';
 import { checkedData, salvagedData } from '../../src/core/script/table-data.ts';
 import { corpusPath, drain, openBytes } from '../support/corpus.ts';
 
-const entryWith = (copySql) => ({ raw: () => copySql, reference: { id: 1, label: 'TABLE DATA t' } });
+const entryWith = (copySql) => ({
+  raw: () => copySql,
+  encoding: UTF8,
+  standardStrings: true,
+  reference: { id: 1, label: 'TABLE DATA t' },
+});
 const FORMS = [
   {
     entry: entryWith('COPY'),
@@ -33,7 +39,9 @@ test.each(FORMS)(
       async (length, size) => {
         const cut = () => inPieces(whole.slice(0, length), size);
         const losses = [];
-        const salvaged = await drain(salvagedData(entry, cut(), (error) => losses.push(error.code)));
+        const salvaged = await drain(
+          salvagedData(entry, cut(), (error) => losses.push(error.code), { strict: true }),
+        );
         const complete = rows.filter(
           (_, at) =>
             rows

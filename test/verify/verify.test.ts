@@ -184,5 +184,5 @@ test('the built command gives the same verdicts on several cores, and from a pip
 test.each([0, 4095, 4096, 4097, 19_999])('a wrong value is found in row %i of a long batch', (row) => {
   const lines = Array(20_000).fill('1234567\n').with(row, '123x567\n');
   const check = new ValueCheck([{ name: 'n', type: 'integer' }], [{ name: 'integer' }], true);
-  expect(check.firstWrong({ bytes: Buffer.from(lines.join('')) })).toMatchObject({ row });
+  expect(check.wrongRows({ bytes: Buffer.from(lines.join('')) }).next().value).toMatchObject({ row });
 });

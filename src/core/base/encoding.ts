@@ -1,5 +1,6 @@
 import { fromRaw, fromUtf8, toRaw, toUtf8, type Raw } from './bytes.ts';
 import { DumpError, type Notice } from './errors.ts';
+import type { Converter } from './legacy-encodings.ts';
 
 /** Turns the bytes of a dump into text. */
 export interface Encoding {
@@ -19,33 +20,36 @@ export interface Encoding {
 
 const INVALID_BASE = 0xdc00;
 const INVALID_BYTES = /[\udc00-\udcff]+/gu;
-const UTF8_CHARACTER =
-  /[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|[\x80-\xff]/g;
 
-export const UTF8: Encoding = {
+const UTF8_CONVERTER: Converter = {
   name: 'UTF8',
-  character: UTF8_CHARACTER,
+  character: /[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|[\x80-\xff]/g,
   asciiSafe: true,
   decodable: true,
-  decode: fromUtf8,
-  decodeExactly(bytes) {
+  decodeAll(bytes) {
     const text = fromUtf8(bytes);
-    if (!text.includes('\ufffd')) return text;
-    const decodeOne = (code: Raw): string => orInvalid(code, fromUtf8(fromRaw(code)));
-    return toRaw(bytes).replace(UTF8_CHARACTER, (code) =>
-      code === '\xef\xbf\xbd' ? '\ufffd' : decodeOne(code),
-    );
+    return text.includes('\ufffd') ? undefined : text;
   },
+  decodeOne: (code) => (code === '\xef\xbf\xbd' ? '\ufffd' : UTF8_CONVERTER.decodeAll(fromRaw(code))),
   encode: toUtf8,
 };
 
-/** Loads the conversion tables only for a dump that needs them. */
+function encodingOf({ decodeAll, decodeOne, ...facts }: Converter): Encoding {
+  const orInvalid = (code: Raw): string => decodeOne(code) ?? Array.from(fromRaw(code), invalidByte).join('');
+  const decodeExactly = (bytes: Uint8Array): string =>
+    decodeAll(bytes) ?? toRaw(bytes).replace(facts.character, orInvalid);
+  return { ...facts, decodeExactly, decode: (bytes) => escapeInvalidBytes(decodeExactly(bytes)) };
+}
+
+export const UTF8: Encoding = { ...encodingOf(UTF8_CONVERTER), decode: fromUtf8 };
+
+/** Loads the conversion tables only for a dump that needs them. SQL_ASCII is read as UTF-8 wherever it is that. */
 export async function loadEncoding(name: string): Promise<Encoding> {
   if (/^(utf-?8|unicode)$/i.test(name)) return UTF8;
-  const { legacyEncoding } = await import('./legacy-encodings.ts');
-  const encoding = legacyEncoding(name);
-  if (!encoding) throw new DumpError('unsupported', `"${name}" is not a PostgreSQL encoding.`);
-  return encoding;
+  if (/^sql[-_]?ascii$/i.test(name)) return encodingOf({ ...UTF8_CONVERTER, name: 'SQL_ASCII' });
+  const converter = (await import('./legacy-encodings.ts')).legacyConverter(name);
+  if (!converter) throw new DumpError('unsupported', `"${name}" is not a PostgreSQL encoding.`);
+  return encodingOf(converter);
 }
 
 export function decodeRaw(raw: Raw, encoding: Encoding): string {
@@ -58,11 +62,6 @@ export function encodeRaw(text: string, encoding: Encoding): Raw {
 
 export function invalidByte(byte: number): string {
   return String.fromCharCode(INVALID_BASE + byte);
-}
-
-/** What a library made of one character, or its bytes if the library gave up. */
-export function orInvalid(code: Raw, decoded: string): string {
-  return decoded.includes('\ufffd') ? Array.from(fromRaw(code), invalidByte).join('') : decoded;
 }
 
 function bytesOf(invalid: string): number[] {

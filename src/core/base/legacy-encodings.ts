@@ -1,6 +1,5 @@
 import iconv from 'iconv-lite';
 import { fromRaw, toRaw, type Raw } from './bytes.ts';
-import { escapeInvalidBytes, orInvalid, UTF8, type Encoding } from './encoding.ts';
 
 const SINGLE = /[\x80-\xff]/g;
 const DOUBLE = /[\x80-\xff][\x30-\xff]?/g;
@@ -60,11 +59,23 @@ const UNKNOWN: Record<string, RegExp> = {
   SHIFT_JIS_2004: /^(?:[\xed-\xfc]|\x81\x5f)/,
 };
 
+export interface Converter {
+  name: string;
+  character: RegExp;
+  asciiSafe: boolean;
+  decodable: boolean;
+  /** Gives nothing if the text must be decoded a character at a time. */
+  decodeAll: (bytes: Uint8Array) => string | undefined;
+  /** Gives nothing for bytes that are no character. */
+  decodeOne: (code: Raw) => string | undefined;
+  encode(text: string): Uint8Array;
+}
+
 function simplify(name: string): string {
   return name.toUpperCase().replace(/[^A-Z\d]|(?<=^WIN)DOWS(?=-?\d)/g, '');
 }
 
-function encodingOf([names, label, character = SINGLE]: Charset): Encoding {
+function converterOf([names, label, character = SINGLE]: Charset): Converter {
   const name = names.split(' ')[0]!;
   const unknown = UNKNOWN[name];
   const convert = (bytes: Uint8Array): string =>
@@ -74,32 +85,28 @@ function encodingOf([names, label, character = SINGLE]: Charset): Encoding {
     text: String.fromCodePoint(point),
   }));
   const suspect = new RegExp(`[\ufffd${exceptions.map(({ code }) => convert(fromRaw(code))).join('')}]`);
-  const decodeOne = (code: Raw): string =>
-    exceptions.find((exception) => exception.code === code)?.text ??
-    orInvalid(code, unknown?.test(code) ? '\ufffd' : convert(fromRaw(code)));
   const encodeOne = (text: string): Raw =>
     exceptions.find((exception) => exception.text === text)?.code ??
     toRaw(iconv.encode(text, label ?? 'utf8'));
-  const decodeExactly = (bytes: Uint8Array): string => {
-    const text = convert(bytes);
-    return unknown || suspect.test(text) ? toRaw(bytes).replace(character, decodeOne) : text;
-  };
   return {
     name,
     character,
     asciiSafe: ![DOUBLE, SHIFT_JIS, GB18030].includes(character),
     decodable: label !== undefined && !unknown,
-    decode: (bytes) => escapeInvalidBytes(decodeExactly(bytes)),
-    decodeExactly,
+    decodeAll(bytes) {
+      const text = convert(bytes);
+      return unknown || suspect.test(text) ? undefined : text;
+    },
+    decodeOne(code) {
+      const text = exceptions.find((exception) => exception.code === code)?.text ?? convert(fromRaw(code));
+      return unknown?.test(code) || text.includes('\ufffd') ? undefined : text;
+    },
     encode: (text) => fromRaw(text.replace(/[^\p{ASCII}]/gu, encodeOne)),
   };
 }
 
-/** Any encoding of PostgreSQL but UTF8, by any of its names. SQL_ASCII is read as UTF-8 wherever it is that. */
-export function legacyEncoding(written: string): Encoding | undefined {
-  const name = simplify(written);
-  if (name === 'SQLASCII')
-    return { ...UTF8, name: 'SQL_ASCII', decode: (bytes) => escapeInvalidBytes(UTF8.decodeExactly(bytes)) };
-  const charset = CHARSETS.find(([names]) => names.split(' ').map(simplify).includes(name));
-  return charset && encodingOf(charset);
+/** For any encoding of PostgreSQL but UTF8 and SQL_ASCII, by any of its names. */
+export function legacyConverter(name: string): Converter | undefined {
+  const charset = CHARSETS.find(([names]) => names.split(' ').map(simplify).includes(simplify(name)));
+  return charset && converterOf(charset);
 }

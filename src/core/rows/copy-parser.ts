@@ -7,6 +7,7 @@ import { LF, NULL_FIELD, skipLines, toField } from './copy-text.ts';
 import {
   CUT_SHORT,
   placeholderNames,
+  ZERO_BYTE,
   type Fault,
   type Parsed,
   type ParserState,
@@ -51,7 +52,7 @@ function faultIn(line: Uint8Array, width: number): Fault {
   if (line.at(-1) !== LF) return CUT_SHORT;
   const text = fromUtf8(line);
   const cells = text.split('\t').length;
-  if (text.includes('\0')) return corrupt('holds a zero byte');
+  if (text.includes('\0')) return corrupt(ZERO_BYTE);
   if (cells !== width && !/\S/.test(text)) return corrupt('is a blank line, which an editor may have added');
   if (cells === 1 && width > 1 && text.trim().includes(' '))
     return corrupt(`has no tabs between its ${width} cells: an editor may have turned them into spaces`);
@@ -79,13 +80,14 @@ export class CopyParser implements RowParser<CopyState> {
     const rest = lines.subarray(parsed.used);
     if (indexOf(firstLine(rest), ESCAPED_BREAK) < 0) return parsed;
     const joined = withEscapedBreaks(rest);
-    const more = joined.length > 0 ? this.parseLines(joined) : { ...NOTHING, used: 0 };
+    const more: Parsed = joined.length > 0 ? this.parseLines(joined) : { ...NOTHING, used: 0 };
     return {
       ...more,
       bytes: concat([parsed.bytes, more.bytes]),
       count: parsed.count + more.count,
       undecoded: parsed.undecoded || more.undecoded,
       used: parsed.used + more.used,
+      fault: more.fault?.resume ? { ...more.fault, resume: parsed.used + more.fault.resume } : more.fault,
     };
   }
 
@@ -111,7 +113,13 @@ export class CopyParser implements RowParser<CopyState> {
     if (more.end === respelled.length) return { ...rows, used: lines.length };
     used = skipLines(lines, more.count, used);
     const line = firstLine(respelled.subarray(more.end));
-    return isEndMarker(line) ? this.close(lines, rows, used) : { ...rows, used, fault: faultIn(line, width) };
+    if (isEndMarker(line)) return this.close(lines, rows, used);
+    const fault = faultIn(line, width);
+    return {
+      ...rows,
+      used,
+      fault: fault === CUT_SHORT ? fault : { ...fault, resume: skipLines(lines, 1, used) },
+    };
   }
 
   end(): Fault | undefined {

@@ -6,7 +6,7 @@ import type { Job } from '../base/job.ts';
 import { RowScan } from './scan.ts';
 
 export interface RowCount {
-  /** With an `error`, these three say how much came before it. */
+  /** With an `error`, these three say how much could be read. */
   rows: number;
   rawBytes: number;
   storedBytes: number;
@@ -66,12 +66,8 @@ class CountCache {
   }
 }
 
-const caches = new WeakMap<Archive, CountCache>();
-
 function cacheOf(archive: Archive): CountCache {
-  let cache = caches.get(archive);
-  if (!cache) caches.set(archive, (cache = new CountCache(archive)));
-  return cache;
+  return archive.memo.get(CountCache, () => new CountCache(archive));
 }
 
 /** What an earlier pass found, on this visit or another. */
@@ -100,7 +96,14 @@ export function countOf(archive: Archive, entry: Entry, scan: RowScan): RowCount
 
 /** Reads and checks every row of a `TABLE DATA` entry. */
 async function measureRows(archive: Archive, entry: Entry, job: Job = {}): Promise<RowCount> {
-  const scan = new RowScan(archive, entry, { ...job, ahead: true, keepsNothing: true, countOnly: true });
+  const scan = new RowScan(archive, entry, {
+    ...job,
+    ahead: true,
+    keepsNothing: true,
+    countOnly: true,
+    skipsBadRows: true,
+    isUsed: () => false,
+  });
   try {
     for (const batches = scan.batches(); !(await batches.next()).done;);
     return countOf(archive, entry, scan);

@@ -1,15 +1,12 @@
-import { lastIndexOf, toUtf8 } from '../base/bytes.ts';
-import { plural } from '../base/format.ts';
+import { lastIndexOf } from '../base/bytes.ts';
 import { SqlReader } from '../sql/reader.ts';
-import { escapeInvalidBytes } from '../base/encoding.ts';
-import { truthOf } from './equality.ts';
-import { joinLines, LF } from './copy-text.ts';
-import type { InsertColumns } from './insert-columns.ts';
-import { DEFAULT, readPlainTuple, readValue, type Dialect, type Value } from './insert-values.ts';
+import { LF } from './copy-text.ts';
+import { readPlainTuple, readValue, type Dialect, type Value } from './insert-values.ts';
 import { CUT_SHORT, type Fault, type Parsed, type ParserState, type RowParser } from './parser.ts';
 
 export interface InsertState extends ParserState {
-  expects?: 'statement' | 'tuple' | 'separator';
+  /** `rest` is what is left of a statement that cannot be read. */
+  expects?: 'statement' | 'tuple' | 'separator' | 'rest';
   /** Characters of the first line that have been read already. */
   skip?: number;
   /** The column list of the current statement, and the one that stands in where there is none. */
@@ -17,6 +14,17 @@ export interface InsertState extends ParserState {
   positional?: string[];
   /** Which of the last three characters were LF. */
   tail?: string;
+}
+
+/** What the parser makes of the statements: rows of cells, or SQL again. Positions are in the last decoded text. */
+export interface InsertOutput {
+  decode(lines: Uint8Array): string;
+  /** Text that is no row. */
+  pass?(part: 'blank' | 'head' | 'comma' | 'end' | 'rest', from: number, to: number): void;
+  /** Gives what is wrong with a row that it does not take. `DEFAULT VALUES` has no values. */
+  add(state: InsertState, values: readonly Value[], from: number, to: number): Fault | undefined;
+  /** The rows since the last call. */
+  take(): Pick<Parsed, 'bytes' | 'count' | 'undecoded'>;
 }
 
 /** Where a step ended; nothing if it needs more text. */
@@ -39,25 +47,19 @@ function lineStart(bytes: Uint8Array, text: string, at: number): number {
 
 export class InsertParser implements RowParser<InsertState> {
   private text = '';
-  private rows: string[] = [];
   /** Nearly every statement starts as the one before did. */
   private lastHead: string | undefined;
-  /** For each column of a row, the position of its value in a tuple. */
-  private plan:
-    | { listed: readonly string[]; sources: number[]; dropped: number[]; booleans: (boolean | undefined)[] }
-    | undefined;
 
   constructor(
     private readonly dialect: Dialect,
-    private readonly columns: InsertColumns,
+    private readonly output: InsertOutput,
     /** Whether the data is pg_dump's own, rather than part of a file that people may have edited. */
     private readonly strict: boolean,
     public state: InsertState,
   ) {}
 
   parse(lines: Uint8Array): Parsed {
-    const text = (this.text = this.dialect.encoding.decodeExactly(lines));
-    this.rows = [];
+    const text = (this.text = this.output.decode(lines));
     this.state = {
       ...this.state,
       tail: ((this.state.tail ?? '\n') + text.slice(-3).replace(/[^\n]/g, '.')).slice(-3),
@@ -66,31 +68,35 @@ export class InsertParser implements RowParser<InsertState> {
     let step: Step;
     do {
       BLANKS.lastIndex = at;
-      if (BLANKS.test(text)) at = BLANKS.lastIndex;
+      BLANKS.test(text);
+      this.output.pass?.('blank', at, BLANKS.lastIndex);
+      at = BLANKS.lastIndex;
       step = at < text.length ? this.step(at) : undefined;
       if (typeof step === 'number') at = step;
     } while (typeof step === 'number');
 
-    const done = at >= text.length;
-    this.state.skip = done || at === 0 ? 0 : at - (text.lastIndexOf('\n', at - 1) + 1);
-    const exact = joinLines(this.rows);
-    const shown = escapeInvalidBytes(exact);
-    return {
-      bytes: toUtf8(shown),
-      count: this.rows.length,
-      undecoded: shown.length !== exact.length,
-      used: done ? lines.length : lineStart(lines, text, at),
-      // Half a keyword at the very end is a cut, not bad SQL.
-      fault: step && !/[\n;]/.test(text.slice(at)) ? CUT_SHORT : step,
-    };
+    const rows = { ...this.output.take(), used: this.stopAt(lines, at) };
+    // Half a keyword at the very end is a cut, not bad SQL.
+    if (!step || !/[\n;]/.test(text.slice(at))) return { ...rows, fault: step && CUT_SHORT };
+    if (step.code !== 'corrupt') return { ...rows, fault: { code: step.code, problem: step.problem } };
+    this.state.expects = step.resume === undefined ? 'rest' : 'separator';
+    return { ...rows, fault: { ...step, resume: this.stopAt(lines, step.resume ?? at) } };
   }
 
   end(rest: Uint8Array): Fault | undefined {
     const { expects = 'statement', skip = 0, tail } = this.state;
-    const unread = this.reader(skip, this.dialect.encoding.decodeExactly(rest)).token;
+    const unread = this.reader(skip, this.output.decode(rest)).token;
     if (unread || expects !== 'statement') return CUT_SHORT;
     if (!this.strict || tail === '\n\n\n') return undefined;
     return { code: 'truncated', problem: 'or the closing blank lines should come next, but the data ends' };
+  }
+
+  /** Has the next parse start at this character, and gives the byte at which its line starts. */
+  private stopAt(lines: Uint8Array, at: number): number {
+    const { text } = this;
+    const done = at >= text.length;
+    this.state.skip = done || at === 0 ? 0 : at - (text.lastIndexOf('\n', at - 1) + 1);
+    return done ? lines.length : lineStart(lines, text, at);
   }
 
   private reader(at: number, text = this.text): SqlReader {
@@ -99,16 +105,14 @@ export class InsertParser implements RowParser<InsertState> {
 
   private step(at: number): Step {
     const { expects } = this.state;
-    return expects === 'tuple'
-      ? this.tuple(at)
-      : expects === 'separator'
-        ? this.separator(at)
-        : this.head(at);
+    if (expects === 'tuple') return this.tuple(at);
+    if (expects === 'separator') return this.separator(at);
+    return expects === 'rest' ? this.rest(at) : this.head(at);
   }
 
   private head(at: number): Step {
     if (this.lastHead !== undefined && this.text.startsWith(this.lastHead, at)) {
-      return this.expect('tuple', at + this.lastHead.length);
+      return this.pass('head', at, at + this.lastHead.length);
     }
     const sql = this.reader(at);
     if (sql.accept(';')) return sql.consumed;
@@ -122,9 +126,9 @@ export class InsertParser implements RowParser<InsertState> {
     const defaults = sql.accept('default');
     if (!sql.accept('values'))
       return sql.token && { code: 'unsupported', problem: 'is an INSERT without VALUES' };
-    if (defaults) return this.add([], []) ?? this.expect('separator', sql.consumed);
+    if (defaults) return this.row([], at, sql.consumed);
     this.lastHead = this.text.slice(at, sql.consumed);
-    return this.expect('tuple', sql.consumed);
+    return this.pass('head', at, sql.consumed);
   }
 
   private tuple(at: number): Step {
@@ -139,63 +143,35 @@ export class InsertParser implements RowParser<InsertState> {
       if (!sql.accept(')')) return sql.token && corrupt('has a list of values that is not closed');
       end = sql.consumed;
     }
-    const listed = this.state.listed ?? (this.state.positional ??= this.columns.positional(values));
-    const mayBeShort = !this.strict && !this.state.listed;
-    if (values.length > listed.length || (values.length < listed.length && !mayBeShort)) {
-      return corrupt(`has ${plural(values.length, 'value')} where ${listed.length} should be`);
-    }
-    if (!this.state.listed && !this.columns.allows(listed, values)) {
-      return {
-        code: 'unsupported',
-        problem: 'does not fit the order of columns that the first row suggested, and the dump names none',
-      };
-    }
-    return this.add(listed, values) ?? this.expect('separator', end);
+    return this.row(values, at, end);
+  }
+
+  private row(values: readonly Value[], at: number, end: number): Step {
+    const fault = this.output.add(this.state, values, at, end);
+    if (fault) return { ...fault, resume: end };
+    this.state.expects = 'separator';
+    return end;
   }
 
   private separator(at: number): Step {
-    if (this.text[at] === ',') return this.expect('tuple', at + 1);
-    if (this.text[at] === ';') return this.expect('statement', at + 1);
+    if (this.text[at] === ',') return this.pass('comma', at, at + 1);
+    if (this.text[at] === ';') return this.pass('end', at, at + 1);
     const sql = this.reader(at);
-    if (sql.accept(',')) return this.expect('tuple', sql.consumed);
+    if (sql.accept(',')) return this.pass('comma', at, sql.consumed);
     if (sql.at('on', 'returning')) sql.until();
-    if (sql.accept(';')) return this.expect('statement', sql.consumed);
+    if (sql.accept(';')) return this.pass('end', at, sql.consumed);
     return sql.token && corrupt('follows a statement that does not end');
   }
 
-  private expect(next: InsertState['expects'], at: number): number {
-    this.state.expects = next;
-    return at;
+  private rest(at: number): Step {
+    const sql = this.reader(at);
+    while (sql.token && !sql.at(';')) sql.next();
+    return sql.accept(';') ? this.pass('rest', at, sql.consumed) : undefined;
   }
 
-  private add(listed: readonly string[], values: readonly Value[]): Fault | undefined {
-    const names = (this.state.names ??= this.columns.shown(listed, values));
-    if (this.plan?.listed !== listed) {
-      const dropped = listed.flatMap((name, at) => (names.includes(name) ? [] : at));
-      this.plan = {
-        listed,
-        sources: names.map((name) => listed.indexOf(name)),
-        dropped,
-        booleans: names.map((name) => this.columns.isBoolean(name)),
-      };
-    }
-    const { sources, dropped, booleans } = this.plan;
-    if (dropped.some((at) => (values[at] ?? DEFAULT).kind !== 'default')) {
-      return { code: 'unsupported', problem: 'fills a column that the first row left to the server' };
-    }
-    let row = '';
-    for (let at = 0; at < names.length; at++) {
-      const { kind, field: written } = values[sources[at]!] ?? DEFAULT;
-      let field = kind === 'default' ? this.columns.defaultField(names[at]!) : written;
-      if (field === undefined || kind === 'expression') {
-        return { code: 'unsupported', problem: `needs a server to work out the value of "${names[at]}"` };
-      }
-      if (booleans[at] && kind !== 'boolean') field = ['f', 't'][truthOf(field)] ?? field;
-      else if (kind === 'boolean' && booleans[at] === false) field = String(field === 't');
-      row += at === 0 ? field : `\t${field}`;
-    }
-    if (row.includes('\0')) return corrupt('holds a zero byte');
-    this.rows.push(row);
-    return undefined;
+  private pass(part: 'head' | 'comma' | 'end' | 'rest', from: number, to: number): number {
+    this.output.pass?.(part, from, to);
+    this.state.expects = part === 'head' || part === 'comma' ? 'tuple' : 'statement';
+    return to;
   }
 }

@@ -16,7 +16,11 @@ export interface Fault {
   code: DumpError['code'];
   /** Completes "Row 5 of public.orders …". */
   problem: string;
+  /** How many of the given bytes to pass over to go on after the row. The parser's state is ready for that. */
+  resume?: number;
 }
+
+export const ZERO_BYTE = 'holds a zero byte';
 
 export const CUT_SHORT: Fault = { code: 'truncated', problem: 'is cut short' };
 

@@ -10,9 +10,9 @@ import { columnsNamed, statedNames, storedColumns } from './columns.ts';
 import { pickColumns } from './copy-text.ts';
 import { InsertColumns } from './insert-columns.ts';
 import type { RawBatch } from './row.ts';
-import { RowScan } from './scan.ts';
+import { RowScan, type ScanOptions } from './scan.ts';
 
-export interface RowOptions extends Job {
+export interface RowOptions extends Job, Pick<ScanOptions, 'isUsed'> {
   /** Adds the rows of partitions and child tables, with the parent's columns. */
   withChildren?: boolean;
 }
@@ -137,8 +137,13 @@ export async function* readRaw(
   let columns: readonly Column[] | undefined = statedColumns(table, options);
   let firstRow = 0;
   for (const entry of dataEntries(archive, table, options)) {
-    const { signal, onProgress } = options;
-    for await (const batch of new RowScan(archive, entry, { signal, onProgress, ahead: true }).batches()) {
+    const { signal, onProgress, isUsed } = options;
+    for await (const batch of new RowScan(archive, entry, {
+      signal,
+      onProgress,
+      isUsed,
+      ahead: true,
+    }).batches()) {
       yield withColumnsOf(archive, table, { ...batch, firstRow }, (columns ??= batch.columns));
       firstRow += batch.count;
     }

@@ -6,6 +6,7 @@ import { Lock } from '../base/lock.ts';
 import { lowerCase } from '../base/text.ts';
 import { catalogOf } from '../catalog/catalog.ts';
 import type { Column, Table } from '../catalog/model.ts';
+import { isOnlyBadRows } from './bad-rows.ts';
 import { decodeFields, decodeRows, sliceRows, toCell, toField } from './copy-text.ts';
 import { knownCount, saveCounts, spoilsOneTable } from './counts.ts';
 import { createFilter, type Condition } from './filter.ts';
@@ -56,9 +57,9 @@ export class RowIndex {
   complete = false;
   /** Whether the pass has nothing left to do. */
   indexed = false;
-  /** Why the rows stop early. */
-  error: DumpError | undefined;
 
+  /** Why the rows stop early. */
+  private stop: DumpError | undefined;
   private readonly passes = new Lock();
   private readonly kept = { slices: [] as Slice[], rows: 0, cost: 0 };
   private idle: SliceCursor | undefined;
@@ -85,6 +86,11 @@ export class RowIndex {
     return index;
   }
 
+  /** Why the rows stop early, or else why some are left out. */
+  get error(): DumpError | undefined {
+    return this.stop ?? this.selection.badRows;
+  }
+
   get columns(): readonly Column[] {
     return this.selection.columns;
   }
@@ -106,7 +112,7 @@ export class RowIndex {
         } while (this.addParts());
       } catch (error) {
         if (!spoilsOneTable(error)) throw error;
-        this.error = error;
+        this.stop = error;
       } finally {
         await this.storeMarks();
       }
@@ -178,7 +184,7 @@ export class RowIndex {
     for await (const { bytes, ordinal, count } of this.slices(start, end, job)) {
       const total = this.complete ? this.rows : undefined;
       job.onProgress?.({ task: 'Finding', done: ordinal + count, total, unit: 'rows' });
-      // Stray bytes are spelled alike in a field and in a cell.
+      // Invalid bytes are spelled alike in a field and in a cell.
       const text = fold(fromUtf8(bytes));
       if (!text.includes(spelled) && !text.includes(wanted)) continue;
       for (const [at, cells] of decodeRows(bytes, this.columns.length).entries()) {
@@ -217,7 +223,7 @@ export class RowIndex {
       cursor?.close();
       cursor = undefined;
       if (!spoilsOneTable(error)) throw error;
-      this.error = error;
+      this.stop = error;
     } finally {
       if (cursor) {
         this.idle?.close();
@@ -265,7 +271,8 @@ export class RowIndex {
       const count = await knownCount(archive, part);
       if (!count) return;
       rows += count.rows;
-      if ((this.error = count.error)) break;
+      if (isOnlyBadRows(count.error)) this.selection.badRows ??= count.error;
+      else if ((this.stop = count.error)) break;
     }
     this.rows = rows;
     this.complete = true;

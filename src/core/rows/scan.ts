@@ -1,42 +1,36 @@
 import type { Archive } from '../archive/archive.ts';
-import type { Checkpoint, Cursor, DataPiece, ReadOptions } from '../archive/data-stream.ts';
+import type { Checkpoint, DataPiece, DataStream, ReadOptions } from '../archive/data-stream.ts';
 import type { Entry } from '../archive/entry.ts';
-import { concat, copyOf, indexOf, KiB, lastIndexOf, MiB, NO_BYTES } from '../base/bytes.ts';
 import { undecodedNotice } from '../base/encoding.ts';
-import { DumpError, isDamage } from '../base/errors.ts';
-import { formatBytes, formatCount } from '../base/format.ts';
+import { located } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
 import { recycle } from '../base/spare-memory.ts';
-import { prefetch } from '../base/streams.ts';
+import { prefetch, type ByteStream } from '../base/streams.ts';
 import { catalogOf } from '../catalog/catalog.ts';
 import type { Column, Table } from '../catalog/model.ts';
+import { RowAssembler, type AssemblyOptions, type RowPlace } from './assembler.ts';
+import { skipPolicy } from './bad-rows.ts';
 import { columnsNamed, isCopyData, statedNames } from './columns.ts';
 import { CopyParser } from './copy-parser.ts';
-import { LF } from './copy-text.ts';
 import { InsertColumns } from './insert-columns.ts';
+import { InsertRows } from './insert-outputs.ts';
 import { InsertParser } from './insert-parser.ts';
 import { noticeOnce } from './notices.ts';
-import type { Fault, ParserState, RowParser } from './parser.ts';
+import type { ParserState, RowParser } from './parser.ts';
 import type { RawBatch } from './row.ts';
-import { withinStringLimit } from './string-limit.ts';
-
-/** Just under the longest string that V8 can make. */
-const MAX_ROW = 500 * MiB;
-const SMALL = 64 * KiB;
 
 /** A place between two rows of one entry, from which reading can go on. */
-export interface RowMark {
-  /** Rows before it. */
-  row: number;
-  /** Decoded bytes before it. */
-  position: number;
+export interface RowMark extends RowPlace {
   /** At or before `position`. */
   checkpoint: Checkpoint;
   parser: ParserState;
 }
 
-export interface ScanOptions extends Job, Pick<ReadOptions, 'wantsCheckpoint' | 'stepSize'> {
+export interface ScanOptions
+  extends Job, Pick<ReadOptions, 'wantsCheckpoint' | 'stepSize'>, Pick<AssemblyOptions, 'isUsed'> {
   from?: RowMark;
+  /** Goes on after a bad row where the rest can be trusted, and throws the error for all of them at the end. */
+  skipsBadRows?: boolean;
   /** Decodes the next piece while this one is used: for a pass to the end. */
   ahead?: boolean;
   /** Says that no batch is kept once the next is asked for, so that its memory can be used again. */
@@ -52,22 +46,17 @@ export interface ScannedBatch extends RawBatch {
 
 /** One reading of the rows of one `TABLE DATA` entry. */
 export class RowScan {
-  /** Rows and decoded bytes so far, counted from the start of the entry. */
-  rows: number;
+  /** Decoded bytes so far, counted from the start of the entry. */
   rawBytes = 0;
   /** Stored bytes that this reading has passed. */
   storedBytes = 0;
+  readonly assembler: RowAssembler;
 
   private readonly table: Table;
   private readonly parser: RowParser;
-  private columns: Column[] | undefined;
-  /** Bytes that are not rows yet, and where they start. */
-  private pending: Uint8Array[] = [];
-  private pendingLength = 0;
-  private position: number;
-  private start: Cursor | undefined;
-  /** A long value of an INSERT is parsed again only when it has doubled, so the work stays linear. */
-  private retryAt = 0;
+  /** Where the pieces are that hold bytes which are not rows yet. The last is the newest. */
+  private readonly spans: Pick<DataPiece, 'position' | 'start' | 'end'>[] = [];
+  private isFileText = false;
   private checkpoint: Checkpoint | undefined;
   private firstOffset: number | undefined;
 
@@ -76,15 +65,29 @@ export class RowScan {
     private readonly entry: Entry,
     private readonly options: ScanOptions = {},
   ) {
-    const { from } = options;
+    const { from, isUsed, skipsBadRows } = options;
     this.table = catalogOf(archive).tableOf(entry)!;
-    this.rows = from?.row ?? 0;
-    this.position = from?.position ?? 0;
     const state = from?.parser ?? { names: statedNames(this.table, entry) };
     const strict = archive.header.format !== 'plain';
     this.parser = isCopyData(entry)
       ? new CopyParser(entry.encoding, strict, state)
-      : new InsertParser(entry, new InsertColumns(archive, entry), strict, state);
+      : new InsertParser(
+          entry,
+          new InsertRows(entry.encoding, new InsertColumns(archive, entry), strict),
+          strict,
+          state,
+        );
+    this.assembler = new RowAssembler(entry, this.parser, {
+      from,
+      isUsed,
+      maySkip: skipsBadRows ? skipPolicy(archive, entry, options) : undefined,
+      offsetOf: (position) => this.offsetOf(position),
+    });
+  }
+
+  /** Good rows so far, counted from the start of the entry. */
+  get rows(): number {
+    return this.assembler.row;
   }
 
   /** The names of the columns, if it took the first row to tell them. */
@@ -96,100 +99,65 @@ export class RowScan {
   async *batches(): AsyncGenerator<ScannedBatch> {
     const { archive, entry, options } = this;
     const stream = await archive.data(entry, options);
-    const pieces = stream.read({ ...options, from: options.from?.checkpoint });
-    const isFileText = stream.codec === 'none' && archive.header.format !== 'custom';
-    let last: DataPiece | undefined;
-    let fault: Fault | undefined;
+    this.isFileText = stream.codec === 'none' && archive.header.format !== 'custom';
+    let columns: Column[] | undefined = options.countOnly ? [] : undefined;
     try {
-      for await (last of options.ahead ? prefetch(pieces) : pieces) {
-        this.note(last);
-        if ((fault = yield* this.take(last))) break;
-        if (options.keepsNothing) this.letGoOf(last.bytes);
+      for await (const { bytes, count, undecoded, start, resumable } of this.assembler.assemble(
+        this.pieces(stream),
+      )) {
+        if (undecoded) noticeOnce(archive, undecodedNotice(entry.qualifiedName, entry.encoding));
+        columns ??= columnsNamed(this.table, this.parser.state.names!);
+        const origin = { entry, start: this.spanAt(start.position)!.start, end: this.spans.at(-1)!.end };
+        const mark = resumable ? this.mark() : undefined;
+        yield { bytes, count, undecoded, columns, firstRow: start.row, origin, mark };
       }
     } catch (error) {
-      if (last && isDamage(error)) yield* this.parse(last.end, false);
-      throw error;
+      throw located(error, { ...stream.place, entry: entry.reference });
     }
-    if (last) fault ??= yield* this.parse(last.end, true);
-    fault ??= this.parser.end(this.pending[0] ?? NO_BYTES);
-    if (!fault) return;
-
-    const offset =
-      last && (isFileText ? last.start.offset + this.position - last.position : last.start.offset);
-    const message = `Row ${formatCount(this.rows + 1)} of ${entry.qualifiedName} ${fault.problem}.`;
-    throw new DumpError(fault.code, message, { offset }).within({ ...stream.place, entry: entry.reference });
   }
 
-  private letGoOf(piece: Uint8Array): void {
-    // Parts of earlier pieces are copies already, and a long row has many.
-    for (let at = this.pending.length - 1; this.pending[at]?.buffer === piece.buffer; at--)
-      this.pending[at] = copyOf(this.pending[at]!);
-    recycle(piece);
+  private async *pieces(stream: DataStream): ByteStream {
+    const { assembler, options } = this;
+    const pieces = stream.read({ ...options, from: options.from?.checkpoint });
+    for await (const piece of options.ahead ? prefetch(pieces) : pieces) {
+      this.note(piece);
+      yield piece.bytes.subarray(Math.max(0, assembler.reached - piece.position));
+      if (!options.keepsNothing) continue;
+      assembler.detach(piece.bytes);
+      recycle(piece.bytes);
+    }
   }
 
-  private note(piece: DataPiece): void {
+  private note({ bytes, position, start, end, checkpoint }: DataPiece): void {
     const { archive, entry, options } = this;
     const extent = archive.knownExtent(entry);
-    this.firstOffset ??= piece.start.offset;
-    this.storedBytes = piece.end.offset - this.firstOffset;
-    this.rawBytes = piece.position + piece.bytes.length;
-    this.checkpoint = piece.checkpoint ?? this.checkpoint;
-    const done = options.from ? piece.end.offset - (extent?.offset ?? 0) : this.storedBytes;
+    this.spans.push({ position, start, end });
+    this.spanAt(this.assembler.position);
+    this.firstOffset ??= start.offset;
+    this.storedBytes = end.offset - this.firstOffset;
+    this.rawBytes = position + bytes.length;
+    this.checkpoint = checkpoint ?? this.checkpoint;
+    const done = options.from ? end.offset - (extent?.offset ?? 0) : this.storedBytes;
     options.onProgress?.({ task: `Reading ${entry.qualifiedName}`, done, total: extent?.length });
   }
 
-  private *take(piece: DataPiece): Generator<ScannedBatch, Fault | undefined> {
-    const bytes = piece.bytes.subarray(Math.max(0, this.position + this.pendingLength - piece.position));
-    // Finishing the open row by itself saves copying a large piece.
-    const split = this.pendingLength > 0 && bytes.length > SMALL ? indexOf(bytes, LF) + 1 : 0;
-    for (const part of [bytes.subarray(0, split), bytes.subarray(split)]) {
-      if (part.length === 0) continue;
-      if (this.pendingLength === 0) this.start = piece.start;
-      this.pending.push(part);
-      this.pendingLength += part.length;
-      if (this.pendingLength > MAX_ROW) {
-        return { code: 'limit', problem: `is larger than ${formatBytes(MAX_ROW)}` };
-      }
-      if (this.pendingLength < this.retryAt || indexOf(part, LF) < 0) continue;
-      const before = this.position;
-      const fault = yield* this.parse(piece.end, false);
-      if (fault) return fault;
-      if (this.position > before) this.start = piece.start;
-    }
-    return undefined;
+  /** Forgets the pieces before the one that holds this position. */
+  private spanAt(position: number): (typeof this.spans)[number] | undefined {
+    const { spans } = this;
+    while (spans.length > 1 && spans[1]!.position <= position) spans.shift();
+    return spans[0];
   }
 
-  private *parse(end: Cursor, final: boolean): Generator<ScannedBatch, Fault | undefined> {
-    const all = concat(this.pending);
-    const lines = final ? all : all.subarray(0, lastIndexOf(all, LF) + 1);
-    if (lines.length === 0) return undefined;
-    const { bytes, count, undecoded, used, fault } = withinStringLimit(
-      () => this.parser.parse(lines),
-      'It can still be extracted as SQL.',
-    );
-    this.pending = used < all.length ? [all.subarray(used)] : [];
-    this.pendingLength = all.length - used;
-    this.position += used;
-    const unparsed = lines.length - used;
-    this.retryAt = unparsed > SMALL ? Math.min(2 * unparsed, MAX_ROW - 16 * MiB) : 0;
-    if (count > 0) {
-      if (undecoded) noticeOnce(this.archive, undecodedNotice(this.entry.qualifiedName, this.entry.encoding));
-      const firstRow = this.rows;
-      this.rows += count;
-      const columns = this.options.countOnly
-        ? []
-        : (this.columns ??= columnsNamed(this.table, this.parser.state.names!));
-      const origin = { entry: this.entry, start: this.start!, end };
-      const mark = fault || final ? undefined : this.mark();
-      yield { bytes, count, undecoded, columns, firstRow, origin, mark };
-    }
-    return fault;
+  private offsetOf(position: number): number | undefined {
+    const last = this.spans.at(-1);
+    return last && (this.isFileText ? last.start.offset + position - last.position : last.start.offset);
   }
 
   private mark(): RowMark | undefined {
-    const { checkpoint, position } = this;
+    const { checkpoint } = this;
+    const { row, position, bad } = this.assembler;
     if (!checkpoint || checkpoint.position > position) return undefined;
     this.checkpoint = undefined;
-    return { row: this.rows, position, checkpoint, parser: this.parser.state };
+    return { row, position, bad, checkpoint, parser: this.parser.state };
   }
 }

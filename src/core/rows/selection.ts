@@ -1,8 +1,10 @@
 import type { Archive } from '../archive/archive.ts';
 import type { Entry } from '../archive/entry.ts';
 import { KiB } from '../base/bytes.ts';
+import type { DumpError } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
 import type { Column, Table } from '../catalog/model.ts';
+import { badRowsError, isOnlyBadRows } from './bad-rows.ts';
 import { countOf, rememberCount } from './counts.ts';
 import type { RowFilter } from './filter.ts';
 import type { Mark, Marks } from './marks.ts';
@@ -18,6 +20,8 @@ export interface Selection {
   parts: readonly Entry[];
   columns: readonly Column[];
   filter: RowFilter | undefined;
+  /** Names the rows that reading has had to leave out, in the first entry that was seen to have any. */
+  badRows?: DumpError;
 }
 
 /** What a selection keeps of one batch, which may be nothing. */
@@ -57,15 +61,29 @@ export async function* slicesFrom(
       return due;
     };
     const pass = marks && { ahead: true, wantsCheckpoint, stepSize: Math.min(PASS_STEP, marks.spacing) };
-    const scan = new RowScan(archive, entry, { ...job, from, stepSize: PAGE_STEP, ...pass });
-    for await (const batch of scan.batches()) {
-      const all = withColumnsOf(archive, table, batch, columns).bytes;
-      const { bytes, positions } = filter?.(all) ?? { bytes: all };
-      const count = positions?.length ?? batch.count;
-      yield { bytes, count, ordinal, number, positions, origin: batch.origin };
-      ordinal += count;
-      number += batch.count;
-      if (batch.mark) marks?.add({ part, from: batch.mark, ordinal, number });
+    const scan = new RowScan(archive, entry, {
+      ...job,
+      from,
+      stepSize: PAGE_STEP,
+      skipsBadRows: true,
+      ...pass,
+    });
+    try {
+      for await (const batch of scan.batches()) {
+        // The pass may be far from its end, and a page must not lack a row in silence.
+        if (scan.assembler.bad) selection.badRows ??= badRowsError(entry, scan.assembler.bad);
+        const all = withColumnsOf(archive, table, batch, columns).bytes;
+        const { bytes, positions } = filter?.(all) ?? { bytes: all };
+        const count = positions?.length ?? batch.count;
+        yield { bytes, count, ordinal, number, positions, origin: batch.origin };
+        ordinal += count;
+        number += batch.count;
+        if (batch.mark) marks?.add({ part, from: batch.mark, ordinal, number });
+      }
+    } catch (error) {
+      if (!isOnlyBadRows(error)) throw error;
+      if ((selection.badRows?.details.entry?.id ?? entry.id) === entry.id) selection.badRows = error;
+      continue;
     }
     if (marks && (!from || archive.knownExtent(entry)))
       await rememberCount(archive, entry, countOf(archive, entry, scan));

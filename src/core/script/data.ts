@@ -12,7 +12,7 @@ import type { ScriptOptions } from './options.ts';
 import type { DataProgress } from './progress.ts';
 import type { Session } from './session.ts';
 import { qualifiedTag, unlinkStatement } from './statements.ts';
-import { checkedData, salvagedData } from './table-data.ts';
+import { checkedData, salvagedData, salvageOptions } from './table-data.ts';
 
 /** Data in smaller pieces than this joins the text around it, so that many small tables make few writes. */
 const SMALL_PIECE = 8 * KiB;
@@ -68,7 +68,10 @@ export class DataWriter {
     // Salvage cuts pieces in two, and a caller's own rows may come from anywhere.
     const arePiecesWhole = !options.salvage && !options.tableData;
     for await (const piece of options.salvage
-      ? salvagedData(entry, data, onLoss)
+      ? salvagedData(entry, data, onLoss, {
+          ...salvageOptions(this.archive, entry, this.job),
+          unwanted: options.unwantedRows?.(entry),
+        })
       : checkedData(entry, data)) {
       if (piece.length < SMALL_PIECE) {
         session.write(toRaw(piece));

@@ -59,6 +59,8 @@ export interface ScriptOptions extends ListOptions {
    * marker, or INSERT statements, in the dump's encoding.
    */
   tableData?: (entry: Entry) => ByteStream;
+  /** With `salvage`: the numbers of rows to leave out besides those that cannot be read. */
+  unwantedRows?: (entry: Entry) => readonly number[] | undefined;
 }
 
 export function checkOptions(options: ScriptOptions): void {

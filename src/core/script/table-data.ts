@@ -1,13 +1,21 @@
+import type { Archive } from '../archive/archive.ts';
 import type { Entry } from '../archive/entry.ts';
-import { fromRaw, indexOf, toRaw } from '../base/bytes.ts';
+import { fromRaw, indexOf, lastIndexOf, toRaw } from '../base/bytes.ts';
 import { DumpError, isDamage } from '../base/errors.ts';
 import { plural } from '../base/format.ts';
+import type { Job } from '../base/job.ts';
 import type { ByteStream } from '../base/streams.ts';
+import { catalogOf } from '../catalog/catalog.ts';
+import { RowAssembler, type AssemblyOptions } from '../rows/assembler.ts';
+import { skipPolicy } from '../rows/bad-rows.ts';
+import { isCopyData, statedNames } from '../rows/columns.ts';
+import { CopyParser, type CopyState } from '../rows/copy-parser.ts';
+import { joinLines, LF, splitLines } from '../rows/copy-text.ts';
+import { InsertStatements } from '../rows/insert-outputs.ts';
+import { InsertParser } from '../rows/insert-parser.ts';
+import { CUT_SHORT, type Fault, type Parsed, type RowParser } from '../rows/parser.ts';
 
-const LF = 0x0a;
-const QUOTE = 0x27;
-const DOUBLE_QUOTE = 0x22;
-const VALUES = 'VALUES';
+const END_MARKER = fromRaw('\n\\.');
 /** Longer than any ending. */
 const TAIL = 16;
 
@@ -53,122 +61,78 @@ export async function* checkedData(entry: Entry, data: ByteStream): ByteStream {
   yield* held;
 }
 
-/** Finds where complete rows or statements end, across the edges of pieces. */
-interface Cutter {
-  /** How many bytes of the piece finish something, or 0. */
-  cut(piece: Uint8Array): number;
-  /** Set when nothing after the last cut should be read. */
-  stopped?: 'end' | 'malformed';
-  count: number;
-  isOpen?: boolean;
+export interface SalvageOptions {
+  /** The columns of the rows, or for INSERTs that list none, of the table. */
+  names?: string[];
+  /** Whether the data is pg_dump's own, rather than part of a file that people may have edited. */
+  strict: boolean;
+  maySkip?: AssemblyOptions['maySkip'];
+  /** The numbers of rows to leave out besides those that cannot be read. */
+  unwanted?: readonly number[];
 }
 
-/** Stops at a row of another width than the first, which would make the server refuse the whole COPY. */
-class RowCutter implements Cutter {
-  stopped?: 'end' | 'malformed';
-  count = 0;
-  private width: number | undefined;
-  private tabs = 0;
-  private start = '';
-
-  cut(piece: Uint8Array): number {
-    let from = 0;
-    for (let end; !this.stopped && (end = indexOf(piece, LF, from)) >= 0; from = end + 1) {
-      this.scan(piece, from, end);
-      if (this.start === '\\.') this.stopped = 'end';
-      else if (this.tabs !== (this.width ??= this.tabs)) this.stopped = 'malformed';
-      if (this.stopped) return from;
-      this.count++;
-      this.tabs = 0;
-      this.start = '';
-    }
-    if (!this.stopped) this.scan(piece, from, piece.length);
-    return from;
-  }
-
-  private scan(piece: Uint8Array, from: number, end: number): void {
-    for (let at = from; at < end && this.start.length < 3; at++)
-      this.start += String.fromCharCode(piece[at]!);
-    for (let at = from; at < end; at++) if (piece[at] === 0x09) this.tabs++;
-  }
+export function salvageOptions(archive: Archive, entry: Entry, job: Job): SalvageOptions {
+  const table = catalogOf(archive).tableOf(entry);
+  const defined = table?.definition ? table.columnsBefore(entry).map(({ name }) => name) : [];
+  const names =
+    table && (statedNames(table, entry) ?? (defined.length > 0 && !isCopyData(entry) ? defined : undefined));
+  return { names, strict: archive.header.format !== 'plain', maySkip: skipPolicy(archive, entry, job) };
 }
 
-/**
- * Cuts after each statement, and after each row of one: `--rows-per-insert` can put a whole table into one.
- * pg_dump doubles quotes and never escapes them, so counting them tells what is in a string.
- */
-class StatementCutter implements Cutter {
-  count = 0;
-  /** Whether the last cut was after a row, so that its statement lacks an end. */
-  isOpen = false;
-  private quote = 0;
-  private depth = 0;
-  private inRow = false;
-  /** The last bytes outside quotes and parentheses, without white space. */
-  private before = '';
+/** Gives the good rows of COPY in the dump's own bytes. */
+class CopyLines implements RowParser {
+  private number = 0;
+  private endsLine = false;
 
-  cut(piece: Uint8Array): number {
-    let end = 0;
-    for (let at = 0; at < piece.length; at++) {
-      const byte = piece[at]!;
-      if (this.quote) {
-        if (byte === this.quote) this.quote = 0;
-      } else if (byte === QUOTE || byte === DOUBLE_QUOTE) this.quote = byte;
-      else if (this.finishes(String.fromCharCode(byte))) end = at + 1;
-    }
-    return end;
+  constructor(
+    private readonly parser: CopyParser,
+    private readonly unwanted: ReadonlySet<number>,
+  ) {}
+
+  get state(): CopyState {
+    return this.parser.state;
   }
 
-  private finishes(character: string): boolean {
-    if (character === ';') {
-      if (!this.isOpen) this.count++;
-      this.isOpen = false;
-      this.depth = 0;
-      this.before = '';
-      return true;
+  parse(lines: Uint8Array): Parsed {
+    const parsed = this.parser.parse(lines);
+    let bytes = lines.subarray(0, parsed.count > 0 ? parsed.used : 0);
+    if (this.state.ended && parsed.count > 0) bytes = bytes.subarray(0, lastIndexOf(bytes, END_MARKER) + 1);
+    if (this.unwanted.size > 0) {
+      const kept = splitLines(toRaw(bytes)).filter((_, at) => !this.unwanted.has(this.number + at + 1));
+      bytes = fromRaw(joinLines(kept));
     }
-    if (character === '(' && this.depth++ === 0) {
-      this.inRow = this.before === VALUES || (this.isOpen && this.before === ',');
-      this.before = '';
-    } else if (character === ')' && --this.depth === 0 && this.inRow) {
-      this.count++;
-      this.isOpen = true;
-      return true;
-    } else if (this.depth === 0 && character > ' ')
-      this.before = (this.before + character).slice(-VALUES.length);
-    return false;
+    this.endsLine = lines.at(-1) === LF;
+    this.number += parsed.count + (parsed.fault ? 1 : 0);
+    return { ...parsed, bytes };
+  }
+
+  end(): Fault | undefined {
+    return this.parser.end() ?? (this.endsLine ? undefined : CUT_SHORT);
   }
 }
 
-/** Gives the complete rows of data that may be damaged, always properly ended. */
+/** Gives the good rows of data that may be damaged, always properly ended. */
 export async function* salvagedData(
   entry: Entry,
   data: ByteStream,
   onLoss: (error: DumpError, kept: string) => void,
+  { names, strict, maySkip, ...options }: SalvageOptions,
 ): ByteStream {
-  const copy = !!entry.raw('copySql');
-  const cutter: Cutter = copy ? new RowCutter() : new StatementCutter();
-  const unfinished: Uint8Array[] = [];
+  const unwanted = new Set(options.unwanted);
+  const statements = isCopyData(entry)
+    ? undefined
+    : new InsertStatements(entry.encoding, names?.length, strict, unwanted);
+  const parser = statements
+    ? new InsertParser(entry, statements, strict, {})
+    : new CopyLines(new CopyParser(entry.encoding, strict, { names }), unwanted);
+  const assembler = new RowAssembler(entry, parser, { maySkip, unlimited: true });
   try {
-    for await (const piece of untilZeroByte(entry, data)) {
-      const end = cutter.cut(piece);
-      if (end > 0) yield* [...unfinished.splice(0), piece.subarray(0, end)];
-      if (cutter.stopped === 'malformed') {
-        throw new DumpError('corrupt', 'A row has the wrong number of cells.', { entry: entry.reference });
-      }
-      // After the end marker, reading on is only for the checksum.
-      if (!cutter.stopped) unfinished.push(piece.subarray(end));
-    }
-    const rest = cutter.count > 0 ? '\n\n\n' : '\n\n';
-    if (copy ? !cutter.stopped : tailOf(unfinished) !== rest) throw cutShort(entry);
+    for await (const { bytes } of assembler.assemble(data)) yield bytes;
   } catch (error) {
     if (!isDamage(error)) throw error;
-    const kept = `Kept ${plural(cutter.count, 'row')}`;
-    onLoss(
-      error,
-      error.code === 'truncated' || !cutter.count ? `${kept}.` : `${kept}, which may hold wrong values.`,
-    );
+    const isSure = error.code === 'truncated' || error.details.badRows !== undefined || assembler.row === 0;
+    onLoss(error, `Kept ${plural(assembler.row, 'row')}${isSure ? '' : ', which may hold wrong values'}.`);
   }
-  if (cutter.isOpen) yield fromRaw(';');
-  yield fromRaw(copy ? '\\.\n\n\n' : cutter.count > 0 ? '\n\n\n' : '\n\n');
+  if (statements?.isOpen) yield fromRaw(';');
+  yield fromRaw(!statements ? '\\.\n\n\n' : assembler.row > 0 ? '\n\n\n' : '\n\n');
 }

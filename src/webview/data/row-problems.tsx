@@ -27,10 +27,12 @@ export function RowProblems({ rows: { grid, count }, noun }: { rows: Rows; noun:
   );
 }
 
-function verdict({ code }: Failure, rows: number, noun: string): string {
+function verdict({ code, details }: Failure, rows: number, noun: string): string {
   if (rows === 0) return `No ${noun}s can be read.`;
   if (code === 'checksum')
     return 'Any of these rows may be wrong: the data has changed, and nothing tells where.';
+  if (details?.badRows && code !== 'truncated')
+    return `${plural(details.badRows, `${noun} is`, `${noun}s are`)} left out, and later ones move up.`;
   const stop = `The data stops after ${plural(rows, noun)}.`;
   return code === 'corrupt'
     ? `${stop} The damage may begin earlier, so the last of them may be wrong.`

@@ -5,6 +5,7 @@ import type { Job } from '../../base/job.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { Table } from '../../catalog/model.ts';
+import { badRowsError, isOnlyBadRows } from '../../rows/bad-rows.ts';
 import { findColumn, storedColumns } from '../../rows/columns.ts';
 import { pickColumns, sliceRows } from '../../rows/copy-text.ts';
 import { spoilsOneTable } from '../../rows/counts.ts';
@@ -117,15 +118,29 @@ async function* scanEntries(
   const entries = options.knownRowsOnly
     ? dataEntries(archive, table, options)
     : followEntries(archive, table, { ...job, withChildren: options.withChildren });
+  const used = options.columns && [...options.columns, ...(options.where ?? []).map(({ column }) => column)];
+  const isUsed =
+    used && ((name: string): boolean => used.some((it) => it.toLowerCase() === name.toLowerCase()));
   for await (const entry of entries) {
+    const scan = new RowScan(archive, entry, { ...job, ahead: true, skipsBadRows: options.salvage, isUsed });
+    let damage: DumpError | undefined;
     try {
-      yield* new RowScan(archive, entry, { ...job, ahead: true }).batches();
+      yield* scan.batches();
     } catch (error) {
       if (!options.salvage || !spoilsOneTable(error)) throw error;
-      const unsure =
-        error.code === 'checksum' || error.code === 'corrupt' ? ', and some before it may be wrong' : '';
-      const message = `${error.describe()} Rows after that are lost${unsure}.`;
-      job.onNotice?.({ code: 'salvaged', kind: 'loss', message });
+      damage = error;
+    } finally {
+      // A limit can end the reading before the error is thrown.
+      damage ??= scan.assembler.bad && badRowsError(entry, scan.assembler.bad);
+      if (damage)
+        job.onNotice?.({ code: 'salvaged', kind: 'loss', message: `${damage.describe()} ${fateOf(damage)}` });
     }
   }
+}
+
+function fateOf(damage: DumpError): string {
+  const { code, details } = damage;
+  if (isOnlyBadRows(damage)) return `${plural(details.badRows!, 'row is', 'rows are')} left out.`;
+  const unsure = code === 'checksum' || code === 'corrupt' ? ', and some before it may be wrong' : '';
+  return `Rows after that are lost${unsure}.`;
 }

@@ -9,7 +9,7 @@ import { INT_SIZE, intBytes } from '../../archive/values.ts';
 import { allocate, concat, KiB } from '../../base/bytes.ts';
 import type { Job } from '../../base/job.ts';
 import { collect, type ByteStream } from '../../base/streams.ts';
-import { salvagedData } from '../../script/table-data.ts';
+import { salvagedData, salvageOptions } from '../../script/table-data.ts';
 import type { SalvagePlan, Survivor } from './salvage-plan.ts';
 import { tocBytes } from './toc-writer.ts';
 
@@ -97,7 +97,10 @@ export class ArchiveWriter {
       survivor
         ? this.output.encode(
             this.compression,
-            salvagedData(entry, data.bytes(job), () => undefined),
+            salvagedData(entry, data.bytes(job), () => undefined, {
+              ...salvageOptions(this.archive, entry, job),
+              unwanted: survivor.wrongValues,
+            }),
           )
         : this.stored(data, job),
     );

@@ -128,12 +128,21 @@ function refuseLoss(
   });
 }
 
-function plainScript({ archive }: Dump, { entries, losses }: SalvagePlan, job: Job): ByteStream {
+function plainScript({ archive }: Dump, { entries, losses, flawed }: SalvagePlan, job: Job): ByteStream {
   if (losses.length === 0) return writeScript(archive, {}, job);
   const create = archive.entries.some(({ type }) => type === 'DATABASE');
   // The plan has the losses already.
   const quiet = { ...job, onNotice: undefined };
-  return writeScript(archive, { list: entries.map(({ id }) => id), create, salvage: true }, quiet);
+  return writeScript(
+    archive,
+    {
+      list: entries.map(({ id }) => id),
+      create,
+      salvage: true,
+      unwantedRows: ({ id }) => flawed.get(id)?.wrongValues,
+    },
+    quiet,
+  );
 }
 
 function changesOf(

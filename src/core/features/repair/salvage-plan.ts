@@ -17,6 +17,7 @@ export interface Survivor {
   rows: number;
   lostOids?: number[];
   unchecked?: string;
+  wrongValues?: number[];
   error?: DumpError;
 }
 
@@ -134,9 +135,9 @@ function isHarmed({ status }: Survivor): boolean {
   return status !== 'whole';
 }
 
-/** The rows of a corrupt table may be wrong, and a wrong row is worse than none. */
-function rowsKept({ status, rows }: Survivor): number {
-  return status === 'corrupt' ? 0 : rows;
+/** Unless its bad rows are known, any row of a corrupt table may be wrong, and a wrong row is worse than none. */
+function rowsKept({ status, rows, error }: Survivor): number {
+  return status === 'corrupt' && !error?.details.badRows ? 0 : rows;
 }
 
 function lostObjects({ header }: Archive, entry: Entry, { rows }: Survivor): Notice {
@@ -147,6 +148,14 @@ function lostObjects({ header }: Archive, entry: Entry, { rows }: Survivor): Not
 
 function lostRows(entry: Entry, survivor: Survivor): Notice {
   const kept = rowsKept(survivor);
+  const { error } = survivor;
+  if (error?.details.badRows) {
+    const lost =
+      plural(error.details.badRows, 'bad row') +
+      (error.code === 'truncated' ? ' and those after the cut' : '');
+    const message = `${entry.qualifiedName} keeps ${plural(kept, 'row')}, without ${lost}. ${error.message}`;
+    return { code: 'lost-rows', kind: 'loss', message };
+  }
   const why = survivor.status === 'corrupt' ? 'its data is corrupt' : 'its data is missing';
   const fate =
     kept > 0 ? `keeps its first ${plural(kept, 'row')}; the rest are lost` : `is left empty, because ${why}`;

@@ -5,6 +5,7 @@ import type { DumpError } from '../../base/errors.ts';
 import { yieldToForeground, type Job } from '../../base/job.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { Table } from '../../catalog/model.ts';
+import { isOnlyBadRows } from '../../rows/bad-rows.ts';
 import { spoilsOneTable } from '../../rows/counts.ts';
 import { RowScan } from '../../rows/scan.ts';
 import { matchingCells, type CellHit } from './cells.ts';
@@ -108,7 +109,7 @@ async function* searchRows(search: Search, wanted: (table: Table) => boolean): A
       yield* searchEntry(search, entry, state, { ...job, onProgress });
     } catch (error) {
       if (!spoilsOneTable(error)) throw error;
-      state.ended = true;
+      state.ended = !isOnlyBadRows(error);
       yield { kind: 'damage', table, error };
     }
     before += archive.knownExtent(entry)?.length ?? read;
@@ -125,6 +126,7 @@ async function* searchEntry(
     ...job,
     ahead: true,
     keepsNothing: true,
+    skipsBadRows: true,
   }).batches()) {
     for await (const hits of matchingCells(
       { ...batch, firstRow: state.rows },

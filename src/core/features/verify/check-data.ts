@@ -5,20 +5,21 @@ import type { Entry } from '../../archive/entry.ts';
 import { PlainEntry } from '../../archive/plain/plain-entry.ts';
 import { UTF8 } from '../../base/encoding.ts';
 import { DumpError, isDamage } from '../../base/errors.ts';
-import { formatCount } from '../../base/format.ts';
 import type { Job } from '../../base/job.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { Column } from '../../catalog/model.ts';
+import { badRowsError, rowError, skipPolicy, withBadRow, type BadRows } from '../../rows/bad-rows.ts';
 import { spoilsOneTable } from '../../rows/counts.ts';
 import { RowScan } from '../../rows/scan.ts';
 import { ValueCheck } from './value-check.ts';
 
-/** `partial`: the rows counted are good, and the rest are gone. `corrupt`: even those may be wrong. */
+/** `partial`: the rows counted are good, and the rest are gone. `corrupt`: even those may be wrong,
+ * unless the error names its bad rows. */
 export type Status = 'whole' | 'partial' | 'corrupt' | 'missing';
 
 export interface DataCheck {
   status: Status;
-  /** Rows before any damage; for large objects, the whole ones. */
+  /** Rows that can be read; for large objects, the whole ones. */
   rows: number;
   /** Whether the data has a checksum of its own. */
   checksummed: boolean;
@@ -26,8 +27,15 @@ export interface DataCheck {
   lostOids?: number[];
   /** Why the rows from here on were not looked at, such as values that only a server can work out. */
   unchecked?: string;
+  /** The numbers of the rows that can be read, but hold a value that their column cannot. */
+  wrongValues?: number[];
+  /** How many rows were too large for their values to be checked. */
+  oversized?: number;
   error?: DumpError;
 }
+
+/** With more, it is the table that is wrong. */
+const MAX_WRONG_ROWS = 10_000;
 
 /** Before version 1.12 the comments on large objects are a block of SQL. */
 export const OBJECT_COMMENTS = 'BLOB COMMENTS';
@@ -55,7 +63,8 @@ export const CHECK_DATA: DataTask<undefined, DataCheck> = {
 function statusOf({ error, rows }: DataCheck): Status {
   if (!error) return 'whole';
   if (error.code === 'missing-data' && rows === 0) return 'missing';
-  return error.code === 'truncated' || error.code === 'missing-data' ? 'partial' : 'corrupt';
+  const isCut = error.code === 'truncated' || error.code === 'missing-data';
+  return isCut && !error.details.badRows ? 'partial' : 'corrupt';
 }
 
 async function checkTable(archive: Archive, entry: Entry, check: DataCheck, job: Job): Promise<void> {
@@ -85,19 +94,39 @@ async function checkRows(archive: Archive, entry: Entry, check: DataCheck, job: 
   if (archive.header.format !== 'plain' && archive.knownExtent(entry)?.length === 0) {
     throw new DumpError('missing-data', 'The data file is empty.', stream.place);
   }
-  let values: ValueCheck | undefined;
-  for await (const batch of new RowScan(archive, entry, {
+  const scan = new RowScan(archive, entry, {
     ...job,
     ahead: true,
     keepsNothing: true,
-  }).batches()) {
-    const wrong = (values ??= valueCheckFor(archive, entry, batch.columns)).firstWrong(batch);
-    check.rows += wrong?.row ?? batch.count;
-    if (wrong) {
-      const message = `Row ${formatCount(check.rows + 1)} of ${entry.qualifiedName} ${wrong.problem}.`;
-      throw new DumpError('corrupt', message, { ...stream.place, offset: batch.origin.start.offset });
+    skipsBadRows: true,
+    isUsed: () => false,
+  });
+  const { assembler } = scan;
+  const maySkip = skipPolicy(archive, entry, job);
+  let values: ValueCheck | undefined;
+  let wrongRows: BadRows | undefined;
+  try {
+    for await (const batch of scan.batches()) {
+      values ??= valueCheckFor(archive, entry, batch.columns);
+      const before = check.rows;
+      let wrongHere = 0;
+      for (const { row, problem } of values.wrongRows(batch)) {
+        const number = batch.firstRow + (assembler.bad?.count ?? 0) + row + 1;
+        const fault = { code: 'corrupt', problem, offset: batch.origin.start.offset } as const;
+        check.rows = before + row - wrongHere++;
+        if ((wrongRows?.count ?? 0) >= MAX_WRONG_ROWS || !(await maySkip(fault)))
+          throw rowError(entry, number, fault).within(stream.place);
+        wrongRows = withBadRow(wrongRows, number, fault, fault.offset);
+        (check.wrongValues ??= []).push(number);
+      }
+      check.rows = before + batch.count - wrongHere;
     }
+  } catch (error) {
+    throw wrongRows && isDamage(error) ? badRowsError(entry, wrongRows, error) : error;
+  } finally {
+    if (assembler.shortened > 0) check.oversized = assembler.shortened;
   }
+  if (wrongRows) throw badRowsError(entry, wrongRows).within(stream.place);
 }
 
 function valueCheckFor(archive: Archive, entry: Entry, columns: readonly Column[]): ValueCheck {

@@ -11,7 +11,7 @@ const WIDEST_PATTERN = 200;
 const MAX_MATCH = 256 * KiB;
 /** Text for a whole batch would outlive the nursery now and then, and pile up until a full collection. */
 const SLICE = 32 * KiB;
-const STRAY_BYTE = /(?<!\\)(?:\\\\)*\\x/;
+const INVALID_BYTE = /(?<!\\)(?:\\\\)*\\x/;
 
 export interface WrongValue {
   /** Counted from the start of the batch. */
@@ -42,10 +42,10 @@ export class ValueCheck {
     this.usualRow = fields.length <= WIDEST_PATTERN ? new RegExp(`${fields.join('\\t')}\\n`, 'y') : undefined;
   }
 
-  firstWrong({ bytes, undecoded }: RawBatch): WrongValue | undefined {
-    const mayHaveStrays = undecoded && this.mustBeText;
-    if (!mayHaveStrays && !this.forms.some(Boolean)) return undefined;
-    const usual = mayHaveStrays ? undefined : this.usualRow;
+  *wrongRows({ bytes, undecoded }: RawBatch): Generator<WrongValue> {
+    const mayBeInvalid = undecoded && this.mustBeText;
+    if (!mayBeInvalid && !this.forms.some(Boolean)) return;
+    const usual = mayBeInvalid ? undefined : this.usualRow;
     for (let start = 0, row = 0; start < bytes.length;) {
       const text = toRaw(bytes, start, indexOf(bytes, LF, start + SLICE) + 1 || bytes.length);
       start += text.length;
@@ -55,19 +55,18 @@ export class ValueCheck {
         const problem =
           end - at < MAX_MATCH && usual?.test(text)
             ? undefined
-            : this.problemOf(text.slice(at, end), mayHaveStrays);
-        if (problem) return { row, problem };
+            : this.problemOf(text.slice(at, end), mayBeInvalid);
+        if (problem) yield { row, problem };
         at = end + 1;
       }
     }
-    return undefined;
   }
 
-  private problemOf(line: string, mayHaveStrays: boolean): string | undefined {
+  private problemOf(line: string, mayBeInvalid: boolean): string | undefined {
     const fields = line.split('\t');
     for (const [at, { name, type }] of this.columns.entries()) {
       const field = fields[at]!;
-      if (mayHaveStrays && STRAY_BYTE.test(field)) return `has bytes in "${name}" that are not UTF-8`;
+      if (mayBeInvalid && INVALID_BYTE.test(field)) return `has bytes in "${name}" that are not UTF-8`;
       const form = this.forms[at];
       if (
         !form ||

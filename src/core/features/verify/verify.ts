@@ -8,10 +8,11 @@ import { PlainArchive } from '../../archive/plain/plain-archive.ts';
 import { fromRaw, toRaw } from '../../base/bytes.ts';
 import { UTF8 } from '../../base/encoding.ts';
 import { DumpError, type Notice } from '../../base/errors.ts';
-import { plural } from '../../base/format.ts';
+import { formatBytes, plural } from '../../base/format.ts';
 import type { Job } from '../../base/job.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { Table } from '../../catalog/model.ts';
+import { MAX_ROW } from '../../rows/long-row.ts';
 import { CHECK_DATA, OBJECT_COMMENTS, type DataCheck } from './check-data.ts';
 
 export interface DataVerdict extends DataCheck {
@@ -148,13 +149,12 @@ function checkTocText({ entries, header }: Archive): DumpError[] {
 }
 
 function uncheckedNotes(tables: readonly DataVerdict[]): Notice[] {
-  return tables.flatMap(({ name, rows, unchecked }) =>
-    unchecked
-      ? {
-          code: 'unchecked',
-          message: `Only ${plural(rows, 'row')} of ${name} could be checked and counted. ${unchecked}`,
-        }
-      : [],
+  return tables.flatMap(({ name, rows, unchecked, oversized }) =>
+    [
+      unchecked && `Only ${plural(rows, 'row')} of ${name} could be checked and counted. ${unchecked}`,
+      oversized &&
+        `${name} has ${plural(oversized, 'row')} over the limit of ${formatBytes(MAX_ROW)}, of which only the cells were counted. Such a row can be restored, and exported without its largest column.`,
+    ].flatMap((message) => (message ? { code: 'unchecked', message } : [])),
   );
 }
 
