@@ -5,13 +5,14 @@ import { noImportCycle } from './scripts/lib/no-import-cycle.js';
 
 /** Inside core, a folder imports only from those before it. */
 const CORE = ['base', 'sql', 'io', 'codec', 'archive', 'catalog', 'rows', 'script', 'features'];
-const OUTER = ['core', 'node', 'protocol', 'engine', 'cli', 'extension', 'webview'];
+const OUTER = ['core', 'node', 'protocol', 'engine', 'library', 'cli', 'extension', 'webview'];
 const MAY_IMPORT = {
   core: [],
   node: ['core', 'protocol'],
   protocol: [],
   engine: ['core', 'node', 'protocol'],
-  cli: ['core', 'node'],
+  library: ['core', 'node'],
+  cli: ['core', 'node', 'library'],
   extension: ['protocol'],
   webview: ['protocol'],
 };

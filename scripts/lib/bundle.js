@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync
 import { dirname, join } from 'node:path';
 import * as esbuild from 'esbuild';
 import { buildKernels } from '../kernels.js';
+import { writeDeclarations } from './declarations.js';
 import { thirdPartyNotices } from './notices.js';
 import { DIST, ROOT } from './paths.js';
 
@@ -35,7 +36,11 @@ const bundleUrl = import.meta.url, require = process.getBuiltinModule('node:modu
   },
   {
     ...FOR_NODE,
-    entryPoints: { engine: 'src/engine/main.ts', worker: 'src/node/worker.ts' },
+    entryPoints: {
+      engine: 'src/engine/main.ts',
+      worker: 'src/node/worker.ts',
+      index: 'src/library/index.ts',
+    },
     format: 'esm',
     // The chunks lie flat, so that a URL relative to any of them is right.
     splitting: true,
@@ -68,6 +73,7 @@ const bundleUrl = import.meta.url, require = process.getBuiltinModule('node:modu
 /** Brings dist/ up to date. */
 export async function bundle() {
   await buildKernels();
+  await writeDeclarations();
   const results = await Promise.all(
     BUNDLES.map((options) =>
       esbuild.build({

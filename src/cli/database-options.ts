@@ -1,7 +1,7 @@
 import { DumpError } from '../core/base/errors.ts';
 import type { DuckDb } from '../core/features/query/duckdb.ts';
 import { parseRowFormat, ROW_FORMATS, type RowFormat } from '../core/rows/formats.ts';
-import { DEFAULT_MEMORY, MIN_MEMORY, openDuckDb } from '../node/duckdb/database.ts';
+import { DEFAULT_MEMORY, MIN_MEMORY, withDuckDb } from '../node/duckdb/database.ts';
 import type { OptionValues } from './command.ts';
 import { wholeNumber } from './common-options.ts';
 
@@ -15,21 +15,19 @@ export const MEMORY_OPTION = {
 
 export const FILE_FORMATS = [...ROW_FORMATS, 'parquet'].join(', ');
 
-/** Gives `use` a database, which starts when it is first asked for and is removed at the end. */
-export async function withDatabase<T>(
-  options: OptionValues<typeof MEMORY_OPTION>,
-  use: (database: () => Promise<DuckDb>) => Promise<T>,
-): Promise<T> {
+export function parseMemory(options: OptionValues<typeof MEMORY_OPTION>): number | undefined {
   const memory = options.memory === undefined ? undefined : wholeNumber('memory', options.memory);
   if (memory !== undefined && memory < MIN_MEMORY) {
     throw new DumpError('usage', `--memory counts MiB, and takes ${MIN_MEMORY} or more.`);
   }
-  let opened: Promise<DuckDb> | undefined;
-  try {
-    return await use(() => (opened ??= openDuckDb({ memory })));
-  } finally {
-    await (await opened?.catch(() => undefined))?.close();
-  }
+  return memory;
+}
+
+export function withDatabase<T>(
+  options: OptionValues<typeof MEMORY_OPTION>,
+  use: (database: () => Promise<DuckDb>) => Promise<T>,
+): Promise<T> {
+  return withDuckDb(parseMemory(options), use);
 }
 
 /** `onTerminal` tells that the output would be shown, which Parquet's cannot be. */

@@ -72,15 +72,41 @@ function expectWorkingCli(project: string): void {
   expect(readdirSync(join(installed, 'dist'))).toContain('THIRD-PARTY-NOTICES.txt');
 }
 
-describe('the command line, installed outside the checkout', { timeout: INSTALL_TIMEOUT }, () => {
+const PROGRAM = `
+import { DumpError, open, type Row, type Table } from 'dumpscope';
+
+const dump = await open(${JSON.stringify(join(ROOT, 'media/sample/bookshop.dump'))}, { cache: false });
+const tables: Table[] = await dump.tables({ signal: new AbortController().signal });
+const depots: Row[] = [];
+for await (const row of dump.rows('depots', { limit: 1 })) depots.push(row);
+const { rows } = await dump.query('select count(*) from sales.orders');
+// @ts-expect-error: the archive is private
+const archive: unknown = dump.archive;
+const code = await dump.query('select nothing').catch((error) => error instanceof DumpError && error.code);
+await dump.close();
+console.log(JSON.stringify([tables.find(({ name }) => name === 'orders')?.rows, depots.length, rows, archive, code]));
+`;
+
+function expectWorkingLibrary(project: string): void {
+  writeFileSync(join(project, 'program.mts'), PROGRAM);
+  const node = (...args) => capture(process.execPath, args, { cwd: project });
+  const compiler = join(ROOT, 'node_modules/typescript/bin/tsc');
+  node(compiler, '--strict', '--module', 'nodenext', '--target', 'es2022', 'program.mts');
+  expect(JSON.parse(node('program.mjs'))).toEqual([16000, 1, [{ count: '16000' }], null, 'query']);
+  expect(node('--no-warnings', '-p', "typeof require('dumpscope').open")).toBe('function\n');
+}
+
+describe('the package, installed outside the checkout', { timeout: INSTALL_TIMEOUT }, () => {
   it('works from a tarball', async () => {
     await npm(ROOT, 'pack', '--pack-destination', scratch);
-    expectWorkingCli(
-      await install('from-tarball', join(scratch, `${MANIFEST.name}-${MANIFEST.version}.tgz`)),
-    );
+    const project = await install('from-tarball', join(scratch, `${MANIFEST.name}-${MANIFEST.version}.tgz`));
+    expectWorkingCli(project);
+    expectWorkingLibrary(project);
   });
 
   it('works from a git URL', async () => {
-    expectWorkingCli(await install('from-git', `git+${pathToFileURL(snapshotRepository())}`));
+    const project = await install('from-git', `git+${pathToFileURL(snapshotRepository())}`);
+    expectWorkingCli(project);
+    expectWorkingLibrary(project);
   });
 });

@@ -1,10 +1,10 @@
-import { describeDump, type Description } from '../../core/archive/describe.ts';
 import { formatBytes, formatCount } from '../../core/base/format.ts';
+import { info } from '../../library/reports.ts';
+import type { Info } from '../../library/types.ts';
 import { dumpPathOf } from '../../node/open.ts';
-import { LOCAL_SHELL } from '../../node/shell.ts';
 import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS, JSON_OPTION, withDump } from '../common-options.ts';
-import { alignColumns, problemJson, toJson } from '../text.ts';
+import { alignColumns, toJson } from '../text.ts';
 
 export const command = defineCommand({
   arguments: ['FILE'],
@@ -13,17 +13,13 @@ export const command = defineCommand({
   options: { ...DUMP_OPTIONS, ...JSON_OPTION },
   run: ([path], options, console) =>
     withDump(path!, options, console, async (dump) => {
-      await dump.archive.load(console.job);
-      const description = await describeDump(dump, dumpPathOf(path!), LOCAL_SHELL, console.job);
-      const { problems } = description;
-      await console.output(
-        options.json ? toJson({ ...description, problems: problems.map(problemJson) }) : asText(description),
-      );
-      return problems.length > 0 ? 1 : 0;
+      const facts = await info(dump, dumpPathOf(path!), console.job);
+      await console.output(options.json ? toJson(facts) : asText(facts));
+      return facts.problems.length > 0 ? 1 : 0;
     }),
 });
 
-function asText(dump: Description): string {
+function asText(dump: Info): string {
   const facts = [
     ['Format', dump.summary],
     ...dump.wrappers.map(({ member }) => ['Member', member]),

@@ -1,10 +1,11 @@
 import { toUtf8 } from '../../core/base/bytes.ts';
 import { formatBytes, formatCount, plural } from '../../core/base/format.ts';
 import type { ByteStream } from '../../core/base/streams.ts';
-import { listTables, type TableSummary } from '../../core/features/tables/tables.ts';
+import * as library from '../../library/reports.ts';
+import type { Table } from '../../library/types.ts';
 import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS, JSON_OPTION, withDump } from '../common-options.ts';
-import { alignColumns, problemJson, toJson } from '../text.ts';
+import { alignColumns, toJson } from '../text.ts';
 
 const TABLES_IN_A_PIECE = 200;
 
@@ -17,15 +18,11 @@ export const command = defineCommand({
     ...JSON_OPTION,
   },
   run: ([path], options, console) =>
-    withDump(path!, options, console, async ({ archive }) => {
-      const tables = await listTables(
-        archive,
-        console.job,
-        (entry) => options.schema?.includes(entry.schema || 'public') ?? true,
-      );
+    withDump(path!, options, console, async (dump) => {
+      const tables = await library.tables(dump, { ...console.job, schemas: options.schema });
       await console.output(options.json ? asJson(tables) : report(tables));
       if (tables.length === 0) console.warn('The dump holds no table data.');
-      const problems = [...archive.problems, ...tables.flatMap((table) => table.error ?? [])];
+      const problems = tables.flatMap((table) => table.error ?? []);
       for (const problem of problems) console.warn(problem.describe());
       return problems.length > 0 ? 1 : 0;
     }),
@@ -33,23 +30,22 @@ export const command = defineCommand({
 
 /** In pieces, as the text for many tables is larger than all else that is held. */
 // eslint-disable-next-line @typescript-eslint/require-await -- a stream of what is at hand
-async function* asJson(tables: readonly TableSummary[]): ByteStream {
+async function* asJson(tables: readonly Table[]): ByteStream {
   for (let at = 0; at < tables.length; at += TABLES_IN_A_PIECE) {
-    const some = tables.slice(at, at + TABLES_IN_A_PIECE);
-    const list = toJson(some.map((table) => ({ ...table, error: table.error && problemJson(table.error) })));
+    const list = toJson(tables.slice(at, at + TABLES_IN_A_PIECE));
     yield toUtf8((at === 0 ? '[' : ',') + list.slice('['.length, -'\n]\n'.length));
   }
   yield toUtf8(tables.length > 0 ? '\n]\n' : '[]\n');
 }
 
-function remark({ error, readableRows = 0, children }: TableSummary): string {
+function remark({ error, readableRows = 0, children }: Table): string {
   if (error) return `${error.code} after ${plural(readableRows, 'row')}`;
   if (!children) return '';
   const rows = children.rows === null ? 'more rows' : plural(children.rows, 'row');
   return `+ ${rows} in ${plural(children.tables, 'child', 'children')}`;
 }
 
-function report(tables: readonly TableSummary[]): string {
+function report(tables: readonly Table[]): string {
   if (tables.length === 0) return '';
   const rows = tables.map((table) => [
     table.rows === null ? '?' : formatCount(table.rows),

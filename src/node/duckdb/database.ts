@@ -47,6 +47,19 @@ const AS_POSTGRESQL = {
   ieee_floating_point_ops: 'false',
 };
 
+/** Gives `use` a database, which starts when it is first asked for and is removed at the end. */
+export async function withDuckDb<T>(
+  memory: number | undefined,
+  use: (database: () => Promise<DuckDb>) => Promise<T>,
+): Promise<T> {
+  let opened: Promise<DuckDb> | undefined;
+  try {
+    return await use(() => (opened ??= openDuckDb({ memory })));
+  } finally {
+    await (await opened?.catch(() => undefined))?.close();
+  }
+}
+
 /** Loads DuckDB, and starts an empty database that can reach no file outside a private folder of its own. */
 export async function openDuckDb(options: DuckDbOptions = {}): Promise<DuckDb> {
   const memory = Math.max(MIN_MEMORY, Math.floor(options.memory ?? DEFAULT_MEMORY));

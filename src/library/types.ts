@@ -1,0 +1,261 @@
+// The public types. They name nothing of core but its errors and jobs, so that core is free to change.
+
+import type { ErrorCode, Notice } from '../core/base/errors.ts';
+import type { Job } from '../core/base/job.ts';
+
+export interface OpenOptions extends Job {
+  /** One database of a pg_dumpall file. */
+  database?: string;
+  /** One dump of a zip or tar that holds several. */
+  member?: string;
+  /** Overrides the encoding that the dump declares. */
+  encoding?: string;
+  /** False neither reads nor writes the index cache. */
+  cache?: boolean;
+  cacheDirectory?: string;
+}
+
+/** An open dump. Calls may overlap, unless it is a pipe. Every expected failure is a `DumpError`. */
+export interface Dump {
+  /** What is worth knowing about the file itself. Reading can add to them. */
+  readonly notices: readonly Notice[];
+  /** Damage that may have cost the dump some entries or tables. In plain SQL it shows only once it is read. */
+  readonly problems: readonly Problem[];
+
+  /** What the file is, as `info --json`. */
+  info(job?: Job): Promise<Info>;
+  /** Every object, in the order of the table of contents. */
+  entries(job?: Job): Promise<Entry[]>;
+  /** The tables that have data, with exact row counts, as `tables --json`. */
+  tables(options?: TablesOptions): Promise<Table[]>;
+  /** The rows of `name` or `schema.name`. Damage is thrown after the rows that come before it. */
+  rows(table: string, options?: RowsOptions): AsyncIterable<Row>;
+  /** The same rows in a file format, as UTF-8. */
+  export(table: string, format: RowFormat, options?: RowsOptions): AsyncIterable<Uint8Array>;
+  /** Runs one SELECT, and holds its result in memory. */
+  query(sql: string, options?: QueryOptions): Promise<QueryResult>;
+  /** The same, row by row. */
+  queryRows(sql: string, options?: QueryOptions): AsyncIterable<Row>;
+  /** What `pg_restore -f -` writes, in the dump's encoding unless `utf8` is set. */
+  sql(options?: SqlOptions): AsyncIterable<Uint8Array>;
+  largeObjects(job?: Job): AsyncIterable<LargeObject>;
+  /** Reads everything, as `verify --json`. Damage is part of the result. */
+  verify(job?: Job): Promise<Verification>;
+  /** What changed from this dump to `newer`, as `diff --json`. */
+  diff(newer: Dump, options?: DiffOptions): Promise<Differences>;
+  /** Cancels the calls that are running, and releases the file. */
+  close(): Promise<void>;
+}
+
+/** Damage that is part of a result. */
+export interface Problem {
+  code: ErrorCode;
+  message: string;
+  offset?: number;
+  file?: string;
+  /** The id of the entry. */
+  entry?: number;
+  /** The message with its place, for people. */
+  describe(): string;
+}
+
+export interface Info {
+  /** Such as "custom archive, gzip, inside a zip file". */
+  summary: string;
+  /** What was done to the dump after pg_dump wrote it, outermost first. */
+  wrappers: readonly { kind: string; member?: string }[];
+  format: 'custom' | 'directory' | 'tar' | 'plain';
+  /** Such as "1.16"; absent for plain SQL. */
+  archiveVersion?: string;
+  compression: 'none' | 'gzip' | 'lz4' | 'zstd';
+  database?: string;
+  /** Those of a pg_dumpall file. */
+  databases: string[];
+  /** By the clock of the machine that ran pg_dump, as `2026-03-01 02:00:00`. */
+  created?: string;
+  serverVersion?: string;
+  dumpVersion?: string;
+  encoding: string;
+  /** Bytes of the unwrapped dump. */
+  size?: number;
+  entries: number;
+  hasOffsets?: boolean;
+  oldestPgRestore?: string;
+  restoreCommand: string;
+  notices: Notice[];
+  /** Damage that shows without reading the data. */
+  problems: Problem[];
+}
+
+export interface Named {
+  /** Set in a pg_dumpall file. */
+  database?: string;
+  schema: string;
+  name: string;
+}
+
+export interface Entry extends Named {
+  id: number;
+  /** As pg_restore lists it, such as `TABLE DATA`. */
+  type: string;
+  owner: string;
+  section: 'none' | 'pre-data' | 'data' | 'post-data';
+  /** Ids, of which some may not be in the dump. */
+  dependencies: number[];
+  sql: string;
+}
+
+export interface TablesOptions extends Job {
+  schemas?: readonly string[];
+}
+
+export interface Table extends Named {
+  id: number;
+  columns: { name: string; type: string | null }[];
+  /** Null where the data cannot be read to its end. */
+  rows: number | null;
+  storedBytes: number;
+  rawBytes: number | null;
+  /** Its partitions or child tables at every depth, and the rows that they hold. */
+  children?: { tables: number; rows: number | null };
+  error?: Problem;
+  /** How many rows come before the error. */
+  readableRows?: number;
+}
+
+/** Each value is in PostgreSQL's text form. */
+export type Row = Record<string, string | null>;
+
+export type RowFormat = 'csv' | 'excel' | 'tsv' | 'json' | 'jsonl' | 'insert' | 'copy' | 'table' | 'markdown';
+
+export interface RowsOptions extends Job {
+  /** Needed only where a dot in a name is ambiguous. */
+  schema?: string;
+  columns?: readonly string[];
+  /** Conditions such as `total >= 100`, which must all hold. */
+  where?: string | readonly string[];
+  offset?: number;
+  limit?: number;
+  /** Adds the rows of partitions and child tables. Unless given, it is true for a partitioned table. */
+  withChildren?: boolean;
+  /** Passes over damage, and reports it as a notice of the kind `loss`. */
+  salvage?: boolean;
+}
+
+export interface QueryOptions extends Job {
+  /** MiB for DuckDB, past which it uses the disk. */
+  memory?: number;
+}
+
+export interface QueryResult {
+  /** The keys of the rows, in order. A name that repeats gets a number, as in `id_2`. */
+  columns: string[];
+  rows: Row[];
+}
+
+/** Each option means what that of pg_restore does. Names are exact, and have no schema in them. */
+export interface SqlOptions extends Job {
+  schemas?: readonly string[];
+  excludedSchemas?: readonly string[];
+  tables?: readonly string[];
+  indexes?: readonly string[];
+  functions?: readonly string[];
+  triggers?: readonly string[];
+  /** Ids of entries, in the order to write them, as `-L`. */
+  list?: readonly number[];
+  strictNames?: boolean;
+  noSchema?: boolean;
+  noData?: boolean;
+  noStatistics?: boolean;
+  noOwner?: boolean;
+  noPrivileges?: boolean;
+  noComments?: boolean;
+  noTablespaces?: boolean;
+  create?: boolean;
+  clean?: boolean;
+  ifExists?: boolean;
+  singleTransaction?: boolean;
+  disableTriggers?: boolean;
+  restrictKey?: string;
+  /** Adds all that the chosen entries need to load into an empty database. */
+  withDependencies?: boolean;
+  /** The same, and the tables that their foreign keys refer to. */
+  withReferenced?: boolean;
+  /** Keeps the complete rows of damaged data, and reports each loss as a notice. */
+  salvage?: boolean;
+  utf8?: boolean;
+}
+
+export interface LargeObject {
+  oid: number;
+  database?: string;
+  /** From a pipe, read them before asking for the next object. */
+  bytes(job?: Job): AsyncIterable<Uint8Array>;
+}
+
+export interface Verification {
+  verdict: 'sound' | 'damaged';
+  /** What the verdict is worth, in a sentence or two. */
+  summary: string;
+  /** Whether checksums cover all the data, so that a changed value would have shown. */
+  checksummed: boolean;
+  completeness: 'complete' | 'cut-short' | 'unknown';
+  /** All damage, that of the tables too. */
+  problems: Problem[];
+  notes: Notice[];
+  tables: DataVerdict[];
+  /** One for each group of large objects. */
+  largeObjects: DataVerdict[];
+}
+
+export interface DataVerdict extends Named {
+  id: number;
+  /** `partial`: the rows counted are good, and others are gone. `corrupt`: even those may be wrong. */
+  status: 'whole' | 'partial' | 'corrupt' | 'missing';
+  rows: number;
+  checksummed: boolean;
+  /** Why the remaining rows were not looked at. */
+  unchecked?: string;
+  problem?: Problem;
+}
+
+export interface DiffOptions extends Job {
+  only?: 'schema' | 'data';
+  /** As `name` or `schema.name`. */
+  tables?: readonly string[];
+  schema?: string;
+  ignoreOwners?: boolean;
+  ignorePrivileges?: boolean;
+  /** MiB for DuckDB, if the differing rows go to the disk. */
+  memory?: number;
+}
+
+export interface Differences {
+  /** Whether everything that was asked about could be compared, and is equal. */
+  equal: boolean;
+  schema: (Named & { change: 'added' | 'removed' | 'changed'; type: string; only?: 'owner' })[];
+  /** Those that differ, or could not be compared in full. */
+  tables: DataDifference[];
+  sequences: DataDifference[];
+  largeObjects: DataDifference[];
+  equalTables: number;
+  /** Why the two may differ in more than is listed. */
+  gaps: string[];
+}
+
+export interface DataDifference extends Partial<Named> {
+  /** `compared`, or why the rows were not, such as `added`, `removed`, `absent` or `damaged`. */
+  status: string;
+  /** Numbers of rows; null unless they were compared. */
+  added: number | null;
+  removed: number | null;
+  changed: number | null;
+  rows?: { old: number; new: number };
+  /** The columns that matched the rows; none if whole rows did. */
+  key?: string[];
+  /** Columns that only one dump has. */
+  ignoredColumns?: { old: string[]; new: string[] };
+  side?: 'old' | 'new';
+  reason?: string;
+  problem?: Problem;
+}
