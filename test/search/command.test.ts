@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { searchInterruptibly } from '../../src/node/search.ts';
+import { searchInterruptibly } from '../../src/node/interruptible-search.ts';
 import { cli } from '../support/cli.ts';
 import { corpusPath, expectedRows, openBytes, openCorpus, SAMPLE } from '../support/corpus.ts';
 import { withPassword } from '../views/dumps.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { searchDump } from '../../src/core/features/search/search.ts';
+import { searchDump } from '../../src/core/features/search/search-dump.ts';
 import { openBytes } from '../support/corpus.ts';
 
 test('rows that a script adds to a table later are searched too', async () => {

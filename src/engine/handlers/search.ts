@@ -1,7 +1,7 @@
 import type { Table } from '../../core/catalog/model.ts';
 import { excerptOf, excerptOfLine } from '../../core/features/search/excerpt.ts';
-import type { Finding } from '../../core/features/search/search.ts';
-import { searchInterruptibly } from '../../node/search.ts';
+import type { Finding } from '../../core/features/search/search-dump.ts';
+import { searchInterruptibly } from '../../node/interruptible-search.ts';
 import type { EntryLabel } from '../../protocol/dump.ts';
 import { toFailure } from '../../protocol/rpc.ts';
 import type { SearchCalls, SearchFinding } from '../../protocol/search.ts';

@@ -2,7 +2,7 @@ import { plural } from '../../core/base/format.ts';
 import type { TreeCalls } from '../../protocol/tree.ts';
 import type { CallHandlers } from '../handler.ts';
 import { sessionState } from '../session-state.ts';
-import { EntrySearch } from '../tree/search.ts';
+import { EntrySearch } from '../tree/object-matches.ts';
 import { targetOf } from '../tree/targets.ts';
 import { Tree } from '../tree/tree.ts';
 

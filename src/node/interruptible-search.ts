@@ -1,7 +1,7 @@
 import type { Archive } from '../core/archive/archive.ts';
 import type { Job } from '../core/base/job.ts';
 import type { Matcher, SearchQuery } from '../core/features/search/pattern.ts';
-import { searchDump, type Finding, type SearchOptions } from '../core/features/search/search.ts';
+import { searchDump, type Finding, type SearchOptions } from '../core/features/search/search-dump.ts';
 import { workerPool } from './worker-pool.ts';
 
 /**
