@@ -1,5 +1,10 @@
 import type { Call, Failure } from './rpc.ts';
 
+/** The args of the Large Objects view's place. */
+export interface LargeObjectArgs {
+  oid: number;
+}
+
 export interface LargeObjectListing {
   /** Its place in the dump. */
   index: number;

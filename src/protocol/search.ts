@@ -11,6 +11,8 @@ export interface SearchRequest {
   regex: boolean;
   rows: boolean;
   definitions: boolean;
+  /** Inside `bytea` values and large objects too. */
+  binary?: boolean;
 }
 
 export interface CellMatch {
@@ -21,12 +23,26 @@ export interface CellMatch {
 }
 
 export type SearchFinding =
-  /** `more` says that the table has further matches, which are not sent. */
-  | { kind: 'cells'; table: EntryLabel; matches: CellMatch[]; more: boolean }
+  /** `counts` is by column, and includes matches that are too many to list. */
+  | { kind: 'cells'; table: EntryLabel; matches: CellMatch[]; counts: [column: string, count: number][] }
   | { kind: 'definition'; entry: EntryLabel; excerpt: Excerpt }
+  | { kind: 'largeObject'; oid: number; excerpt: Excerpt }
   | { kind: 'damage'; table?: EntryLabel; failure: Failure };
 
+export interface SearchOutcome {
+  /** How many matching definitions and large objects were too many to list. */
+  unlisted: { definition: number; largeObject: number };
+  /** What `binary` would have searched too, such as "large objects". */
+  skipped?: string;
+  /** Why nothing may have matched. */
+  hint?: string;
+}
+
 export interface SearchCalls {
-  /** `complete` is false if the search ended early because there were too many matches to show. */
-  'search.run': Call<SearchRequest, { complete: boolean }, SearchFinding[]>;
+  'search.run': Call<SearchRequest, SearchOutcome, SearchFinding[]>;
+}
+
+export interface SearchOutputs {
+  /** Every match, as CSV for a spreadsheet. */
+  'search.matches': SearchRequest;
 }

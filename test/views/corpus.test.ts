@@ -30,5 +30,5 @@ test.each(FILES)('if %s opens, every view answers in spite of any damage', async
     ).toBe(id);
   }
   const query = { text: 'e', ignoreCase: true, exact: false, regex: false, rows: true, definitions: true };
-  expect(await dump.call('search.run', query)).toEqual({ complete: true });
+  expect(await dump.call('search.run', query)).toMatchObject({ unlisted: { definition: 0, largeObject: 0 } });
 });

@@ -5,6 +5,7 @@ import { LargeObjectList } from '../../src/engine/large-object-list.ts';
 import { Session } from '../../src/engine/session.ts';
 import { tableRows, totalRows } from '../../src/webview/overview/table-rows.ts';
 import { Results } from '../../src/webview/search/results.ts';
+import { cli } from '../support/cli.ts';
 import { corpusPath, expectedRows, openCorpus } from '../support/corpus.ts';
 import { openSession } from '../support/session.ts';
 import { SAMPLE, temporaryFile, withPassword } from './dumps.ts';
@@ -223,7 +224,7 @@ describe('search', () => {
     const lines = results.lines(new Set(['/definitions']));
     expect(lines.slice(0, 4)).toMatchObject([
       { kind: 'definitions' },
-      { kind: 'table', table: { name: 'customers' }, count: 40, more: false },
+      { kind: 'table', table: { name: 'customers' }, count: 40 },
       { kind: 'column', name: 'name', level: 2 },
       { kind: 'cell', match: { row: 0, excerpt: { before: '', match: 'Customer', after: ' 1' } } },
     ]);
@@ -231,10 +232,13 @@ describe('search', () => {
     expect(results.lines(results.keysAboveMatches())).toEqual(lines.slice(0, 3));
   });
 
-  test('leaves a table after a thousand matches, and goes on to the next', async () => {
-    const tables = [...(await resultsOf(SAMPLE, '1')).tables.values()];
-    const full = tables.filter((table) => table.more);
+  test('lists a thousand matches of each table, and counts them all', async () => {
+    const results = await resultsOf(SAMPLE, '1');
+    const full = [...results.tables.values()].filter((table) => table.count > 1000);
     expect(full.length).toBeGreaterThan(1);
-    expect(full.map((table) => table.count)).toEqual(full.map(() => 1000));
+    const listed = full.map(({ columns }) => [...columns.values()].flatMap(({ matches }) => matches).length);
+    expect(listed).toEqual(full.map(() => 1000));
+    const { stdout } = await cli('search', SAMPLE, '1');
+    expect(results.cells).toBe(stdout.split('\n').length - 1);
   });
 });

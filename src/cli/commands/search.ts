@@ -7,6 +7,7 @@ import { catalogOf } from '../../core/catalog/catalog.ts';
 import type { Table } from '../../core/catalog/model.ts';
 import { lineage } from '../../core/catalog/relations.ts';
 import { excerptOf, excerptOfLine, type Excerpt } from '../../core/features/search/excerpt.ts';
+import { spacesHint } from '../../core/features/search/pattern.ts';
 import type { Finding } from '../../core/features/search/search-dump.ts';
 import { searchInterruptibly } from '../../node/interruptible-search.ts';
 import { defineCommand, type OptionValues } from '../command.ts';
@@ -25,13 +26,14 @@ const OPTIONS = {
   },
   schema: { short: 'n', value: 'SCHEMA', help: 'Only this schema' },
   in: { value: 'PLACE', help: 'Where to look: rows (the default), definitions or all' },
+  binary: { help: 'Also look for text inside bytea values and large objects' },
   limit: { value: 'N', help: 'Stop after this many matches' },
   json: { help: 'Write one JSON object for each match' },
   ...DUMP_OPTIONS,
 } as const;
 
 type Options = OptionValues<typeof OPTIONS>;
-type Matches = Exclude<Finding, { kind: 'damage' }>;
+type Matches = Exclude<Finding, { kind: 'damage' | 'skipped' }>;
 
 export const command = defineCommand({
   arguments: ['FILE', 'TEXT'],
@@ -59,6 +61,8 @@ export const command = defineCommand({
         query,
         {
           tables: place === 'definitions' ? undefined : wanted,
+          largeObjects: !options.table && options.schema === undefined,
+          binary: options.binary,
           definitions(entry) {
             const table = options.table && catalogOf(archive).tableOf(entry);
             return table
@@ -74,6 +78,8 @@ export const command = defineCommand({
           if (finding.kind === 'damage') {
             seen.damaged = true;
             console.warn(`Not all was searched. ${finding.error.describe()} [${finding.error.code}]`);
+          } else if (finding.kind === 'skipped') {
+            console.warn(`Text inside ${finding.what} was not searched. --binary does that.`);
           } else if (finding.kind === 'definition' && place === 'rows') seen.hidden++;
           else {
             const found = (options.json ? asJson : asText)(finding).slice(0, limit - seen.shown);
@@ -90,6 +96,8 @@ export const command = defineCommand({
           `No row matches, but "--in definitions" would show ${plural(seen.hidden, 'match', 'matches')}.`,
         );
       }
+      const hint = seen.shown === 0 && spacesHint(query.text);
+      if (hint) console.warn(hint);
       return seen.shown > 0 && !seen.damaged ? 0 : 1;
     });
   },
@@ -115,6 +123,15 @@ function asJson(finding: Matches): string[] {
     const { id, type, database, schema, name } = finding.entry;
     return [toJson({ database, id, type, schema, name, value: finding.value }, 0).trimEnd()];
   }
+  if (finding.kind === 'largeObject') {
+    const { before, match, after } = excerptOf(finding.value, finding.start, finding.end);
+    const found = {
+      database: finding.entry.database,
+      largeObject: finding.oid,
+      excerpt: before + match + after,
+    };
+    return [toJson(found, 0).trimEnd()];
+  }
   const { database, schema, name: table } = finding.table;
   return finding.hits.map(({ column, row, value }) =>
     toJson({ database, schema, table, column, row: row + 1, value }, 0).trimEnd(),
@@ -126,6 +143,10 @@ function asText(finding: Matches): string[] {
   const name = database === undefined ? qualifiedName : `${database}.${qualifiedName}`;
   const line = (place: string, { before, match, after }: Excerpt): string =>
     printable(`${place}: ${before}${match}${after}`);
+  if (finding.kind === 'largeObject') {
+    const place = `large object ${finding.oid}${database === undefined ? '' : ` of ${database}`}`;
+    return [line(place, excerptOf(finding.value, finding.start, finding.end))];
+  }
   if (finding.kind === 'definition') {
     return [line(`${finding.entry.type} ${name}`, excerptOfLine(finding.value, finding.start, finding.end))];
   }

@@ -4,7 +4,7 @@ import { definitionCalls } from './definition.ts';
 import { diagramCalls, diagramOutputs } from './diagram.ts';
 import { largeObjectCalls, largeObjectOutputs } from './large-objects.ts';
 import { overviewCalls } from './overview.ts';
-import { searchCalls } from './search.ts';
+import { searchCalls, searchOutputs } from './search.ts';
 import { statisticsCalls } from './statistics.ts';
 
 export const viewsCalls: CallHandlers<ViewsCalls> = {
@@ -16,4 +16,8 @@ export const viewsCalls: CallHandlers<ViewsCalls> = {
   ...statisticsCalls,
 };
 
-export const viewsOutputs: OutputHandlers<ViewsOutputs> = { ...largeObjectOutputs, ...diagramOutputs };
+export const viewsOutputs: OutputHandlers<ViewsOutputs> = {
+  ...largeObjectOutputs,
+  ...diagramOutputs,
+  ...searchOutputs,
+};

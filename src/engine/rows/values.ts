@@ -1,7 +1,8 @@
-import { fromRaw, KiB, MiB, toUtf8 } from '../../core/base/bytes.ts';
+import { KiB, MiB, toUtf8 } from '../../core/base/bytes.ts';
 import { DumpError } from '../../core/base/errors.ts';
 import { formatCount } from '../../core/base/format.ts';
 import type { Job } from '../../core/base/job.ts';
+import { byteaBytes } from '../../core/rows/bytea.ts';
 import type { Row } from '../../core/rows/row.ts';
 import { imageType } from '../../protocol/image-type.ts';
 import type { Cell, Column, ValueForm, ValuePiece } from '../../protocol/rows.ts';
@@ -28,15 +29,8 @@ export function cutShort(value: string | null): Cell {
 
 /** What a `bytea` holds, from either of its output formats; undefined for any other value. */
 export function bytesOf(value: string, column: Column | undefined): Buffer | undefined {
-  if (column?.kind !== 'bytes') return undefined;
-  if (value.startsWith('\\x')) {
-    const bytes = Buffer.from(value.slice(2), 'hex');
-    return bytes.length * 2 === value.length - 2 ? bytes : undefined;
-  }
-  if (/[^ -~]/.test(value)) return undefined;
-  const unescape = (_: string, code: string): string =>
-    code === '\\' ? code : String.fromCharCode(parseInt(code, 8));
-  return Buffer.from(fromRaw(value.replace(/\\(\\|[0-3][0-7]{2})/g, unescape)));
+  const bytes = column?.kind === 'bytes' ? byteaBytes(value) : undefined;
+  return bytes && Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
 export function valuePiece(

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import '../../../media/styles/large-objects.css';
 import { formatBytes, plural } from '../../core/base/format.ts';
-import type { LargeObjectListing } from '../../protocol/large-objects.ts';
+import type { LargeObjectArgs, LargeObjectListing } from '../../protocol/large-objects.ts';
 import { fromFailure } from '../../protocol/rpc.ts';
 import { useCall } from '../app/calls.ts';
 import { useDump, type ViewProps } from '../app/context.ts';
@@ -59,7 +59,7 @@ function useListings(start: number, end: number, count: number): ReadonlyMap<num
   return listings;
 }
 
-export function LargeObjectsView({ entry }: ViewProps): JSX.Element {
+export function LargeObjectsView({ entry, args }: ViewProps<LargeObjectArgs>): JSX.Element {
   const { loaded } = useDump();
   const [found, setFound] = useState(0);
   const listing = useCall('largeObjects.list', null, { onPart: setFound, background: true, refresh: loaded });
@@ -75,7 +75,7 @@ export function LargeObjectsView({ entry }: ViewProps): JSX.Element {
   const finding = useCall('largeObjects.find', Number.isInteger(oid) ? { oid } : undefined, {
     refresh: listing.status,
   });
-  useEffect(() => setTyped(''), [entry]);
+  useEffect(() => setTyped(`${args?.oid ?? ''}`), [entry, args]);
   useEffect(() => {
     if (typeof finding.value === 'number') setCursor(finding.value);
   }, [finding.value]);

@@ -3,6 +3,7 @@ import { useMemo, useState } from 'preact/hooks';
 import { formatCount } from '../../core/base/format.ts';
 import { printable } from '../../core/base/printable.ts';
 import { kindOf } from '../../protocol/kinds.ts';
+import type { LargeObjectArgs } from '../../protocol/large-objects.ts';
 import type { DataArgs } from '../../protocol/rows.ts';
 import type { Excerpt } from '../../protocol/search.ts';
 import { useNavigation } from '../app/context.ts';
@@ -25,13 +26,15 @@ interface ResultTreeProps {
 export function ResultTree({ results, version, collapsed, onCollapse }: ResultTreeProps): JSX.Element {
   const { go } = useNavigation();
   const [chosen, setChosen] = useState<string>();
-  const lines = useMemo(() => results.lines(collapsed), [results, version, collapsed]);
+  const lines = useMemo(() => results.lines(collapsed), [results, version, collapsed, results.unlisted]);
   const cursor = useMemo(() => lines.findIndex((line) => line.key === chosen), [lines, chosen]);
   const isExpanded = (line: ResultLine): boolean | undefined =>
     'count' in line ? !collapsed.has(line.key) : undefined;
 
   const open = (line: ResultLine): void => {
     if (line.kind === 'definition') return go({ view: 'definition', entry: line.entry.id });
+    if (line.kind === 'largeObject')
+      return go({ view: 'largeObjects', args: { oid: line.oid } satisfies LargeObjectArgs });
     if (line.kind === 'cell') {
       const args: DataArgs = {
         row: line.match.row,
@@ -80,8 +83,8 @@ export function ResultTree({ results, version, collapsed, onCollapse }: ResultTr
             </span>
             <LineContent line={line} />
             {'count' in line && <span class="result-count">{formatCount(line.count)}</span>}
-            {'more' in line && line.more && (
-              <span class="list-note ellipsis">Only the first matches are shown.</span>
+            {'listed' in line && line.listed < line.count && (
+              <span class="list-note ellipsis">{formatCount(line.listed)} listed</span>
             )}
           </div>
         );
@@ -103,6 +106,19 @@ function LineContent({ line }: { line: ResultLine }): JSX.Element {
         <>
           <Icon name={kindOf(line.entry.type).icon} label={printable(line.entry.type.toLowerCase())} />
           <EntryName of={line.entry} />
+          <MatchText of={line.excerpt} />
+        </>
+      );
+    case 'largeObjects':
+      return (
+        <>
+          <Icon name="file-binary" /> Large objects
+        </>
+      );
+    case 'largeObject':
+      return (
+        <>
+          <span class="result-row muted">OID {line.oid}</span>
           <MatchText of={line.excerpt} />
         </>
       );

@@ -1,11 +1,12 @@
-import type { JSX } from 'preact';
+import type { ComponentChildren, JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import '../../../media/styles/search.css';
-import { plural } from '../../core/base/format.ts';
+import { formatCount, plural } from '../../core/base/format.ts';
 import { describeError, fromFailure, type Failure } from '../../protocol/rpc.ts';
 import type { SearchRequest } from '../../protocol/search.ts';
 import { useJob, type JobHandle } from '../app/calls.ts';
 import type { ViewProps } from '../app/context.ts';
+import { host } from '../app/host.ts';
 import { useSaved } from '../app/saved-state.ts';
 import { Banner, ErrorBanner } from '../components/banner.tsx';
 import { Button, IconButton } from '../components/button.tsx';
@@ -27,7 +28,11 @@ export function SearchView({ active }: ViewProps): JSX.Element {
   // The text is not saved: it is often a value from a row.
   const [text, setText] = useState('');
   const [options, setOptions] = useSaved('search.options', DEFAULTS);
-  const [{ results, run }, setSearch] = useState({ results: new Results(), run: 0 });
+  const [{ results, run, request }, setSearch] = useState({
+    results: new Results(),
+    run: 0,
+    request: { text, ...options },
+  });
   const [version, setVersion] = useState(0);
   const [collapsed, setCollapsed] = useState<ReadonlySet<string>>(new Set());
   const job = useJob('search.run', {
@@ -36,19 +41,29 @@ export function SearchView({ active }: ViewProps): JSX.Element {
       setVersion((before) => before + 1);
     },
   });
-  const search = (how: Options): void => {
-    if (text === '' && !how.exact) return;
-    setSearch({ results: new Results(), run: run + 1 });
+  if (job.value) results.unlisted = job.value.unlisted;
+  const search = (how: Options, wanted = text): void => {
+    if (wanted === '' && !how.exact) return;
+    const next = { ...how, text: wanted };
+    setText(wanted);
+    setSearch({ results: new Results(), run: run + 1, request: next });
     setCollapsed(new Set());
-    job.start({ text, ...how });
+    job.start(next);
   };
+  const exportMatches = (): void =>
+    void host.call('deliver', {
+      output: { name: 'search.matches', params: request },
+      to: 'file',
+      title: 'Export All Matches',
+      fileName: 'matches.csv',
+    });
   const change = (changed: Partial<Options>): void => {
     setOptions({ ...options, ...changed });
     if (job.status !== 'idle' && text !== '') search({ ...options, ...changed });
   };
 
   const page = useRef<HTMLDivElement>(null);
-  const found = results.cells + results.definitions.length > 0;
+  const found = results.total > 0;
   const focus = (selector: string): void => page.current?.querySelector<HTMLElement>(selector)?.focus();
   // Coming back from a match, the keys go on from it.
   useEffect(
@@ -93,6 +108,12 @@ export function SearchView({ active }: ViewProps): JSX.Element {
             onClick={() => change({ regex: !options.regex })}
           />
         </div>
+        <IconButton
+          icon="file-binary"
+          label="Search Inside bytea and Large Objects"
+          pressed={!!options.binary}
+          onClick={() => change({ binary: !options.binary })}
+        />
         <select
           aria-label="Where to search"
           value={PLACES.findIndex(
@@ -128,6 +149,21 @@ export function SearchView({ active }: ViewProps): JSX.Element {
       </div>
       {job.error && <ErrorBanner error={job.error} />}
       <Damage failures={results.damage} />
+      {job.value?.hint && (
+        <Offer action="Search Without It" onClick={() => search(options, request.text.trim())}>
+          {job.value.hint}
+        </Offer>
+      )}
+      {job.value?.skipped && (
+        <Offer action="Search Them Too" onClick={() => change({ binary: true })}>
+          Text inside {job.value.skipped} was not searched.
+        </Offer>
+      )}
+      {results.listed < results.total && (
+        <Offer action="Export All Matches…" onClick={exportMatches}>
+          The list holds {formatCount(results.listed)} of the {formatCount(results.total)} matches.
+        </Offer>
+      )}
       {found && (
         <ResultTree
           key={run}
@@ -138,7 +174,7 @@ export function SearchView({ active }: ViewProps): JSX.Element {
         />
       )}
       {job.status === 'idle' && (
-        <EmptyState icon="search" title="Find a value anywhere in the dump">
+        <EmptyState icon="search" title="Find a value in the dump">
           Each match names its table, column and row. Click one to go to the cell.
         </EmptyState>
       )}
@@ -147,19 +183,27 @@ export function SearchView({ active }: ViewProps): JSX.Element {
 }
 
 function statusOf(
-  { cells, tables, definitions }: Results,
-  { status, value }: JobHandle<'search.run'>,
+  { cells, tables, definitions, largeObjects }: Results,
+  { status }: JobHandle<'search.run'>,
 ): string {
-  const more = [...tables.values()].some((table) => table.more) ? 'More than ' : '';
   const counts = [
-    cells > 0 && `${more}${plural(cells, 'cell')} in ${plural(tables.size, 'table')}`,
-    definitions.length > 0 && plural(definitions.length, 'definition'),
+    cells > 0 && `${plural(cells, 'cell')} in ${plural(tables.size, 'table')}`,
+    definitions > 0 && plural(definitions, 'definition'),
+    largeObjects > 0 && plural(largeObjects, 'large object'),
   ]
     .filter(Boolean)
     .join(', and ');
   if (status === 'stopped') return `${counts || 'No matches'} before the search was stopped.`;
-  if (value && !value.complete) return `${counts}. The search ended there: make it narrower to see the rest.`;
   return status === 'done' ? `${counts || 'No matches'}.` : counts;
+}
+
+function Offer(props: { action: string; onClick: () => void; children: ComponentChildren }): JSX.Element {
+  const button = (
+    <Button kind="link" onClick={props.onClick}>
+      {props.action}
+    </Button>
+  );
+  return <Banner actions={button}>{props.children}</Banner>;
 }
 
 function Damage({ failures: [first, ...others] }: { failures: Failure[] }): JSX.Element | null {

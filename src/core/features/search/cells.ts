@@ -2,6 +2,7 @@ import { concat, indexOf, KiB, lastIndexOf } from '../../base/bytes.ts';
 import { countByte } from '../../codec/count-byte.ts';
 import { decodeRows, LF } from '../../rows/copy-text.ts';
 import type { RawBatch } from '../../rows/row.ts';
+import type { Decoders } from './binary.ts';
 import type { Match } from './pattern.ts';
 import type { Prefilter } from './prefilter.ts';
 
@@ -9,6 +10,7 @@ export interface CellHit {
   /** From 0, among the table's own rows. */
   row: number;
   column: string;
+  /** For a match inside a `bytea`, its bytes as text. */
   value: string;
   /** The first match in the value. */
   start: number;
@@ -48,25 +50,34 @@ function* candidates(batch: RawBatch, prefilter: Prefilter | undefined): Generat
   if (parts.length > 0) yield { bytes: concat(parts), numbers };
 }
 
-/** The matching cells of a batch, in order. NULL matches nothing. */
+/** The matching cells of a batch, in order. NULL matches nothing. With `decoders`, text inside `bytea` counts too. */
 export async function* matchingCells(
   batch: RawBatch,
   prefilter: Prefilter | undefined,
   match: (values: string[]) => Match[] | Promise<Match[]>,
+  decoders?: Decoders,
 ): AsyncGenerator<CellHit[]> {
   const width = batch.columns.length;
-  for (const { bytes, numbers } of candidates(batch, prefilter)) {
+  for (const { bytes, numbers } of candidates(batch, decoders ? undefined : prefilter)) {
     const values: string[] = [];
     const places: number[] = [];
     decodeRows(bytes, width).forEach((cells, row) => {
       for (let column = 0; column < width; column++) {
         const value = cells[column];
         if (typeof value !== 'string') continue;
+        const inside = decoders?.[column]?.(value);
+        if (inside !== undefined) {
+          values.push(inside);
+          places.push(row * width + column);
+        }
         values.push(value);
         places.push(row * width + column);
       }
     });
-    const hits = (await match(values)).map(({ index, start, end }) => ({
+    const matches = (await match(values)).filter(
+      ({ index }, at, all) => at === 0 || places[index] !== places[all[at - 1]!.index],
+    );
+    const hits = matches.map(({ index, start, end }) => ({
       row: numbers[Math.floor(places[index]! / width)]!,
       column: batch.columns[places[index]! % width]!.name,
       value: values[index]!,

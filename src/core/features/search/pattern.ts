@@ -83,3 +83,11 @@ function requiredText(source: string): string {
   }
   return longest;
 }
+
+/** For a search that found nothing. Spaces come along with a pasted value, and cannot be seen. */
+export function spacesHint(text: string): string | undefined {
+  const trimmed = text.trim();
+  if (trimmed === text || trimmed === '') return undefined;
+  const ends = [!text.startsWith(trimmed) && 'starts', !text.endsWith(trimmed) && 'ends'].filter(Boolean);
+  return `The text ${ends.join(' and ')} with white space, which has to match too.`;
+}

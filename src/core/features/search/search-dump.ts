@@ -8,6 +8,7 @@ import type { Table } from '../../catalog/model.ts';
 import { isOnlyBadRows } from '../../rows/bad-rows.ts';
 import { spoilsOneTable } from '../../rows/counts.ts';
 import { RowScan } from '../../rows/scan.ts';
+import { byteaDecoders, firstMatchIn } from './binary.ts';
 import { matchingCells, type CellHit } from './cells.ts';
 import { compilePattern, matchValues, type Match, type Matcher, type SearchQuery } from './pattern.ts';
 import { createPrefilter, type Prefilter } from './prefilter.ts';
@@ -17,17 +18,22 @@ export interface SearchOptions {
   tables?: (table: Table) => boolean;
   /** Picks the entries whose names and SQL are searched. Without it, none are. */
   definitions?: (entry: Entry) => boolean;
-  /** After this many matching cells, the rest of a table is skipped. */
-  limitPerTable?: number;
+  /** Whether the large objects belong to what is searched. */
+  largeObjects?: boolean;
+  /** Looks for text inside `bytea` values and large objects too. */
+  binary?: boolean;
   matcher?: Matcher;
 }
 
 export type Finding =
-  /** `more` says that the table has matches past the limit. */
-  | { kind: 'cells'; table: Table; hits: CellHit[]; more: boolean }
+  | { kind: 'cells'; table: Table; hits: CellHit[] }
   /** `value` is the entry's SQL, or its name where only that matches. */
   | { kind: 'definition'; entry: Entry; value: string; start: number; end: number }
-  /** Without a table, the damage is to the list of entries. */
+  /** The first match in an object. `value` is its text, or a part of that. */
+  | { kind: 'largeObject'; entry: Entry; oid: number; value: string; start: number; end: number }
+  /** Comes last, and names what only `binary` would have searched. */
+  | { kind: 'skipped'; what: string }
+  /** Without a table, the damage is to large objects or the list of entries. */
   | { kind: 'damage'; table?: Table; error: DumpError };
 
 interface Search extends SearchOptions {
@@ -35,13 +41,13 @@ interface Search extends SearchOptions {
   prefilter: Prefilter | undefined;
   match: (values: string[]) => Promise<Match[]>;
   job: Job;
+  skipped: Set<'bytea values' | 'large objects'>;
 }
 
 /** How far the search of a table has come. Its rows can lie in several places of a script. */
 interface TableSearch {
   table: Table;
   rows: number;
-  hits: number;
   ended: boolean;
 }
 
@@ -60,15 +66,23 @@ export async function* searchDump(
     await yieldToForeground(job);
     return matcher(pattern.expression, values);
   };
-  const search: Search = { ...options, archive, prefilter: createPrefilter(pattern), match, job };
+  const search: Search = {
+    ...options,
+    archive,
+    prefilter: createPrefilter(pattern),
+    match,
+    job,
+    skipped: new Set(),
+  };
 
   // Where all entries are known, their definitions come first: they are quick, and rows may take hours.
   const definitionsFirst = archive.loaded;
   if (definitionsFirst) yield* searchDefinitions(search);
-  if (options.tables) yield* searchRows(search, options.tables);
+  if (options.tables) yield* searchData(search, options.tables);
   else await archive.load(job);
   if (!definitionsFirst) yield* searchDefinitions(search);
   for (const error of archive.problems) yield { kind: 'damage', error };
+  if (search.skipped.size > 0) yield { kind: 'skipped', what: [...search.skipped].sort().join(' and ') };
 }
 
 async function* searchDefinitions({ archive, definitions, match, job }: Search): AsyncGenerator<Finding> {
@@ -89,57 +103,66 @@ async function* searchDefinitions({ archive, definitions, match, job }: Search):
   }
 }
 
-async function* searchRows(search: Search, wanted: (table: Table) => boolean): AsyncGenerator<Finding> {
+async function* searchData(search: Search, wanted: (table: Table) => boolean): AsyncGenerator<Finding> {
   const { archive, job } = search;
   const searched = new Map<Table, TableSearch>();
   let before = 0;
   for await (const entry of archive.walk({ ...job, onProgress: undefined })) {
     const table = entry.type === 'TABLE DATA' ? catalogOf(archive).tableOf(entry) : undefined;
-    if (!table || !wanted(table)) continue;
-    const state = searched.get(table) ?? { table, rows: 0, hits: 0, ended: false };
-    searched.set(table, state);
-    if (state.ended) continue;
+    if (table ? !wanted(table) : !(entry.type === 'BLOBS' && search.largeObjects)) continue;
+    const state = table && (searched.get(table) ?? { table, rows: 0, ended: false });
+    if (state) searched.set(state.table, state);
+    if (state?.ended) continue;
     await yieldToForeground(job);
-    const task = `Searching ${table.qualifiedName}`;
+    const task = `Searching ${table?.qualifiedName ?? 'large objects'}`;
     let read = 0;
     const onProgress = ({ done }: { done: number }): void =>
       job.onProgress?.({ task, done: before + (read = done), total: archive.size });
     onProgress({ done: 0 });
     try {
-      yield* searchEntry(search, entry, state, { ...job, onProgress });
+      if (state) yield* searchRows(search, entry, state, { ...job, onProgress });
+      else if (search.binary) yield* searchLargeObjects(search, entry, { ...job, onProgress: undefined });
+      else search.skipped.add('large objects');
     } catch (error) {
       if (!spoilsOneTable(error)) throw error;
-      state.ended = !isOnlyBadRows(error);
+      if (state) state.ended = !isOnlyBadRows(error);
       yield { kind: 'damage', table, error };
     }
     before += archive.knownExtent(entry)?.length ?? read;
   }
 }
 
-async function* searchEntry(
+async function* searchRows(
   search: Search,
   entry: Entry,
   state: TableSearch,
   job: Job,
 ): AsyncGenerator<Finding> {
-  for await (const batch of new RowScan(search.archive, entry, {
-    ...job,
-    ahead: true,
-    keepsNothing: true,
-    skipsBadRows: true,
-  }).batches()) {
-    for await (const hits of matchingCells(
-      { ...batch, firstRow: state.rows },
-      search.prefilter,
-      search.match,
-    )) {
-      const room = (search.limitPerTable ?? Infinity) - state.hits;
-      const more = hits.length > room;
-      yield { kind: 'cells', table: state.table, hits: more ? hits.slice(0, room) : hits, more };
-      state.ended = more;
-      if (more) return;
-      state.hits += hits.length;
-    }
+  const { archive, binary, prefilter, match } = search;
+  const { table } = state;
+  const scan = new RowScan(archive, entry, { ...job, ahead: true, keepsNothing: true, skipsBadRows: true });
+  for await (const batch of scan.batches()) {
+    const decoders = byteaDecoders(archive, table, batch);
+    if (decoders && !binary) search.skipped.add('bytea values');
+    const numbered = { ...batch, firstRow: state.rows };
+    for await (const hits of matchingCells(numbered, prefilter, match, binary ? decoders : undefined))
+      yield { kind: 'cells', table, hits };
     state.rows += batch.count;
+  }
+}
+
+async function* searchLargeObjects(
+  { archive, match }: Search,
+  entry: Entry,
+  job: Job,
+): AsyncGenerator<Finding> {
+  for await (const { oid, data } of archive.largeObjects(entry, job)) {
+    try {
+      const found = await firstMatchIn(data.bytes(job), match);
+      if (found) yield { kind: 'largeObject', entry, oid, ...found };
+    } catch (error) {
+      if (!spoilsOneTable(error)) throw error;
+      yield { kind: 'damage', error };
+    }
   }
 }
