@@ -3,30 +3,29 @@ import { checkWrappers, compareDumps, isEqual } from '../core/features/diff/comp
 import type { Comparison, DataDifference, Pair } from '../core/features/diff/model.ts';
 import { gapsOf } from '../core/features/diff/summary.ts';
 import { openDiffHost } from '../node/diff/host.ts';
-import { withDuckDb } from '../node/duckdb/database.ts';
 import { defined, problemOf } from './reports.ts';
 import type * as Api from './types.ts';
 
-/** In MiB. With the rows held outside DuckDB and two decoders, a comparison stays under 1 GiB. */
-export const DIFF_MEMORY = 320;
-
 /** Compares two dumps. The changed rows can be read for as long as `use` runs. */
-export function withComparison<T>(
+export async function withComparison<T>(
   dumps: Pair<Dump>,
   options: Api.DiffOptions,
   use: (comparison: Comparison) => T | Promise<T>,
 ): Promise<T> {
-  const { signal, onProgress, onNotice, memory = DIFF_MEMORY, tables, ...settings } = options;
+  const { signal, onProgress, onNotice, tables, ...settings } = options;
   const job = { signal, onProgress, onNotice };
   const archives = { old: dumps.old.archive, new: dumps.new.archive };
-  return withDuckDb(memory, async (database) => {
+  const host = openDiffHost();
+  try {
     const chosen = { ...settings, tables: tables && [...tables] };
-    const comparison = await compareDumps(archives, chosen, openDiffHost(database), job);
+    const comparison = await compareDumps(archives, chosen, host, job);
     if (!settings.only && !tables) await checkWrappers(dumps, comparison, job);
     // The result itself names the gaps.
     for (const notice of comparison.notices) if (!notice.kind) onNotice?.(notice);
-    return use(comparison);
-  });
+    return await use(comparison);
+  } finally {
+    await host.release();
+  }
 }
 
 export function differencesOf(comparison: Comparison): Api.Differences {

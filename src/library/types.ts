@@ -226,8 +226,6 @@ export interface DiffOptions extends Job {
   schema?: string;
   ignoreOwners?: boolean;
   ignorePrivileges?: boolean;
-  /** MiB for DuckDB, if the differing rows go to the disk. */
-  memory?: number;
 }
 
 export interface Differences {

@@ -1,9 +1,8 @@
 import { afterAll } from 'vitest';
 import { openDiffHost } from '../../src/node/diff/host.ts';
-import { openDuckDb } from '../../src/node/duckdb/database.ts';
 
-let database;
-afterAll(async () => (await database)?.close());
+const hosts = [];
+afterAll(() => Promise.all(hosts.map((host) => host.release())));
 
 /** With little `memory`, small tables take the path of large ones. */
-export const testHost = (memory?: number) => openDiffHost(() => (database ??= openDuckDb()), memory);
+export const testHost = (memory?: number) => hosts[hosts.push(openDiffHost(memory)) - 1];

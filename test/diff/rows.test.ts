@@ -60,10 +60,7 @@ test('in memory and on the disk, the changes are the difference of two multisets
         for (const host of hosts) {
           const { changes } = await new RowComparer(host, {}, undefined).compare(plan);
           results.push(
-            (await changes.lines(0, lineCount(changes), {})).map(({ kind, fields }) => [
-              kind,
-              fields.join('\t'),
-            ]),
+            (await changes.lines(0, lineCount(changes))).map(({ kind, fields }) => [kind, fields.join('\t')]),
           );
         }
         const of = (...kinds) =>

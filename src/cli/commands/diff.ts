@@ -2,31 +2,16 @@ import type { Dump } from '../../core/archive/dump.ts';
 import { DumpError } from '../../core/base/errors.ts';
 import { formatCount, plural } from '../../core/base/format.ts';
 import { printable } from '../../core/base/printable.ts';
-import {
-  checkWrappers,
-  compareDumps,
-  isEqual,
-  type CompareOptions,
-} from '../../core/features/diff/compare.ts';
-import {
-  AGES,
-  type Age,
-  type ComparedRows,
-  type Comparison,
-  type DataDifference,
-} from '../../core/features/diff/model.ts';
+import { isEqual, type CompareOptions } from '../../core/features/diff/compare.ts';
+import { AGES, type Age, type Comparison } from '../../core/features/diff/model.ts';
 import { changeScript } from '../../core/features/diff/script.ts';
 import { gapsOf, hasChanges, ignoredText, subjectName, totalsOf } from '../../core/features/diff/summary.ts';
 import { isAnnotation, isPrivilege } from '../../core/script/entry-types.ts';
-import { openDiffHost } from '../../node/diff/host.ts';
+import { differencesOf, withComparison } from '../../library/diff.ts';
 import { withSeekable } from '../../node/diff/seekable.ts';
 import { defineCommand, type ExitStatus } from '../command.ts';
 import { DUMP_OPTIONS, JSON_OPTION, withDump } from '../common-options.ts';
-import { withDatabase } from '../database-options.ts';
-import { alignColumns, problemJson, toJson } from '../text.ts';
-
-/** In MiB. With the rows held outside DuckDB and two decoders, a comparison stays under 1 GiB. */
-const DATABASE_MEMORY = '320';
+import { alignColumns, toJson } from '../text.ts';
 
 export const command = defineCommand({
   arguments: ['OLD', 'NEW'],
@@ -41,10 +26,8 @@ export const command = defineCommand({
     'no-privileges': { short: 'x', help: 'Ignore privileges' },
     sql: { help: 'Write the statements that turn the old data into the new' },
     ...JSON_OPTION,
-    memory: {
-      value: 'MIB',
-      help: `Memory for DuckDB, if rows go to the disk; ${DATABASE_MEMORY} unless given`,
-    },
+    // Accepted for scripts that pass it: a comparison stays under its own, lower limit.
+    memory: { value: 'MIB' },
     ...DUMP_OPTIONS,
     'old-database': { value: 'NAME', help: 'As --database, for OLD alone' },
     'new-database': { value: 'NAME', help: 'As --database, for NEW alone' },
@@ -92,14 +75,11 @@ export const command = defineCommand({
 
     function compare(before: Dump, after: Dump): Promise<ExitStatus> {
       const archives = { old: before.archive, new: after.archive };
-      return withDatabase({ memory: options.memory ?? DATABASE_MEMORY }, async (database) => {
-        const comparison = await compareDumps(archives, settings, openDiffHost(database), job);
-        if (!settings.only && !settings.tables)
-          await checkWrappers({ old: before, new: after }, comparison, job);
-        // The result itself names the gaps.
-        comparison.notices.filter(({ kind }) => !kind).forEach(job.onNotice);
+      return withComparison({ old: before, new: after }, { ...settings, ...job }, async (comparison) => {
         if (options.sql) await console.output(changeScript(archives, comparison, {}, job));
-        else await console.output(options.json ? asJson(comparison) : asText(comparison, settings));
+        else if (options.json)
+          await console.output(toJson({ ...differencesOf(comparison), equal: undefined }));
+        else await console.output(asText(comparison, settings));
         return isEqual(comparison) ? 0 : 1;
       }).catch((error: unknown) => {
         const hint = 'Pick one with --database, or for one dump with --old-database or --new-database.';
@@ -110,51 +90,6 @@ export const command = defineCommand({
     return withSide('old', (before) => withSide('new', (after) => compare(before, after)));
   },
 });
-
-function keyNames({ key, columns }: ComparedRows): string[] {
-  return key.map((at) => columns[at]!.name);
-}
-
-function dataJson(rows: DataDifference): object {
-  const { database, schema, name, status } = rows;
-  const subject = { database, ...(rows.kind === 'table' && { schema, name }), status };
-  if (rows.status !== 'compared') {
-    const { side, reason, error } = rows;
-    return {
-      ...subject,
-      added: null,
-      removed: null,
-      changed: null,
-      side,
-      reason,
-      problem: error && problemJson(error),
-    };
-  }
-  const { added, removed, changed } = rows.changes;
-  return {
-    ...subject,
-    added,
-    removed,
-    changed,
-    rows: rows.rows,
-    key: keyNames(rows),
-    ignoredColumns: rows.ignored,
-  };
-}
-
-function asJson(comparison: Comparison): string {
-  const { schema, data, equalTables } = comparison;
-  const ofKind = (kind: DataDifference['kind']): object[] =>
-    data.filter((rows) => rows.kind === kind).map(dataJson);
-  return toJson({
-    schema: schema.map((change) => ({ ...change, sql: undefined })),
-    tables: ofKind('table'),
-    sequences: ofKind('sequences'),
-    largeObjects: ofKind('large objects'),
-    equalTables,
-    gaps: gapsOf(comparison),
-  });
-}
 
 function asText(comparison: Comparison, { only }: CompareOptions): string {
   const { schema, data } = comparison;
@@ -169,7 +104,7 @@ function asText(comparison: Comparison, { only }: CompareOptions): string {
   const counts = compared.map((rows) => [
     ...[rows.changes.added, rows.changes.removed, rows.changes.changed].map(formatCount),
     subjectName(rows),
-    keyNames(rows).join(', ') || 'whole rows',
+    rows.key.map((at) => rows.columns[at]!.name).join(', ') || 'whole rows',
   ]);
   const notes = data.flatMap((rows) => {
     const note = rows.status === 'compared' ? ignoredText(rows) : rows.reason;

@@ -54,10 +54,10 @@ class ChangeRows implements RowSet {
 
   async count(): Promise<void> {}
 
-  async page(start: number, count: number, job: Job): Promise<WholePage> {
+  async page(start: number, count: number): Promise<WholePage> {
     // The other half of a changed row may lie just outside the page.
     const lead = Math.min(start, 1);
-    const lines = await this.compared.changes.lines(start - lead, lead + count + 1, job);
+    const lines = await this.compared.changes.lines(start - lead, lead + count + 1);
     const shown = lines.slice(lead, lead + count);
     const ordered = shown.map(({ kind, fields }) => [kind, ...this.order.map((at) => fields[at]!)]);
     return {
@@ -83,7 +83,7 @@ class ChangeRows implements RowSet {
     const first = Math.floor(from.row / FIND_STEP) * FIND_STEP;
     for (let start = first; start >= 0 && start < this.rows; start += direction * FIND_STEP) {
       await yieldToForeground(job);
-      const { rows } = await this.page(start, FIND_STEP, job);
+      const { rows } = await this.page(start, FIND_STEP);
       const hits = rows
         .flatMap((cells, at) =>
           cells.flatMap((cell, column) =>
@@ -109,8 +109,8 @@ class ChangeRows implements RowSet {
 }
 
 /** The key, then the columns in which the first rows changed: in a wide table they would be out of sight. */
-async function columnOrder(compared: ComparedRows, job: Job): Promise<number[]> {
-  const lines = await compared.changes.lines(0, SAMPLED_LINES, job);
+async function columnOrder(compared: ComparedRows): Promise<number[]> {
+  const lines = await compared.changes.lines(0, SAMPLED_LINES);
   const changing = lines.flatMap(({ kind, fields }, at) =>
     kind === 'new' ? compared.differing(lines[at - 1]!.fields, fields) : [],
   );
@@ -118,13 +118,9 @@ async function columnOrder(compared: ComparedRows, job: Job): Promise<number[]> 
   return [...new Set([...first, ...compared.columns.keys()])];
 }
 
-export async function openChangeRows(
-  session: Session,
-  spec: RowSetKinds['changes'],
-  job: Job,
-): Promise<RowSet> {
+export async function openChangeRows(session: Session, spec: RowSetKinds['changes']): Promise<RowSet> {
   const run = partnerOf(session).runNamed(spec.run);
   const compared = run.found[spec.index];
   if (compared?.status !== 'compared') throw new DumpError('not-found', 'These rows were not compared.');
-  return new ChangeRows(run, compared, { kind: 'changes', ...spec }, await columnOrder(compared, job));
+  return new ChangeRows(run, compared, { kind: 'changes', ...spec }, await columnOrder(compared));
 }

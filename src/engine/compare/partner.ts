@@ -11,7 +11,6 @@ import {
 } from '../../core/features/diff/model.ts';
 import { openDiffHost, type OpenHost } from '../../node/diff/host.ts';
 import type { CompareRequest, Pairing, SchemaRequest } from '../../protocol/compare.ts';
-import { databaseOf } from '../query/database.ts';
 import { sessionState } from '../session-state.ts';
 import type { Session } from '../session.ts';
 
@@ -53,7 +52,7 @@ export class Partner {
     const options = { only: 'schema', database, ignoreOwners, ignorePrivileges } as const;
     const key = JSON.stringify([ownIs, options]);
     if (this.schema?.key === key) return this.schema.comparison;
-    const comparison = await compareDumps(this.archives(ownIs), options, this.newHost(), job);
+    const comparison = await compareDumps(this.archives(ownIs), options, openDiffHost(), job);
     this.schema = { key, comparison };
     return comparison;
   }
@@ -63,8 +62,8 @@ export class Partner {
     report: (run: Run, index: number) => void,
     job: Job,
   ): Promise<Required<Run>> {
-    void this.release();
-    const host = (this.host = this.newHost());
+    void this.host?.release();
+    const host = (this.host = openDiffHost());
     const run: Run = (this.run = { id: newId(), archives: this.archives(ownIs), database, found: [] });
     const onDifference = (difference: DataDifference): void => report(run, run.found.push(difference) - 1);
     const comparison = await compareDumps(run.archives, { only: 'data', database, onDifference }, host, job);
@@ -82,17 +81,8 @@ export class Partner {
   }
 
   async close(): Promise<void> {
-    await this.release();
+    await this.host?.release();
     await this.other.close();
-  }
-
-  private newHost(): OpenHost {
-    return openDiffHost(() => databaseOf(this.own));
-  }
-
-  /** The database may have closed already, and taken the rows with it. */
-  private async release(): Promise<void> {
-    await this.host?.release().catch(() => undefined);
   }
 
   private archives(ownIs: Age): Pair<Archive> {

@@ -1,30 +1,28 @@
 import { createHash } from 'node:crypto';
 import { MiB } from '../../core/base/bytes.ts';
 import type { DiffHost } from '../../core/features/diff/model.ts';
-import type { DuckDb } from '../../core/features/query/duckdb.ts';
-import { pairInDatabase } from './stored-changes.ts';
+import type { ByteSource } from '../../core/io/source.ts';
+import { spool } from '../spool.ts';
 
 const ROW_MEMORY = 64 * MiB;
 
 export interface OpenHost extends DiffHost {
-  /** Takes the rows that it stored out of the database, which others may still be using. */
+  /** Frees the temporary files. The rows of its comparisons cannot be read afterwards. */
   release(): Promise<void>;
 }
 
-/** The database is asked for only if a table's differences do not fit in `memory` bytes. */
-export function openDiffHost(database: () => Promise<DuckDb>, memory = ROW_MEMORY): OpenHost {
-  const results: string[] = [];
+/** Temporary files are made only if a table's differences do not fit in `memory` bytes. */
+export function openDiffHost(memory = ROW_MEMORY): OpenHost {
+  const files = new Set<ByteSource>();
+  const close = async (file: ByteSource): Promise<void> => void (files.delete(file) && (await file.close()));
   return {
     memory,
     sha256: () => createHash('sha256'),
-    async pairOnDisk(batches, width, job) {
-      const opened = await database();
-      const result = opened.newName();
-      results.push(result);
-      return pairInDatabase(opened, result, batches, width, job);
+    async spool(stream) {
+      const file = await spool(stream);
+      files.add(file);
+      return { size: file.size, access: file.access, read: file.read.bind(file), close: () => close(file) };
     },
-    async release() {
-      for (const table of results.splice(0)) await (await database()).run(`DROP TABLE IF EXISTS ${table}`);
-    },
+    release: async () => void (await Promise.all([...files].map(close))),
   };
 }

@@ -1,78 +1,148 @@
-import { fromRaw, fromUtf8 } from '../../base/bytes.ts';
+import { concat, fromRaw, fromUtf8, KiB, NO_BYTES, type Raw } from '../../base/bytes.ts';
 import { throwIfCancelled, type Job } from '../../base/job.ts';
-import { order } from '../../base/text.ts';
-import type { ChangeLine, Counts, UnmatchedRow, RowChanges } from './model.ts';
+import type { ByteStream } from '../../base/streams.ts';
+import { readAt } from '../../io/source.ts';
+import { splitLines } from '../../rows/copy-text.ts';
+import type { RowMatcher, UnmatchedRow } from './matcher.ts';
+import { AGES, type ChangeLine, type Counts, type DiffHost, type Pair, type RowChanges } from './model.ts';
 
-const FIRST_STEP = 16;
+type Kind = ChangeLine['kind'];
+
+const PAGE = 256 * KiB;
+const KINDS: Record<string, Kind> = { a: 'added', r: 'removed', o: 'old', n: 'new' };
+/** A page can stand for more, as the copies of a row are one line of it. */
 const MAX_LINES = 8192;
-const MAX_TEXT = 4_000_000;
 
 export function lineCount({ added, removed, changed }: Counts): number {
   return added + removed + 2 * changed;
 }
 
-/** Rows are listed by this number first, so that ids come in their natural order. */
-export function leadingNumber({ key, canonical }: UnmatchedRow): number {
-  return Number(/^-?\d{1,30}(?:\.\d+)?(?=\t|$)/.exec(key ?? canonical)?.[0] ?? Infinity);
+/** Of rows with one id, what is left when equal rows that were too far apart to meet have cancelled. Old ones first. */
+function surplusOf(rows: UnmatchedRow[], matcher: RowMatcher): UnmatchedRow[] {
+  const [first, second] = rows;
+  if (!second) return rows;
+  if (rows.length === 2 && !matcher.areEqual(first!, second))
+    return first!.age === 'old' ? rows : rows.reverse();
+  const byValue = new Map<Raw, Partial<Pair<UnmatchedRow>>>();
+  for (const row of rows) {
+    const value = matcher.normalized(row.line);
+    const sides = byValue.get(value) ?? {};
+    sides[row.age] = { ...row, copies: row.copies + (sides[row.age]?.copies ?? 0) };
+    byValue.set(value, sides);
+  }
+  return AGES.flatMap((age) =>
+    [...byValue.values()].flatMap((sides) => {
+      const copies = ((sides.old?.copies ?? 0) - (sides.new?.copies ?? 0)) * (age === 'old' ? 1 : -1);
+      return copies > 0 ? { ...sides[age]!, copies } : [];
+    }),
+  );
 }
 
-/**
- * Pairs the rows that have no equal. Two rows are one changed row only if they alone have their key: a dump can
- * hold duplicates of a key that only the other declares.
- */
-export function pairRows(unmatched: readonly UnmatchedRow[], width: number): RowChanges {
-  const sorted = unmatched
-    .map((row) => ({ row, number: leadingNumber(row), text: row.key ?? row.canonical }))
-    .sort((a, b) => order(a.number, b.number) || order(a.text, b.text) || order(b.row.age, a.row.age))
-    .map(({ row }) => row);
-  const counts = { added: 0, removed: 0, changed: 0 };
-  /** `end` counts lines with their copies, which are not spelled out: there may be millions of one row. */
-  const runs: { kind: ChangeLine['kind']; line: string; end: number }[] = [];
-  const add = (kind: ChangeLine['kind'], { line, copies }: UnmatchedRow): void =>
-    void runs.push({ kind, line, end: (runs.at(-1)?.end ?? 0) + copies });
+/** The changes of one table, as pages of text. A line is the first letter of its kind, its copies, a tab and the row. */
+class ChangeList implements RowChanges {
+  added = 0;
+  removed = 0;
+  changed = 0;
+  read: (start: number, end: number) => Promise<Uint8Array> = () => Promise.resolve(NO_BYTES);
+  /** Where each page starts, in bytes and in lines, and where the last one ends. */
+  private readonly marks = [{ offset: 0, line: 0 }];
+  private page = '';
 
-  for (let at = 0; at < sorted.length; at++) {
-    const [row, next] = [sorted[at]!, sorted[at + 1]];
-    const alone = sorted[at - 1]?.key !== row.key && sorted[at + 2]?.key !== row.key;
-    if (
-      row.key !== undefined &&
-      next?.key === row.key &&
-      next.age !== row.age &&
-      alone &&
-      row.copies + next.copies === 2
-    ) {
-      add('old', row);
-      add('new', next);
-      counts.changed++;
-      at++;
-    } else {
-      const kind = row.age === 'old' ? 'removed' : 'added';
-      add(kind, row);
-      counts[kind] += row.copies;
+  constructor(private readonly matcher: RowMatcher) {}
+
+  /** Takes all unmatched rows in the order of their keys, and gives the bytes that `read` must find again. */
+  async *pages(sorted: AsyncIterable<UnmatchedRow[]> | UnmatchedRow[][]): ByteStream {
+    let group: UnmatchedRow[] = [];
+    for await (const rows of sorted) {
+      for (const row of rows) {
+        if (row.id !== group[0]?.id) {
+          this.add(group);
+          group = [];
+          if (this.page.length >= PAGE) yield this.endPage();
+        }
+        group.push(row);
+      }
+    }
+    this.add(group);
+    yield this.endPage();
+  }
+
+  async lines(start: number, count: number, wanted?: readonly Kind[]): Promise<ChangeLine[]> {
+    const end = Math.min(start + count, lineCount(this));
+    if (start >= end) return [];
+    const first = this.marks[this.pageOf(start)]!;
+    const text = fromUtf8(await this.read(first.offset, this.marks[this.pageOf(end - 1) + 1]!.offset));
+    const width = this.matcher.shape.normalizers.length;
+    const lines: ChangeLine[] = [];
+    let position = first.line;
+    for (const line of splitLines(text)) {
+      const kind = KINDS[line[0]!]!;
+      const tab = line.indexOf('\t');
+      const from = Math.max(position, start);
+      position += Number(line.slice(1, tab));
+      if (wanted && !wanted.includes(kind)) continue;
+      for (let at = from; at < position && at < end; at++)
+        lines.push({ kind, fields: width > 0 ? line.slice(tab + 1).split('\t') : [] });
+    }
+    return lines;
+  }
+
+  endOfPage(line: number): number {
+    return this.marks[this.pageOf(line) + 1]!.line;
+  }
+
+  /**
+   * Two rows are one changed row only if they alone have their key: a dump can hold duplicates of a key that only
+   * the other declares.
+   */
+  private add(group: UnmatchedRow[]): void {
+    const rows = surplusOf(group, this.matcher);
+    const isChange =
+      rows.length === 2 && rows[0]!.age !== rows[1]!.age && rows[0]!.copies + rows[1]!.copies === 2;
+    if (isChange) this.changed++;
+    for (const { age, copies, line } of rows) {
+      const kind = age === 'old' ? 'removed' : 'added';
+      if (!isChange) this[kind] += copies;
+      this.page += `${(isChange ? age : kind)[0]}${copies}\t${line}\n`;
     }
   }
 
-  function runAt(position: number): number {
+  private endPage(): Uint8Array {
+    const bytes = fromRaw(this.page);
+    this.page = '';
+    this.marks.push({ offset: this.marks.at(-1)!.offset + bytes.length, line: lineCount(this) });
+    return bytes;
+  }
+
+  private pageOf(line: number): number {
     let low = 0;
-    for (let high = runs.length; low < high;) {
+    for (let high = this.marks.length - 1; high - low > 1;) {
       const middle = (low + high) >> 1;
-      if (runs[middle]!.end > position) high = middle;
-      else low = middle + 1;
+      if (this.marks[middle]!.line > line) high = middle;
+      else low = middle;
     }
     return low;
   }
+}
 
-  return {
-    ...counts,
-    lines(start, count) {
-      const length = Math.max(0, Math.min(count, lineCount(counts) - start));
-      const lines = Array.from({ length }, (_, at) => {
-        const { kind, line } = runs[runAt(start + at)]!;
-        return { kind, fields: fromUtf8(fromRaw(line)).split('\t', width) };
-      });
-      return Promise.resolve(lines);
-    },
-  };
+export async function changesInMemory(sorted: UnmatchedRow[], matcher: RowMatcher): Promise<RowChanges> {
+  const changes = new ChangeList(matcher);
+  const pages: Uint8Array[] = [];
+  for await (const page of changes.pages([sorted])) pages.push(page);
+  const bytes = concat(pages.splice(0));
+  changes.read = (start, end) => Promise.resolve(bytes.subarray(start, end));
+  return changes;
+}
+
+export async function changesOnDisk(
+  sorted: AsyncIterable<UnmatchedRow[]>,
+  matcher: RowMatcher,
+  host: DiffHost,
+): Promise<RowChanges> {
+  const changes = new ChangeList(matcher);
+  const file = await host.spool(changes.pages(sorted));
+  changes.read = (start, end) => readAt(file, start, end - start);
+  return changes;
 }
 
 export interface RowChange {
@@ -80,22 +150,23 @@ export interface RowChange {
   after?: string[];
 }
 
-/** Every change in order, a few at a time where rows are large. */
-export async function* eachChange(changes: RowChanges, job: Job): AsyncGenerator<RowChange[]> {
+/** The changes in order, a page at a time: all, or those of one kind. */
+export async function* eachChange(
+  changes: RowChanges,
+  job: Job,
+  only?: keyof Counts,
+): AsyncGenerator<RowChange[]> {
+  const wanted = only && (only === 'changed' ? AGES : [only]);
   let before: string[] | undefined;
-  for (let start = 0, step = FIRST_STEP; start < lineCount(changes);) {
+  for (let start = 0, end; start < lineCount(changes); start = end) {
     throwIfCancelled(job);
-    const lines = await changes.lines(start, step, job);
+    end = Math.min(changes.endOfPage(start), start + MAX_LINES);
     const batch: RowChange[] = [];
-    let text = 1;
-    for (const { kind, fields } of lines) {
-      for (const field of fields) text += field.length;
+    for (const { kind, fields } of await changes.lines(start, end - start, wanted)) {
       if (kind === 'old') before = fields;
       else if (kind === 'removed') batch.push({ before: fields });
       else batch.push({ before: kind === 'new' ? before : undefined, after: fields });
     }
     yield batch;
-    start += step;
-    step = Math.min(Math.ceil((step * MAX_TEXT) / text), step * 32, MAX_LINES);
   }
 }

@@ -55,16 +55,20 @@ export async function collisionTest(
   rows: ComparedRows,
   job: Job,
 ): Promise<(before: string[], after: string[]) => boolean> {
-  const constraints = constraintsOf(rows);
+  // The key that matches two rows is the same in both.
+  const constraints = constraintsOf(rows).filter(({ columns }) =>
+    columns.some((at) => !rows.key.includes(at)),
+  );
+  if (constraints.length === 0) return () => false;
   const valueOf = (constraint: UniqueConstraint, fields: string[]): string =>
     constraint.byText ? constraint.columns.map((at) => fields[at]).join('\t') : '';
   const touched = (before: string[], after: string[]): UniqueConstraint[] => {
     const differing = rows.differing(before, after);
     return constraints.filter(({ columns }) => columns.some((at) => differing.includes(at)));
   };
-  for await (const batch of eachChange(rows.changes, job)) {
+  for await (const batch of eachChange(rows.changes, job, 'changed')) {
     for (const { before, after } of batch) {
-      for (const constraint of before && after ? touched(before, after) : []) {
+      for (const constraint of touched(before!, after!)) {
         if (constraint.held.size >= MAX_HELD)
           Object.assign(constraint, { byText: false, held: new Map([['', MAX_HELD]]) });
         const value = valueOf(constraint, before!);

@@ -1,6 +1,7 @@
 import type { DumpError, Notice } from '../../base/errors.ts';
-import type { Job } from '../../base/job.ts';
+import type { ByteStream } from '../../base/streams.ts';
 import type { Column, Table } from '../../catalog/model.ts';
+import type { ByteSource } from '../../io/source.ts';
 
 export type Age = 'old' | 'new';
 export type Pair<T> = Record<Age, T>;
@@ -26,18 +27,6 @@ export interface SchemaChange {
   sql: Pair<string>;
 }
 
-/** A row for which no equal has been seen in the other dump. */
-export interface UnmatchedRow {
-  age: Age;
-  /** One character for each byte, as are the next two. */
-  line: string;
-  /** The same for equal rows. */
-  canonical: string;
-  /** Its canonical key, unless the table has none or part of it is NULL. */
-  key: string | undefined;
-  copies: number;
-}
-
 /** A changed row is two of these: `old`, and right after it `new`. */
 export interface ChangeLine {
   kind: 'added' | 'removed' | Age;
@@ -53,7 +42,10 @@ export interface Counts {
 
 /** The rows that differ in one table, in the order of their keys. */
 export interface RowChanges extends Counts {
-  lines(start: number, count: number, job: Job): Promise<ChangeLine[]>;
+  /** With `wanted`, only those of these lines that are of such a kind. */
+  lines(start: number, count: number, wanted?: readonly ChangeLine['kind'][]): Promise<ChangeLine[]>;
+  /** Where the stretch of lines ends that is stored together with this one. */
+  endOfPage(line: number): number;
 }
 
 export interface DataSubject {
@@ -110,8 +102,8 @@ export interface Comparison {
 
 /** What comparing needs of the platform. */
 export interface DiffHost {
-  /** Does what `pairRows` does, for more rows than memory holds. */
-  pairOnDisk(batches: AsyncIterable<UnmatchedRow[]>, width: number, job: Job): Promise<RowChanges>;
+  /** Copies a stream to a temporary file, which lasts until it or the host is closed. */
+  spool(stream: ByteStream): Promise<ByteSource>;
   sha256(): { update(bytes: Uint8Array): unknown; digest(encoding: 'hex'): string };
   /** Bytes of differing rows to hold before they go to the disk. */
   memory: number;

@@ -3,7 +3,8 @@ import type { Job } from '../../base/job.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import { spoilsOneTable } from '../../rows/counts.ts';
 import type { RawBatch } from '../../rows/row.ts';
-import { pairRows } from './changes.ts';
+import { changesInMemory, changesOnDisk } from './changes.ts';
+import { inKeyOrder, RowMatcher, type RowShape, type UnmatchedRow } from './matcher.ts';
 import {
   both,
   type Age,
@@ -11,12 +12,12 @@ import {
   type DataDifference,
   type DataSubject,
   type DiffHost,
-  type UnmatchedRow,
   type Pair,
   type RowChanges,
   type UncomparedRows,
 } from './model.ts';
-import { unmatchedRows, memoryOf, type RowShape } from './unmatched.ts';
+import { sortOnDisk } from './sort.ts';
+import { memoryOf, unmatchedRows } from './unmatched.ts';
 
 type Batch = Pick<RawBatch, 'bytes' | 'count'>;
 
@@ -62,7 +63,8 @@ export class RowComparer {
   }
 
   async compare(plan: RowPlan): Promise<DataDifference> {
-    const { subject, tables, columns, ignored, key, normalizers } = plan;
+    const { subject, tables, columns, ignored, key } = plan;
+    const matcher = new RowMatcher(plan);
     const jobs = this.jobsFor(subject);
     const rows = { old: 0, new: 0 };
     let fault: UncomparedRows | undefined;
@@ -77,13 +79,8 @@ export class RowComparer {
         throw error;
       }
     }
-    const differing: ComparedRows['differing'] = (before, after) =>
-      normalizers.flatMap((normalize, at) => {
-        const [a, b] = [before[at]!, after[at]!];
-        return a === b || (normalize && normalize(a) === normalize(b)) ? [] : at;
-      });
     try {
-      const changes = await this.changesOf(both(stream), plan);
+      const changes = await this.changesOf(both(stream), matcher);
       return {
         ...subject,
         status: 'compared',
@@ -93,7 +90,7 @@ export class RowComparer {
         key: [...key],
         rows,
         changes,
-        differing,
+        differing: (before, after) => matcher.differing(before, after),
       };
     } catch (error) {
       if (fault) return fault;
@@ -101,21 +98,22 @@ export class RowComparer {
     }
   }
 
-  private async changesOf(streams: Pair<ByteStream>, shape: RowShape): Promise<RowChanges> {
+  private async changesOf(streams: Pair<ByteStream>, matcher: RowMatcher): Promise<RowChanges> {
     const { host, job } = this;
-    const width = shape.normalizers.length;
     const memory = Math.max(host.memory - this.held, host.memory * MIN_SHARE);
-    const batches = unmatchedRows(streams, shape, memory, job);
+    const batches = unmatchedRows(streams, matcher, memory, job);
     let next = await batches.next();
     const memoryUsed = next.value.reduce((sum, row) => sum + memoryOf(row), 0);
     if (next.done && (memoryUsed === 0 || this.held + memoryUsed <= 2 * host.memory)) {
       this.held += memoryUsed;
-      return pairRows(next.value, width);
+      return changesInMemory(next.value.sort(inKeyOrder), matcher);
     }
     async function* all(): AsyncGenerator<UnmatchedRow[]> {
       for (; !next.done; next = await batches.next()) yield next.value;
       yield next.value;
     }
-    return host.pairOnDisk(all(), width, job).finally(() => batches.return([]));
+    return changesOnDisk(sortOnDisk(all(), matcher, host, job), matcher, host).finally(() =>
+      batches.return([]),
+    );
   }
 }

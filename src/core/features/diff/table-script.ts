@@ -52,8 +52,8 @@ export class TableScript {
   }
 
   private async *deletes(job: Job): AsyncGenerator<string> {
-    for await (const batch of eachChange(this.rows.changes, job)) {
-      const gone = batch.flatMap(({ before, after }) => (after ? [] : [before!]));
+    for await (const batch of eachChange(this.rows.changes, job, 'removed')) {
+      const gone = batch.map(({ before }) => before!);
       const keyed = gone.filter((fields) => this.hasKey(fields));
       yield joinLines(keyed.map((fields) => `DELETE FROM ONLY ${this.target} WHERE ${this.where(fields)};`));
       if (keyed.length < gone.length) yield this.deleteCopies(gone.filter((fields) => !this.hasKey(fields)));
@@ -78,7 +78,7 @@ ${rows.map((fields) => `      (${this.rowText(fields)})`).join(',\n')}
     const stored = storedColumns(rows.tables!.old).map(({ name }) => quoteName(name));
     const kept = [...new Set([...names, ...stored])];
     let staging = false;
-    for await (const batch of eachChange(rows.changes, job)) {
+    for await (const batch of eachChange(rows.changes, job, 'changed')) {
       const lines: string[] = [];
       for (const { before, after } of batch) {
         if (!before || !after) continue;
@@ -115,8 +115,8 @@ ${rows.map((fields) => `      (${this.rowText(fields)})`).join(',\n')}
       names.length === 0
         ? `INSERT INTO ${target} DEFAULT VALUES;`
         : `INSERT INTO ${target} (${names.join(', ')})${this.overriding} VALUES (${fields.map((_, at) => this.value(fields, at)).join(', ')});`;
-    for await (const batch of eachChange(this.rows.changes, job)) {
-      yield joinLines(batch.flatMap(({ before, after }) => (before ? [] : insert(after!))));
+    for await (const batch of eachChange(this.rows.changes, job, 'added')) {
+      yield joinLines(batch.map(({ after }) => insert(after!)));
     }
   }
 

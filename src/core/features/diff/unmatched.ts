@@ -1,23 +1,17 @@
 import { equalBytes, indexOf, KiB, lastIndexOf, NO_BYTES, toRaw, type Raw } from '../../base/bytes.ts';
 import { yieldToForeground, type Job } from '../../base/job.ts';
 import type { ByteStream } from '../../base/streams.ts';
-import { LF, NULL_FIELD } from '../../rows/copy-text.ts';
-import type { Normalizer } from '../../rows/equality.ts';
-import { AGES, both, opposite, type Age, type UnmatchedRow, type Pair } from './model.ts';
-
-export interface RowShape {
-  /** For each column. */
-  normalizers: readonly (Normalizer | undefined)[];
-  key: readonly number[];
-}
+import { LF } from '../../rows/copy-text.ts';
+import type { RowMatcher, UnmatchedRow } from './matcher.ts';
+import { AGES, both, opposite, type Age, type Pair } from './model.ts';
 
 /** Roughly what a row costs in memory besides its text. */
 const OVERHEAD = 160;
 const FIRST_STEP = 128;
 const MAX_STEP = 64 * KiB;
 
-export function memoryOf({ line, canonical }: UnmatchedRow): number {
-  return OVERHEAD + line.length + (canonical === line ? 0 : canonical.length);
+export function memoryOf({ line, id }: UnmatchedRow): number {
+  return OVERHEAD + line.length + (id === line ? 0 : id.length);
 }
 
 class LineReader {
@@ -59,6 +53,10 @@ class LineReader {
 function skipEqual(a: LineReader, b: LineReader): void {
   const most = Math.min(a.bytes.length - a.at, b.bytes.length - b.at);
   let same = 0;
+  // Where most rows differ, a call for a stretch costs more than this loop.
+  for (let byte; same < most && byte !== LF; same++) {
+    if ((byte = a.bytes[a.at + same]) !== b.bytes[b.at + same]) return;
+  }
   for (let step = FIRST_STEP, growing = true; same < most && step >= FIRST_STEP;) {
     const end = Math.min(same + step, most);
     const equal = equalBytes(
@@ -78,49 +76,36 @@ function skipEqual(a: LineReader, b: LineReader): void {
 /** Rows that wait for their equal. */
 class PendingRows {
   memoryUsed = 0;
-  private rows = new Map<Raw, UnmatchedRow>();
-  private readonly normalizes: boolean;
+  private waiting = new Map<Raw, UnmatchedRow>();
+  /** Those that have met a different row with their key. */
+  private differing: UnmatchedRow[] = [];
 
-  constructor(private readonly shape: RowShape) {
-    this.normalizes = shape.normalizers.some(Boolean);
-  }
+  constructor(private readonly matcher: RowMatcher) {}
 
-  /** Gives whether the row met its equal. */
+  /** Gives whether the row met one of the other dump. */
   add(age: Age, line: Raw): boolean {
-    const { normalizers } = this.shape;
-    const normalized = this.normalizes
-      ? line
-          .split('\t')
-          .map((field, at) => normalizers[at]?.(field) ?? field)
-          .join('\t')
-      : line;
-    // One string serves as both where it can.
-    const canonical = normalized === line ? line : normalized;
-    const found = this.rows.get(canonical);
-    if (!found) {
-      const row: UnmatchedRow = { age, line, canonical, key: undefined, copies: 1 };
-      this.rows.set(canonical, row);
-      this.memoryUsed += memoryOf(row);
-    } else if (found.age === age) found.copies++;
-    else if (--found.copies === 0) {
-      this.rows.delete(canonical);
-      this.memoryUsed -= memoryOf(found);
+    const row = this.matcher.row(age, line);
+    const found = this.waiting.get(row.id);
+    const met = !!found && found.age !== age;
+    if (!found) this.waiting.set(row.id, row);
+    else if (!this.matcher.areEqual(found, row)) {
+      this.waiting.delete(row.id);
+      this.differing.push(found, row);
+    } else {
+      found.copies += met ? -1 : 1;
+      if (found.copies === 0 && this.waiting.delete(row.id)) this.memoryUsed -= memoryOf(found);
+      return met;
     }
-    return !!found && found.age !== age;
+    this.memoryUsed += memoryOf(row);
+    return met;
   }
 
   drain(): UnmatchedRow[] {
-    const rows = [...this.rows.values()];
-    this.rows = new Map();
+    const rows = this.differing;
+    for (const row of this.waiting.values()) rows.push(row);
+    this.waiting = new Map();
+    this.differing = [];
     this.memoryUsed = 0;
-    const { key } = this.shape;
-    if (key.length === 0) return rows;
-    const needed = Math.max(...key) + 1;
-    for (const row of rows) {
-      const fields = row.canonical.split('\t', needed);
-      const parts = key.map((at) => fields[at]!);
-      if (!parts.includes(NULL_FIELD)) row.key = parts.join('\t');
-    }
     return rows;
   }
 }
@@ -132,13 +117,13 @@ class PendingRows {
  */
 export async function* unmatchedRows(
   streams: Pair<ByteStream>,
-  shape: RowShape,
+  matcher: RowMatcher,
   memory: number,
   job: Job,
 ): AsyncGenerator<UnmatchedRow[], UnmatchedRow[]> {
   const readers = both((age) => new LineReader(streams[age]));
   const { old: before, new: after } = readers;
-  const pending = new PendingRows(shape);
+  const pending = new PendingRows(matcher);
   let turn: Age = 'old';
   try {
     while (!before.ended || !after.ended) {
@@ -148,7 +133,7 @@ export async function* unmatchedRows(
         await after.refill();
         continue;
       }
-      if (before.bytes[before.at] === after.bytes[after.at]) skipEqual(before, after);
+      skipEqual(before, after);
       if (before.needsMore || after.needsMore) continue;
       const age: Age = before.ended ? 'new' : after.ended ? 'old' : turn;
       // A side that meets waiting rows is behind, and reads on until the two are in step again.
