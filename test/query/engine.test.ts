@@ -66,10 +66,19 @@ it('writes a selection as Parquet, sorted or not', async () => {
   ]);
 });
 
-it('refuses to sort part of a damaged table', async () => {
+it('sorts the readable rows of a damaged table, and says that they are not all', async () => {
   const cut = await openSession(corpusPath('damaged/cut-in-data-gzip.dump'));
   const { id } = (await cut.call('query.tables', null)).find(({ written }) => written === 'orders')!;
-  const set = { kind: 'sorted', of: { kind: 'table', table: id }, column: 0, descending: false } as const;
-  await expect(cut.call('rows.count', { set })).rejects.toMatchObject({ code: 'truncated' });
+  const set = { kind: 'sorted', of: { kind: 'table', table: id }, column: 0, descending: true } as const;
+  const { rows } = await cut.call('rows.count', { set: set.of });
+  expect(await cut.call('rows.count', { set })).toMatchObject({ rows, damage: { code: 'truncated' } });
+  const page = await cut.call('rows.page', { set, start: 0, count: 1, firstColumn: 0, columns: 1 });
+  expect(page).toEqual({ rows: [[String(rows)]], sourceRows: [rows - 1] });
+  expect(JSON.stringify(await cut.call('query.profile', { set, column: 0 }))).toContain('only for the rows');
+  for (const format of ['csv', 'parquet'] as const)
+    await expect(cut.output('rows.export', { set, format })).rejects.toMatchObject({ code: 'truncated' });
+  await expect(cut.call('query.run', { sql: 'SELECT count(*) FROM orders' })).rejects.toMatchObject({
+    code: 'truncated',
+  });
   await cut.close();
 });

@@ -6,13 +6,14 @@ import type { Job } from '../base/job.ts';
 import { catalogOf } from '../catalog/catalog.ts';
 import type { Column, Table } from '../catalog/model.ts';
 import { lineage } from '../catalog/relations.ts';
+import { isOnlyBadRows } from './bad-rows.ts';
 import { columnsNamed, statedNames, storedColumns } from './columns.ts';
 import { pickColumns } from './copy-text.ts';
 import { InsertColumns } from './insert-columns.ts';
 import type { RawBatch } from './row.ts';
 import { RowScan, type ScanOptions } from './scan.ts';
 
-export interface RowOptions extends Job, Pick<ScanOptions, 'isUsed'> {
+export interface RowOptions extends Job, Pick<ScanOptions, 'isUsed' | 'skipsBadRows'> {
   /** Adds the rows of partitions and child tables, with the parent's columns. */
   withChildren?: boolean;
 }
@@ -136,16 +137,19 @@ export async function* readRaw(
 ): AsyncGenerator<RawBatch> {
   let columns: readonly Column[] | undefined = statedColumns(table, options);
   let firstRow = 0;
+  let badRows: DumpError | undefined;
+  const { signal, onProgress, isUsed, skipsBadRows } = options;
   for (const entry of dataEntries(archive, table, options)) {
-    const { signal, onProgress, isUsed } = options;
-    for await (const batch of new RowScan(archive, entry, {
-      signal,
-      onProgress,
-      isUsed,
-      ahead: true,
-    }).batches()) {
-      yield withColumnsOf(archive, table, { ...batch, firstRow }, (columns ??= batch.columns));
-      firstRow += batch.count;
+    const scan = new RowScan(archive, entry, { signal, onProgress, isUsed, skipsBadRows, ahead: true });
+    try {
+      for await (const batch of scan.batches()) {
+        yield withColumnsOf(archive, table, { ...batch, firstRow }, (columns ??= batch.columns));
+        firstRow += batch.count;
+      }
+    } catch (error) {
+      if (!skipsBadRows || !isOnlyBadRows(error)) throw error;
+      badRows ??= error;
     }
   }
+  if (badRows) throw badRows;
 }

@@ -1,7 +1,9 @@
+import type { Notice } from '../../core/base/errors.ts';
 import { quoteName, quoteQualified } from '../../core/base/quoting.ts';
 import { catalogOf } from '../../core/catalog/catalog.ts';
 import type { Table } from '../../core/catalog/model.ts';
 import { profileColumn } from '../../core/features/query/profile.ts';
+import type { Relation } from '../../core/features/query/relation.ts';
 import { SqlError } from '../../core/features/query/sql-error.ts';
 import { DEFAULT_MEMORY } from '../../node/duckdb/database.ts';
 import { storedColumns } from '../../core/rows/columns.ts';
@@ -52,9 +54,14 @@ export const queryCalls: CallHandlers<QueryCalls> = {
     // Order makes no difference to a profile, and this need not wait for a sort.
     withRelation(session, set.kind === 'sorted' ? set.of : set, job, async ({ relation }) => ({
       ...(await profileColumn(relation, column, job)),
-      notice: (await relation.values([column], job))[0]!.notice,
+      notice: damageNotice(relation) ?? (await relation.values([column], job))[0]!.notice,
     })),
 };
+
+function damageNotice({ stored: { damage } }: Relation): Notice | undefined {
+  const message = `These figures are only for the rows that can be read. ${damage?.describe()}`;
+  return damage && { code: 'salvaged', kind: 'gap', message };
+}
 
 function describeTable(table: Table, withColumns: boolean): QueryTable {
   const { database, name } = table;

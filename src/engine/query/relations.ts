@@ -80,11 +80,15 @@ async function borrowRelation(session: Session, spec: RowSetSpec, job: Job): Pro
       const { where = [] } = spec;
       if (where.length > 0) {
         return shelf.borrow(key, job, async () => ({
-          relation: Relation.of(queries.database, await queries.tables.read(rows, where, job), true),
+          relation: Relation.of(
+            queries.database,
+            await queries.tables.read(rows, job, { where, salvage: true }),
+            true,
+          ),
           notices: [],
         }));
       }
-      const relation = Relation.of(queries.database, await queries.tables.get(rows, job));
+      const relation = Relation.of(queries.database, await queries.tables.get(rows, job, { salvage: true }));
       return { relation, notices: [], release: () => undefined };
     }
     default:

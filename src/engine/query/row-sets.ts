@@ -1,3 +1,4 @@
+import type { DumpError } from '../../core/base/errors.ts';
 import type { Job } from '../../core/base/job.ts';
 import type { ByteStream } from '../../core/base/streams.ts';
 import { writeRelation } from '../../core/features/query/output.ts';
@@ -6,6 +7,7 @@ import type { Relation } from '../../core/features/query/relation.ts';
 import { exportParquet } from '../../node/duckdb/export-parquet.ts';
 import type { Column, RowSetKinds, RowSetSpec, RowsExport } from '../../protocol/rows.ts';
 import type { OutputJob } from '../handler.ts';
+import { reportLoss } from '../rows/export-range.ts';
 import type { RowSet } from '../rows/row-set.ts';
 import { openTableRows, tableOf } from '../rows/table-rows.ts';
 import type { Session } from '../session.ts';
@@ -54,12 +56,18 @@ function storedRows(
   { columns, formatting }: Shape,
   rows: number,
 ): RowSet {
+  let damage: DumpError | undefined;
   const using = <T>(job: Job, use: (relation: Relation) => T | Promise<T>): Promise<T> =>
-    withRelation(session, spec, job, ({ relation }) => use(relation));
+    withRelation(session, spec, job, ({ relation }) => {
+      ({ damage } = relation.stored);
+      return use(relation);
+    });
   return {
     columns,
     formatting,
-    damage: undefined,
+    get damage() {
+      return damage;
+    },
     get rows() {
       return rows;
     },
@@ -71,9 +79,16 @@ function storedRows(
       count > 0 ? using(job, (relation) => relation.page(start, count, job)) : { rows: [], fields: [] },
     find: (request, job) => using(job, (relation) => relation.find(request, job)),
     export: (format, job) =>
-      streamRelation(session, spec, job, (relation) => writeRelation(relation, format, job, formatting)),
+      streamRelation(session, spec, job, (relation) =>
+        writeRelation(whole(relation, job), format, job, formatting),
+      ),
     close: () => undefined,
   };
+}
+
+function whole(relation: Relation, job: OutputJob): Relation {
+  if (relation.stored.damage) reportLoss(relation.stored.damage, job);
+  return relation;
 }
 
 /** A table goes straight from the dump, so that exporting many leaves none in the database, and damage can be salvaged. */
@@ -83,7 +98,9 @@ export async function* rowsAsParquet(
   job: OutputJob,
 ): ByteStream {
   if (set.kind !== 'table') {
-    yield* streamRelation(session, set, job, (relation) => writeParquet(relation, { ...job, range }));
+    yield* streamRelation(session, set, job, (relation) =>
+      writeParquet(whole(relation, job), { ...job, range }),
+    );
     return;
   }
   const unsorted = await openTableRows(session, set, job);

@@ -1,3 +1,4 @@
+import type { DumpError } from '../../core/base/errors.ts';
 import type { ByteStream } from '../../core/base/streams.ts';
 import { encodeFields, hasStrayByte } from '../../core/rows/copy-text.ts';
 import { writeRows, type RowStream } from '../../core/rows/writer.ts';
@@ -38,12 +39,15 @@ async function* readRange(
 
   // A failed checksum puts every row in doubt. The grid says so above what is copied, but a file travels alone.
   const { damage } = set;
-  if (damage && (row < end || (damage.code === 'checksum' && !job.asText))) {
-    if (!job.salvage) throw damage;
-    job.onNotice({
-      code: 'salvaged',
-      kind: 'loss',
-      message: `${damage.describe()} Rows may be missing or wrong.`,
-    });
-  }
+  if (damage && (row < end || (damage.code === 'checksum' && !job.asText))) reportLoss(damage, job);
+}
+
+/** Fails an export that damage has cost rows, unless the user wants what survives. */
+export function reportLoss(damage: DumpError, job: OutputJob): void {
+  if (!job.salvage) throw damage;
+  job.onNotice({
+    code: 'salvaged',
+    kind: 'loss',
+    message: `${damage.describe()} Rows may be missing or wrong.`,
+  });
 }

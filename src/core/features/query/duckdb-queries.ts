@@ -4,7 +4,7 @@ import type { Job } from '../../base/job.ts';
 import { alwaysQuoteName } from '../../base/quoting.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import { storedColumns } from '../../rows/columns.ts';
-import { dataEntries, statedColumns } from '../../rows/read.ts';
+import { statedColumns } from '../../rows/read.ts';
 import { project } from './column-sql.ts';
 import { storedColumn, type DuckDb } from './duckdb.ts';
 import { inView, Planner, type Plan, type Source } from './plan.ts';
@@ -12,7 +12,7 @@ import { conversionOf } from './conversions.ts';
 import type { Relation } from './relation.ts';
 import { resultColumns, resultRelation } from './result-columns.ts';
 import { SqlError } from './sql-error.ts';
-import { declaredColumns, requireRows, TableStore, type ColumnChoice } from './table-store.ts';
+import { declaredColumns, inFileOrder, requireRows, TableStore, type ColumnChoice } from './table-store.ts';
 
 export interface Answer {
   /** The caller drops it. */
@@ -39,6 +39,7 @@ export class DuckDbQueries {
     this.tables = new TableStore(archive, database);
   }
 
+  /** Answers a query in DuckDB's dialect. */
   async query(text: string, job: Job = {}): Promise<Answer> {
     const { archive, database } = this;
     await archive.load(job);
@@ -48,13 +49,10 @@ export class DuckDbQueries {
     for (const source of tables) requireRows(archive, source);
     try {
       await this.rehearse(plan, tables, job);
-      // In file order, so that a pipe will do.
-      const firstEntry = (source: Source): number =>
-        archive.entries.indexOf(dataEntries(archive, source.table, source)[0]!);
       let longRows = false;
-      for (const source of tables.toSorted((a, b) => firstEntry(a) - firstEntry(b))) {
+      for (const source of inFileOrder(archive, tables)) {
         const choose = this.options.once ? columnsFor(source, tables) : undefined;
-        if ((await this.tables.get(source, job, choose)).stored.longRows) longRows = true;
+        if ((await this.tables.get(source, job, { choose })).stored.longRows) longRows = true;
       }
 
       const notices = sources.flatMap(definitionNotices);

@@ -1,3 +1,4 @@
+import type { DumpError } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import type { Row } from '../../rows/row.ts';
@@ -23,6 +24,8 @@ export interface StoredRows {
   rows: number;
   /** Whether a row may run to many megabytes, so that each copy of a value counts. */
   longRows?: boolean;
+  /** Why some rows of the table are not among them. */
+  damage?: DumpError;
 }
 
 /** DuckDB, shut off from the machine. Calls may overlap. With a `task`, a job gets DuckDB's own progress. */

@@ -1,7 +1,12 @@
 import type { Catalog } from '../../catalog/catalog.ts';
-import type { BaseType } from '../../catalog/model.ts';
-import type { Plan } from './plan.ts';
-import type { SyntaxNode } from './syntax.ts';
+import type { BaseType, Table } from '../../catalog/model.ts';
+import type { Syntax, SyntaxNode } from './syntax.ts';
+
+/** A query with its tables, and the queries of its views. */
+interface Query {
+  syntax: Syntax;
+  sources: readonly { table: Table; plan?: Query }[];
+}
 
 const PICKS_AN_ARGUMENT = /^(min|max|greatest|least)$/;
 
@@ -13,11 +18,7 @@ export function choicesOf(node: SyntaxNode): SyntaxNode[] {
 }
 
 /** The types of the dump's columns that an expression may stand for. Names are followed through aliases and views. */
-export function operandTypes(
-  query: Pick<Plan, 'syntax' | 'sources'>,
-  catalog: Catalog,
-  operand: SyntaxNode,
-): BaseType[] {
+export function operandTypes(query: Query, catalog: Catalog, operand: SyntaxNode): BaseType[] {
   return typesOfNames(query, catalog, namesIn(operand));
 }
 
@@ -26,11 +27,7 @@ function namesIn(node: SyntaxNode): string[] {
   return choicesOf(node).flatMap(namesIn);
 }
 
-function typesOfNames(
-  { syntax, sources }: Pick<Plan, 'syntax' | 'sources'>,
-  catalog: Catalog,
-  given: Iterable<string>,
-): BaseType[] {
+function typesOfNames({ syntax, sources }: Query, catalog: Catalog, given: Iterable<string>): BaseType[] {
   const names = new Set(given);
   for (const name of names) {
     const aliased = syntax.nodes.filter((node) => node.alias?.toLowerCase() === name);

@@ -1,5 +1,6 @@
 import type { Job } from '../../base/job.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
+import type { TypeCategory } from '../../catalog/model.ts';
 import { storedColumn, type DuckDb, type StoredRows, type TypedColumn } from './duckdb.ts';
 import { convertersFrom } from './escapes.ts';
 import type { Plan } from './plan.ts';
@@ -12,6 +13,7 @@ import type { SyntaxNode } from './syntax.ts';
 export interface ResultColumn {
   name: string;
   typeName?: string;
+  category?: TypeCategory;
   /** Pads text to this many characters. */
   width?: number;
 }
@@ -33,7 +35,7 @@ export async function resultRelation(
   const escapes = await convertersFrom('cell', database, stored, texts, job);
   const values: Values[] = [];
   const columns = types.map((type, at): RelationColumn => {
-    const { name, typeName, width } = named[at]!;
+    const { name, typeName, category, width } = named[at]!;
     const padded = (value: string): string =>
       width === undefined ? value : `(${value} || repeat(' ', ${width} - length(${value})))`;
     const source = { column: storedColumn(at), type: type.sql };
@@ -44,7 +46,12 @@ export async function resultRelation(
     });
     const field = { ...source, of: (value: string) => spellField(padded(value), type, escapes[at]!) };
     const described = describeType(type);
-    return { name, ...described, typeName: typeName ?? described.typeName, field };
+    return {
+      name,
+      typeName: typeName ?? described.typeName,
+      category: category ?? described.category,
+      field,
+    };
   });
   return new Relation(database, stored, columns, (positions) =>
     Promise.resolve(positions.map((at) => values[at]!)),

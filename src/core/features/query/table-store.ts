@@ -1,6 +1,6 @@
 import type { Archive } from '../../archive/archive.ts';
 import { fromRaw, toRaw } from '../../base/bytes.ts';
-import type { Notice } from '../../base/errors.ts';
+import type { DumpError, Notice } from '../../base/errors.ts';
 import { throwIfCancelled, unlessCancelled, type Job } from '../../base/job.ts';
 import { Lock } from '../../base/lock.ts';
 import type { ByteStream } from '../../base/streams.ts';
@@ -8,6 +8,7 @@ import { catalogOf } from '../../catalog/catalog.ts';
 import type { Column, Table } from '../../catalog/model.ts';
 import { storedColumns } from '../../rows/columns.ts';
 import { joinLines, splitLines } from '../../rows/copy-text.ts';
+import { spoilsOneTable } from '../../rows/counts.ts';
 import { createFilter, type Condition, type RowFilter } from '../../rows/filter.ts';
 import { dataEntries, noRowsError, readRaw, statedColumns } from '../../rows/read.ts';
 import type { RawBatch } from '../../rows/row.ts';
@@ -44,8 +45,21 @@ function rowlessChildren({ table, withChildren }: TableRows): Table[] {
     : [];
 }
 
+/** So that a pipe will do. */
+export function inFileOrder<T extends TableRows>(archive: Archive, tables: readonly T[]): T[] {
+  const place = (rows: T): number => archive.entries.indexOf(dataEntries(archive, rows.table, rows)[0]!);
+  return tables.toSorted((a, b) => place(a) - place(b));
+}
+
 /** Picks the positions of the columns that are worth storing. */
 export type ColumnChoice = (columns: readonly Column[]) => number[];
+
+export interface ReadOptions {
+  /** The other columns are never available. */
+  choose?: ColumnChoice;
+  /** Keeps what can be read of a damaged table, and records the damage with the rows. */
+  salvage?: boolean;
+}
 
 /** The tables of a dump that have been read into a database. Each is read once. */
 export class TableStore {
@@ -56,8 +70,7 @@ export class TableStore {
     private readonly database: DuckDb,
   ) {}
 
-  /** After `choose`, the other columns of the table are never available. */
-  get(rows: TableRows, job: Job, choose?: ColumnChoice): Promise<StoredTable> {
+  async get(rows: TableRows, job: Job, options: ReadOptions = {}): Promise<StoredTable> {
     const key =
       dataEntries(this.archive, rows.table, rows)
         .map(({ id }) => id)
@@ -65,18 +78,19 @@ export class TableStore {
     const slot = this.slots.get(key) ?? { lock: new Lock() };
     this.slots.set(key, slot);
     // If the caller who is reading it stops, the next in line starts again.
-    return unlessCancelled(
-      slot.lock.run(async () => (slot.table ??= await this.read(rows, [], job, choose))),
+    const table = await unlessCancelled(
+      slot.lock.run(async () => (slot.table ??= await this.read(rows, job, options))),
       job,
     );
+    if (table.stored.damage && !options.salvage) throw table.stored.damage;
+    return table;
   }
 
   /** A new table, which the caller drops. With conditions, one more stored column has each row's number. */
   async read(
     rows: TableRows,
-    where: readonly Condition[],
     job: Job,
-    choose?: ColumnChoice,
+    { choose, salvage, where = [] }: ReadOptions & { where?: readonly Condition[] },
   ): Promise<StoredTable> {
     throwIfCancelled(job);
     const { archive, database } = this;
@@ -86,7 +100,21 @@ export class TableStore {
 
     const onProgress: Job['onProgress'] = (progress) =>
       job.onProgress?.({ ...progress, task: `Reading ${name}` });
-    const batches = readRaw(archive, table, { withChildren, signal: job.signal, onProgress });
+    let damage: DumpError | undefined;
+    async function* readable(): AsyncGenerator<RawBatch> {
+      try {
+        yield* readRaw(archive, table, {
+          withChildren,
+          signal: job.signal,
+          onProgress,
+          skipsBadRows: salvage,
+        });
+      } catch (error) {
+        if (!salvage || !spoilsOneTable(error)) throw error;
+        damage = error;
+      }
+    }
+    const batches = readable();
     try {
       const first = await batches.next();
       const columns = first.done ? (statedColumns(table, rows) ?? storedColumns(table)) : first.value.columns;
@@ -100,7 +128,13 @@ export class TableStore {
       }
       const stored = await database.load(bytes(), columns.length + (filter ? 1 : 0), job, choose?.(columns));
       const notices = noticesOf(rows, columns, undecoded);
-      return new StoredTable(database, name, declaredColumns(archive, table, columns), stored, notices);
+      return new StoredTable(
+        database,
+        name,
+        declaredColumns(archive, table, columns),
+        { ...stored, damage },
+        notices,
+      );
     } finally {
       await batches.return(undefined);
     }
