@@ -27,8 +27,14 @@ export async function withDump<T>(
     const result = await use(dump);
     const [damage] = result === 0 ? await dump.checkWrappers(NEAR_THE_END, console.job) : [];
     if (damage?.code === 'checksum') throw damage;
+    if ((await dump.freshness.state()) === 'changed')
+      console.warn(
+        'The dump was moved or replaced meanwhile. This is about the one that was there at the start.',
+      );
     return result;
   } finally {
+    if ((await dump.freshness.state()) === 'growing')
+      console.warn('The dump is still being written. This is about the part that was there at the start.');
     // A plain dump finds its notices as it is read.
     for (const notice of [...dump.notices, ...dump.archive.notices]) console.warn(notice.message);
     await dump.close();

@@ -1,4 +1,6 @@
+import { basename } from 'node:path';
 import { DumpError } from '../core/base/errors.ts';
+import { changedOnDisk } from '../core/io/source.ts';
 import { clearCache } from '../node/index-cache.ts';
 import { dumpPathOf, openPath } from '../node/open.ts';
 import type { TrustedCalls } from '../protocol/api.ts';
@@ -32,6 +34,7 @@ export class Engine {
     this.peer = new Peer(send, {
       ...(Object.fromEntries(trusted) as Handlers<TrustedCalls>),
       open: (request, job) => this.scheduler.background(job, () => this.open(request, job)),
+      state: async () => (await this.session?.dump.freshness?.state(true)) ?? 'unchanged',
       relay: ({ method, params, background = false }, job) =>
         this.run(handlerNamed<AnyHandler>(CALLS, method), params, job, background),
       'output.toFile': (order, job) => this.run(outputToFile, order, job, true),
@@ -70,15 +73,23 @@ export class Engine {
   ): Promise<Result> {
     const { session } = this;
     if (!session) throw new DumpError('usage', 'No dump is open.');
-    const work = async (): Promise<Result> => handler(session, params, job);
+    const work = async (): Promise<Result> => {
+      // An answer may come from memory, without a read that would notice.
+      if ((await session.dump.freshness?.state()) === 'changed') throw changedOnDisk(basename(session.path));
+      return handler(session, params, job);
+    };
     const problems = session.archive.problems.length;
     try {
       return await (background ? this.scheduler.background(job, work) : this.scheduler.foreground(job, work));
     } catch (error) {
       session.noteDamage(error);
+      if (error instanceof DumpError && error.details.changed) this.peer.emit('stale', null);
       throw error;
     } finally {
-      if (session.archive.problems.length > problems) session.changed();
+      if (session.archive.problems.length > problems) {
+        session.changed();
+        void session.checkGrowth();
+      }
     }
   }
 

@@ -16,6 +16,7 @@ export class Session {
   readonly sources = new Set<string>();
   readonly memo = new Memo();
   revision = 0;
+  isBeingWritten = false;
 
   private readonly closing = new AbortController();
   private readonly disposers: (() => void | Promise<void>)[] = [];
@@ -58,6 +59,16 @@ export class Session {
   noteDamage(error: unknown): void {
     if (!isDamage(error) || !error.details.entry || this.damage.has(error.details.entry.id)) return;
     this.damage.set(error.details.entry.id, error);
+    if (this.damage.size === 1) void this.checkGrowth();
+    this.changed();
+  }
+
+  /** Call it when damage has been met: a dump that is still being written looks cut short. */
+  async checkGrowth(): Promise<void> {
+    if (this.isBeingWritten || this.problems.length === 0) return;
+    const asking = this.dump.freshness?.isBeingWritten({ signal: this.signal });
+    if (!(await asking?.catch(() => false))) return;
+    this.isBeingWritten = true;
     this.changed();
   }
 

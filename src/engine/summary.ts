@@ -7,7 +7,15 @@ import { LARGE_OBJECT_TYPES } from './tree/targets.ts';
 
 const MAX_PROBLEMS = 100;
 
-export function summarize({ dump, archive, path, options, problems, revision }: Session): DumpSummary {
+export function summarize({
+  dump,
+  archive,
+  path,
+  options,
+  problems,
+  revision,
+  isBeingWritten,
+}: Session): DumpSummary {
   const { format, compression, database, created, serverVersion } = archive.header;
   return {
     fileName: basename(path),
@@ -26,6 +34,8 @@ export function summarize({ dump, archive, path, options, problems, revision }: 
     notices: [...dump.notices, ...archive.notices],
     problems: problems.slice(0, MAX_PROBLEMS).map(toFailure),
     problemCount: problems.length,
+    isBeingWritten,
+    version: dump.freshness?.version,
     revision,
   };
 }

@@ -45,7 +45,10 @@ export class DumpDocument implements vscode.CustomDocument {
     this.file = new DumpFile(uri);
     this.choicesKey = `choices.1:${uri.toString()}`;
     this.state = { status: 'opening', fileName: this.file.name };
-    this.watcher = this.file.watch((inside) => void this.reloadIfChanged(inside));
+    this.watcher = this.file.watch({
+      onWriting: () => this.summary?.problemCount && this.inBackground('dump.check'),
+      onSettled: (inside) => void this.reloadIfChanged(inside),
+    });
     void this.open();
   }
 
@@ -68,9 +71,12 @@ export class DumpDocument implements vscode.CustomDocument {
     await this.open();
   }
 
-  async reloadIfChanged(certain = false): Promise<void> {
-    const same = (await this.file.fingerprint()) === (await this.fingerprint);
-    if (certain || !same) await this.open('changed on disk');
+  /** Gives whether it did. */
+  async reloadIfChanged(certain = false): Promise<boolean> {
+    const { session } = this;
+    if (!certain && !(await this.hasChanged())) return false;
+    if (session === this.session) await this.open('changed on disk');
+    return true;
   }
 
   stopOpening(): void {
@@ -92,6 +98,18 @@ export class DumpDocument implements vscode.CustomDocument {
       this.process?.stop();
       return this.file.removeCopies();
     });
+  }
+
+  /** Size and time miss a file that was replaced by its like, and the files of a directory. The engine sees those. */
+  private async hasChanged(): Promise<boolean> {
+    if ((await this.file.fingerprint()) !== (await this.fingerprint)) return true;
+    const state = this.summary && (await this.engine.call('state', null).catch(() => undefined));
+    return state === 'changed' || state === 'growing';
+  }
+
+  private inBackground(method: 'dump.check' | 'dump.prepare'): void {
+    // What they find comes back as a change, and a view reports any failure to read.
+    this.process?.peer.call('relay', { method, params: null, background: true }).catch(() => undefined);
   }
 
   private async open(cause = 'was opened again'): Promise<void> {
@@ -117,15 +135,15 @@ export class DumpDocument implements vscode.CustomDocument {
         update({
           status: 'open',
           session,
-          fingerprint: JSON.stringify([fingerprint, request.member]),
+          fingerprint: JSON.stringify([fingerprint, summary.version, request.member]),
           summary: { ...summary, fileName },
         });
       show(await process.peer.call('open', request, { onProgress }));
       process.peer.on('changed', show);
       process.onCrash = (error) => this.recover(error);
-      // What they find comes back as a change, and a view reports any failure to read.
-      for (const method of ['dump.check', 'dump.prepare'] as const)
-        process.peer.call('relay', { method, params: null, background: true }).catch(() => undefined);
+      process.peer.on('stale', () => void this.reloadIfChanged());
+      this.inBackground('dump.check');
+      this.inBackground('dump.prepare');
     } catch (error) {
       if (this.process === process) this.fail(error);
     }

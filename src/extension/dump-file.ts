@@ -48,7 +48,13 @@ export class DumpFile {
   }
 
   /** `inside` says that a file of a directory dump changed, which the fingerprint does not show. */
-  watch(onChange: (inside: boolean) => void): vscode.Disposable {
+  watch({
+    onWriting,
+    onSettled,
+  }: {
+    onWriting: () => unknown;
+    onSettled: (inside: boolean) => void;
+  }): vscode.Disposable {
     const isDirectory = this.root !== this.uri;
     const watcher = vscode.workspace.createFileSystemWatcher(
       new vscode.RelativePattern(vscode.Uri.joinPath(this.uri, '..'), '*'),
@@ -57,8 +63,12 @@ export class DumpFile {
     const changed = ({ path }: vscode.Uri): void => {
       const concerns = isDirectory ? /\.(dat|toc)(\.\w+)?$/.test(path) : posix.basename(path) === this.name;
       if (!concerns) return;
+      if (!timer) onWriting();
       clearTimeout(timer);
-      timer = setTimeout(() => onChange(isDirectory), SETTLE_MS);
+      timer = setTimeout(() => {
+        timer = undefined;
+        onSettled(isDirectory);
+      }, SETTLE_MS);
     };
     watcher.onDidChange(changed);
     watcher.onDidCreate(changed);

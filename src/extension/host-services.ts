@@ -43,6 +43,11 @@ export function hostServices(workbench: Workbench, editor: DumpEditor): Handlers
       vscode.commands.executeCommand<void>('workbench.action.openSettings', 'dumpscope.query'),
     goToObject: () => goToObject(workbench, here).catch(showError),
     reopen: ({ member }) => document.reopen({ member }),
+    async reopenIfChanged(place) {
+      const reopened = await document.reloadIfChanged();
+      if (reopened && document.state.status !== 'failed') editor.show('navigate', place);
+      return reopened;
+    },
     reopenWithEncoding: () => reopenWithEncoding(workbench, here).catch(showError),
     compareWith: () => compareWith(workbench, editor).catch(showError),
     showDefinitionDiff: (request) => showDefinitionDiff(workbench, editor, request).catch(showError),

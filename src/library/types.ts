@@ -194,7 +194,7 @@ export interface LargeObject {
 }
 
 export interface Verification {
-  verdict: 'sound' | 'damaged';
+  verdict: 'sound' | 'damaged' | 'unfinished';
   /** What the verdict is worth, in a sentence or two. */
   summary: string;
   /** Whether checksums cover all the data, so that a changed value would have shown. */

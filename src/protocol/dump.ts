@@ -24,6 +24,10 @@ export interface DumpSummary {
   /** The first of the damage met so far. */
   problems: Failure[];
   problemCount: number;
+  /** The file is growing, so `problems` are only where it ends for now. */
+  isBeingWritten: boolean;
+  /** Differs for each content of the file. */
+  version?: string;
   /** Goes up when entries, sizes or damage have been found. */
   revision: number;
 }

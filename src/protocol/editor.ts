@@ -76,6 +76,8 @@ export interface HostCalls {
   goToObject: Call<null, void>;
   /** Without a member, a wrapper that holds several dumps asks again. */
   reopen: Call<{ member?: string }, void>;
+  /** If the dump has changed on disk, opens it again and goes to this place. Gives whether it did. */
+  reopenIfChanged: Call<Place, boolean>;
   reopenWithEncoding: Call<null, void>;
   /** Asks for the dump to compare this one with. */
   compareWith: Call<null, void>;

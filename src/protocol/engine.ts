@@ -28,6 +28,8 @@ export interface FileOrder extends OutputOrder {
 
 interface EngineCalls extends TrustedCalls {
   open: Call<OpenRequest, DumpSummary>;
+  /** Looks at every file of the dump. */
+  state: Call<null, 'unchanged' | 'growing' | 'changed'>;
   relay: Call<Relayed, unknown, unknown>;
   'output.toFile': Call<FileOrder, { bytes: number }>;
   /** Null if there are more than `limit` bytes. */
@@ -39,6 +41,8 @@ export interface EngineSide {
   calls: EngineCalls;
   events: {
     changed: DumpSummary;
+    /** A call has found that a file changed on disk. */
+    stale: null;
     /** The path that a file will have until it is complete. */
     draft: string;
   };

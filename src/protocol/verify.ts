@@ -13,6 +13,8 @@ export interface EntryVerdict extends EntryLabel {
 
 export interface FileVerdict {
   sound: boolean;
+  /** It is not sound yet, as more is being added. */
+  isBeingWritten: boolean;
   summary: string;
   checksummed: boolean;
   /** The damage that belongs to no table. */
@@ -24,6 +26,8 @@ export interface FileVerdict {
 /** The args of the Verify view. Without them it waits to be asked, as after a window reload. */
 export interface VerifyArgs {
   start: true;
+  /** The dump was opened again for this run. One that is still growing would be opened again without end. */
+  isFresh?: true;
 }
 
 /** The chunk size that the editor offers. */

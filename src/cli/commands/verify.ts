@@ -6,10 +6,12 @@ import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS, JSON_OPTION, withDump } from '../common-options.ts';
 import { alignColumns, problemJson, toJson } from '../text.ts';
 
+const VERDICTS = { sound: 'Sound', damaged: 'Damaged', unfinished: 'Still being written' };
+
 export const command = defineCommand({
   arguments: ['FILE'],
   description:
-    'Reads all of the dump, and gives a verdict for it and for each table.\nExit status: 0 sound, 1 damaged, 2 unreadable.',
+    'Reads all of the dump, and gives a verdict for it and for each table.\nExit status: 0 sound, 1 damaged or still being written, 2 unreadable.',
   options: {
     quiet: { short: 'q', help: 'Say nothing if the dump is sound' },
     ...DUMP_OPTIONS,
@@ -57,9 +59,9 @@ function asText({ verdict, summary, problems, notes, tables, largeObjects }: Ver
     ...largeObjects.map(({ status, rows, name }) => [status, formatCount(rows), `large objects ${name}`]),
   ];
   const lines = [
-    ...problems.map((problem) => `Damage: ${problem.describe()}`),
+    ...problems.map((problem) => `${verdict === 'unfinished' ? 'So far' : 'Damage'}: ${problem.describe()}`),
     ...notes.map(({ message }) => `Note: ${message}`),
-    `${verdict === 'sound' ? 'Sound' : 'Damaged'}. ${summary}`,
+    `${VERDICTS[verdict]}. ${summary}`,
   ];
   const table = rows.length > 0 ? `${alignColumns([['Status', 'Rows', 'Table'], ...rows], [1])}\n` : '';
   return table + lines.map((line) => `${printable(line)}\n`).join('');

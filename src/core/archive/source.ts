@@ -1,3 +1,4 @@
+import { DumpError } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
 import type { ByteStream } from '../base/streams.ts';
 import type { DecoderFactory } from '../codec/decoder.ts';
@@ -66,7 +67,13 @@ export async function openSource(
   const { createDecoder, spool } = host;
   const store = await input.indexStore(source);
   const context: ArchiveContext = { createDecoder, spool, store, encoding: source.encoding, revisits };
-  const dump = await openDump(content, context, source, job);
+  const dump = await openDump(content, context, source, job).catch(async (error: unknown) => {
+    const isShort = content.size === 0 || (error instanceof DumpError && error.code === 'truncated');
+    if (!isShort || !(await input.isBeingWritten(job))) throw error;
+    throw new DumpError('io', 'The dump is still being written, and too little of it is there yet.', {
+      hint: 'Try again in a moment.',
+    });
+  });
   // Another thread would have to decode a wrapper, or index plain SQL, all over again.
   if (version !== undefined && dump.wrappers.length === 0 && dump.archive.header.format !== 'plain')
     context.threads = (archive) => host.threads(archive, source, version);

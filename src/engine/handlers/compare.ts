@@ -1,14 +1,18 @@
 import { formatLocalTime } from '../../core/archive/describe.ts';
 import { DumpError } from '../../core/base/errors.ts';
+import type { Job } from '../../core/base/job.ts';
 import { both, type DataDifference } from '../../core/features/diff/model.ts';
 import { changeScript } from '../../core/features/diff/script.ts';
 import { ignoredText, subjectName, totalsOf } from '../../core/features/diff/summary.ts';
+import { changedOnDisk } from '../../core/io/source.ts';
 import { dumpPathOf, openPath } from '../../node/open.ts';
 import type {
+  Age,
   CompareCalls,
   CompareOutputs,
   DataLine,
   DumpFacts,
+  Pairing,
   TrustedCompareCalls,
 } from '../../protocol/compare.ts';
 import { inBatches } from '../batches.ts';
@@ -32,26 +36,52 @@ function lineOf(rows: DataDifference, run: number, index: number): DataLine {
   return { ...line, status: rows.status, added, removed, changed, key, note: ignoredText(rows) };
 }
 
+async function pair(
+  session: Session,
+  { path, fileName, member }: { path: string; fileName: string; member?: string },
+  ownIsIfUndated: Age,
+  job: Job,
+): Promise<Pairing> {
+  const { cache, cacheDirectory } = session.options;
+  const options = { member, cache, cacheDirectory, revisits: true };
+  const other = new Session(await openPath(path, options, job), dumpPathOf(path), options, () => undefined);
+  const [ownDate, otherDate] = [session, other].map(
+    ({ archive: { header } }) => header.created && formatLocalTime(header.created),
+  );
+  const isDated = ownDate && otherDate && ownDate !== otherDate;
+  const ownIs = !isDated ? ownIsIfUndated : ownDate > otherDate ? 'new' : 'old';
+  const pairing: Pairing = {
+    id: newId(),
+    own: factsOf(session),
+    other: { ...factsOf(other), fileName },
+    ownIs,
+  };
+  const slot = partnerSlot(session);
+  const earlier = slot.partner;
+  slot.partner = new Partner(pairing, session, other);
+  session.sources.add(other.path);
+  await earlier?.close();
+  return pairing;
+}
+
+async function isStale({ other }: Partner): Promise<boolean> {
+  return ((await other.dump.freshness?.state(true)) ?? 'unchanged') !== 'unchanged';
+}
+
+/** No editor watches the other dump, so each request looks at it. */
+async function freshPartner(session: Session, pairing?: number): Promise<Partner> {
+  const partner = partnerOf(session, pairing);
+  if (await isStale(partner)) throw changedOnDisk(partner.pairing.other.fileName);
+  return partner;
+}
+
 export const trustedCompareCalls: CallHandlers<TrustedCompareCalls> = {
-  async 'compare.open'(session, { path, fileName, member, modified }, job) {
-    const { cache, cacheDirectory } = session.options;
-    const options = { member, cache, cacheDirectory, revisits: true };
-    const other = new Session(await openPath(path, options, job), dumpPathOf(path), options, () => undefined);
-    const [ownDate, otherDate] = [session, other].map(
-      ({ archive: { header } }) => header.created && formatLocalTime(header.created),
-    );
-    const ownIsNewer =
-      ownDate && otherDate && ownDate !== otherDate ? ownDate > otherDate : modified.own > modified.other;
-    const facts = { own: factsOf(session), other: { ...factsOf(other), fileName } };
-    const slot = partnerSlot(session);
-    const earlier = slot.partner;
-    slot.partner = new Partner({ id: newId(), ...facts, ownIs: ownIsNewer ? 'new' : 'old' }, session, other);
-    session.sources.add(other.path);
-    await earlier?.close();
+  async 'compare.open'(session, { modified, ...other }, job) {
+    await pair(session, other, modified.own > modified.other ? 'new' : 'old', job);
   },
 
   async 'compare.definitions'(session, request, job) {
-    const partner = partnerOf(session, request.pairing);
+    const partner = await freshPartner(session, request.pairing);
     const change = (await partner.compareSchemas(request, job)).schema[request.index];
     if (!change) throw new DumpError('not-found', 'There is no such change.');
     const { own, other } = partner.pairing;
@@ -61,16 +91,23 @@ export const trustedCompareCalls: CallHandlers<TrustedCompareCalls> = {
 };
 
 export const compareCalls: CallHandlers<CompareCalls> = {
-  'compare.pairing': (session) => partnerSlot(session).partner?.pairing ?? null,
+  async 'compare.pairing'(session, _, job) {
+    const { partner } = partnerSlot(session);
+    if (!partner || !(await isStale(partner))) return partner?.pairing ?? null;
+    const { other, pairing } = partner;
+    return pair(session, { ...pairing.other, path: other.path }, pairing.ownIs, job);
+  },
 
   async 'compare.schema'(session, request, job) {
-    const { schema, notices } = await partnerOf(session, request.pairing).compareSchemas(request, job);
+    const partner = await freshPartner(session, request.pairing);
+    const { schema, notices } = await partner.compareSchemas(request, job);
     return { changes: schema.map((change) => ({ ...change, sql: undefined })), notices };
   },
 
   'compare.data': (session, request, job) =>
     inBatches(job.onPart, async (report) => {
-      const { id, comparison } = await partnerOf(session, request.pairing).compareData(
+      const partner = await freshPartner(session, request.pairing);
+      const { id, comparison } = await partner.compareData(
         request,
         (run, index) => report(lineOf(run.found[index]!, run.id, index)),
         job,
@@ -80,9 +117,9 @@ export const compareCalls: CallHandlers<CompareCalls> = {
 };
 
 export const compareOutputs: OutputHandlers<CompareOutputs> = {
-  'compare.sql'(session, { run }, job) {
-    const { archives, comparison, database } = partnerOf(session).runNamed(run);
+  async *'compare.sql'(session, { run }, job) {
+    const { archives, comparison, database } = (await freshPartner(session)).runNamed(run);
     if (!comparison) throw new DumpError('usage', 'The comparison has not finished.');
-    return changeScript(archives, comparison, { database }, job);
+    yield* changeScript(archives, comparison, { database }, job);
   },
 };

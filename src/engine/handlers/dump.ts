@@ -16,6 +16,7 @@ export const dumpCalls: CallHandlers<DumpCalls> = {
     const problems = (await session.archive.quickCheck?.(job)) ?? [];
     session.fileDamage.splice(0, Infinity, ...problems.filter(({ details }) => !details.entry));
     for (const problem of problems) session.noteDamage(problem);
+    void session.checkGrowth();
     session.changed();
   },
 

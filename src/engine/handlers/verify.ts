@@ -25,9 +25,11 @@ export const verifyCalls: CallHandlers<VerifyCalls> = {
       Infinity,
       ...ofFile.filter((problem) => !session.archive.problems.includes(problem)),
     );
+    session.isBeingWritten = verdict === 'unfinished';
     session.changed();
     return {
       sound: verdict === 'sound',
+      isBeingWritten: verdict === 'unfinished',
       summary,
       checksummed,
       problems: ofFile.slice(0, MAX_PROBLEMS).map(toFailure),

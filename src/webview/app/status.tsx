@@ -11,7 +11,7 @@ import { host } from './host.ts';
 
 /** What was odd about the file, and the damage met so far. */
 export function Notices(): JSX.Element {
-  const { notices, problems, problemCount } = useDump();
+  const { notices, problems, problemCount, isBeingWritten } = useDump();
   const [dismissed, setDismissed] = useState<string[]>([]);
   const [showAll, setShowAll] = useState(false);
   const dismiss = (key: string): JSX.Element => (
@@ -21,7 +21,13 @@ export function Notices(): JSX.Element {
   const damageKey = `damage ${problemCount}`;
   return (
     <div class="notices">
-      {problems.length > 0 && !dismissed.includes(damageKey) && (
+      {isBeingWritten && (
+        <Banner>
+          <strong>Still being written. </strong>
+          This shows what was there when the dump was opened, and is read again when the writing stops.
+        </Banner>
+      )}
+      {!isBeingWritten && problems.length > 0 && !dismissed.includes(damageKey) && (
         <Banner level="warning" actions={dismiss(damageKey)}>
           <strong>This dump is damaged. </strong>
           {problems.slice(0, showAll ? undefined : 1).map((problem, at) => (

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import '../../../media/styles/compare.css';
 import { printable } from '../../core/base/printable.ts';
 import { dumpStem } from '../../core/base/safe-name.ts';
@@ -16,8 +16,17 @@ const chooseOther = (): void => void host.call('compareWith', null);
 
 export function CompareView({ args, active }: ViewProps): JSX.Element | null {
   const pairing = useCall('compare.pairing', null, { refresh: args });
+  const { retry } = pairing;
+  // The other dump may have been replaced while the user was elsewhere, which gives a new pairing.
+  useEffect(() => {
+    if (!active) return;
+    if (pairing.value) retry();
+    window.addEventListener('focus', retry);
+    return () => window.removeEventListener('focus', retry);
+  }, [active]);
   if (pairing.error) return <ErrorBanner error={pairing.error} onRetry={pairing.retry} />;
-  if (pairing.value) return <Paired key={pairing.value.id} pairing={pairing.value} active={active} />;
+  if (pairing.value)
+    return <Paired key={pairing.value.id} pairing={pairing.value} active={active} onRetry={retry} />;
   if (pairing.value === undefined) return null;
   const choose = (
     <Button kind="primary" onClick={chooseOther}>
@@ -31,7 +40,15 @@ export function CompareView({ args, active }: ViewProps): JSX.Element | null {
   );
 }
 
-function Paired({ pairing, active }: { pairing: Pairing; active: boolean }): JSX.Element {
+function Paired({
+  pairing,
+  active,
+  onRetry,
+}: {
+  pairing: Pairing;
+  active: boolean;
+  onRetry: () => void;
+}): JSX.Element {
   const [ownIs, setOwnIs] = useState(pairing.ownIs);
   const [database, setDatabase] = useState<string>();
   const facts = (age: Age): DumpFacts => (age === ownIs ? pairing.own : pairing.other);
@@ -41,6 +58,7 @@ function Paired({ pairing, active }: { pairing: Pairing; active: boolean }): JSX
       active={active}
       stem={`${dumpStem(facts('old').fileName)}-to-${dumpStem(facts('new').fileName)}`}
       onDatabase={setDatabase}
+      onRetry={onRetry}
       tools={<Button onClick={chooseOther}>Compare With…</Button>}
     >
       <div class="compare-pair">

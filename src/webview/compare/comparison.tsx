@@ -21,6 +21,8 @@ interface ComparisonProps {
   /** For the name of the script. */
   stem: string;
   onDatabase: (database: string) => void;
+  /** Called as the comparison is run again. */
+  onRetry: () => void;
   tools: ComponentChildren;
   /** Names the two dumps. */
   children: ComponentChildren;
@@ -34,6 +36,7 @@ export function Comparison({
   active,
   stem,
   onDatabase,
+  onRetry,
   tools,
   children,
 }: ComparisonProps): JSX.Element {
@@ -64,7 +67,10 @@ export function Comparison({
   const error = schema.error ?? data.error;
   const databases = error instanceof DumpError ? error.details.candidates : undefined;
   const shown = lines.find((line) => nameOf(line) === chosen) ?? lines.find(changedRows) ?? lines[0];
-  const again = (): void => setAttempt(attempt + 1);
+  const again = (): void => {
+    onRetry();
+    setAttempt(attempt + 1);
+  };
   const stop = (): void => [schema, data].forEach((call) => call.stop());
 
   /** A script changes one database. */

@@ -18,15 +18,23 @@ export function VerifyView({ entry, args }: ViewProps<VerifyArgs>): JSX.Element 
   const { replace } = useNavigation();
   const [soFar, setSoFar] = useState<EntryVerdict[]>([]);
   const job = useJob('verify.run', { onPart: (part) => setSoFar((before) => [...before, ...part]) });
-  const start = (): void => {
+  const run = (): void => {
     setSoFar([]);
     job.start(null);
+  };
+  const start = (): void => {
+    const place = {
+      view: 'verify',
+      entry,
+      args: { start: true, isFresh: true } satisfies VerifyArgs,
+    } as const;
+    void host.call('reopenIfChanged', place).then((reopened) => reopened || run());
   };
   useEffect(() => {
     if (!args?.start) return;
     // Going back to this place, or reloading the window, must not read terabytes again.
     replace({ view: 'verify', entry });
-    if (job.status !== 'running') start();
+    if (job.status !== 'running') (args.isFresh ? run : start)();
   }, [args]);
 
   if (job.status === 'idle') {
@@ -69,15 +77,20 @@ export function VerifyView({ entry, args }: ViewProps<VerifyArgs>): JSX.Element 
 }
 
 function Verdict({ verdict, onAgain }: { verdict: FileVerdict; onAgain: () => void }): JSX.Element {
-  const { sound, checksummed, summary, problems, notes, entries } = verdict;
+  const { sound, isBeingWritten, checksummed, summary, problems, notes, entries } = verdict;
   const salvage = entries.some(({ status }) => status !== 'whole');
+  const { kind, icon, title } = isBeingWritten
+    ? { kind: 'unfinished', icon: 'watch', title: 'Still being written' }
+    : sound
+      ? { kind: 'sound', icon: checksummed ? 'verified-filled' : 'pass', title: 'Sound' }
+      : { kind: 'damaged', icon: 'error', title: 'Damaged' };
   return (
-    <section class={`verdict ${sound ? 'sound' : 'damaged'}`} aria-label="Verdict">
-      <Icon name={!sound ? 'error' : checksummed ? 'verified-filled' : 'pass'} />
+    <section class={`verdict ${kind}`} aria-label="Verdict">
+      <Icon name={icon} />
       <div class="verdict-text" role="status">
-        <h2>{sound ? 'Sound' : 'Damaged'}</h2>
+        <h2>{title}</h2>
         <p>{summary}</p>
-        {problems.map((problem) => (
+        {(isBeingWritten ? [] : problems).map((problem) => (
           <p>{printable(describeError(fromFailure(problem)))}</p>
         ))}
         {notes.map(({ message }) => (
@@ -85,12 +98,14 @@ function Verdict({ verdict, onAgain }: { verdict: FileVerdict; onAgain: () => vo
         ))}
       </div>
       <div class="verdict-actions">
-        {!sound && (
+        {kind === 'damaged' && (
           <Button kind="primary" onClick={() => void host.call('repair', { salvage })}>
             {salvage ? 'Salvage…' : 'Repair…'}
           </Button>
         )}
-        <Button onClick={onAgain}>Verify Again</Button>
+        <Button kind={isBeingWritten ? 'primary' : undefined} onClick={onAgain}>
+          Verify Again
+        </Button>
       </div>
     </section>
   );

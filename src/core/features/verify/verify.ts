@@ -24,7 +24,8 @@ export interface DataVerdict extends DataCheck {
 }
 
 export interface Verification {
-  verdict: 'sound' | 'damaged';
+  /** `unfinished`: it ends too soon, and is still being written. */
+  verdict: 'sound' | 'damaged' | 'unfinished';
   /** What the verdict is worth, in a sentence or two. */
   summary: string;
   /** Whether checksums cover all the data, so that a changed value would have shown. */
@@ -96,6 +97,13 @@ export async function verifyDump(
     tables,
     largeObjects,
   };
+  const codes = new Set(problems.map(({ code }) => code));
+  const endsTooSoon = (codes.has('truncated') || codes.has('missing-data')) && !codes.has('checksum');
+  if (endsTooSoon && (await dump.freshness?.isBeingWritten(job))) {
+    const whole = tables.filter(({ status }) => status === 'whole').length;
+    const summary = `${whole} of ${plural(tables.length, 'table')} can be read in full so far. Verify again when it is complete.`;
+    return { verdict: 'unfinished', summary, ...result };
+  }
   return { verdict: problems.length > 0 ? 'damaged' : 'sound', summary: summaryOf(result), ...result };
 }
 
