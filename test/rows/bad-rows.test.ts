@@ -62,7 +62,7 @@ describe.each([
 
   test('in sql and repair', async () => {
     const [script, repaired] = [
-      await cli('sql', path, '--salvage', '-O'),
+      await cli('sql', path, '--salvage'),
       await cli('repair', path, '-f', `${path}.new`, '--salvage'),
     ];
     expect(script.stderr + repaired.stdout + repaired.stderr).toMatch(/Row 3 [^]*Row 3 /);

@@ -19,7 +19,7 @@ import {
   undoTerminal,
   wentThroughTerminal,
 } from './wrappers/mangled.ts';
-import { LOCAL_HEADER } from './wrappers/zip-folder.ts';
+import { firstMemberAt } from './wrappers/zip-folder.ts';
 
 export type { Dump, DumpChoice, Wrapper } from './dump.ts';
 
@@ -83,7 +83,7 @@ class Opener {
     if (codec === 'gzip' || codec === 'lz4' || codec === 'zstd')
       return this.open(layers.decompress(source, codec));
     if (isTarHeader(head)) return this.openTar(source, head);
-    if (startsWith(head, LOCAL_HEADER))
+    if (firstMemberAt(head) !== undefined)
       return this.openMember(await layers.openZip(source, this.job), 'random');
     if (/^(\xef\xbb\xbf|\xff\xfe|\xfe\xff)PGDMP/.test(toRaw(head, 0, 16).replaceAll('\0', '')))
       throw (await foreign()).ruinedByPowerShell();

@@ -1,3 +1,4 @@
+import { escapeInvalidBytes, UTF8 } from '../base/encoding.ts';
 import type { Job } from '../base/job.ts';
 import type { ByteSource } from './source.ts';
 
@@ -46,4 +47,9 @@ export function subfolder(folder: Folder, path: string): Folder {
     },
     close: () => Promise.resolve(),
   };
+}
+
+/** A zip or tar does not say which code page a name is in. Bytes that are not UTF-8 are escaped, so names stay apart. */
+export function memberName(bytes: Uint8Array): string {
+  return escapeInvalidBytes(UTF8.decodeExactly(bytes));
 }

@@ -1,8 +1,8 @@
-import { fromUtf8, KiB, MiB, startsWith, toRaw } from '../base/bytes.ts';
+import { KiB, MiB, startsWith, toRaw } from '../base/bytes.ts';
 import { DumpError, isDamage } from '../base/errors.ts';
 import { yieldToForeground, type Job } from '../base/job.ts';
 import { Lock } from '../base/lock.ts';
-import type { Folder, Member } from './folder.ts';
+import { memberName, type Folder, type Member } from './folder.ts';
 import { Scanner } from './scanner.ts';
 import { readAt, sliceSource, type ByteSource } from './source.ts';
 
@@ -27,7 +27,7 @@ function numberField(block: Uint8Array, start: number, end: number): number {
 }
 
 function textField(block: Uint8Array, start: number, end: number): string {
-  return fromUtf8(block, start, end).split('\0', 1)[0]!;
+  return memberName(block.subarray(start, end)).split('\0', 1)[0]!;
 }
 
 function nameOf(header: Uint8Array): string {
@@ -124,7 +124,7 @@ export class TarFolder implements Folder {
   }
 
   private async readExtended(type: 'L' | 'x', start: number, size: number): Promise<typeof this.extended> {
-    const text = fromUtf8(await readAt(this.source, start, Math.min(size, MAX_EXTENDED_HEADER)));
+    const text = memberName(await readAt(this.source, start, Math.min(size, MAX_EXTENDED_HEADER)));
     if (type === 'L') return { name: text.split('\0', 1)[0] };
     const paxSize = /^\d+ size=(\d+)$/m.exec(text)?.[1];
     return { name: /^\d+ path=(.*)$/m.exec(text)?.[1], size: paxSize ? Number(paxSize) : undefined };

@@ -7,6 +7,7 @@ import { DumpError } from '../base/errors.ts';
 import { throwIfCancelled, type Job } from '../base/job.ts';
 import { quoteName } from '../base/quoting.ts';
 import type { ByteStream } from '../base/streams.ts';
+import { afterCut } from './after-cut.ts';
 import { oneLine } from './comments.ts';
 import { DataWriter } from './data.ts';
 import { inFileOrder, type PlainChoice } from './file-order.ts';
@@ -15,6 +16,7 @@ import { DataProgress } from './progress.ts';
 import { DATA, NAME_FLAGS, select, Selector, type Choice } from './selection.ts';
 import { Session } from './session.ts';
 import { connectCommand } from './statements.ts';
+import { salvagedData, salvageOptions } from './table-data.ts';
 import { asUtf8 } from './utf8.ts';
 
 type Option = keyof ScriptOptions;
@@ -77,10 +79,28 @@ async function isWholeFile(archive: PlainArchive, options: ScriptOptions, job: J
     if (archive.source.access === 'once') return false;
     await archive.load(job);
     const hasMessages = archive.notices.some(({ code }) => code === 'messages');
-    if (options.salvage && (archive.problems.length > 0 || hasMessages)) return false;
+    if (options.salvage && (archive.problems.length > 0 || hasMessages || (await hasBadRows(archive, job))))
+      return false;
     if (options.utf8 && archive.entries.some(({ encoding }) => encoding !== UTF8)) return false;
   }
   return !archive.recoded;
+}
+
+async function hasBadRows(archive: PlainArchive, job: Job): Promise<boolean> {
+  let found = false;
+  for (const entry of archive.entries) {
+    if (entry.type !== 'TABLE DATA' || entry.failure) continue;
+    const data = (await archive.data(entry)).bytes(job);
+    for await (const piece of salvagedData(
+      entry,
+      data,
+      () => (found = true),
+      salvageOptions(archive, entry, job),
+    ))
+      void piece;
+    if (found) break;
+  }
+  return found;
 }
 
 async function* chooseOnTheWay(
@@ -100,6 +120,8 @@ class PlainWriter {
   private readonly progress: DataProgress;
   /** The settings of the connection that will run the script. */
   private readonly settings = new Map<string, Raw>();
+  /** The entries whose data has been written. */
+  private readonly written: PlainEntry[] = [];
   private database: string | undefined;
   private state: FileSession | undefined;
   private session: Session;
@@ -131,6 +153,8 @@ class PlainWriter {
       const pieces = this.writeEntry(archive.entry(choice.entry.id)!, choice);
       yield* options.utf8 && encoding !== UTF8 ? this.converted(pieces, choice) : pieces;
     }
+    if (options.salvage && archive.completeness === 'cut-short' && this.written.length > 0)
+      this.makeUpForCut();
     yield this.session.take();
     [this.session, this.data] = this.writersFor({ encoding: UTF8, standardStrings: true });
     for (const problem of archive.problems) this.data.lose(problem, 'Entries may be missing.');
@@ -138,6 +162,12 @@ class PlainWriter {
     if (options.singleTransaction) this.session.write('COMMIT;\n\n');
     this.session.write(`--\n-- PostgreSQL database dump complete\n--\n\n\\unrestrict ${key}\n\n`);
     yield this.session.take();
+  }
+
+  private makeUpForCut(): void {
+    const { sql, losses } = afterCut(this.archive, this.written);
+    this.session.write(encodeRaw(sql, this.options.utf8 ? UTF8 : this.written.at(-1)!.encoding));
+    for (const loss of losses) this.job.onNotice?.(loss);
   }
 
   /** Each database of a cluster has its own encoding, so each entry is converted by itself. */
@@ -167,6 +197,7 @@ class PlainWriter {
     if (entry.sql) session.write(`${this.statementsOf(entry)}\n\n`);
     if (entry.ownerSql && !options.noOwner) session.write(`${entry.ownerSql}\n`);
     if (parts & DATA && entry.hasData) {
+      this.written.push(entry);
       const data = rows
         ? new DataWriter(this.archive, session, { ...options, tableData: rows }, this.progress, this.job)
         : this.data;

@@ -11,9 +11,10 @@ import { withAllDeclared } from '../declared-objects.ts';
 import type { Entry } from '../entry.ts';
 import { TocArchive } from '../toc-archive.ts';
 import { readToc, type Toc } from '../toc.ts';
-import { findStored, memberStream } from './members.ts';
+import { diagnosisOf, findStored, memberStream } from './members.ts';
 
 export const TOC_FILE = 'toc.dat';
+const OTHER_SUFFIXES = ['.gpg', '.age', '.enc', '.xz', '.bz2'];
 /** Before 1.16 one list names every large object: this allows some 15 million. */
 const MAX_LIST = 448 * MiB;
 
@@ -28,12 +29,15 @@ export async function openFolderArchive(
 ): Promise<FolderArchive> {
   const member = await findStored(folder, TOC_FILE, job);
   if (!member) {
-    throw new DumpError(
-      'not-a-dump',
-      `This folder has no ${TOC_FILE}, which names the tables and their files.`,
-      {
+    const packed = await folder.find(
+      OTHER_SUFFIXES.map((suffix) => TOC_FILE + suffix),
+      job,
+    );
+    throw (
+      (packed && (await diagnosisOf(packed))) ??
+      new DumpError('not-a-dump', `This folder has no ${TOC_FILE}, which names the tables and their files.`, {
         hint: `If it is a directory dump, copy ${TOC_FILE} from where it was made.`,
-      },
+      })
     );
   }
   const stream = await memberStream(member, context, {}, 'by content');
@@ -46,7 +50,8 @@ export async function openFolderArchive(
       await source.read(new Uint8Array(1), toc.end + 1).catch(keepDamage(toc.problems));
     return new FolderArchive(toc, context, folder, folder.kind === 'tar' && stored.access !== 'random');
   } catch (error) {
-    throw located(error, { file: member.name });
+    const isOther = error instanceof DumpError && stored.access !== 'once' && stream.codec === 'none';
+    throw (isOther ? await diagnosisOf(member) : undefined) ?? located(error, { file: member.name });
   } finally {
     await Promise.all([source.close(), stored.close()]);
   }

@@ -75,6 +75,13 @@ export function foreignKind(head: Uint8Array): DumpError | undefined {
 
 /** The refusal for a file that nothing has claimed. */
 export function unknownKind(head: Uint8Array): DumpError {
+  const what = head.includes(0)
+    ? 'Its first bytes match no known format: it may be encrypted, or a later part of a split file.'
+    : 'It is text, but not SQL.';
+  return failedCopyKind(head) ?? new DumpError('not-a-dump', `This is not a PostgreSQL dump. ${what}`);
+}
+
+function failedCopyKind(head: Uint8Array): DumpError | undefined {
   if (head.length === 0) {
     return new DumpError('not-a-dump', 'The file is empty.', {
       hint: 'pg_dump probably failed before it wrote anything.',
@@ -95,10 +102,15 @@ export function unknownKind(head: Uint8Array): DumpError {
       { hint: DUMP_AGAIN },
     );
   }
-  const what = head.includes(0)
-    ? 'Its first bytes match no known format: it may be encrypted, or a later part of a split file.'
-    : 'It is text, but not SQL.';
-  return new DumpError('not-a-dump', `This is not a PostgreSQL dump. ${what}`);
+  return undefined;
+}
+
+/** Says what stands in the place of a binary dump, or of a binary file of a directory dump. */
+export function kindInPlaceOfBinary(head: Uint8Array): DumpError | undefined {
+  const text = toRaw(head, 0, 16).replaceAll('\0', '');
+  if (text.startsWith('PGDMP')) return toRaw(head).includes('\xef\xbf\xbd') ? ruinedAsUtf8() : undefined;
+  if (/^(\xef\xbb\xbf|\xff\xfe|\xfe\xff)(PGDMP|\x1f)/.test(text)) return ruinedByPowerShell();
+  return text.startsWith('\x1f\xef\xbf\xbd') ? ruinedAsUtf8() : (foreignKind(head) ?? failedCopyKind(head));
 }
 
 export function ruinedByPowerShell(): DumpError {

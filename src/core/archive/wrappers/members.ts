@@ -1,4 +1,4 @@
-import { fromRaw, KiB, MiB, startsWith, toRaw } from '../../base/bytes.ts';
+import { fromRaw, KiB, MiB, toRaw } from '../../base/bytes.ts';
 import { DumpError, isDamage, type Notice } from '../../base/errors.ts';
 import { plural } from '../../base/format.ts';
 import type { Job } from '../../base/job.ts';
@@ -12,12 +12,15 @@ import { MAGIC } from '../header.ts';
 import { looksLikePlainSql } from '../plain/plain-archive.ts';
 import { baseBackupKind, foreignKind } from './foreign.ts';
 import { sniffUtf16 } from './mangled.ts';
-import { LOCAL_HEADER } from './zip-folder.ts';
+import { firstMemberAt } from './zip-folder.ts';
 
 const TOC_FILE = /(^|\/)toc\.dat(\.(gz|lz4|zst))?$/;
 const DATA_FILE = /(^|\/)((blob_)?\d+\.dat|blobs(_\d+)?\.toc)(\.(gz|lz4|zst))?$/;
 /** The resource forks that macOS adds. */
 const LITTER = /(^|\/)(__MACOSX\/|\._)/;
+/** Once this many other files have been looked at, only those with such names are, unless no dump turns up. */
+const MAX_UNLIKELY = 200;
+const LIKELY_NAME = /dump|backup|sql|\.(bak|dmp|pgc|db|out|gz|tgz|lz4|zst|xz|bz2|zip|tar)$/i;
 const PEEK = 16 * KiB;
 /** Listing a compressed tar means decoding it, so the search for a second dump ends here. */
 const SEARCH_REACH = 256 * MiB;
@@ -44,7 +47,20 @@ export async function chooseMember(search: Search, job: Job): Promise<Candidate>
   const { folder, access, wanted } = search;
   const found = { sure: [] as Candidate[], likely: [] as Candidate[] };
   const names: string[] = [];
+  const postponed: Candidate[] = [];
   let cause: DumpError | undefined;
+  let unlikely = 0;
+  const examine = async (candidate: Candidate): Promise<boolean> => {
+    const { path, member } = candidate;
+    const verdict = !member
+      ? 'sure'
+      : DATA_FILE.test(path)
+        ? undefined
+        : await judge(member, search.createDecoder);
+    if (verdict instanceof DumpError) cause ??= verdict.within({ file: path });
+    else if (verdict) found[verdict].push(candidate);
+    return typeof verdict === 'string';
+  };
   try {
     for await (const member of folder.members(job)) {
       const { name, offset = 0, size = 0 } = member;
@@ -54,19 +70,16 @@ export async function chooseMember(search: Search, job: Job): Promise<Candidate>
         ? { path: name.replace(TOC_FILE, '') || '.' }
         : { path: name, member };
       if (wanted !== undefined && isWanted(candidate, name, wanted)) return candidate;
-      const verdict = !candidate.member
-        ? 'sure'
-        : DATA_FILE.test(name)
-          ? undefined
-          : await judge(member, search.createDecoder);
-      if (verdict instanceof DumpError) cause ??= verdict.within({ file: name });
-      else if (verdict) found[verdict].push(candidate);
+      const isUnlikely = candidate.member && !LIKELY_NAME.test(name) && !DATA_FILE.test(name);
+      const waits = access === 'random' && isUnlikely && ++unlikely > MAX_UNLIKELY;
+      if (waits) postponed.push(candidate);
+      const isDump = !waits && (await examine(candidate));
 
       if (wanted !== undefined) continue;
       if (found.sure.length === 0 && baseBackupKind([name])) break;
       const tooFar =
         access === 'once'
-          ? !!verdict && !(verdict instanceof DumpError)
+          ? isDump
           : access === 'sequential' && found.sure.length === 1 && offset + size > SEARCH_REACH;
       if (tooFar) {
         const message = `The ${folder.kind} file was not searched to its end for other dumps. To open another, name its member.`;
@@ -77,6 +90,13 @@ export async function chooseMember(search: Search, job: Job): Promise<Candidate>
   } catch (error) {
     if (!isDamage(error)) throw error;
     cause = error;
+  }
+
+  if (found.sure.length === 0 && !baseBackupKind(names)) {
+    for (const candidate of postponed) await examine(candidate);
+  } else if (postponed.length > 0) {
+    const message = `${plural(postponed.length, 'file')} of the ${folder.kind}, named unlike a dump, went unread. To open one, name its member.`;
+    search.notices.push({ code: 'unsearched', message });
   }
 
   const folders = new Set(
@@ -140,7 +160,7 @@ async function judge(
   }
   const text = sniffUtf16(head) ? toRaw(head).replaceAll('\0', '') : toRaw(head);
   if (text.includes(`${MAGIC}\x01`) || /^-- PostgreSQL database (cluster )?dump/m.test(text)) return 'sure';
-  if (isTarHeader(head) || startsWith(head, LOCAL_HEADER) || sniffCodec(head) !== 'none') return 'likely';
+  if (isTarHeader(head) || firstMemberAt(head) !== undefined || sniffCodec(head) !== 'none') return 'likely';
   return foreignKind(head) ?? (looksLikePlainSql(fromRaw(text)) ? 'likely' : undefined);
 }
 

@@ -1,11 +1,15 @@
-import { fromRaw, fromUtf8, KiB, lastIndexOf, startsWith } from '../../base/bytes.ts';
+import { fromRaw, KiB, lastIndexOf, NO_BYTES, startsWith, toRaw } from '../../base/bytes.ts';
 import { DumpError } from '../../base/errors.ts';
 import { yieldToForeground, type Job } from '../../base/job.ts';
-import type { Folder, Member } from '../../io/folder.ts';
+import { memberName, type Folder, type Member } from '../../io/folder.ts';
 import { Scanner } from '../../io/scanner.ts';
 import { readAt, type ByteSource } from '../../io/source.ts';
 
-export const LOCAL_HEADER = 'PK\x03\x04';
+const LOCAL_HEADER = 'PK\x03\x04';
+/** A zip that was set to be split starts with one of these, even if it came out as one part. */
+const SPLIT_MARKERS = ['PK\x07\x08', 'PK00'];
+const UNICODE_PATH = 0x7075;
+const ZIP64_FIELD = 1;
 const CENTRAL_HEADER = 'PK\x01\x02';
 const END_RECORD = 'PK\x05\x06';
 const ZIP64_LOCATOR = 'PK\x06\x07';
@@ -20,12 +24,20 @@ const SIZES_COME_AFTER = 8;
 /** A member as the zip describes it. Sizes and CRC are unknown in a streamed zip that lost its directory. */
 export interface ZipRecord {
   name: string;
+  /** As the zip spells it. */
+  storedName: string;
   method: number;
   encrypted: boolean;
   headerOffset: number;
   storedSize?: number;
   size?: number;
   crc?: number;
+}
+
+/** Where the first member is, if this is the start of a zip. */
+export function firstMemberAt(head: Uint8Array): number | undefined {
+  const at = SPLIT_MARKERS.some((marker) => startsWith(head, marker)) ? LOCAL_HEADER.length : 0;
+  return startsWith(head, LOCAL_HEADER, at) ? at : undefined;
 }
 
 function numberAt(bytes: Uint8Array, at: number, length: number): number {
@@ -48,20 +60,32 @@ export class ZipFolder implements Folder {
     job: Job,
   ): Promise<ZipFolder> {
     const directory = await findDirectory(source);
+    const first = firstMemberAt(await readAt(source, 0, 8)) ?? 0;
+    const hint =
+      first > 0 ? 'If it is the first part of a split zip, join the parts with "zip -s 0".' : undefined;
     const damage =
       directory === undefined
         ? new DumpError('truncated', 'The zip file is cut short: its directory is missing.', {
             offset: source.size,
+            hint,
           })
         : undefined;
     const folder = new ZipFolder(source, damage);
-    for await (const record of readRecords(source, directory)) {
+    const counts = new Map<string, number>();
+    for await (const record of readRecords(source, directory, first)) {
       await yieldToForeground(job);
-      // Some Windows programs write backslashes.
-      const name = record.name.replaceAll('\\', '/').replace(/^(\.\/)+/, '');
+      if (record.name.endsWith('/')) continue;
+      // A zip can hold one name twice, and neither may hide the other.
+      const count = (counts.get(record.name) ?? 0) + 1;
+      counts.set(record.name, count);
+      const name = count > 1 ? `${record.name} (${count})` : record.name;
       const open = async (): Promise<ByteSource> => openMember(record, await dataOffsetOf(source, record));
-      if (!name.endsWith('/'))
-        folder.byName.set(name, { name, storedName: record.name, size: record.size, open });
+      folder.byName.set(name, {
+        name,
+        storedName: count > 1 ? name : record.storedName,
+        size: record.size,
+        open,
+      });
     }
     return folder;
   }
@@ -98,19 +122,27 @@ async function findDirectory(source: ByteSource): Promise<number | undefined> {
 }
 
 /** Reads the central directory or, without one, the header in front of each member. The two share most fields. */
-async function* readRecords(source: ByteSource, directory: number | undefined): AsyncGenerator<ZipRecord> {
+async function* readRecords(
+  source: ByteSource,
+  directory: number | undefined,
+  first: number,
+): AsyncGenerator<ZipRecord> {
   const central = directory !== undefined;
   const [signature, fixedLength, shared] = central
     ? [CENTRAL_HEADER, CENTRAL_LENGTH, 8]
     : [LOCAL_HEADER, LOCAL_LENGTH, 6];
-  const scanner = new Scanner(source, directory ?? 0);
+  const scanner = new Scanner(source, directory ?? first);
   const field = (at: number, length: number): number => numberAt(scanner.bytes, scanner.at + at, length);
 
   while ((await scanner.ensure(fixedLength, 64 * KiB)) && startsWith(scanner.bytes, signature, scanner.at)) {
     const extraAt = fixedLength + field(shared + 20, 2);
     const extraEnd = extraAt + field(shared + 22, 2);
     if (!(await scanner.ensure(extraEnd, 64 * KiB))) return;
-    const wide = zip64Values(scanner.bytes.subarray(scanner.at + extraAt, scanner.at + extraEnd));
+    const extra = scanner.bytes.subarray(scanner.at + extraAt, scanner.at + extraEnd);
+    const wide = zip64Values(extra);
+    const stored = scanner.bytes.subarray(scanner.at + fixedLength, scanner.at + extraAt);
+    // Some Windows programs write backslashes.
+    const path = toRaw(extraField(extra, UNICODE_PATH)?.subarray(5) ?? stored).replaceAll('\\', '/');
     const widened = (value: number): number => (value === IN_ZIP64 ? (wide.shift() ?? value) : value);
     const flags = field(shared, 2);
     const sizes = {
@@ -120,7 +152,8 @@ async function* readRecords(source: ByteSource, directory: number | undefined): 
     };
     const sizesKnown = central || !(flags & SIZES_COME_AFTER);
     yield {
-      name: fromUtf8(scanner.bytes, scanner.at + fixedLength, scanner.at + extraAt),
+      name: memberName(fromRaw(path.replace(/^(\.\/)+/, ''))),
+      storedName: memberName(stored),
       method: field(shared + 2, 2),
       encrypted: !!(flags & ENCRYPTED),
       headerOffset: central ? widened(field(42, 4)) : scanner.position,
@@ -131,13 +164,16 @@ async function* readRecords(source: ByteSource, directory: number | undefined): 
   }
 }
 
-function zip64Values(extra: Uint8Array): number[] {
+function extraField(extra: Uint8Array, id: number): Uint8Array | undefined {
   for (let at = 0; at + 4 <= extra.length; at += 4 + numberAt(extra, at + 2, 2)) {
-    if (numberAt(extra, at, 2) !== 1) continue;
-    const count = Math.min(3, numberAt(extra, at + 2, 2) >> 3);
-    return Array.from({ length: count }, (_, index) => numberAt(extra, at + 4 + index * 8, 8));
+    if (numberAt(extra, at, 2) === id) return extra.subarray(at + 4, at + 4 + numberAt(extra, at + 2, 2));
   }
-  return [];
+  return undefined;
+}
+
+function zip64Values(extra: Uint8Array): number[] {
+  const field = extraField(extra, ZIP64_FIELD) ?? NO_BYTES;
+  return Array.from({ length: Math.min(3, field.length >> 3) }, (_, index) => numberAt(field, index * 8, 8));
 }
 
 async function dataOffsetOf(source: ByteSource, { name, headerOffset }: ZipRecord): Promise<number> {

@@ -131,8 +131,8 @@ function refuseLoss(
 function plainScript({ archive }: Dump, { entries, losses, flawed }: SalvagePlan, job: Job): ByteStream {
   if (losses.length === 0) return writeScript(archive, {}, job);
   const create = archive.entries.some(({ type }) => type === 'DATABASE');
-  // The plan has the losses already.
-  const quiet = { ...job, onNotice: undefined };
+  // The plan has the lost rows already.
+  const quiet: Job = { ...job, onNotice: (notice) => notice.code !== 'salvaged' && job.onNotice?.(notice) };
   return writeScript(
     archive,
     {
