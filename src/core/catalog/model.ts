@@ -1,16 +1,7 @@
 import type { Entry } from '../archive/entry.ts';
+import type { Column } from '../sql/table-clauses.ts';
 
-export interface Column {
-  name: string;
-  /** As the dump spells it, such as `numeric(10,2)` or `public.mood[]`. A data-only dump has none. */
-  type: string | undefined;
-  notNull?: boolean;
-  /** An SQL expression. */
-  default?: string;
-  /** The expression of a generated column, whose values are in no dump. */
-  generated?: string;
-  identity?: 'always' | 'by default';
-}
+export type { Column };
 
 /** How values of a type compare, align and are written as JSON. */
 export type TypeCategory =

@@ -1,8 +1,8 @@
 import type { Entry } from '../archive/entry.ts';
 import { PlainEntry } from '../archive/plain/plain-entry.ts';
+import { subjectOf } from './declarations.ts';
 import type { Table } from './model.ts';
 import { Names, ownName } from './names.ts';
-import { subjectOf } from './subject.ts';
 
 /** An index or a sequence, with the entries about it that wait for its table to be known. */
 interface Member {

@@ -1,6 +1,7 @@
 import type { Entry } from '../archive/entry.ts';
 import type { QualifiedName } from '../sql/reader.ts';
-import { copyColumnNames, declarationsOf, type Declaration, type KeyClause } from './declarations.ts';
+import type { KeyClause } from '../sql/table-clauses.ts';
+import { copyColumnNames, declarationsOf, type Declaration } from './declarations.ts';
 import type { Inheritance } from './inheritance.ts';
 import type { Column, ForeignKey, Key, Table, TableKind } from './model.ts';
 import type { Scope } from './names.ts';

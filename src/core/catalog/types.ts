@@ -1,8 +1,10 @@
 import type { Entry } from '../archive/entry.ts';
 import { PlainEntry } from '../archive/plain/plain-entry.ts';
 import { searchPath } from '../archive/plain/session.ts';
+import { parseStatement } from '../sql/ddl.ts';
 import { SqlReader, type QualifiedName } from '../sql/reader.ts';
-import { acceptCreate, readColumn, readerOf } from './declarations.ts';
+import { readColumn } from '../sql/table-clauses.ts';
+import { readerOf } from './declarations.ts';
 import type { BaseType, Column, TypeCategory } from './model.ts';
 import { Names, ownName, type Scope } from './names.ts';
 
@@ -73,13 +75,13 @@ function isBuiltIn(name: string): boolean {
 /** The labels of an enum, the fields of a composite type, or the type under a domain. */
 function typeDefinition(entry: Entry): Pick<BaseType, 'labels' | 'fields'> & { over?: string } {
   const sql = readerOf(entry);
-  while (!acceptCreate(sql)) if (!sql.nextStatement()) return {};
-  if (sql.accept('domain')) {
-    sql.qualifiedName();
+  while (!sql.at('create')) if (!sql.nextStatement()) return {};
+  const { type } = parseStatement(sql);
+  if (type === 'DOMAIN') {
     sql.accept('as');
     return { over: sql.until('collate', 'default', 'constraint', 'not', 'null', 'check') };
   }
-  if (!sql.accept('type') || !sql.qualifiedName() || !sql.accept('as')) return {};
+  if (type !== 'TYPE' || !sql.accept('as')) return {};
   if (sql.accept('enum')) return { labels: sql.list(() => sql.next()?.value) };
   return { fields: sql.list(() => readColumn(sql)) };
 }

@@ -42,6 +42,15 @@ export class SqlReader {
     return false;
   }
 
+  /** As `accept`, without moving. */
+  sees(...sequence: string[]): boolean {
+    const { token, consumed } = this;
+    const found = this.accept(...sequence);
+    this.token = token;
+    this.consumed = consumed;
+    return found;
+  }
+
   name(): string | undefined {
     return this.token?.kind === 'word' || this.token?.kind === 'name' ? this.next()!.value : undefined;
   }

@@ -1,6 +1,6 @@
 import { decodeRaw, encodeRaw } from '../../base/encoding.ts';
 import { SqlReader, type QualifiedName } from '../../sql/reader.ts';
-import { nameInString } from './describe.ts';
+import { nameInString } from '../../sql/ddl.ts';
 import {
   OUTSIDE_SCHEMAS,
   readOperator,
@@ -8,7 +8,7 @@ import {
   ROUTINES,
   TABLE_PARTS,
   type SqlObject,
-} from './objects.ts';
+} from '../../sql/objects.ts';
 import type { PlainEntry } from './plain-entry.ts';
 import { searchPath } from './session.ts';
 

@@ -5,10 +5,10 @@ import { formatBytes, formatCount } from '../../base/format.ts';
 import type { QualifiedName } from '../../sql/reader.ts';
 import { cleaned, type CommentHeader } from './comment-header.ts';
 import { Dependencies } from './dependencies.ts';
-import { STATEMENT, type Description } from './describe.ts';
+import { STATEMENT, type Statement } from '../../sql/ddl.ts';
 import type { Findings } from './findings.ts';
 import { MAX_DEFINITIONS, MAX_ENTRIES } from './limits.ts';
-import { OUTSIDE_SCHEMAS, RELATIONS, type SqlObject } from './objects.ts';
+import { OUTSIDE_SCHEMAS, RELATIONS, type SqlObject } from '../../sql/objects.ts';
 import { PlainEntry, type Identity } from './plain-entry.ts';
 import { NEW_SESSION, searchPath, SESSION_AUTHORIZATION, type Session } from './session.ts';
 
@@ -28,8 +28,8 @@ const REPEATING = /^(?:ACL|DEFAULT ACL|BLOB METADATA|STATISTICS DATA|DATABASE PR
 const IF_NOT_EXISTS = /^create\s+(?:\w+\s+)?table\s+if\s+not\s+exists\b/i;
 const CLUSTER_WIDE = /^(?:ROLE|TABLESPACE|PARAMETER)$/;
 
-function fits(description: Description, type: string): boolean {
-  return description.type === type || (FILED_UNDER.get(description.type)?.includes(type) ?? false);
+function fits(statement: Statement, type: string): boolean {
+  return statement.type === type || (FILED_UNDER.get(statement.type)?.includes(type) ?? false);
 }
 
 function sameName(a: QualifiedName | undefined, b: QualifiedName | undefined): boolean {
@@ -105,11 +105,11 @@ export class Outline {
     this.publishCurrent();
   }
 
-  addStatement(sql: Raw, description: Description): void {
-    if (description.effect === 'prepares') {
+  addStatement(sql: Raw, statement: Statement): void {
+    if (statement.effect === 'prepares') {
       // --clean drops defaults before the file has made their tables. Later, doing so changes a table.
-      if (!description.object || !this.table(this.qualified(description.object))) return;
-      description = { ...description, effect: 'amends' };
+      if (!statement.object || !this.table(this.qualified(statement.object))) return;
+      statement = { ...statement, effect: 'amends' };
     }
     if ((this.held += sql.length) > MAX_DEFINITIONS) {
       throw new DumpError(
@@ -117,16 +117,16 @@ export class Outline {
         `The statements that are not rows take more than ${formatBytes(MAX_DEFINITIONS)}.`,
       );
     }
-    let object = description.object && this.resolved(description.object, description.type);
-    if (description.type === 'TABLE' && this.table(object!) && IF_NOT_EXISTS.test(sql)) {
-      description = { effect: 'amends', type: STATEMENT, tag: `CREATE TABLE IF NOT EXISTS ${object!.name}` };
+    let object = statement.object && this.resolved(statement.object, statement.type);
+    if (statement.type === 'TABLE' && this.table(object!) && IF_NOT_EXISTS.test(sql)) {
+      statement = { effect: 'amends', type: STATEMENT, tag: `CREATE TABLE IF NOT EXISTS ${object!.name}` };
       object = undefined;
     }
-    if (!this.joinsCurrent(description, object)) this.open(description, object);
+    if (!this.joinsCurrent(statement, object)) this.open(statement, object);
     const { entry } = this.current!;
-    if (description.effect === 'owns') {
+    if (statement.effect === 'owns') {
       entry.ownerSql += `${sql}\n`;
-      entry.identity.owner = description.owner ?? entry.identity.owner;
+      entry.identity.owner = statement.owner ?? entry.identity.owner;
     } else {
       entry.sql += `${sql}\n`;
     }
@@ -213,32 +213,31 @@ export class Outline {
     return { type, schema, name, tag, table };
   }
 
-  private joinsCurrent(description: Description, object: SqlObject | undefined): boolean {
+  private joinsCurrent(statement: Statement, object: SqlObject | undefined): boolean {
     if (!this.current) return false;
     const { entry, headed } = this.current;
-    if (description.effect === 'defines') {
-      if (headed) return REPEATING.test(entry.type) && fits(description, entry.type);
-      const same = entry.type === description.type && sameName(object, entry.identity.object);
-      return same && REPEATING.test(entry.type) && description.tag === entry.identity.tag;
+    if (statement.effect === 'defines') {
+      if (headed) return REPEATING.test(entry.type) && fits(statement, entry.type);
+      const same = entry.type === statement.type && sameName(object, entry.identity.object);
+      return same && REPEATING.test(entry.type) && statement.tag === entry.identity.tag;
     }
-    if (description.effect === 'changes-rows')
-      return entry.type === STATEMENT && description.tag === entry.identity.tag;
+    if (statement.effect === 'changes-rows')
+      return entry.type === STATEMENT && statement.tag === entry.identity.tag;
     const own = entry.identity.object;
-    if (sameName(object, own) || (description.effect === 'amends' && sameName(object, own?.table)))
-      return true;
+    if (sameName(object, own) || (statement.effect === 'amends' && sameName(object, own?.table))) return true;
     if (headed) return !object || !own || !RELATIONS.has(object.type);
-    return entry.type === STATEMENT && !object && description.tag === entry.identity.tag;
+    return entry.type === STATEMENT && !object && statement.tag === entry.identity.tag;
   }
 
-  private open(description: Description, object: SqlObject | undefined): void {
+  private open(statement: Statement, object: SqlObject | undefined): void {
     const { header } = this;
-    const { effect, type, tag, partitioned } = description;
+    const { effect, type, tag, partitioned } = statement;
     const isData = header?.type === 'TABLE DATA' || header?.type === 'BLOBS';
     // With --binary-upgrade, other statements come before the one that defines the object.
     const headed =
       header &&
       !isData &&
-      (effect === 'defines' ? fits(description, header.type) : !RELATIONS.has(header.type));
+      (effect === 'defines' ? fits(statement, header.type) : !RELATIONS.has(header.type));
     this.publishCurrent();
     if (headed || (effect === 'defines' && !isData)) this.header = undefined;
     else if (effect === 'defines') this.finishEntry();

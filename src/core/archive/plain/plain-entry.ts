@@ -3,7 +3,7 @@ import type { Encoding } from '../../base/encoding.ts';
 import type { DumpError } from '../../base/errors.ts';
 import { Entry, type Section, type TextField } from '../entry.ts';
 import type { TocComment } from './comment-header.ts';
-import type { SqlObject } from './objects.ts';
+import type { SqlObject } from '../../sql/objects.ts';
 import type { Session } from './session.ts';
 
 /** A stretch of the file that holds data. It grows while the pass is in it. */

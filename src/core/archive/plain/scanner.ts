@@ -7,7 +7,7 @@ import { parseDependencyLine, parseNameLine, parseTocLine, type TocComment } fro
 import { parseCopy } from './copy-statement.ts';
 import { DataScanner } from './data-scanner.ts';
 import type { DataSkipper } from './data-skipper.ts';
-import { describe, schemaParts, STATEMENT, type Description } from './describe.ts';
+import { parseStatement, schemaParts, STATEMENT, type Statement } from '../../sql/ddl.ts';
 import { EncodingTracker, type TextEncoding } from './encoding-tracker.ts';
 import { Findings } from './findings.ts';
 import { Outline } from './outline.ts';
@@ -232,17 +232,17 @@ export class Scanner {
     outline.session = session;
   }
 
-  private add(sql: Raw): Description {
+  private add(sql: Raw): Statement {
     const { outline } = this;
-    const description = parseIn(outline.session, sql, describe);
-    const { changes, tag, dropped = [] } = description;
+    const parsed = parseIn(outline.session, sql, parseStatement);
+    const { changes, tag, dropped = [] } = parsed;
     const dropsTable = dropped.filter((name) => outline.dropTable(name)).length > 0;
     if (changes === 'adds' || (this.data.hasRows && (changes === 'earlier' || dropsTable))) {
-      const statement = description.effect === 'defines' ? `CREATE TABLE ${tag} AS` : tag;
+      const statement = parsed.effect === 'defines' ? `CREATE TABLE ${tag} AS` : tag;
       this.findings.changedRows(decodeRaw(statement, outline.session.encoding));
     }
-    outline.addStatement(sql, description);
-    return description;
+    outline.addStatement(sql, parsed);
+    return parsed;
   }
 
   /** psql sends a last statement that lacks its semicolon. */

@@ -1,5 +1,5 @@
-import { quoteName } from '../../base/quoting.ts';
-import type { QualifiedName, SqlReader } from '../../sql/reader.ts';
+import { quoteName } from '../base/quoting.ts';
+import type { QualifiedName, SqlReader } from './reader.ts';
 
 /** An object as CREATE, ALTER, COMMENT and GRANT name it. */
 export interface SqlObject extends QualifiedName {
@@ -67,7 +67,7 @@ export function readOperator(reader: SqlReader): string {
   return name;
 }
 
-function readTable(reader: SqlReader, after: string): QualifiedName | undefined {
+function tableAfter(reader: SqlReader, after: string): QualifiedName | undefined {
   reader.until(after);
   reader.next();
   reader.accept('only');
@@ -98,8 +98,8 @@ export function readObject(reader: SqlReader, type: string): SqlObject {
   if (ROUTINES.has(type)) object.tag += `(${argumentTypes(reader)?.join(', ') ?? ''})`;
   if (type === 'COLUMN') object.table = { schema: path.at(-3), name: path.at(-2) ?? '' };
   if (TABLE_PARTS.has(type) || (type === 'INDEX' && reader.at('on'))) {
-    object.table = readTable(reader, 'on');
-    if (type === 'RULE' && reader.at('to')) object.table = readTable(reader, 'to');
+    object.table = tableAfter(reader, 'on');
+    if (type === 'RULE' && reader.at('to')) object.table = tableAfter(reader, 'to');
   }
   if (object.table) object.schema = object.table.schema;
   return object;

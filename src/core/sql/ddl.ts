@@ -1,8 +1,17 @@
-import { SqlReader, type QualifiedName } from '../../sql/reader.ts';
+import { SqlReader, type QualifiedName } from './reader.ts';
 import { phrase, readObject, readType, RELATIONS, TABLE_PARTS, type SqlObject } from './objects.ts';
+import {
+  noClauses,
+  readActions,
+  readTable,
+  readUniqueIndex,
+  readView,
+  type Action,
+  type TableClauses,
+} from './table-clauses.ts';
 
 /** What a statement that holds no rows does. */
-export interface Description {
+export interface Statement {
   /**
    * `defines` makes an entry. `amends` and `owns` join the entry of their object. `changes-rows` joins only its
    * like. `prepares` belongs to no entry: a drop, or transaction control.
@@ -18,22 +27,26 @@ export interface Description {
   changes?: 'adds' | 'earlier';
   /** The tables that it drops. */
   dropped?: QualifiedName[];
+  /** The table that a sequence is given to. */
+  ownedBy?: QualifiedName;
+  /** What it says about a table or view. Only `withClauses` fills it in. */
+  clauses?: TableClauses;
 }
 
 /** The type of an entry that pg_dump would not have written. */
 export const STATEMENT = 'STATEMENT';
 
-const PREPARES: Description = { effect: 'prepares', type: STATEMENT, tag: '' };
+const PREPARES: Statement = { effect: 'prepares', type: STATEMENT, tag: '' };
 /** pg_dump 7 puts the triggers of a table back through a temporary table. */
 const TRIGGER_COUNTS = /^create temp table "tr"|^insert into "tr" select c\."relname"/i;
 const CREATE_MODIFIERS =
   'or replace global local temp temporary unlogged unique recursive trusted default'.split(' ');
 
-function defines(type: string, tag: string, object?: SqlObject): Description {
+function defines(type: string, tag: string, object?: SqlObject): Statement {
   return { effect: 'defines', type, tag, object };
 }
 
-function amends(verb: string, object?: SqlObject): Description {
+function amends(verb: string, object?: SqlObject): Statement {
   return { effect: 'amends', type: STATEMENT, tag: object ? `${verb} ${phrase(object)}` : verb, object };
 }
 
@@ -45,12 +58,33 @@ function relation(
   return name && { type, schema: name.schema, name: name.name, tag: name.name, table };
 }
 
-function create(reader: SqlReader): Description {
+function clausesOf(reader: SqlReader, object: SqlObject, unique: boolean): TableClauses | undefined {
+  const { type, table, name } = object;
+  if (type === 'TABLE' || type === 'FOREIGN TABLE') return readTable(reader, object);
+  if (type.endsWith('VIEW')) return readView(reader, object, 'as');
+  if (table && unique) return readUniqueIndex(reader, table, name || undefined);
+  // Old versions turn a table into a view with this rule.
+  return table && type === 'RULE' && name === '_RETURN' ? readView(reader, table, 'instead') : undefined;
+}
+
+function create(reader: SqlReader, withClauses: boolean): Statement {
+  const unique = reader.at('unique');
   while (reader.at(...CREATE_MODIFIERS)) reader.next();
   const type = readType(reader);
   if (!type) return amends('CREATE');
   const object = readObject(reader, type);
-  const { table, name, tag } = object;
+  // Most tables need not be read past their name to tell what the statement does.
+  const mayBeSpecial = type === 'TABLE' && (reader.at('as') || /partition\s+by|\)\s*as\s/i.test(reader.sql));
+  const clauses = withClauses || mayBeSpecial ? clausesOf(reader, object, unique) : undefined;
+  const statement = created(reader, object);
+  if (withClauses) statement.clauses = clauses;
+  if (mayBeSpecial && reader.at('as')) statement.changes = 'adds';
+  else if (mayBeSpecial) statement.partitioned = clauses?.partitioned;
+  return statement;
+}
+
+function created(reader: SqlReader, object: SqlObject): Statement {
+  const { type, table, name, tag } = object;
   if (type === 'TYPE' && reader.at(';')) return defines('SHELL TYPE', tag, object);
   if (TABLE_PARTS.has(type)) return defines(type, `${table?.name} ${name}`, object);
   if (type === 'INDEX') return defines(type, name || `${table?.name}_idx`, object);
@@ -58,47 +92,46 @@ function create(reader: SqlReader): Description {
     reader.until('from');
     if (reader.accept('from')) object.table = reader.qualifiedName();
   }
-  const description = defines(type, tag, object);
-  if (type === 'TABLE' && reader.at('(') && /\)\s*as\s/i.test(reader.sql)) reader.skip();
-  if (type === 'TABLE' && reader.at('as')) return { ...description, changes: 'adds' };
-  if (type === 'TABLE' && /partition\s+by/i.test(reader.sql)) {
-    while (reader.token && !reader.accept('partition', 'by')) reader.skip();
-    description.partitioned = reader.token !== undefined;
-  }
-  return description;
+  return defines(type, tag, object);
 }
 
-function addConstraint(reader: SqlReader, table: SqlObject): Description | undefined {
-  const given = reader.accept('constraint') ? reader.name() : undefined;
-  const [type, suffix] = reader.at('foreign')
-    ? ['FK CONSTRAINT', 'fkey']
-    : reader.at('check')
-      ? ['CHECK CONSTRAINT', 'check']
-      : ['CONSTRAINT', reader.at('primary') ? 'pkey' : 'key'];
-  if (given === undefined && !reader.at('foreign', 'check', 'primary', 'unique', 'exclude')) return undefined;
-  const name = given ?? `${table.name}_${suffix}`;
-  return defines(
-    type,
-    `${table.name} ${name}`,
-    relation('CONSTRAINT', { schema: table.schema, name }, table),
-  );
-}
+/** The type of entry for each kind of constraint, and how a server ends the name that it makes up. */
+const CONSTRAINTS = {
+  foreign: ['FK CONSTRAINT', 'fkey'],
+  check: ['CHECK CONSTRAINT', 'check'],
+  primary: ['CONSTRAINT', 'pkey'],
+  unique: ['CONSTRAINT', 'key'],
+  other: ['CONSTRAINT', 'key'],
+} as const;
 
-function alterColumn(reader: SqlReader, table: SqlObject): Description | undefined {
-  reader.accept('column');
-  const name = reader.name() ?? '';
-  if (reader.accept('drop', 'default')) return { ...amends('ALTER', table), effect: 'prepares' };
-  if (reader.accept('set', 'default')) {
-    return defines('DEFAULT', `${table.name} ${name}`, relation('COLUMN', { ...table, name }, table));
+function actionAsEntry(action: Action, table: SqlObject, clauses: TableClauses): Statement {
+  const part = (entryType: string, type: string, name: string): Statement =>
+    defines(entryType, `${table.name} ${name}`, relation(type, { schema: table.schema, name }, table));
+  switch (action.kind) {
+    case 'add-constraint': {
+      const [type, suffix] = CONSTRAINTS[action.type];
+      return part(type, 'CONSTRAINT', action.name ?? `${table.name}_${suffix}`);
+    }
+    case 'set-default':
+      return part('DEFAULT', 'COLUMN', action.column);
+    case 'drop-default':
+      return { ...amends('ALTER', table), effect: 'prepares' };
+    case 'add-identity': {
+      const sequence = action.sequence ?? { ...table, name: `${table.name}_${action.column}_seq` };
+      return defines('SEQUENCE', sequence.name, relation('SEQUENCE', sequence, table));
+    }
+    case 'attach':
+      return defines(`${table.type} ATTACH`, clauses.table.name, relation(table.type, clauses.table));
+    case 'enable-row-security':
+      return defines('ROW SECURITY', table.name, table);
+    case 'drop-constraint':
+    case 'switch-triggers':
+      return PREPARES;
   }
-  if (!reader.accept('add', 'generated')) return undefined;
-  while (reader.token && !reader.accept('sequence', 'name')) reader.next();
-  const sequence = reader.qualifiedName() ?? { ...table, name: `${table.name}_${name}_seq` };
-  return defines('SEQUENCE', sequence.name, relation('SEQUENCE', sequence, table));
 }
 
 /** The forms of ALTER that pg_dump makes entries of. */
-function alterAsEntry(reader: SqlReader, object: SqlObject): Description | undefined {
+function alterAsEntry(reader: SqlReader, object: SqlObject, clauses: TableClauses): Statement | undefined {
   const { type, name } = object;
   if (type === 'DATABASE') return defines('DATABASE PROPERTIES', name, object);
   if (type === 'PUBLICATION' && reader.accept('add')) {
@@ -107,25 +140,15 @@ function alterAsEntry(reader: SqlReader, object: SqlObject): Description | undef
     if (schemas) return defines('PUBLICATION TABLES IN SCHEMA', `${name} ${member.name}`, member);
     return defines('PUBLICATION TABLE', `${name} ${member.name}`, member);
   }
-  if (reader.accept('attach', 'partition')) {
-    const child = relation(type, reader.qualifiedName());
-    return child && defines(`${type} ATTACH`, child.name, child);
-  }
-  if (type === 'SEQUENCE' && reader.accept('owned', 'by')) return defines('SEQUENCE OWNED BY', name, object);
-  if (!RELATIONS.has(type) && type !== 'DOMAIN') return undefined;
-  if (reader.accept('add')) return addConstraint(reader, object);
-  if (reader.accept('alter')) return alterColumn(reader, object);
-  if (reader.accept('enable', 'row', 'level')) return defines('ROW SECURITY', name, object);
-  const prepares = [
-    ['drop', 'constraint'],
-    ['disable', 'trigger', 'all'],
-    ['enable', 'trigger', 'all'],
-  ].some((words) => reader.accept(...words));
-  return prepares ? PREPARES : undefined;
+  if (type === 'SEQUENCE' && reader.accept('owned', 'by'))
+    return { ...defines('SEQUENCE OWNED BY', name, object), ownedBy: readObject(reader, 'COLUMN').table };
+  if (!RELATIONS.has(type) && type !== 'DOMAIN' && type !== 'INDEX') return undefined;
+  const action = readActions(reader, clauses);
+  return action && actionAsEntry(action, object, clauses);
 }
 
 /** Rows keep the table and columns that they had when they were inserted. */
-function reshaping({ sql, consumed }: SqlReader): Description['changes'] {
+function reshaping({ sql, consumed }: SqlReader): Statement['changes'] {
   const action = sql.slice(consumed);
   if (/^\s*(?:rename\s+to|set\s+schema)\b/i.test(action)) return 'adds';
   return /^\s*(?:rename\s+(?!\s|constraint\b)|drop\s+(?!\s|constraint\b)|alter\s[^;]*\susing\s)/i.test(action)
@@ -133,7 +156,7 @@ function reshaping({ sql, consumed }: SqlReader): Description['changes'] {
     : undefined;
 }
 
-function alter(reader: SqlReader): Description {
+function alter(reader: SqlReader, withClauses: boolean): Statement {
   if (reader.accept('default', 'privileges')) {
     reader.until('in', 'grant', 'revoke');
     const schema = reader.accept('in', 'schema') ? readObject(reader, 'SCHEMA') : undefined;
@@ -148,10 +171,15 @@ function alter(reader: SqlReader): Description {
   if (reader.accept('owner', 'to'))
     return { effect: 'owns', type: STATEMENT, tag: `ALTER ${phrase(object)}`, object, owner: reader.name() };
   const reshapes = type === 'TABLE' ? reshaping(reader) : undefined;
-  return alterAsEntry(reader, object) ?? { ...amends('ALTER', object), changes: reshapes };
+  const clauses = noClauses(object);
+  const statement = alterAsEntry(reader, object, clauses) ?? {
+    ...amends('ALTER', object),
+    changes: reshapes,
+  };
+  return withClauses && type.endsWith('TABLE') ? { ...statement, clauses } : statement;
 }
 
-function about(type: string, reader: SqlReader): Description {
+function about(type: string, reader: SqlReader): Statement {
   reader.until('on');
   if (!reader.accept('on')) return amends(type);
   const object = reader.accept('all')
@@ -160,7 +188,7 @@ function about(type: string, reader: SqlReader): Description {
   return defines(type, phrase(object), object);
 }
 
-function grant(reader: SqlReader): Description {
+function grant(reader: SqlReader): Statement {
   const granted = reader.until('on', 'to', 'from');
   if (reader.at('on')) return about('ACL', reader);
   reader.next();
@@ -173,7 +201,7 @@ export function nameInString(text: string): QualifiedName | undefined {
   return new SqlReader(text).qualifiedName();
 }
 
-function select(reader: SqlReader): Description {
+function select(reader: SqlReader): Statement {
   reader.accept('*', 'from');
   const called = reader.qualifiedName()?.name ?? '';
   const values = (): string[] => reader.list(() => reader.next()?.value) ?? [];
@@ -193,7 +221,7 @@ function select(reader: SqlReader): Description {
   return amends(`SELECT ${called}`.trim());
 }
 
-function changeRows(verb: string, reader: SqlReader): Description {
+function changeRows(verb: string, reader: SqlReader): Statement {
   if (reader.at('from', 'into', 'table')) reader.next();
   const table = readObject(reader, 'TABLE');
   const inCatalog = table.schema === 'pg_catalog' || table.name.startsWith('pg_');
@@ -201,7 +229,7 @@ function changeRows(verb: string, reader: SqlReader): Description {
   return inCatalog ? amends(verb) : { ...amends(verb, table), effect: 'changes-rows', changes };
 }
 
-function drop(reader: SqlReader): Description {
+function drop(reader: SqlReader): Statement {
   if (!reader.accept('table')) return PREPARES;
   reader.accept('if', 'exists');
   const dropped: QualifiedName[] = [];
@@ -226,14 +254,15 @@ export function schemaParts(sql: string, standardStrings: boolean): string[] {
   return parts.length > 1 ? parts : [sql];
 }
 
-export function describe(reader: SqlReader): Description {
+/** Reads one statement, as far as it must. What it does not understand is of the type `STATEMENT`. */
+export function parseStatement(reader: SqlReader, withClauses = false): Statement {
   if (TRIGGER_COUNTS.test(reader.sql)) return PREPARES;
   const verb = reader.next()?.value ?? '';
   switch (verb) {
     case 'create':
-      return create(reader);
+      return create(reader, withClauses);
     case 'alter':
-      return alter(reader);
+      return alter(reader, withClauses);
     case 'comment':
       return about('COMMENT', reader);
     case 'security':
@@ -261,11 +290,11 @@ export function describe(reader: SqlReader): Description {
     case 'with':
     case 'do': {
       const inserts = /\binsert\s+into\b/i.test(reader.sql);
-      const description = amends(verb.toUpperCase());
-      if (inserts) return { ...description, effect: 'changes-rows', changes: 'adds' };
+      const statement = amends(verb.toUpperCase());
+      if (inserts) return { ...statement, effect: 'changes-rows', changes: 'adds' };
       return /\b(?:update\s+\S+\s+set|delete\s+from)\b/i.test(reader.sql)
-        ? { ...description, changes: 'earlier' }
-        : description;
+        ? { ...statement, changes: 'earlier' }
+        : statement;
     }
     default:
       return ['begin', 'start', 'commit', 'end'].includes(verb) ? PREPARES : amends(verb.toUpperCase());
