@@ -19,6 +19,10 @@ export interface BaseType {
   category: TypeCategory;
   /** Whether a domain was looked through. */
   domain?: boolean;
+  /** That of a domain, as in a column. */
+  collation?: string;
+  /** What parts the elements of an array, where that is not a comma. */
+  delimiter?: string;
   /** Of an enum, in their order. */
   labels?: string[];
   /** Of a composite type. */

@@ -173,7 +173,12 @@ export class CatalogTable implements Table {
     return likes.reduceRight((all, { at, table, withDefaults }) => {
       const model = this.context.table(table, entry);
       const copied = model && model.id < this.id ? model.columnsBefore(entry) : [];
-      const bare = ({ name, type, notNull }: Column): Column => ({ name, type, notNull });
+      const bare = ({ name, type, notNull, collation }: Column): Column => ({
+        name,
+        type,
+        notNull,
+        ...(collation && { collation }),
+      });
       return all.toSpliced(at, 0, ...(withDefaults ? copied : copied.map(bare)));
     }, columns);
   }

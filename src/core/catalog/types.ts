@@ -3,7 +3,7 @@ import { PlainEntry } from '../archive/plain/plain-entry.ts';
 import { searchPath } from '../archive/plain/session.ts';
 import { parseStatement } from '../sql/ddl.ts';
 import { SqlReader, type QualifiedName } from '../sql/reader.ts';
-import { readColumn } from '../sql/table-clauses.ts';
+import { readCollation, readColumn } from '../sql/table-clauses.ts';
 import { readerOf } from './declarations.ts';
 import type { BaseType, Column, TypeCategory } from './model.ts';
 import { Names, ownName, type Scope } from './names.ts';
@@ -47,8 +47,15 @@ const CATEGORIES = byWord<TypeCategory>([
 const KEYWORD =
   /^(smallint|int|integer|bigint|numeric|dec|decimal|real|float|boolean|bit|char|character|varchar|time|timestamp|interval|(small|big)?serial[248]?)\b/i;
 
+/** Those of types that a dump does not define: the built-in `box`, and two of PostGIS. */
+const DELIMITERS = new Map([
+  ['box', ';'],
+  ['geometry', ':'],
+  ['geography', ':'],
+]);
+
 // Domains can be built on domains, and in a damaged dump on themselves.
-const DEEPEST_DOMAIN = 32;
+const MAX_DOMAIN_DEPTH = 32;
 
 interface TypeName extends QualifiedName {
   modifiers: number[];
@@ -73,14 +80,19 @@ function isBuiltIn(name: string): boolean {
 }
 
 /** The labels of an enum, the fields of a composite type, or the type under a domain. */
-function typeDefinition(entry: Entry): Pick<BaseType, 'labels' | 'fields'> & { over?: string } {
+function typeDefinition(
+  entry: Entry,
+): Pick<BaseType, 'labels' | 'fields' | 'collation' | 'delimiter'> & { over?: string } {
   const sql = readerOf(entry);
   while (!sql.at('create')) if (!sql.nextStatement()) return {};
   const { type } = parseStatement(sql);
   if (type === 'DOMAIN') {
     sql.accept('as');
-    return { over: sql.until('collate', 'default', 'constraint', 'not', 'null', 'check') };
+    const over = sql.until('collate', 'default', 'constraint', 'not', 'null', 'check');
+    return { over, collation: sql.accept('collate') ? readCollation(sql) : undefined };
   }
+  if (type === 'TYPE' && sql.at('('))
+    return { delimiter: sql.list(() => (sql.accept('delimiter', '=') ? sql.next()?.value : undefined))?.[0] };
   if (type !== 'TYPE' || !sql.accept('as')) return {};
   if (sql.accept('enum')) return { labels: sql.list(() => sql.next()?.value) };
   return { fields: sql.list(() => readColumn(sql)) };
@@ -114,8 +126,14 @@ export class Types {
     if (type.schema === undefined) type.name = CANONICAL_NAMES.get(type.name) ?? type.name;
 
     const builtIn = type.schema === undefined ? CATEGORIES.get(type.name) : undefined;
-    const entry = builtIn || depth > DEEPEST_DOMAIN ? undefined : this.defined.resolve(scope, type);
-    const { over, labels, fields } = entry ? typeDefinition(entry) : {};
+    const entry = builtIn || depth > MAX_DOMAIN_DEPTH ? undefined : this.defined.resolve(scope, type);
+    const {
+      over,
+      labels,
+      fields,
+      collation,
+      delimiter = DELIMITERS.get(type.name),
+    } = entry ? typeDefinition(entry) : {};
     const element: BaseType =
       entry && over
         ? { ...this.resolve(over, entry, depth + 1), domain: true }
@@ -127,6 +145,8 @@ export class Types {
             labels,
             fields,
           };
+    if (collation) element.collation = collation;
+    if (delimiter) element.delimiter = delimiter;
     const dimensions = element.dimensions + type.dimensions;
     return dimensions > 0 ? { ...element, dimensions, category: 'array' } : element;
   }

@@ -212,6 +212,12 @@ function select(reader: SqlReader): Statement {
   } else if (called === 'lo_create') {
     const oid = values()[0] ?? '';
     return defines('BLOB', oid, relation('LARGE OBJECT', { schema: undefined, name: oid }));
+  } else if (called === 'pg_restore_extended_stats') {
+    const given = values();
+    const [schema, name = ''] = ['statistics_schemaname', 'statistics_name'].map(
+      (key) => given[given.indexOf(key) + 1],
+    );
+    return defines('EXTENDED STATISTICS DATA', name, relation('STATISTICS', { schema, name }));
   } else if (/^pg_restore_\w+_stats$/.test(called)) {
     const [, , , schema, , name = ''] = values();
     return defines('STATISTICS DATA', name, relation('TABLE', { schema, name }));

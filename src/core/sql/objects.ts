@@ -23,7 +23,7 @@ export const OUTSIDE_SCHEMAS = new Set(
   EVENT TRIGGER, PUBLICATION, SUBSCRIPTION, ACCESS METHOD, LARGE OBJECT, CAST, TRANSFORM, PARAMETER`),
 );
 const OTHERS =
-  list(`TYPE, DOMAIN, OPERATOR CLASS, OPERATOR FAMILY, OPERATOR, COLLATION, CONVERSION, STATISTICS, INDEX,
+  list(`TYPE, DOMAIN, PROPERTY GRAPH, OPERATOR CLASS, OPERATOR FAMILY, OPERATOR, COLLATION, CONVERSION, STATISTICS, INDEX,
   COLUMN, TEXT SEARCH PARSER, TEXT SEARCH TEMPLATE, TEXT SEARCH DICTIONARY, TEXT SEARCH CONFIGURATION`);
 const SYNONYMS = new Map([
   ['USER', 'ROLE'],
@@ -78,7 +78,13 @@ function tableAfter(reader: SqlReader, after: string): QualifiedName | undefined
 
 /** Reads the name that follows the words of `type`. */
 export function readObject(reader: SqlReader, type: string): SqlObject {
-  for (const words of [['concurrently'], ['if', 'not', 'exists'], ['if', 'exists'], ['only']]) {
+  for (const words of [
+    ['concurrently'],
+    ['nonconcurrently'],
+    ['if', 'not', 'exists'],
+    ['if', 'exists'],
+    ['only'],
+  ]) {
     reader.accept(...words);
   }
   const unscoped = (name: string, tag = name): SqlObject => ({ type, schema: undefined, name, tag });

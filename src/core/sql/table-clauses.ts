@@ -5,6 +5,8 @@ export interface Column {
   /** As the dump spells it, such as `numeric(10,2)` or `public.mood[]`. A data-only dump has none. */
   type: string | undefined;
   notNull?: boolean;
+  /** What follows `COLLATE`, such as `pg_catalog."C"`. */
+  collation?: string;
   /** An SQL expression. */
   default?: string;
   /** The expression of a generated column, whose values are in no dump. */
@@ -46,8 +48,8 @@ export type Action =
   | { kind: 'add-identity'; column: string; sequence: QualifiedName | undefined }
   | { kind: 'attach' | 'enable-row-security' | 'drop-constraint' | 'switch-triggers' };
 
-/** These can also be the bare name of a type or a schema. */
-const UNRESERVED_OPTIONS = ['compression', 'storage', 'options'];
+/** These can also be the bare name of a type or a schema. `ENCODING` is Greenplum's. */
+const UNRESERVED_OPTIONS = ['compression', 'storage', 'options', 'encoding'];
 const COLUMN_OPTIONS = [
   ...['constraint', 'not', 'null', 'default', 'generated', 'primary', 'unique', 'references', 'check'],
   ...['collate', ...UNRESERVED_OPTIONS],
@@ -91,6 +93,12 @@ function untilColumnOption(sql: SqlReader): string {
   return sql.sql.slice(start, end);
 }
 
+export function readCollation(sql: SqlReader): string {
+  const start = sql.token?.start;
+  sql.path();
+  return sql.sql.slice(start, sql.consumed);
+}
+
 export function readColumn(sql: SqlReader, keys: KeyClause[] = []): Column | undefined {
   const name = sql.name();
   if (name === undefined) return undefined;
@@ -104,6 +112,7 @@ export function readColumn(sql: SqlReader, keys: KeyClause[] = []): Column | und
     if (sql.accept('constraint')) constraint = sql.name();
     else if (sql.accept('not', 'null')) column.notNull = true;
     else if (sql.accept('default')) column.default = untilColumnOption(sql);
+    else if (sql.accept('collate')) column.collation = readCollation(sql);
     else if (sql.accept('generated')) generation(sql, column);
     else if (sql.accept('primary', 'key')) keys.push({ kind: 'primary', name: keyName, columns: [name] });
     else if (sql.accept('unique')) keys.push({ kind: 'unique', name: keyName, columns: [name] });
@@ -116,17 +125,21 @@ export function readColumn(sql: SqlReader, keys: KeyClause[] = []): Column | und
 function keyColumns(sql: SqlReader): string[] {
   while (sql.accept('nulls') || sql.accept('not') || sql.accept('distinct'));
   const columns = sql.list(() => {
+    // YugabyteDB groups the columns that it hashes: `((a, b) HASH, c ASC)`.
+    if (sql.at('(')) return sql.nameList();
     const name = sql.name();
     return name === 'period' && !sql.at('without') ? (sql.name() ?? name) : name;
   });
-  return columns ?? [];
+  return columns?.flat() ?? [];
 }
 
 function tableConstraint(sql: SqlReader, { columns, keys }: TableClauses): Action | undefined {
-  const name = sql.accept('constraint') ? sql.name() : undefined;
+  let name = sql.accept('constraint') ? sql.name() : undefined;
   const added = (type: ConstraintKind): Action => ({ kind: 'add-constraint', type, name });
   const kind = sql.accept('primary', 'key') ? 'primary' : sql.accept('unique') ? 'unique' : undefined;
   if (kind) {
+    // CockroachDB writes a unique index among the columns, and MySQL a unique key.
+    if (sql.accept('index') || sql.accept('key')) name ??= sql.name();
     keys.push({ kind, name, columns: keyColumns(sql) });
     return added(kind);
   }
@@ -147,6 +160,18 @@ function tableConstraint(sql: SqlReader, { columns, keys }: TableClauses): Actio
     : undefined;
 }
 
+/**
+ * What forks list among the columns: CockroachDB's indexes and families, and Greenplum's storage options. A column of
+ * such a name has a type next, whose brackets hold numbers or, for PostGIS, the name of a shape.
+ */
+const STORAGE_CLAUSE =
+  /(?:(?:inverted\s+|vector\s+)?index|family)\s*(?:\(|(?!(?:geometry|geography)\b)(?:"[^"]*"|\w+)\s*\(\s*[^\s\d'])|(?:default\s+)?column\s+(?:\S+\s+)?encoding\b/iy;
+
+function atStorageClause(sql: SqlReader): boolean {
+  STORAGE_CLAUSE.lastIndex = sql.token?.start ?? 0;
+  return sql.at('index', 'inverted', 'vector', 'family', 'column', 'default') && STORAGE_CLAUSE.test(sql.sql);
+}
+
 /** A column or a table constraint, in `CREATE TABLE` or after `ADD`. */
 function element(sql: SqlReader, declared: TableClauses): Action | undefined {
   const { columns, keys } = declared;
@@ -156,7 +181,7 @@ function element(sql: SqlReader, declared: TableClauses): Action | undefined {
     const table = sql.qualifiedName();
     const withDefaults = /including\s+(?:all|defaults)/i.test(sql.until(','));
     if (table) (declared.likes ??= []).push({ at: columns.length, table, withDefaults });
-  } else {
+  } else if (!atStorageClause(sql)) {
     const column = readColumn(sql, keys);
     if (column) columns.push(column);
   }
@@ -173,8 +198,13 @@ export function readTable(sql: SqlReader, table: QualifiedName): TableClauses {
   sql.list(() => element(sql, declared));
   while (sql.token && !sql.at(';', 'as')) {
     if (sql.accept('inherits')) declared.parents.push(...(sql.list(() => sql.qualifiedName()) ?? []));
-    else if (sql.accept('partition', 'by')) declared.partitioned = true;
-    else sql.skip();
+    else if (sql.accept('partition', 'by')) {
+      sql.until('(');
+      sql.skip();
+      // Forks that list the partitions here dump the rows as those of this table.
+      sql.until('(', 'with', 'using', 'tablespace', 'split', 'distributed', 'subpartition');
+      declared.partitioned = !sql.at('(', 'subpartition');
+    } else sql.skip();
   }
   return declared;
 }
@@ -258,10 +288,15 @@ export function readUniqueIndex(
   name: string | undefined,
 ): TableClauses {
   sql.until('(');
-  const parts = sql.list(() => {
+  const part = (): string | null => {
     const column = sql.name();
-    return column === undefined || sql.at('(', '.') ? null : column;
-  });
+    return column === undefined || (sql.token?.kind === 'symbol' && !sql.at(',', ')')) ? null : column;
+  };
+  const hashed = (): (string | null)[] => {
+    const columns = sql.list(part)!;
+    return sql.at('hash') ? columns : [null];
+  };
+  const parts = sql.list(() => (sql.at('(') ? hashed() : [part()]))?.flat();
   sql.until('where');
   const isKey = parts && !sql.at('where') && parts.every((part) => part !== null);
   return { ...noClauses(table), keys: isKey ? [{ kind: 'unique', name, columns: parts }] : [] };

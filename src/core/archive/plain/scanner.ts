@@ -39,8 +39,11 @@ const COMMANDS = `abort alter analyse analyze begin call checkpoint close cluste
 const COMMAND = new RegExp(`(?:${COMMANDS.split(/\s+/).join('|')})(?=[\\s;("'$*]|/\\*|--|$)`, 'iy');
 /** A file this short that has nothing in it was cut before its first comment could promise a closing line. */
 const SHORTEST_BANNER = 64;
-const BANNER = /^--\s*PostgreSQL database (cluster )?dump( complete)?$/i;
-const VERSION = /^-- Dumped (from database|by pg_dump) version (.*)/;
+/** Forks put their own name in place of PostgreSQL's. */
+const BANNER = /^--\s*(\w[\w .()-]{0,40}?) database (cluster )?dump( complete)?$/i;
+/** What follows the first line of any pg_dump, and tells a fork's from a title that someone wrote. */
+const PREAMBLE = /--\s+(?:\\restrict |\\connect |-- (?:Dumped|Started) |SET \w+ = )/y;
+const VERSION = /^-- Dumped (from database|by \w+_dump) version (.*)/;
 /** pg_dump closes a header on its very next line. */
 const SPACED_OUT = /\r{0,2}\n--\r{0,2}\n/y;
 const REMARK = /^-- (?:\*not\* creating|load via partition root)/;
@@ -135,12 +138,14 @@ export class Scanner {
     }
     if (outline.header && REMARK.test(line)) outline.header.remark = `${line}\n`;
     const version = VERSION.exec(line);
-    if (version) this.header[version[1] === 'by pg_dump' ? 'dumpVersion' : 'serverVersion'] ??= version[2];
-    const banner = BANNER.exec(line);
-    if (!banner) return;
-    const kind = banner[1] ? 'cluster' : 'dump';
-    if (banner[2]) this.closeDump(kind);
-    else this.openDump(kind);
+    if (version) this.header[version[1] === 'from database' ? 'serverVersion' : 'dumpVersion'] ??= version[2];
+    const [, product, cluster, complete] = BANNER.exec(line) ?? [];
+    if (!product) return;
+    const kind = cluster ? 'cluster' : 'dump';
+    const isPgDump =
+      /^postgresql$/i.test(product) || (complete ? this.unclosed.has(kind) : this.window.match(PREAMBLE));
+    if (isPgDump && complete) this.closeDump(kind);
+    else if (isPgDump) this.openDump(kind);
   }
 
   private openDump(kind: 'dump' | 'cluster'): void {
