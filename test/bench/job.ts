@@ -1,5 +1,5 @@
 import { MiB } from '../../src/core/base/bytes.ts';
-import { dumpscope, observe, pgRestore, race, shared } from './measure.ts';
+import { dumpscope, intoPipe, observe, pgRestore, race, shared, type Command } from './measure.ts';
 import type { Workloads } from './workloads.ts';
 
 export interface Bench {
@@ -10,6 +10,8 @@ export interface Bench {
 export interface Result {
   /** Compared with the job's limit. */
   value: number;
+  /** The same ratio with the output going to the null device, where the value is for a pipe. */
+  toNull?: number;
   /** What the value was worked out from. */
   detail?: string;
   peakBytes?: number;
@@ -39,6 +41,25 @@ export function ratio(ours: number, theirs: number, peer: string): Result {
   return { value: ours / theirs, detail: `${formatMs(ours)}; ${peer} ${formatMs(theirs)}` };
 }
 
+/** Times both into a pipe, and to the null device. */
+export async function timeBesidePgRestore(
+  bench: Bench,
+  ours: Command,
+  theirs: Command,
+): Promise<Result & { theirs: number }> {
+  const { peakBytes } = await observe(ours);
+  const [ourMs, theirMs, ourNull, theirNull] = await race(
+    [intoPipe(ours), intoPipe(theirs), ours, theirs],
+    bench.runs,
+  );
+  return {
+    ...ratio(ourMs!, theirMs!, 'pg_restore'),
+    toNull: ourNull! / theirNull!,
+    peakBytes,
+    theirs: theirMs!,
+  };
+}
+
 /** Times `list` or `sql` beside pg_restore, once it has been seen to write the same bytes. */
 export async function againstPgRestore(
   bench: Bench,
@@ -51,11 +72,9 @@ export async function againstPgRestore(
   const ours = dumpscope(command, ...args);
   const theirs = pgRestore(...(command === 'sql' ? ['-f', '-'] : ['-l']), ...args);
 
-  const seen = await observe(ours);
-  if (seen.outputHash !== (await observe(theirs)).outputHash)
+  if ((await observe(ours)).outputHash !== (await observe(theirs)).outputHash)
     throw new Error("The output is not pg_restore's.");
-  const [ourMs, theirMs] = await race([ours, theirs], bench.runs);
-  return { ...ratio(ourMs!, theirMs!, 'pg_restore'), peakBytes: seen.peakBytes, theirs: theirMs! };
+  return timeBesidePgRestore(bench, ours, theirs);
 }
 
 export const LAST_TABLE = ['-a', '-t', 'zedtable'];

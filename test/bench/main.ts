@@ -13,7 +13,7 @@ interface Options {
   prepare?: boolean;
 }
 
-const COLUMNS = ['Job', 'Must', 'Measured', 'Verdict', 'From', 'Peak memory'];
+const COLUMNS = ['Job', 'Must', 'Measured', 'Null device', 'Verdict', 'From', 'Peak memory'];
 
 export async function main({ only, runs, scale, list, prepare }: Options): Promise<void> {
   const jobs = (await allJobs()).filter(
@@ -49,21 +49,25 @@ async function allJobs(): Promise<BenchJob[]> {
 async function measure(job: BenchJob, bench: Bench): Promise<string[]> {
   try {
     const result = await job.measure(bench);
-    if (typeof result === 'string') return ['', 'not measured', result, ''];
-    const { value, detail = '', peakBytes } = result;
+    if (typeof result === 'string') return ['', '', 'not measured', result, ''];
+    const { value, toNull, detail = '', peakBytes } = result;
     const verdict =
       job.must === undefined
         ? ''
         : (job.atLeast ? value >= job.must : value <= job.must)
           ? 'met'
           : '**missed**';
-    const shown = value < 100 ? Number(value.toPrecision(value < 1 ? 2 : 3)) : Math.round(value);
-    return [withUnit(shown, job), verdict, detail, peakBytes ? `${inMiB(peakBytes).toFixed(0)} MiB` : ''];
+    const memory = peakBytes ? `${inMiB(peakBytes).toFixed(0)} MiB` : '';
+    return [withUnit(rounded(value), job), toNull ? `${rounded(toNull)}` : '', verdict, detail, memory];
   } catch (error) {
     console.error(error);
     process.exitCode = 1;
-    return ['', '**failed**', '', ''];
+    return ['', '', '**failed**', '', ''];
   }
+}
+
+function rounded(value: number): number {
+  return value < 100 ? Number(value.toPrecision(value < 1 ? 2 : 3)) : Math.round(value);
 }
 
 function withUnit(value: number, job: BenchJob): string {

@@ -20,7 +20,6 @@ export interface Observation {
   bytesRead?: number;
 }
 
-const EMPTY_NODE: Command = [process.execPath, join(import.meta.dirname, 'empty.js')];
 const hasRun = new Set<string>();
 const results = new Map<string, Promise<unknown>>();
 const env = { ...process.env, TZ: 'UTC' };
@@ -33,28 +32,32 @@ export function pgRestore(...args: string[]): Command {
   return [postgresProgram('pg_restore'), ...args];
 }
 
+/** Sends the output through a pipe to a reader that throws it away, as a restore sends it to psql. */
+export function intoPipe(command: Command): Command {
+  return process.platform === 'win32'
+    ? command
+    : ['bash', '-o', 'pipefail', '-c', '"$@" | cat', 'bash', ...command];
+}
+
 /**
- * The median milliseconds of each contender, less an empty start for those that are Node processes. They take
- * turns, so that a change in the machine's load falls on all alike. A first round warms up those that have not run yet.
+ * The median milliseconds of each contender, start-up included. They take turns, so that a change in the machine's
+ * load falls on all alike. A first round warms up those that have not run yet.
  */
 export async function race(
   contenders: Contender[],
   runs: number,
   beforeEach?: () => void,
 ): Promise<number[]> {
-  const field = [...contenders, EMPTY_NODE];
-  const times = field.map((): number[] => []);
+  const times = contenders.map((): number[] => []);
   for (let round = 0; round <= runs; round++) {
-    for (const [at, contender] of field.entries()) {
+    for (const [at, contender] of contenders.entries()) {
       if (round === 0 && hasRun.has(String(contender)) && Array.isArray(contender)) continue;
       beforeEach?.();
       const ms = await timed(contender);
       if (round > 0) times[at]!.push(ms);
     }
   }
-  const medians = times.map(median);
-  const emptyStart = medians.pop()!;
-  return medians.map((ms, at) => (isNode(contenders[at]!) ? Math.max(0, ms - emptyStart) : ms));
+  return times.map(median);
 }
 
 export async function timed(work: Contender): Promise<number> {

@@ -95,7 +95,7 @@ export const jobs: BenchJob[] = (
     ['last-table', 'Click on its last table, while the first is indexed', 500],
     ['stop', 'Stop indexing', 1000],
     ['jump', 'Go to a row of the indexed table', 150],
-    ['open-wide', 'Click on wide to its overview'],
+    ['open-wide', 'Click on wide to its overview', 1000],
     ['wide-table', 'Click on one of its tables to the grid', 500],
   ] as const
 ).map(([id, title, must]) => ({

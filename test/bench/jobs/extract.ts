@@ -1,7 +1,7 @@
 import { againstPgRestore, type BenchJob } from '../job.ts';
 import { CODECS } from '../workloads.ts';
 
-const ONE_TABLE = { none: 0.85, gzip: 0.6, lz4: 1.4, zstd: 1.4 };
+const ONE_TABLE = { none: 0.6, gzip: 0.5, lz4: 1.2, zstd: 1 };
 
 export const jobs: BenchJob[] = [
   ...CODECS.map((codec): BenchJob => ({
@@ -13,7 +13,7 @@ export const jobs: BenchJob[] = [
   ...CODECS.map((codec): BenchJob => ({
     id: `extract-all-${codec}`,
     title: `Whole archive of eight tables to SQL, ${codec}`,
-    must: codec === 'zstd' ? undefined : 1,
+    must: 0.7,
     measure: (bench) => againstPgRestore(bench, 'sql', `eight-${codec}.dump`),
   })),
 ];

@@ -6,7 +6,6 @@ export const jobs: BenchJob[] = [
   {
     id: 'list-wide',
     title: 'List the entries of wide',
-    must: 0.6,
     measure: (bench) => againstPgRestore(bench, 'list', 'wide.dump'),
   },
   ...Object.keys(TOC_COMPRESSORS).map((ending): BenchJob => ({

@@ -22,8 +22,8 @@ function choiceJob(id: string, title: string, storage: Storage, workload: string
     must: 1.3,
     async measure(bench) {
       const path = await bench.workloads.path(workload);
-      const gaits = [undefined, 'read', 'seek'] as const;
-      const walks = gaits.map((gait) => () => walkChunks(simulate(path, storage), { gait }));
+      const modes = [undefined, 'read', 'seek'] as const;
+      const walks = modes.map((mode) => () => walkChunks(simulate(path, storage), { mode }));
       const [chosen, read, seek] = await race(walks, bench.runs);
       return {
         value: chosen! / Math.min(read!, seek!),
@@ -59,7 +59,7 @@ export const jobs: BenchJob[] = [
     title: 'Simulated: seek over 128 KiB chunks on network storage, in lanes over one by one',
     async measure(bench) {
       const path = await small(bench, 'chunks-128k.dump');
-      const inLanes = () => walkChunks(simulate(path, NETWORK), { gait: 'seek' });
+      const inLanes = () => walkChunks(simulate(path, NETWORK), { mode: 'seek' });
       const [lanes, single] = await race([inLanes, () => seekOneByOne(path)], bench.runs);
       return ratio(lanes!, single!, 'one by one');
     },

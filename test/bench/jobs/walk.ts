@@ -38,7 +38,7 @@ export const jobs: BenchJob[] = [
       const chill = cache === 'cold' ? () => evict(path) : undefined;
       if (chill && !chill()) return 'needs GNU dd to empty the page cache';
       const contenders = ([undefined, 'read', 'seek'] as const).map(
-        (gait) => () => walkChunks(path, { gait }),
+        (mode) => () => walkChunks(path, { mode }),
       );
       const [chosen, read, seek] = await race(contenders, runs, chill);
       return {

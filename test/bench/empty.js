@@ -1,1 +1,0 @@
-// The time that Node takes to run this is taken off ours.
