@@ -23,7 +23,7 @@ export async function findSizes(
     let extent = archive.knownExtent(entry);
     try {
       if (!extent) {
-        onPlaced(entry, (extent = await archive.extent(entry, job)));
+        onPlaced(entry, (extent = await archive.extent(entry, job, true)));
         session.changed();
       }
     } catch (error) {

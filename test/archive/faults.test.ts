@@ -82,7 +82,7 @@ describe('a cut archive with offsets', () => {
 
   test('has only the block with the cut searched for a later one', async () => {
     const source = new MeteredSource(memorySource(bytes.subarray(0, cutAt)));
-    const archive = await openCustomArchive(source, context, { gait: 'read', without: ['bisection'] });
+    const archive = await openCustomArchive(source, context, { mode: 'read', without: ['bisection'] });
     await startOf(archive, 1);
     await expect(startOf(archive, 3)).rejects.toMatchObject({ code: 'missing-data' });
     expect(source.bytesRead).toBeLessThan(1 * MiB);

@@ -2,22 +2,22 @@ import fc from 'fast-check';
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { openCustomArchive } from '../../src/core/archive/custom/custom-archive.ts';
-import { GaitGauge } from '../../src/core/archive/custom/gait-gauge.ts';
+import { ReadOrSeekChooser } from '../../src/core/archive/custom/read-or-seek.ts';
 import { MeteredSource } from '../../src/core/io/metered-source.ts';
 import { context, corpusPath, drain } from '../support/corpus.ts';
 import { memorySource } from '../support/memory-source.ts';
 import { buildArchive, generatedArchive, noise, split } from '../support/synthetic.ts';
 
 const MiB = 2 ** 20;
-const ALL_METHODS = ['second-toc', 'bisection', 'from-end'];
+const ALL_METHODS = ['second-toc', 'bisection', 'search'];
 const only = (method) => ({ without: ALL_METHODS.filter((other) => other !== method), shortWalk: 0 });
 const WAYS = {
   'every method': { shortWalk: 0 },
   'the second TOC': only('second-toc'),
   bisection: only('bisection'),
-  'the search from the end': only('from-end'),
-  'reading through': { without: ALL_METHODS, gait: 'read' },
-  'seeking in lanes': { without: ALL_METHODS, gait: 'seek' },
+  'the search': only('search'),
+  'reading through': { without: ALL_METHODS, mode: 'read' },
+  'seeking in lanes': { without: ALL_METHODS, mode: 'seek' },
 };
 
 const open = (bytes, options = {}, store = context.store) =>
@@ -86,19 +86,19 @@ describe.each(Object.entries(WAYS))('locating by %s', (_name, options) => {
   });
 });
 
-test.each(['read', 'seek', undefined])('a walk with the gait %s counts every chunk once', async (gait) => {
+test.each(['read', 'seek', undefined])('a walk with the mode %s counts every chunk once', async (mode) => {
   const chunks = Array.from({ length: 2500 }, (_, at) => noise(2500 + ((at * 37) % 900), at + 1));
   const archive = await open(
     buildArchive([
       { id: 1, chunks },
       { id: 2, chunks: chunks.slice(0, 900) },
     ]).bytes,
-    { gait },
+    { mode },
   );
   const { tally } = await archive.locator.tally(archive.blockOf(archive.entry(1)), {});
   expect(tally).toMatchObject({ chunks: 2500, payload: Buffer.concat(chunks).length });
   expect(tally.histogram[11]).toBe(2500);
-  if (gait === 'seek') expect(archive.locator.source.bytesRead).toBeLessThan(tally.payload / 10);
+  if (mode === 'seek') expect(archive.locator.source.bytesRead).toBeLessThan(tally.payload / 10);
 });
 
 describe('a 10 TB gzip archive of 1,000 tables', () => {
@@ -120,21 +120,16 @@ describe('a 10 TB gzip archive of 1,000 tables', () => {
   });
 
   test.each([
-    ['a small last table, from the end', { id: 1, fullChunks: 0, lastChunk: 9 }, 'from-end', 20],
-    [
-      'a last table of 8 GB, by bisection',
-      { id: 1, fullChunks: 2_000_000, lastChunk: 9 },
-      'bisection',
-      64_000,
-    ],
-  ])('gives %s', async (_name, last, method, mostReads) => {
+    ['a small last table', { id: 1, fullChunks: 0, lastChunk: 9 }, 1, 20],
+    ['a last table of 8 GB', { id: 1, fullChunks: 2_000_000, lastChunk: 9 }, 1, 100],
+    ['a table in the middle', { id: 1, fullChunks: 0, lastChunk: 9 }, 5321, 100],
+  ])('gives %s to the search alone', async (_name, last, id, mostReads) => {
     const { source, placed } = generatedArchive([...tables, last]);
     const metered = new MeteredSource(source);
-    const archive = await openCustomArchive(metered, context);
-    expect(await startOf(archive, 1)).toBe(placed.at(-1).offset);
-    expect(methodsOf(archive).at(-1)).toBe(method);
+    const archive = await openCustomArchive(metered, context, only('search'));
+    expect(await startOf(archive, id)).toBe(placed.find((block) => block.id === id).offset);
+    expect(archive.blockOf(archive.entry(id)).method).toBe('search');
     expect(metered.reads).toBeLessThan(mostReads);
-    expect(metered.bytesRead).toBeLessThan(8 * MiB);
   });
 });
 
@@ -212,9 +207,16 @@ describe('two archives with the same ids in one file', () => {
     expect(await startOf(archive, 3)).toBe(first.placed[2].offset);
   });
 
-  test('takes back a block found from the end once the walk from the front disagrees', async () => {
-    const first = archiveOf(10, 'piped');
-    const archive = await open(Buffer.concat([first.bytes, archiveOf(20, 'piped').bytes]), { shortWalk: 0 });
+  test('takes back a block found by the search once the walk from the front disagrees', async () => {
+    const [first, second] = [10, 20].map((seed) =>
+      buildArchive(
+        [6_000_000 + seed * 300_000, 9, 9].map((size, at) => ({
+          id: at + 1,
+          chunks: split(Buffer.alloc(size, 'x'), 300),
+        })),
+      ),
+    );
+    const archive = await open(Buffer.concat([first.bytes, second.bytes]), { shortWalk: 0 });
     expect(await startOf(archive, 3)).toBeGreaterThan(first.bytes.length);
     for (const { id, offset } of first.placed)
       expect((await archive.extent(archive.entry(id))).offset).toBe(offset);
@@ -340,11 +342,11 @@ describe('a shared scan', () => {
 test.each([
   ['read', { read: 3000, seek: 150 }],
   ['seek', { read: 500, seek: 1300 }],
-])('the gauge settles on %s where that is faster', (faster, megabytesPerSecond) => {
-  const gauge = new GaitGauge();
-  while (gauge.bytesCovered.read + gauge.bytesCovered.seek < 20_000 * MiB) {
-    const { gait, span } = gauge.plan(16384);
-    gauge.record(gait, 16384, span, span / megabytesPerSecond[gait] / 1000);
+])('the chooser settles on %s where that is faster', (faster, megabytesPerSecond) => {
+  const chooser = new ReadOrSeekChooser();
+  while (chooser.bytesCovered.read + chooser.bytesCovered.seek < 20_000 * MiB) {
+    const { mode, span } = chooser.plan(16384);
+    chooser.record(mode, 16384, span, span / megabytesPerSecond[mode] / 1000);
   }
-  expect(gauge.bytesCovered[faster]).toBeGreaterThan(19_000 * MiB);
+  expect(chooser.bytesCovered[faster]).toBeGreaterThan(19_000 * MiB);
 });

@@ -71,6 +71,17 @@ describe('stats', () => {
     },
   );
 
+  test.each([
+    ['cut-in-data-none-piped', 0],
+    ['flip-gzip', 5],
+  ])('counts the framing of the damaged block of %s', async (name, closingZero) => {
+    const { blocks, framingBytes } = await json('stats', corpusPath(`damaged/${name}.dump`));
+    const damaged = blocks.find(({ error }) => error);
+    expect(damaged.chunks).toBeGreaterThan(0);
+    expect(damaged.framingBytes).toBe(6 + 5 * damaged.chunks + closingZero);
+    expect(framingBytes).toBe(blocks.reduce((sum, block) => sum + (block.framingBytes ?? 0), 0));
+  });
+
   test('says how many chunks pg_restore has to hop over', async () => {
     // A chunk for each row of customers and orders, and one for each end marker.
     const { findings } = await json('stats', corpusPath('damaged/original/none-piped.dump'));

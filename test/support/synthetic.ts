@@ -35,7 +35,7 @@ export function tocBytes(blocks) {
 const chunkList = (chunks) =>
   Buffer.concat([...chunks.flatMap((chunk) => [int(chunk.length), chunk]), int(0)]);
 
-function blockBytes({ id, chunks, objects }) {
+export function blockBytes({ id, chunks, objects }) {
   if (!objects) return Buffer.concat([Buffer.of(1), int(id), chunkList(chunks)]);
   return Buffer.concat([
     Buffer.of(3),
@@ -84,16 +84,16 @@ export function split(bytes, size) {
 
 /**
  * Stands for an archive of any size without holding it. Each table `{ id, fullChunks, lastChunk }` has chunks of
- * `chunkSize` bytes and a shorter last one.
+ * `chunkSize` bytes, its own or the archive's, and a shorter last one.
  */
 export function generatedArchive(tables, { chunkSize = 4096, codec = 'gzip' } = {}) {
   const front = Buffer.concat([headerBytes(codec), tocBytes(tables)]);
-  const stride = chunkSize + 5;
   let size = front.length;
   const placed = tables.map((table) => ({
+    chunkSize,
     ...table,
     offset: size,
-    end: (size += 6 + table.fullChunks * stride + 5 + table.lastChunk + 5),
+    end: (size += 6 + table.fullChunks * ((table.chunkSize ?? chunkSize) + 5) + 5 + table.lastChunk + 5),
   }));
 
   function read(into, offset) {
@@ -109,7 +109,8 @@ export function generatedArchive(tables, { chunkSize = 4096, codec = 'gzip' } = 
       if (table.end <= offset || table.offset >= offset + count) continue;
       const first = table.offset + 6;
       put(Buffer.concat([Buffer.of(1), int(table.id)]), table.offset);
-      const full = int(chunkSize);
+      const full = int(table.chunkSize);
+      const stride = table.chunkSize + 5;
       for (
         let chunk = Math.max(0, Math.floor((offset - first) / stride));
         chunk < table.fullChunks;

@@ -112,8 +112,8 @@ export interface Archive {
 
   /** Where an entry's data is, if that is known already. */
   knownExtent(entry: Entry): Extent | undefined;
-  /** Where an entry's data is, searching for it if need be. */
-  extent(entry: Entry, job?: Job): Promise<Extent>;
+  /** Where an entry's data is, searching for it if need be. `quick` is for sizes to show: it skips proofs that take a scan. */
+  extent(entry: Entry, job?: Job, quick?: boolean): Promise<Extent>;
 
   /** Damage to the data that shows without reading it, such as a missing file or a missing end. */
   quickCheck?(job?: Job): Promise<DumpError[]>;

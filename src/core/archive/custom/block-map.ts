@@ -5,8 +5,8 @@ import type { Toc } from '../toc.ts';
 import { bisectChunks } from './bisection.ts';
 import { BLOCK_HEAD, blockIdAt, blockStartsAt, holdsLargeObjects, isBlockHeadOf } from './block-head.ts';
 import { BlockWalk } from './block-walk.ts';
-import { endAsRead, type Block, type LocatingMethod } from './block.ts';
-import type { GaitGauge } from './gait-gauge.ts';
+import { endAsRead, isProved, type Block, type LocatingMethod } from './block.ts';
+import type { ReadOrSeekChooser } from './read-or-seek.ts';
 import { Recovery } from './recovery.ts';
 import { secondTocStartsAt } from './second-toc.ts';
 
@@ -18,8 +18,8 @@ export class BlockMap {
   /** How far walks from an earlier visit had come, by id. */
   resumeAt = new Map<number, number>();
   recovery: Recovery | undefined;
-  /** Whether the end of the file has proved to be another archive's. */
-  endIsForeign = false;
+  /** Set once the file has shown that it is not one archive with its blocks in order. */
+  searchMisleads = false;
   /** The furthest position that a forward step has come to. */
   frontier: number;
   private lookedPastToc = false;
@@ -29,12 +29,19 @@ export class BlockMap {
   constructor(
     private readonly source: ByteSource,
     private readonly toc: Toc,
-    private readonly gauge: GaitGauge,
+    private readonly chooser: ReadOrSeekChooser,
     readAhead?: number,
   ) {
     this.blocks = toc.entries
       .filter((entry) => entry.hasData)
-      .map((entry, index) => ({ entry, index, checked: false, followed: false, triedBisection: false }));
+      .map((entry, index) => ({
+        entry,
+        index,
+        checked: false,
+        provisional: false,
+        followed: false,
+        triedBisection: false,
+      }));
     this.byId = new Map(this.blocks.map((block) => [block.entry.id, block]));
     this.scanner = new Scanner(source, toc.end, readAhead);
     this.frontier = toc.end;
@@ -45,32 +52,48 @@ export class BlockMap {
   readonly isDataEnd = async (offset: number): Promise<boolean> =>
     offset === this.source.size || secondTocStartsAt(this.source, this.toc, offset);
 
-  place(block: Block, start: number, method: LocatingMethod): void {
-    if (block.provisional && method !== 'from-end') this.settleProvisional(block.start === start);
-    if (block.checked) return;
-    block.provisional = method === 'from-end' && block.start !== start;
+  place(block: Block, start: number, method: LocatingMethod, provisional = false): void {
+    if (provisional && this.searchMisleads) return;
+    if (block.checked && block.start !== start && (provisional || block.provisional)) this.distrustSearch();
+    if (provisional && (this.searchMisleads || block.start !== undefined)) return;
+    if (block.checked) return this.confirm(block);
     if (block.start !== start) {
       if (block.start !== undefined) this.dropClaim(block);
       block.method = method;
     }
     block.start = start;
     block.checked = true;
+    block.provisional = provisional;
     block.failure = undefined;
   }
 
-  /** The blocks found from the end are one chain, so they stand or fall together. */
-  private settleProvisional(confirmed: boolean): void {
+  /** Also confirms the blocks that were reached from this one. */
+  private confirm(first: Block): void {
+    for (let block: Block | undefined = first; block?.provisional;) {
+      block.provisional = false;
+      const next: Block | undefined = this.blocks[block.index + 1];
+      block = block.followed && (next?.start === block.end || block.failure) ? next : undefined;
+    }
+  }
+
+  get isInOrder(): boolean {
+    let last = 0;
+    return this.blocks.every(({ checked, start }) => !checked || last < (last = start!));
+  }
+
+  /** Takes back all that the search has found. Only the walk is used from now on. */
+  distrustSearch(): void {
+    this.searchMisleads = true;
     const unplaced = {
       start: undefined,
       end: undefined,
       walk: undefined,
       list: undefined,
-      checked: false,
-      followed: false,
+      failure: undefined,
     };
-    for (const block of this.blocks)
-      if (block.provisional) Object.assign(block, confirmed ? {} : unplaced, { provisional: false });
-    this.endIsForeign ||= !confirmed;
+    const untouched = { checked: false, provisional: false, followed: false, triedBisection: false };
+    for (const block of this.blocks) if (block.provisional) Object.assign(block, unplaced, untouched);
+    if (this.recovery?.provisional) this.recovery = undefined;
   }
 
   /** Looks for the block's head where a TOC or the cache claims it is. */
@@ -94,13 +117,13 @@ export class BlockMap {
         new DumpError('corrupt', 'The block is not where the table of contents says.', details),
       );
     }
+    if (block.method === 'second-toc') this.distrustSearch();
     this.resumeAt.delete(block.entry.id);
     block.start = undefined;
   }
 
   get entered(): boolean {
-    const [first] = this.blocks;
-    return this.lookedPastToc || (!!first?.checked && !first.provisional);
+    return this.lookedPastToc || isProved(this.blocks[0]);
   }
 
   /** Looks at what follows the TOC. */
@@ -112,7 +135,7 @@ export class BlockMap {
   /** A block that an unknown one may follow. Blocks out of TOC order are not pg_dump's, but pg_restore finds them. */
   looseEnd(): Block | undefined {
     return this.blocks.find(
-      ({ checked, followed, index }) => checked && !followed && !this.blocks[index + 1]?.checked,
+      (block) => isProved(block) && !block.followed && !isProved(this.blocks[block.index + 1]),
     );
   }
 
@@ -123,7 +146,10 @@ export class BlockMap {
       await this.arrive(block.end, block, 'scan');
       return 'jumped';
     }
-    if (mayBisect && !block.triedBisection && !holdsLargeObjects(block.entry)) {
+    // A small table ends within the bytes at hand, which cost nothing to walk.
+    const isAtHand =
+      !block.walk && this.scanner.position === block.start && this.scanner.available > BLOCK_HEAD;
+    if (mayBisect && !isAtHand && !block.triedBisection && !holdsLargeObjects(block.entry)) {
       block.triedBisection = true;
       const next = this.blocks[block.index + 1];
       const isEnd = next
@@ -142,7 +168,8 @@ export class BlockMap {
   /** Takes one round of a walk over the block. */
   async walk(block: Block, walk: BlockWalk): Promise<void> {
     try {
-      await walk.advance(this.scanner, this.gauge);
+      await walk.advance(this.scanner, this.chooser);
+      if (walk.start !== block.start) return;
     } catch (error) {
       if (!isDamage(error)) {
         // The round will be taken again, and some of its chunks are counted already.
@@ -164,7 +191,7 @@ export class BlockMap {
     this.frontier = Math.max(this.frontier, offset);
     const expected = this.blocks[from ? from.index + 1 : 0];
     const found = this.blockOf(blockIdAt(head, 0) ?? 0);
-    if (found && isBlockHeadOf(found.entry, head)) this.place(found, offset, method);
+    if (found && isBlockHeadOf(found.entry, head)) this.place(found, offset, method, from?.provisional);
     else if (expected && head.length === BLOCK_HEAD) {
       const details = { entry: expected.entry.reference, offset };
       this.problems.push(new DumpError('corrupt', 'No block starts where the next one should.', details));
@@ -187,12 +214,12 @@ export class BlockMap {
   private startRecovery(damaged: Block | undefined, reached: number): void {
     const after = damaged?.index ?? -1;
     const next = this.blocks[after + 1];
-    if (!next || (next.checked && !next.provisional)) return;
+    if (!next || isProved(next)) return;
     // A wrong length may have led past the next block, so the search starts over, where that is possible.
     // In a wrapper that is itself cut short, that would decode it all again for nothing.
     const wrapperIsCut = damaged?.failure?.code === 'truncated' && this.source.size === undefined;
     const from = this.source.access === 'once' || wrapperIsCut ? reached : (damaged?.start ?? this.toc.end);
-    this.recovery ??= new Recovery(this.source, from, after, this.blockOf);
+    this.recovery ??= new Recovery(this.source, from, after, !!damaged?.provisional, this.blockOf);
   }
 
   async recover(recovery: Recovery): Promise<void> {
@@ -200,8 +227,9 @@ export class BlockMap {
     this.frontier = recovery.position;
     if (result === 'searching') return;
     this.recovery = undefined;
-    if (result === 'exhausted') return this.settleProvisional(false);
-    this.place(result.block, result.start, 'recovery');
+    if (result === 'exhausted') return recovery.provisional ? undefined : this.distrustSearch();
+    this.place(result.block, result.start, 'recovery', recovery.provisional);
+    if (recovery.provisional) return;
     this.giveUpOn(
       this.blocks.slice(recovery.after + 1, result.block.index).filter(({ start }) => start === undefined),
     );

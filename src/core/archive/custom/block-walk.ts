@@ -5,11 +5,11 @@ import { INT_SIZE, intAt } from '../values.ts';
 import { BLOCK_HEAD } from './block-head.ts';
 import { emptyTally } from './chunk-tally.ts';
 import { endsInData } from './chunks.ts';
-import type { GaitGauge } from './gait-gauge.ts';
+import type { ReadOrSeekChooser } from './read-or-seek.ts';
 import { hopChunks } from './hops.ts';
 import { hopInLanes, LANES, SHORTEST_LANE } from './lanes.ts';
 
-/** Enough chunks to learn their size before a gait is chosen. */
+/** Enough chunks to learn their size before a mode is chosen. */
 const FIRST_LOOK = 32 * KiB;
 
 /** The OID that comes before each large object, or 0 at the end of the block. */
@@ -33,13 +33,20 @@ export class BlockWalk {
   done = false;
   private insideList: boolean;
   private chunkSize = 0;
+  /** The OIDs and closing zeros that were passed. */
+  private markers = 0;
 
   constructor(
-    private readonly start: number,
+    readonly start: number,
     private readonly largeObjects: boolean,
   ) {
     this.position = start + BLOCK_HEAD;
     this.insideList = !largeObjects;
+  }
+
+  /** The bytes of framing that were passed. */
+  get framing(): number {
+    return BLOCK_HEAD + INT_SIZE * (this.tally.chunks + this.markers);
   }
 
   /** Jumps to a chunk length of this block that was reached some other way. */
@@ -50,42 +57,44 @@ export class BlockWalk {
     this.countedAll = false;
   }
 
-  async advance(scanner: Scanner, gauge: GaitGauge): Promise<void> {
+  async advance(scanner: Scanner, chooser: ReadOrSeekChooser): Promise<void> {
     scanner.seek(this.position);
-    const pause = this.position + 1 * MiB;
+    const pause = this.position + (this.chunkSize > 0 || this.largeObjects ? 1 * MiB : FIRST_LOOK);
     do {
       if (this.insideList) {
-        this.insideList = !(await this.hopRound(scanner, gauge));
+        this.insideList = !(await this.hopRound(scanner, chooser));
         this.done = !this.insideList && !this.largeObjects;
+        if (!this.insideList) this.markers++;
       } else {
         this.insideList = (await readOid(scanner)) !== 0;
         this.done = !this.insideList;
+        this.markers++;
       }
       this.position = scanner.position;
     } while (!this.done && this.position < pause);
   }
 
-  private async hopRound(scanner: Scanner, gauge: GaitGauge): Promise<boolean> {
+  private async hopRound(scanner: Scanner, chooser: ReadOrSeekChooser): Promise<boolean> {
     const { tally, chunkSize, position: from } = this;
     const chunksBefore = tally.chunks;
     const measured = chunkSize > 0 && scanner.source.access === 'random';
-    const { gait, span } = measured
-      ? gauge.plan(chunkSize)
-      : { gait: 'read' as const, span: chunkSize > 0 ? 4 * MiB : FIRST_LOOK };
+    const { mode, span } = measured
+      ? chooser.plan(chunkSize)
+      : { mode: 'read' as const, span: chunkSize > 0 ? 4 * MiB : FIRST_LOOK };
     // Lanes that start past the end of the block are wasted, so they reach no further than the block has so far.
     const laneSpan = Math.min(span, Math.max(from - this.start, LANES * SHORTEST_LANE * chunkSize));
     const inLanes =
-      gait === 'seek' &&
-      gauge.wantsLanes &&
+      mode === 'seek' &&
+      chooser.wantsLanes &&
       !this.largeObjects &&
       laneSpan >= LANES * SHORTEST_LANE * chunkSize;
 
     const started = performance.now();
     const closed = await (inLanes
       ? hopInLanes(scanner, from + laneSpan, chunkSize, tally)
-      : hopChunks(scanner, from + span, gait, tally));
+      : hopChunks(scanner, from + span, mode, tally));
     const covered = scanner.position - from;
-    if (measured) gauge.record(gait, chunkSize, covered, performance.now() - started);
+    if (measured) chooser.record(mode, chunkSize, covered, performance.now() - started);
     if (tally.chunks > chunksBefore && !closed) this.chunkSize = covered / (tally.chunks - chunksBefore);
     return closed;
   }

@@ -4,7 +4,7 @@ import { holdsLargeObjects } from './block-head.ts';
 import type { BlockWalk } from './block-walk.ts';
 import type { ChunkList } from './chunks.ts';
 
-export type LocatingMethod = 'toc' | 'cache' | 'second-toc' | 'bisection' | 'from-end' | 'scan' | 'recovery';
+export type LocatingMethod = 'toc' | 'cache' | 'second-toc' | 'bisection' | 'search' | 'scan' | 'recovery';
 
 /** What is known so far about the block of one entry. */
 export interface Block {
@@ -16,10 +16,10 @@ export interface Block {
   /** Whether the block's head has been seen at `start`. Until then, `start` is only a claim. */
   checked: boolean;
   /**
-   * Found from the end of the file, and not yet reached from the front. Until then it could belong to a second
-   * archive with the same ids that was appended to this one.
+   * Found by the search, and not yet reached from the front. Until then it could belong to a second archive with
+   * the same ids that was appended to this one.
    */
-  provisional?: boolean;
+  provisional: boolean;
   end?: number;
   /** Whether what comes after this block has been looked for. */
   followed: boolean;
@@ -34,4 +34,9 @@ export interface Block {
 /** The end, if a walk or a reading of the data has come to it. */
 export function endAsRead(block: Block): number | undefined {
   return block.end ?? (holdsLargeObjects(block.entry) ? undefined : block.list?.end);
+}
+
+/** Whether the block's start is certain: its head has been seen where an offset or the block before it leads. */
+export function isProved(block: Block | undefined): boolean {
+  return !!block?.checked && !block.provisional;
 }

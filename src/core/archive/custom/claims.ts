@@ -30,20 +30,20 @@ export function claimFromToc(blocks: readonly Block[], toc: Toc, prefixLength: n
   }
 }
 
-/** Gives where the second TOC starts, if there is one. */
+/** Gives where the second TOC starts, if there is one, or 'foreign' if it is that of an appended archive. */
 export async function claimFromSecondToc(
   blocks: readonly Block[],
   source: ByteSource,
   toc: Toc,
   prefixLength: number,
   job: Job,
-): Promise<number | undefined> {
+): Promise<number | 'foreign' | undefined> {
   const second = await readSecondToc(source, toc, job);
   if (!second || !blocks[0]) return undefined;
   const first = second.offsets.get(blocks[0].entry.id);
   const shift = shiftOf(toc, first, prefixLength);
   // After `pg_dump >> file` has run twice, the last TOC belongs to the later archive, which has the same ids.
-  if (first !== toc.end + shift) return undefined;
+  if (first !== toc.end + shift) return 'foreign';
   for (const block of blocks) {
     const offset = second.offsets.get(block.entry.id);
     claim(block, offset && offset - shift, 'second-toc');

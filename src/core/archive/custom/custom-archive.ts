@@ -72,7 +72,7 @@ export class CustomArchive extends TocArchive implements Archive {
   /** Reading the stream adds its chunks to `tally`, so that statistics take one pass. */
   async data(entry: Entry, job: Job = {}, tally?: ChunkTally): Promise<DataStream> {
     const block = this.blockOf(entry);
-    const start = await this.locator.start(block, job);
+    const start = await this.startOf(block, job);
     return this.streamOf(entry, (block.list ??= new ChunkList(start + BLOCK_HEAD)), tally);
   }
 
@@ -88,7 +88,7 @@ export class CustomArchive extends TocArchive implements Archive {
     tally: ChunkTally | undefined,
   ): AsyncGenerator<LargeObject> {
     const block = this.blockOf(entry);
-    const scanner = new Scanner(this.source, from ?? (await this.locator.start(block, job)) + BLOCK_HEAD);
+    const scanner = new Scanner(this.source, from ?? (await this.startOf(block, job)) + BLOCK_HEAD);
     try {
       for (let oid = await readOid(scanner); oid !== 0; oid = await readOid(scanner)) {
         const list = (block.list = new ChunkList(scanner.position));
@@ -111,9 +111,9 @@ export class CustomArchive extends TocArchive implements Archive {
     return { offset: block.start, length: end - block.start };
   }
 
-  async extent(entry: Entry, job: Job = {}): Promise<Extent> {
+  async extent(entry: Entry, job: Job = {}, quick = false): Promise<Extent> {
     const block = this.blockOf(entry);
-    const end = await this.locator.end(block, job);
+    const end = await this.locator.end(block, job, quick ? 'quick' : 'proved');
     return { offset: block.start, length: end - block.start! };
   }
 
@@ -126,6 +126,20 @@ export class CustomArchive extends TocArchive implements Archive {
   async close(): Promise<void> {
     await this.lazyLocator?.save();
     await this.source.close();
+  }
+
+  private async startOf(block: Block, job: Job): Promise<number> {
+    const { locator } = this;
+    await locator.start(block, job);
+    if (!(await locator.confirm(block, job))) {
+      const name =
+        block.entry.type === 'BLOBS' ? 'The large objects were' : `${block.entry.qualifiedName} was`;
+      job.onNotice?.({
+        code: 'found-by-search',
+        message: `${name} found by a search, as the archive has no offsets. If several dumps were appended to this one file, the data may be a later one's. Verify the file to rule that out.`,
+      });
+    }
+    return locator.start(block, job);
   }
 
   private async streamOf(entry: Entry, list: ChunkList, tally = emptyTally()): Promise<DataStream> {

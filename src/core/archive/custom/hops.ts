@@ -6,7 +6,7 @@ import { badChunkLength, endsInData } from './chunks.ts';
 import { isChunkLength } from './joiner.ts';
 
 /** Whether to read the bytes between two chunk lengths, or to ask for the lengths alone. */
-export type Gait = 'read' | 'seek';
+export type WalkMode = 'read' | 'seek';
 
 /** A closing zero and the head of the next block come with the same read. */
 const SEEK_READ = 32;
@@ -44,14 +44,14 @@ function hopBuffered(scanner: Scanner, limit: number, tally: ChunkTally): boolea
 export async function hopChunks(
   scanner: Scanner,
   limit: number,
-  gait: Gait,
+  mode: WalkMode,
   tally: ChunkTally,
 ): Promise<boolean> {
   // Chunks can be 35 bytes long, so await once for each buffer, not once for each chunk.
   while (!hopBuffered(scanner, limit, tally)) {
     if (scanner.position >= limit) return false;
     // A short list takes short reads.
-    const readSize = gait === 'seek' ? SEEK_READ : tally.payload < 256 * KiB ? 32 * KiB : 1 * MiB;
+    const readSize = mode === 'seek' ? SEEK_READ : tally.payload < 256 * KiB ? 32 * KiB : 1 * MiB;
     if (!(await scanner.refill(readSize)))
       throw endsInData(scanner.source, scanner.position + scanner.available);
   }

@@ -22,6 +22,7 @@ export class Recovery {
     from: number,
     /** The index of the damaged block; -1 for the TOC. */
     readonly after: number,
+    readonly provisional: boolean,
     private readonly blockOf: (id: number) => Block | undefined,
   ) {
     this.scanner = new Scanner(source, from);

@@ -168,7 +168,7 @@ function framed(bytes: Uint8Array, size: number): Uint8Array {
 
 async function* copyBlock(archive: CustomArchive, entry: Entry, job: Job): ByteStream {
   const block = archive.blockOf(entry);
-  const start = await archive.locator.start(block, job, false);
+  const start = await archive.locator.start(block, job, 'proved');
   const failure = endAsRead(block) === undefined && (await archive.locator.tally(block, job)).failure;
   if (failure) throw failure;
   const reader = rangeReader(archive.source, start, endAsRead(block));

@@ -47,7 +47,7 @@ const METHOD_LABELS: Record<LocatingMethod, string> = {
   cache: 'by the index cache',
   'second-toc': 'by the second table of contents',
   bisection: 'by bisection',
-  'from-end': 'from the end of the file',
+  search: 'by the fingerprints of their chunks',
   scan: 'by scanning',
   recovery: 'by searching past damage',
 };
@@ -118,8 +118,8 @@ function locatingStats({ locator }: CustomArchive): LocatingStats {
     bytesRead: locator.source.bytesRead,
     reads: locator.source.reads,
     ms: locator.ms,
-    readThrough: locator.gauge.bytesCovered.read,
-    soughtOver: locator.gauge.bytesCovered.seek,
+    readThrough: locator.chooser.bytesCovered.read,
+    soughtOver: locator.chooser.bytesCovered.seek,
   };
 }
 

@@ -78,6 +78,7 @@ async function measureBlock(archive: Archive, entry: Entry, decode: boolean, job
   };
 
   let tally: ChunkTally | undefined;
+  let framing: number | undefined;
   if (!(archive instanceof CustomArchive))
     await addRawBytes(stats, streamsOf(archive, entry, job), decode, job).catch(keepDamage);
   else if (decode && archive.header.compression !== 'none') {
@@ -87,12 +88,15 @@ async function measureBlock(archive: Archive, entry: Entry, decode: boolean, job
       largeObjects: () => archive.largeObjects(entry, job, undefined, tally),
     } satisfies Pick<Archive, 'data' | 'largeObjects'>;
     await addRawBytes(stats, streamsOf(counting, entry, job), true, job).catch(keepDamage);
-  } else {
+  }
+  // Decoding stops at damage that the framing may go on past.
+  if (archive instanceof CustomArchive && (!tally || stats.error)) {
     const block = archive.blockOf(entry);
     const onProgress: Job['onProgress'] = (progress) =>
       job.onProgress?.({ ...progress, done: Math.max(0, progress.done - (block.start ?? Infinity)) });
     const walked = await archive.locator.tally(block, { signal: job.signal, onProgress }).catch(keepDamage);
     tally = walked?.tally;
+    framing = walked?.framing;
     stats.error ??= walked?.failure;
   }
 
@@ -107,7 +111,7 @@ async function measureBlock(archive: Archive, entry: Entry, decode: boolean, job
     if (archive.header.compression === 'none') stats.rawBytes = payload;
     stats.chunks = tally.chunks;
     stats.histogram = tally.histogram.slice(0, tally.histogram.findLastIndex((count) => count > 0) + 1);
-    stats.framingBytes = stats.error ? undefined : extent.length - payload;
+    stats.framingBytes = framing ?? extent.length - payload;
   }
   return stats;
 }

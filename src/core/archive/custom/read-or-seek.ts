@@ -1,11 +1,11 @@
 import { KiB, MiB } from '../../base/bytes.ts';
-import type { Gait } from './hops.ts';
+import type { WalkMode } from './hops.ts';
 import { LANES, SHORTEST_LANE } from './lanes.ts';
 
 /** Storage delivers whole pages, so seeking over less can save nothing. */
 const SMALLEST_WORTH_SEEKING = 2 * KiB;
 const ROUND_MS = 100;
-/** The slower gait is tried again once the faster has run this many times as long as that trial took. */
+/** The slower mode is tried again once the faster has run this many times as long as that trial took. */
 const TRIAL_SPACING = 25;
 const FIRST_SPAN = 1 * MiB;
 const TRIAL_SPAN = 2 * MiB;
@@ -24,20 +24,20 @@ interface Reading {
  * Chooses between reading through chunks and seeking over them. Which is faster depends on the storage and on
  * what is cached, and changes within a file, so both are timed as the scan goes.
  */
-export class GaitGauge {
-  readonly bytesCovered: Record<Gait, number> = { read: 0, seek: 0 };
+export class ReadOrSeekChooser {
+  readonly bytesCovered: Record<WalkMode, number> = { read: 0, seek: 0 };
   /** Where hops do not wait, starting lanes would only make seeking look slower than it is. */
   wantsLanes: boolean;
-  private readonly last: Partial<Record<Gait, Reading>> = {};
+  private readonly last: Partial<Record<WalkMode, Reading>> = {};
   private msSinceTrial = 0;
 
-  /** `fixed` is for the benchmark, which compares the choice with each gait alone. */
-  constructor(private readonly fixed?: Gait) {
+  /** `fixed` is for the benchmark, which compares the choice with each mode alone. */
+  constructor(private readonly fixed?: WalkMode) {
     this.wantsLanes = fixed === 'seek';
   }
 
-  /** The gait and the length of the next round, for chunks of about this size. */
-  plan(chunkSize: number): { gait: Gait; span: number } {
+  /** The mode and the length of the next round, for chunks of about this size. */
+  plan(chunkSize: number): { mode: WalkMode; span: number } {
     if (this.fixed) return this.keepOn(this.fixed, chunkSize);
     if (chunkSize < SMALLEST_WORTH_SEEKING) return this.keepOn('read', chunkSize);
     const seek = this.comparable('seek', chunkSize);
@@ -50,10 +50,10 @@ export class GaitGauge {
     return trialIsDue ? this.trial(slower, chunkSize) : this.keepOn(faster, chunkSize);
   }
 
-  record(gait: Gait, chunkSize: number, span: number, ms: number): void {
-    this.bytesCovered[gait] += span;
+  record(mode: WalkMode, chunkSize: number, span: number, ms: number): void {
+    this.bytesCovered[mode] += span;
     this.msSinceTrial += ms;
-    if (gait === 'seek' && !this.wantsLanes && ms > (CACHED_HOP_MS * span) / chunkSize) {
+    if (mode === 'seek' && !this.wantsLanes && ms > (CACHED_HOP_MS * span) / chunkSize) {
       // This round says nothing of seeking in lanes, which is tried next.
       this.wantsLanes = true;
       this.last.seek = undefined;
@@ -61,27 +61,27 @@ export class GaitGauge {
     }
     // The tail of a list is too short to time.
     if (span >= Math.min(FIRST_SPAN, TRIAL_HOPS * chunkSize)) {
-      this.last[gait] = { bytesPerMs: span / Math.max(ms, 0.01), chunkSize, span, ms };
+      this.last[mode] = { bytesPerMs: span / Math.max(ms, 0.01), chunkSize, span, ms };
     }
   }
 
-  private comparable(gait: Gait, chunkSize: number): Reading | undefined {
-    const reading = this.last[gait];
+  private comparable(mode: WalkMode, chunkSize: number): Reading | undefined {
+    const reading = this.last[mode];
     return reading && Math.abs(Math.log2(reading.chunkSize / chunkSize)) < 1 ? reading : undefined;
   }
 
-  private trial(gait: Gait, chunkSize: number): { gait: Gait; span: number } {
+  private trial(mode: WalkMode, chunkSize: number): { mode: WalkMode; span: number } {
     this.msSinceTrial = 0;
     const hops = this.wantsLanes ? LANES * SHORTEST_LANE : 2 * TRIAL_HOPS;
-    return { gait, span: gait === 'read' ? TRIAL_SPAN : hops * chunkSize };
+    return { mode, span: mode === 'read' ? TRIAL_SPAN : hops * chunkSize };
   }
 
   /** Rounds are short, so that a stop, or the table that the user asks for, does not wait. */
-  private keepOn(gait: Gait, chunkSize: number): { gait: Gait; span: number } {
-    const last = this.last[gait];
+  private keepOn(mode: WalkMode, chunkSize: number): { mode: WalkMode; span: number } {
+    const last = this.last[mode];
     const span = last ? Math.min(last.span * 8, last.bytesPerMs * Math.max(ROUND_MS, last.ms / 2)) : 0;
     // But one that is too short for lanes would be slow, and so keep the next one short.
-    const shortest = Math.max(FIRST_SPAN, gait === 'seek' ? LANES * SHORTEST_LANE * chunkSize : 0);
-    return { gait, span: Math.ceil(Math.max(span, shortest)) };
+    const shortest = Math.max(FIRST_SPAN, mode === 'seek' ? LANES * SHORTEST_LANE * chunkSize : 0);
+    return { mode, span: Math.ceil(Math.max(span, shortest)) };
   }
 }
