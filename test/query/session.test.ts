@@ -136,6 +136,19 @@ describe('types', () => {
     expect((await dump.ask('FROM t')).rows).toEqual([['1889-12-31 18:06:32+00']]);
   });
 
+  it('reads and shows times in a zone that is given, for that query alone', async () => {
+    const dump = await column('timestamp with time zone', ['2024-07-01 02:00:00+00']);
+    const sql = "SELECT v, v::date, v < '2024-07-01' FROM t";
+    const { result } = await dump.session.query(sql, {}, 'America/New_York');
+    expect((await dump.ask(sql)).rows).toEqual([['2024-07-01 02:00:00+00', '2024-07-01', 'f']]);
+    expect((await result.page(0, 1, {})).rows).toEqual([['2024-06-30 22:00:00-04', '2024-06-30', 't']]);
+  });
+
+  it('does not split an array of PostGIS values at its commas', async () => {
+    const dump = await open('reported/forks/postgis.dump');
+    expect((await failure('SELECT array_length(gs, 1) FROM places', dump)).code).toBe('query');
+  });
+
   it('ignores case in citext', async () => {
     const dump = await column('public.citext', ['Ada', 'ADA', 'Bo']);
     expect((await dump.ask("SELECT count(*), count(DISTINCT v) FROM t WHERE v = 'ada'")).rows).toEqual([

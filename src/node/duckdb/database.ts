@@ -85,7 +85,7 @@ export async function openDuckDb(options: DuckDbOptions = {}): Promise<DuckDb> {
         ...Object.entries(settings).map(([name, value]) => `SET GLOBAL ${name} = '${value}'`),
         `SET allowed_directories = [${quoteLiteral(folder + sep)}]`,
         'SET enable_external_access = false',
-        "SET allowed_configs = ['enable_progress_bar', 'enable_progress_bar_print', 'progress_bar_time', 'errors_as_json']",
+        "SET allowed_configs = ['enable_progress_bar', 'enable_progress_bar_print', 'progress_bar_time', 'errors_as_json', 'TimeZone']",
         'SET lock_configuration = true',
         MACROS,
       ].join(';'),
@@ -98,19 +98,23 @@ export async function openDuckDb(options: DuckDbOptions = {}): Promise<DuckDb> {
 }
 
 class NativeDuckDb implements DuckDb {
-  private names = 0;
-  private readonly closing = new AbortController();
-  /** Each open connection, with its call into DuckDB if it is in one. */
-  private readonly calls = new Map<Api.DuckDBConnection, Promise<unknown> | undefined>();
-
   constructor(
     private readonly api: typeof Api,
     private readonly instance: Api.DuckDBInstance,
     private readonly folder: string,
+    private readonly timeZone?: string,
+    private readonly names = { count: 0 },
+    private readonly closing = new AbortController(),
+    /** Each open connection, with its call into DuckDB if it is in one. */
+    private readonly calls = new Map<Api.DuckDBConnection, Promise<unknown> | undefined>(),
   ) {}
 
   newName(): string {
-    return `dumpscope_${++this.names}`;
+    return `dumpscope_${++this.names.count}`;
+  }
+
+  inTimeZone(zone: string): DuckDb {
+    return new NativeDuckDb(this.api, this.instance, this.folder, zone, this.names, this.closing, this.calls);
   }
 
   async run(sql: string, job: Job = {}, task?: string): Promise<Row[]> {
@@ -225,7 +229,8 @@ class NativeDuckDb implements DuckDb {
     this.calls.set(connection, undefined);
     const progress =
       'SET enable_progress_bar_print = false; SET enable_progress_bar = true; SET progress_bar_time = 0';
-    const sql = `SET errors_as_json = true; ${task ? progress : ''}`;
+    const zone = this.timeZone === undefined ? '' : `SET SESSION TimeZone = ${quoteLiteral(this.timeZone)};`;
+    const sql = `SET errors_as_json = true; ${zone} ${task ? progress : ''}`;
     await this.call(connection, sql, () => connection.run(sql), job).catch((error: unknown) => {
       this.disconnect(connection);
       throw error;

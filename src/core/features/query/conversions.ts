@@ -96,10 +96,8 @@ export function isOpenNumeric({ name, modifiers: [precision = Infinity, scale = 
 export function conversionOf(type: BaseType, scale = 0): Conversion {
   const { name, modifiers, labels, dimensions } = type;
   if (dimensions > 0) {
-    // Boxes alone are not parted by commas.
-    return name === 'box'
-      ? AS_TEXT
-      : list(name === 'character' ? AS_TEXT : conversionOf({ ...type, dimensions: 0 }, scale));
+    if (type.delimiter !== undefined) return AS_TEXT;
+    return list(name === 'character' ? AS_TEXT : conversionOf({ ...type, dimensions: 0 }, scale));
   }
   if (labels?.length) return cast(`ENUM(${labels.map((label) => quoteLiteral(label)).join()})`);
   if (isOpenNumeric(type)) return decimal(MAX_DIGITS, Math.min(scale, MAX_DIGITS));

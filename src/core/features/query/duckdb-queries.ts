@@ -1,5 +1,5 @@
 import type { Archive } from '../../archive/archive.ts';
-import type { Notice } from '../../base/errors.ts';
+import { DumpError, type Notice } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
 import { alwaysQuoteName } from '../../base/quoting.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
@@ -7,6 +7,8 @@ import { storedColumns } from '../../rows/columns.ts';
 import { statedColumns } from '../../rows/read.ts';
 import { project } from './column-sql.ts';
 import { storedColumn, type DuckDb } from './duckdb.ts';
+import type { ExactQuery } from './exact/compile.ts';
+import { runExact, type ExactContext } from './exact/run.ts';
 import { inView, Planner, type Plan, type Source } from './plan.ts';
 import { conversionOf } from './conversions.ts';
 import type { Relation } from './relation.ts';
@@ -34,13 +36,28 @@ export class DuckDbQueries {
     private readonly archive: Archive,
     readonly database: DuckDb,
     /** With `once`, no second query will come, so only the columns that the first uses are stored. */
-    private readonly options: { once?: boolean } = {},
+    private readonly options: Pick<ExactContext, 'once' | 'minRowsForAnyOrder'> = {},
   ) {
     this.tables = new TableStore(archive, database);
   }
 
-  /** Answers a query in DuckDB's dialect. */
-  async query(text: string, job: Job = {}): Promise<Answer> {
+  /**
+   * PostgreSQL's own answer, or nothing if DuckDB turns out not to have it. The caller then asks PostgreSQL, which
+   * also has the last word on any error.
+   */
+  async exact(query: ExactQuery, job: Job = {}): Promise<Answer | undefined> {
+    const { archive, database, tables, options } = this;
+    try {
+      const result = await runExact(query, { archive, database, tables, ...options }, job);
+      return result && { result, notices: [] };
+    } catch (error) {
+      if (error instanceof DumpError && (error.code === 'query' || error.code === 'limit')) return undefined;
+      throw error;
+    }
+  }
+
+  /** Answers a query in DuckDB's dialect, in UTC unless a zone is given. */
+  async query(text: string, job: Job = {}, timeZone?: string): Promise<Answer> {
     const { archive, database } = this;
     await archive.load(job);
     const plan = await new Planner(database, catalogOf(archive), job).plan(text, { schema: '' });
@@ -57,7 +74,8 @@ export class DuckDbQueries {
 
       const notices = sources.flatMap(definitionNotices);
       await this.define(plan, (source) => this.typedQuery(source, notices, job), job);
-      const result = await this.execute(plan, longRows, job);
+      const zoned = timeZone === undefined ? database : database.inTimeZone(timeZone);
+      const result = await this.execute(plan, zoned, longRows, job);
       return { result, notices: [...new Map(notices.map((notice) => [notice.message, notice])).values()] };
     } catch (error) {
       throw explained(error, tables);
@@ -121,8 +139,7 @@ export class DuckDbQueries {
     return `SELECT ${selectList(usedNames, list)} ${from}`;
   }
 
-  private async execute(plan: Plan, longRows: boolean, job: Job): Promise<Relation> {
-    const { database } = this;
+  private async execute(plan: Plan, database: DuckDb, longRows: boolean, job: Job): Promise<Relation> {
     const named = await plan.sql.run((sql) => database.describe(sql, job));
     const table = database.newName();
     const create = `CREATE TABLE ${table} (${named.map((_, at) => storedColumn(at)).join()}) AS `;

@@ -32,6 +32,8 @@ export interface StoredRows {
 export interface DuckDb {
   /** A name that nothing in this database has. */
   newName(): string;
+  /** The same database, with times read and shown in a zone other than UTC. */
+  inTimeZone(zone: string): DuckDb;
   /** Runs SQL, and gives all rows of its last statement as text. */
   run(sql: string, job?: Job, task?: string): Promise<Row[]>;
   /** The same, for a result of any size. */

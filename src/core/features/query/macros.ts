@@ -32,6 +32,12 @@ CREATE MACRO dumpscope_interval(x) AS regexp_replace(
   regexp_replace(replace(x::VARCHAR, 'month', 'mon'), '-1 (year|mon|day)\b', '\0s', 'g'),
   '(-\d+ [a-z]+ )(\d)', '\1+\2', 'g');
 
+-- DuckDB spells objects, arrays, fractions and very large numbers in its own way. The list names the value once.
+CREATE MACRO dumpscope_exact_json_text(document, path) AS list_transform([document ->> path], lambda found: CASE
+  WHEN regexp_matches(found, '^([\[{]|-?\d+[.eE]|-?\d{19})') AND json_type(document, path) <> 'VARCHAR'
+  THEN error('not exact') ELSE found END)[1];
+CREATE MACRO dumpscope_exact_sort_text(x) AS CASE WHEN regexp_matches(x, '[^a-z0-9]') THEN error('not exact') ELSE x END;
+
 -- DuckDB's own cast to a bare numeric rounds to three places.
 CREATE MACRO dumpscope_text_numeric(x) AS CASE
   WHEN regexp_matches(x, '\.\d{10}0*[1-9]|[eE]-')
