@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { formatLocalTime } from '../core/archive/describe.ts';
-import type { DumpSummary } from '../protocol/dump.ts';
+import type { Entry } from '../core/archive/entry.ts';
+import type { DumpSummary, EntryLabel } from '../protocol/dump.ts';
 import { toFailure } from '../protocol/rpc.ts';
 import type { Session } from './session.ts';
 import { LARGE_OBJECT_TYPES } from './tree/targets.ts';
@@ -38,4 +39,8 @@ export function summarize({
     version: dump.freshness?.version,
     revision,
   };
+}
+
+export function labelOf({ id, type, schema, name, database }: Entry): EntryLabel {
+  return { id, type, schema, name, database };
 }

@@ -10,8 +10,15 @@ import type { Delivery, Destination } from '../protocol/editor.ts';
 import { ask } from './ask.ts';
 import type { DumpDocument } from './dump-document.ts';
 import type { EnginePeer } from './engine-process.ts';
-import { inert } from './inert.ts';
-import { confirmInStatusBar, notify, showError, showNotices, showText, withProgress } from './messages.ts';
+import {
+  confirmInStatusBar,
+  inert,
+  notify,
+  showError,
+  showNotices,
+  showText,
+  withProgress,
+} from './messages.ts';
 
 /** More than this would weigh on the extension host, and goes to a file. */
 const MAX_TEXT = 16 * MiB;

@@ -1,10 +1,10 @@
+import { randomBytes } from 'node:crypto';
 import * as vscode from 'vscode';
 import { DumpError } from '../core/base/errors.ts';
 import type { HostCalls, HostSide, Place, WebviewSide } from '../protocol/editor.ts';
-import type { ViewName } from '../protocol/tree.ts';
 import { Peer, type Handlers, type Message } from '../protocol/rpc.ts';
+import type { ViewName } from '../protocol/tree.ts';
 import type { DumpDocument } from './dump-document.ts';
-import { webviewPage } from './webview-page.ts';
 
 type Events = HostSide['events'];
 
@@ -85,4 +85,33 @@ export class DumpEditor {
     this.peer?.close(new DumpError('cancelled', 'The editor was closed.'));
     this.place = undefined;
   }
+}
+
+/** The page holds nothing from the dump, and may load nothing but our own files. */
+function webviewPage(webview: vscode.Webview, assets: vscode.Uri, editorId: number): string {
+  const nonce = randomBytes(16).toString('base64');
+  const url = (name: string): string => webview.asWebviewUri(vscode.Uri.joinPath(assets, name)).toString();
+  const policy = [
+    `default-src 'none'`,
+    `script-src 'nonce-${nonce}'`,
+    `style-src ${webview.cspSource} 'nonce-${nonce}'`,
+    `font-src ${webview.cspSource}`,
+    `img-src data: blob:`,
+    `base-uri 'none'`,
+    `form-action 'none'`,
+  ];
+  return `<!doctype html>
+<html lang="en">
+  <head>
+    <meta charset="utf-8">
+    <meta http-equiv="Content-Security-Policy" content="${policy.join('; ')}">
+    <meta name="viewport" content="width=device-width, initial-scale=1">
+    <title>Dumpscope</title>
+    <link rel="stylesheet" href="${url('main.css')}">
+    <script type="module" nonce="${nonce}" src="${url('main.js')}"></script>
+  </head>
+  <body>
+    <div id="app" data-vscode-context='${JSON.stringify({ dumpscopeEditor: editorId })}'></div>
+  </body>
+</html>`;
 }

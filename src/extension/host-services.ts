@@ -11,8 +11,7 @@ import { repair } from './commands/repair.ts';
 import { showDefinitionDiff } from './definition-diff.ts';
 import { deliver } from './deliver.ts';
 import type { DumpEditor } from './dump-editor.ts';
-import { inert } from './inert.ts';
-import { notify, showError } from './messages.ts';
+import { inert, notify, showError } from './messages.ts';
 import { pickQuery, rememberQuery } from './query-history.ts';
 import { sourceOf, type Workbench } from './workbench.ts';
 

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
 import { DumpError, type Notice } from '../core/base/errors.ts';
 import type { Job } from '../core/base/job.ts';
+import { printable } from '../core/base/printable.ts';
 import { fractionDone, ProgressMeter } from '../protocol/progress.ts';
 import { describeError, isCancellation } from '../protocol/rpc.ts';
-import { inert } from './inert.ts';
 
 /** Work that ends sooner shows no notification. */
 const QUIET_MS = 400;
@@ -71,4 +71,11 @@ export async function withProgress<T>(title: string, work: (job: Job) => Promise
     });
   }, QUIET_MS);
   return result.finally(() => clearTimeout(timer));
+}
+
+const WORD_JOINER = '\u2060';
+
+/** Keeps text from a dump as text where VS Code would draw `$(icon)` or follow `[link](command:…)`. */
+export function inert(text: string): string {
+  return printable(text).replace(/([$\]])\(/g, `$1${WORD_JOINER}(`);
 }

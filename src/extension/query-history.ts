@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { ask } from './ask.ts';
-import { inert } from './inert.ts';
+import { inert } from './messages.ts';
 
 const KEY = 'queryHistory';
 /** Raise it when the stored shape changes: an older history is then dropped. */

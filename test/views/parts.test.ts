@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { sortedBy } from '../../src/webview/components/list-sort.ts';
+import { sortedBy } from '../../src/webview/components/list-table.tsx';
 import { highlight } from '../../src/webview/definition/highlight.ts';
 import { fit, opening, reveal, zoom } from '../../src/webview/diagram/viewport.ts';
 import { tableRows } from '../../src/webview/overview/table-rows.ts';

@@ -3,7 +3,7 @@ import type { Page, PageRequest } from '../../src/protocol/rows.ts';
 import { layOut, leftToReveal, placeAt } from '../../src/webview/grid/layout.ts';
 import { PageCache } from '../../src/webview/grid/page-cache.ts';
 import { keepShown, moveSelection, selectCell, selectedRange } from '../../src/webview/grid/selection.ts';
-import { blockRuns, lineRuns } from '../../src/webview/grid/visible-text.ts';
+import { blockRuns, lineRuns } from '../../src/webview/grid/cell-text.tsx';
 
 describe('selection', () => {
   const bounds = { rows: 1e9, columns: [0, 2, 3] };

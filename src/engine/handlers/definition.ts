@@ -7,7 +7,7 @@ import { displaySql } from '../../core/script/display.ts';
 import type { Definition, DefinitionCalls, EntrySql, Some } from '../../protocol/definition.ts';
 import { kindOf } from '../../protocol/kinds.ts';
 import type { CallHandlers } from '../handler.ts';
-import { labelOf } from '../labels.ts';
+import { labelOf } from '../summary.ts';
 import type { Session } from '../session.ts';
 
 const MAX_SQL = 200_000;

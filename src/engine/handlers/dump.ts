@@ -1,7 +1,7 @@
 import { catalogOf } from '../../core/catalog/catalog.ts';
 import type { DumpCalls } from '../../protocol/dump.ts';
 import type { CallHandlers } from '../handler.ts';
-import { labelOf } from '../labels.ts';
+import { labelOf } from '../summary.ts';
 
 export const dumpCalls: CallHandlers<DumpCalls> = {
   async 'dump.load'(session, _, job) {

@@ -18,7 +18,7 @@ import type {
 } from '../../protocol/search.ts';
 import { inBatches } from '../batches.ts';
 import type { CallHandlers, OutputHandlers } from '../handler.ts';
-import { labelOf } from '../labels.ts';
+import { labelOf } from '../summary.ts';
 import type { Session } from '../session.ts';
 
 /** Further matches are only counted. The first limit keeps a common word in one table from hiding the others. */

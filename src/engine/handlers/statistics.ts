@@ -9,7 +9,7 @@ import type { BlockFigures, BlockTotals, StatisticsCalls } from '../../protocol/
 import { inBatches } from '../batches.ts';
 import { findSizes, totalOf, UNASKED_BYTES } from '../block-sizes.ts';
 import type { CallHandlers } from '../handler.ts';
-import { labelOf } from '../labels.ts';
+import { labelOf } from '../summary.ts';
 import type { Session } from '../session.ts';
 
 export const statisticsCalls: CallHandlers<StatisticsCalls> = {

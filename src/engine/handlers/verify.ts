@@ -5,7 +5,7 @@ import { toFailure } from '../../protocol/rpc.ts';
 import type { EntryVerdict, RepairCalls, VerifyCalls } from '../../protocol/verify.ts';
 import { inBatches } from '../batches.ts';
 import type { CallHandlers } from '../handler.ts';
-import { labelOf } from '../labels.ts';
+import { labelOf } from '../summary.ts';
 import type { Session } from '../session.ts';
 
 const MAX_PROBLEMS = 100;

@@ -2,7 +2,7 @@ import type { Archive } from '../../core/archive/archive.ts';
 import type { Entry } from '../../core/archive/entry.ts';
 import { kindOf } from '../../protocol/kinds.ts';
 import type { Match } from '../../protocol/tree.ts';
-import { labelOf } from '../labels.ts';
+import { labelOf } from '../summary.ts';
 
 interface Candidate {
   entry: Entry;

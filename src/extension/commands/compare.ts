@@ -6,8 +6,7 @@ import { folderBeside } from '../deliver.ts';
 import type { DumpDocument } from '../dump-document.ts';
 import type { DumpEditor } from '../dump-editor.ts';
 import { DumpFile } from '../dump-file.ts';
-import { inert } from '../inert.ts';
-import { withProgress } from '../messages.ts';
+import { inert, withProgress } from '../messages.ts';
 import { editorOf, type Commands, type Workbench } from '../workbench.ts';
 import { fileOf, openDump } from './open.ts';
 

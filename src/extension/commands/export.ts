@@ -9,8 +9,7 @@ import { FILE_FORMATS, type FileFormat, type TableFile } from '../../protocol/ro
 import { ask } from '../ask.ts';
 import type { TreeElement } from '../contents-tree.ts';
 import { deliver, folderForOutput, offeringSalvage, pathToWrite } from '../deliver.ts';
-import { inert } from '../inert.ts';
-import { notify, showNotices, withProgress } from '../messages.ts';
+import { inert, notify, showNotices, withProgress } from '../messages.ts';
 import { subjectOf, type Clicked, type Commands, type Subject, type Workbench } from '../workbench.ts';
 
 /** One table goes to a file, and several into a folder. */

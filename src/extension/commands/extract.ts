@@ -6,8 +6,7 @@ import type { ExtractRequest } from '../../protocol/extract.ts';
 import { ask } from '../ask.ts';
 import type { TreeElement } from '../contents-tree.ts';
 import { ANYWHERE, askForFile, deliver, pathToWrite } from '../deliver.ts';
-import { inert } from '../inert.ts';
-import { confirmInStatusBar, notify, withProgress } from '../messages.ts';
+import { confirmInStatusBar, inert, notify, withProgress } from '../messages.ts';
 import {
   editorOf,
   isTreeElement,

@@ -4,8 +4,7 @@ import { kindOf } from '../../protocol/kinds.ts';
 import type { Match } from '../../protocol/tree.ts';
 import { ask } from '../ask.ts';
 import type { EnginePeer } from '../engine-process.ts';
-import { inert } from '../inert.ts';
-import { showError } from '../messages.ts';
+import { inert, showError } from '../messages.ts';
 import { editorOf, type Clicked, type Commands, type Workbench } from '../workbench.ts';
 
 type Item = vscode.QuickPickItem & { entry: number };

@@ -6,8 +6,7 @@ import type { Condition } from '../../protocol/rows.ts';
 import type { SubsetCount, SubsetStart } from '../../protocol/subset.ts';
 import { ask } from '../ask.ts';
 import { ANYWHERE, deliver, type Source } from '../deliver.ts';
-import { inert } from '../inert.ts';
-import { notify, withProgress } from '../messages.ts';
+import { inert, notify, withProgress } from '../messages.ts';
 import { subjectOf, type Clicked, type Commands, type Workbench } from '../workbench.ts';
 
 const TITLE = 'Extract Related Rows';

@@ -1,6 +1,8 @@
 import type { Calls } from '../../protocol/api.ts';
 import type { HostSide, WebviewSide } from '../../protocol/editor.ts';
 import {
+  describeError,
+  isCancellation,
   Peer,
   type CallOptions,
   type Message,
@@ -35,4 +37,11 @@ export function call<M extends keyof Calls>(
 ): Promise<ResultOf<Calls[M]>> {
   const answer = host.call('relay', { method, params, background }, options as CallOptions<unknown>);
   return answer as Promise<ResultOf<Calls[M]>>;
+}
+
+/** For an action that has no place on the page to show its failure. */
+export function attempt(action: Promise<unknown>): void {
+  action.catch((error: unknown) => {
+    if (!isCancellation(error)) void host.call('notify', { level: 'error', message: describeError(error) });
+  });
 }

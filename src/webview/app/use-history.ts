@@ -9,7 +9,7 @@ import { move, startAt, type History, type Move } from './history.ts';
 import { call, host } from './host.ts';
 import { useCommand } from './menus.ts';
 import { readSaved, writeSaved } from './saved-state.ts';
-import { VIEWS } from './views.ts';
+import { VIEWS } from './views.tsx';
 
 /** A place without its args, which can hold row data. */
 interface Bookmark {

@@ -9,7 +9,7 @@ import { Header } from './header.tsx';
 import { Loading, Notices } from './status.tsx';
 import { Tabs } from './tabs.tsx';
 import { useHistory } from './use-history.ts';
-import { VIEWS, type View } from './views.ts';
+import { VIEWS, type View } from './views.tsx';
 
 /** An open dump: the header line, the tabs, and every view that has been visited. */
 export function Workspace({ fingerprint }: { fingerprint: string }): JSX.Element {

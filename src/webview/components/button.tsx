@@ -1,4 +1,6 @@
 import type { JSX } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import { host } from '../app/host.ts';
 import { Icon } from './icon.tsx';
 
 type Attributes = Omit<JSX.IntrinsicElements['button'], 'icon' | 'class'>;
@@ -37,5 +39,22 @@ export function IconButton({ icon, label, pressed, ...rest }: IconButtonProps): 
     >
       <Icon name={icon} />
     </button>
+  );
+}
+
+const CONFIRMATION_MS = 1500;
+
+export function CopyButton({ text, label }: { text: string; label: string }): JSX.Element {
+  const [copied, setCopied] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setCopied(false), CONFIRMATION_MS);
+    return () => clearTimeout(timer);
+  }, [copied]);
+  return (
+    <IconButton
+      icon={copied ? 'check' : 'copy'}
+      label={copied ? 'Copied' : label}
+      onClick={() => void host.call('copy', { text }).then(() => setCopied(true))}
+    />
   );
 }

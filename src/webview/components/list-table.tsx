@@ -2,7 +2,6 @@ import type { ComponentChildren, JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { menuContext } from '../app/menus.ts';
 import { Icon } from './icon.tsx';
-import { sortedBy, type Sort, type SortValue } from './list-sort.ts';
 import { VirtualList, type VirtualListProps } from './virtual-list.tsx';
 
 export interface ListColumn<Row> {
@@ -104,4 +103,30 @@ export function useSorted<Row>(rows: readonly Row[], columns: ListColumn<Row>[],
     const valueOf = columns.find((column) => column.title === sort.column)?.sortBy;
     return valueOf ? sortedBy(rows, valueOf, sort.descending) : rows;
   }, [rows, sort.column, sort.descending]);
+}
+
+export interface Sort {
+  column: string;
+  descending: boolean;
+}
+
+export type SortValue = string | number | undefined;
+
+const collator = new Intl.Collator(undefined, { numeric: true });
+
+/** A sorted copy. Rows without a value come last, whichever way it runs. */
+export function sortedBy<Row>(
+  rows: readonly Row[],
+  valueOf: (row: Row) => SortValue,
+  descending: boolean,
+): Row[] {
+  const sign = descending ? -1 : 1;
+  const compare = (a: SortValue, b: SortValue): number => {
+    if (a === undefined || b === undefined) return Number(a === undefined) - Number(b === undefined);
+    return sign * (typeof a === 'string' ? collator.compare(a, b as string) : a - (b as number));
+  };
+  return rows
+    .map((row) => ({ row, value: valueOf(row) }))
+    .sort((a, b) => compare(a.value, b.value))
+    .map(({ row }) => row);
 }

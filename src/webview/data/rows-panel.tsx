@@ -1,4 +1,4 @@
-import type { ComponentChildren, JSX } from 'preact';
+import type { ComponentChildren, JSX, RefObject } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import '../../../media/styles/data.css';
 import { plural } from '../../core/base/format.ts';
@@ -8,14 +8,12 @@ import { useSaved } from '../app/saved-state.ts';
 import { Button, IconButton } from '../components/button.tsx';
 import { Grid } from '../grid/grid.tsx';
 import { FindBox, matcher, type Search } from './find-box.tsx';
-import { GoToRow } from './go-to-row.tsx';
 import { ProfilePane } from './profile-pane.tsx';
 import { copyAs, copySelection, exportRows } from './row-output.ts';
 import { RowProblems } from './row-problems.tsx';
 import { shortcutOf, useShortcuts, useViewCommand } from './shortcuts.ts';
-import { nextSort, type Sorting } from './sorting.ts';
+import { nextSort, type Rows, type Sorting } from './use-rows.ts';
 import { StatusLine } from './status-line.tsx';
-import type { Rows } from './use-rows.ts';
 import { ValuePane } from './value-pane.tsx';
 
 interface RowsPanelProps {
@@ -207,5 +205,41 @@ export function RowsPanel(props: RowsPanelProps): JSX.Element {
         )}
       </StatusLine>
     </div>
+  );
+}
+
+interface GoToRowProps {
+  rows: Rows;
+  input: RefObject<HTMLInputElement>;
+  label: string;
+  /** From 0. */
+  onGo: (row: number) => void;
+}
+
+function GoToRow({ rows, input, label, onGo }: GoToRowProps): JSX.Element {
+  const [text, setText] = useState('');
+  const digits = text.replace(/[\s,._']/g, '');
+  const valid = /^0*[1-9]\d{0,14}$/.test(digits);
+
+  function onKeyDown({ key }: KeyboardEvent): void {
+    if (key === 'Enter' && valid) onGo(Number(digits) - 1);
+    else if (key !== 'Escape') return;
+    setText('');
+    rows.focus();
+  }
+
+  return (
+    <input
+      ref={input}
+      class="go-to-row"
+      inputMode="numeric"
+      placeholder={label}
+      aria-label={label}
+      aria-invalid={text !== '' && !valid}
+      title={`${label} (Ctrl+G)`}
+      value={text}
+      onInput={(event) => setText(event.currentTarget.value)}
+      onKeyDown={onKeyDown}
+    />
   );
 }

@@ -1,7 +1,6 @@
 import type { JSX } from 'preact';
 import { useNavigation } from '../app/context.ts';
-import { attempt } from './attempt.ts';
-import { call, host } from '../app/host.ts';
+import { attempt, call, host } from '../app/host.ts';
 import { Button } from '../components/button.tsx';
 import { Icon } from '../components/icon.tsx';
 import { CellText } from '../grid/cell-text.tsx';

@@ -1,20 +1,19 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
+import { plural } from '../../core/base/format.ts';
 import type { Condition, DataArgs, KeyLink, RowSetSpec, TableFacts } from '../../protocol/rows.ts';
 import { useNavigation, useReturnArgs } from '../app/context.ts';
-import { host } from '../app/host.ts';
-import { IconButton } from '../components/button.tsx';
+import { attempt, host } from '../app/host.ts';
+import { Banner } from '../components/banner.tsx';
+import { Button, IconButton } from '../components/button.tsx';
 import type { GridModel } from '../grid/grid-model.ts';
 import { ExtractRelated } from '../subset/extract-related.tsx';
-import { attempt } from './attempt.ts';
 import { FilterBar, type Draft } from './filter-bar.tsx';
 import { activeValues, chooseLink, conditionsFor, KeyLinks } from './key-links.tsx';
 import { RowsPanel } from './rows-panel.tsx';
 import { useShortcuts, useViewCommand } from './shortcuts.ts';
-import { sortedSet } from './sorting.ts';
-import { TableNotes } from './table-notes.tsx';
+import { sortedSet, useRows } from './use-rows.ts';
 import { TablePicker } from './table-picker.tsx';
-import { useRows } from './use-rows.ts';
 
 interface TableRowsProps {
   table: TableFacts;
@@ -127,5 +126,39 @@ export function TableRows({ table, set, grid, args, active }: TableRowsProps): J
         }}
       />
     </RowsPanel>
+  );
+}
+
+interface TableNotesProps {
+  table: TableFacts;
+  withChildren: boolean;
+  onChildren: (withChildren: boolean) => void;
+}
+
+/** Accounts for rows and columns that a reader could miss, or not expect. */
+function TableNotes({ table, withChildren, onChildren }: TableNotesProps): JSX.Element {
+  const { partitioned, descendants, generated } = table;
+  const children = plural(descendants, partitioned ? 'partition' : 'child table');
+  const toggle = (
+    <Button kind="link" onClick={() => onChildren(!withChildren)}>
+      {withChildren ? 'Show Only Its Own' : 'Include Them'}
+    </Button>
+  );
+  return (
+    <>
+      {descendants > 0 && partitioned && (
+        <Banner>This table stores no rows itself. These are the rows of its {children}.</Banner>
+      )}
+      {descendants > 0 && !partitioned && (
+        <Banner actions={table.hasData && toggle}>
+          {withChildren ? `The rows of its ${children} are included.` : `More rows are in its ${children}.`}
+        </Banner>
+      )}
+      {generated.length > 0 && (
+        <Banner>
+          Generated, and so not stored in the dump: <span class="mono">{generated.join(', ')}</span>
+        </Banner>
+      )}
+    </>
   );
 }

@@ -1,6 +1,6 @@
 import type { RefObject } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { RowSetSpec } from '../../protocol/rows.ts';
+import type { RowSetKinds, RowSetSpec, Sort } from '../../protocol/rows.ts';
 import { useCall, type CallHandle } from '../app/calls.ts';
 import { useDump } from '../app/context.ts';
 import { call } from '../app/host.ts';
@@ -47,4 +47,20 @@ export function useRows(grid: GridModel, set: RowSetSpec, name: string): Rows {
 
   const counted = count.status === 'done' || (known && loaded);
   return { set, name, grid, element, count, counted, focus: () => element.current?.focus() };
+}
+
+/** How rows are sorted, and how to ask for another order. */
+export interface Sorting {
+  sort: Sort | undefined;
+  onSort: (sort: Sort | undefined) => void;
+}
+
+export function sortedSet(of: RowSetKinds['sorted']['of'], sort: Sort | undefined): RowSetSpec {
+  return sort ? { kind: 'sorted', of, ...sort } : of;
+}
+
+/** Up, then down, then as the rows came. */
+export function nextSort(sort: Sort | undefined, column: number): Sort | undefined {
+  if (sort?.column !== column) return { column, descending: false };
+  return sort.descending ? undefined : { column, descending: true };
 }

@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useMemo, useState } from 'preact/hooks';
 import '../../../media/styles/value-pane.css';
 import { formatBytes, formatCount } from '../../core/base/format.ts';
 import type { Cell, Column, ValueForm, ValuePiece } from '../../protocol/rows.ts';
@@ -8,11 +8,11 @@ import { useSaved } from '../app/saved-state.ts';
 import { ErrorBanner } from '../components/banner.tsx';
 import { Button, IconButton } from '../components/button.tsx';
 import { ProgressBar } from '../components/progress-bar.tsx';
-import { CellText } from '../grid/cell-text.tsx';
-import { drag } from '../grid/pointer.ts';
+import { blockRuns, CellText, Runs } from '../grid/cell-text.tsx';
+import { HexDump } from '../grid/hex-dump.tsx';
+import { drag } from '../grid/input.ts';
 import { deliverValue } from './row-output.ts';
 import type { Rows } from './use-rows.ts';
-import { ValueContent } from './value-content.tsx';
 
 const FORM_NAMES: Record<ValueForm, string> = { image: 'Image', hex: 'Hex', json: 'JSON', text: 'Text' };
 const NARROWEST = 220;
@@ -126,4 +126,34 @@ function plainValue(cell: Cell | undefined, { kind }: Column): ValuePiece | null
   if (typeof cell !== 'string' || kind === 'bytes' || /^\s*[{[]/.test(cell)) return undefined;
   const size = new TextEncoder().encode(cell).length;
   return { forms: ['text'], form: 'text', content: cell, offset: 0, pieces: 1, size, extension: 'txt' };
+}
+
+const JSON_TOKENS =
+  /(?<key>"(?:[^"\\]|\\.)*"(?=:))|(?<string>"(?:[^"\\]|\\.)*")|(?<number>-?\d[\d.eE+-]*)|(?<word>[a-z]+)|[^"\da-z-]+/g;
+
+function ValueContent({ value, hexPerLine }: { value: ValuePiece | null; hexPerLine: number }): JSX.Element {
+  // The pane is drawn again with every scroll of the grid, and a piece can be large.
+  return useMemo(() => {
+    if (!value?.content) return <CellText cell={value && ''} />;
+    const { form, content, offset, pieces } = value;
+    if (form === 'image') return <img src={content} alt="The value as a picture" />;
+    if (form === 'hex') return <HexDump base64={content} offset={offset} perLine={hexPerLine} />;
+    // A piece of a longer value can begin inside a string, where colours would mislead.
+    return (
+      <pre class="value-text">
+        {form === 'json' && pieces === 1 ? colour(content) : <Runs runs={blockRuns(content)} />}
+      </pre>
+    );
+  }, [value?.form, value?.content, value?.offset, hexPerLine]);
+}
+
+function colour(json: string): JSX.Element[] {
+  return Array.from(json.matchAll(JSON_TOKENS), ({ 0: token, groups = {} }) => {
+    const kind = Object.keys(groups).find((name) => groups[name]);
+    return (
+      <span class={kind && `json-${kind}`}>
+        <Runs runs={blockRuns(token)} />
+      </span>
+    );
+  });
 }

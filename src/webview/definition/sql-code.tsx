@@ -1,8 +1,7 @@
 import type { JSX } from 'preact';
 import { useEffect, useMemo, useState } from 'preact/hooks';
 import '../../../media/styles/sql.css';
-import { Runs } from '../grid/cell-text.tsx';
-import { blockRuns } from '../grid/visible-text.ts';
+import { blockRuns, Runs } from '../grid/cell-text.tsx';
 import type * as Highlighting from './highlight.ts';
 
 let highlighting: typeof Highlighting | undefined;

@@ -1,9 +1,16 @@
 import type { CellPosition, Column, Page, PageRequest, RowRange } from '../../protocol/rows.ts';
-import { layOut, leftToReveal, NARROWEST_COLUMN, placeAt, WIDEST_COLUMN, type Layout } from './layout.ts';
+import {
+  layOut,
+  leftToReveal,
+  NARROWEST_COLUMN,
+  placeAt,
+  Ruler,
+  WIDEST_COLUMN,
+  type Layout,
+} from './layout.ts';
 import { PageCache, type RowSource } from './page-cache.ts';
 import { AT_TOP, reduceScroll, visibleRows, type ScrollAction } from './scroll.ts';
 import { keepShown, moveSelection, selectCell, selectedRange, type Selection } from './selection.ts';
-import { Ruler } from './widths.ts';
 
 const WIDEST_AT_FIRST = 320;
 const WIDEST_FIT = 900;

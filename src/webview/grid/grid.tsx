@@ -2,11 +2,9 @@ import type { JSX, RefObject } from 'preact';
 import { useEffect, useId, useLayoutEffect, useReducer, useState } from 'preact/hooks';
 import '../../../media/styles/grid.css';
 import type { Cell, CellPosition, Sort } from '../../protocol/rows.ts';
-import { BodyCell } from './body-cell.tsx';
+import { BodyCell, HeaderCell } from './cells.tsx';
 import type { GridModel } from './grid-model.ts';
-import { HeaderCell } from './header-cell.tsx';
-import { pressKey } from './keys.ts';
-import { HEADER_HEIGHT, pressPointer } from './pointer.ts';
+import { HEADER_HEIGHT, pressKey, pressPointer } from './input.ts';
 import { canvasHeight, isCoarse, ROW_HEIGHT, visibleRows } from './scroll.ts';
 import { hasColumn, hasRow } from './selection.ts';
 

@@ -1,3 +1,6 @@
+import type { Cell, Column } from '../../protocol/rows.ts';
+import { lineRuns } from './cell-text.tsx';
+
 export const NARROWEST_COLUMN = 40;
 export const WIDEST_COLUMN = 2000;
 
@@ -35,4 +38,46 @@ export function leftToReveal(layout: Layout, column: number, left: number, width
   const place = layout.shown.indexOf(column);
   if (place < 0) return left;
   return Math.min(layout.edges[place]!, Math.max(left, layout.edges[place + 1]! - width));
+}
+
+/** Padding and border, as in grid.css, and a little to spare. */
+const CELL_EDGES = 20;
+const ICON_WIDTH = 18;
+const NARROWEST_FIT = 56;
+
+/** Measures text as the grid draws it, without laying anything out. */
+export class Ruler {
+  private readonly canvas = document.createElement('canvas').getContext('2d')!;
+  private readonly style = getComputedStyle(document.body);
+  private readonly cellFont = `12px ${this.style.getPropertyValue('--vscode-editor-font-family') || 'monospace'}`;
+  private readonly nameFont = `600 13px ${this.style.fontFamily}`;
+  private readonly typeFont = `11px ${this.style.fontFamily}`;
+
+  header(column: Column): number {
+    // One more, for the arrow of a sort.
+    const icons = 1 + Number(!!column.primaryKey) + Number(!!column.refersTo);
+    const name = this.measure(column.name, this.nameFont) + icons * ICON_WIDTH;
+    return Math.max(NARROWEST_FIT, CELL_EDGES + Math.max(name, this.measure(column.type, this.typeFont)));
+  }
+
+  cell(cell: Cell | undefined): number {
+    if (cell === undefined || cell === null) return 0;
+    const runs = lineRuns(typeof cell === 'string' ? cell : cell.start);
+    return CELL_EDGES + this.measure(runs.map((run) => run.text).join(''), this.cellFont);
+  }
+
+  /** Only for ASCII is it sure: marks can pile up above and below any other letter. */
+  surelyFits(cell: Cell, width: number): boolean {
+    if (!cell) return width >= NARROWEST_FIT;
+    return typeof cell === 'string' && /^[ -~]*$/.test(cell) && this.cell(cell) <= width;
+  }
+
+  rowNumber(largest: number): number {
+    return CELL_EDGES + this.measure('0'.repeat(Math.max(3, String(largest).length)), this.cellFont);
+  }
+
+  private measure(text: string, font: string): number {
+    this.canvas.font = font;
+    return Math.ceil(this.canvas.measureText(text).width);
+  }
 }

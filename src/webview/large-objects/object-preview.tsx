@@ -7,9 +7,8 @@ import { host } from '../app/host.ts';
 import { ErrorBanner } from '../components/banner.tsx';
 import { Button } from '../components/button.tsx';
 import { ProgressBar } from '../components/progress-bar.tsx';
-import { Runs } from '../grid/cell-text.tsx';
+import { blockRuns, Runs } from '../grid/cell-text.tsx';
 import { HexDump } from '../grid/hex-dump.tsx';
-import { blockRuns } from '../grid/visible-text.ts';
 
 type Form = 'Image' | 'Text' | 'Hex';
 

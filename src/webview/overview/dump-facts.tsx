@@ -4,8 +4,7 @@ import { printable } from '../../core/base/printable.ts';
 import type { DumpFacts } from '../../protocol/overview.ts';
 import { useDump, useNavigation } from '../app/context.ts';
 import { host } from '../app/host.ts';
-import { Button } from '../components/button.tsx';
-import { CopyButton } from '../components/copy-button.tsx';
+import { Button, CopyButton } from '../components/button.tsx';
 import { Facts, type Fact } from '../components/facts.tsx';
 
 const FORMATS = { custom: 'Custom', directory: 'Directory', tar: 'Tar', plain: 'Plain SQL' };

@@ -7,8 +7,7 @@ import { useNavigation } from '../app/context.ts';
 import { useSaved } from '../app/saved-state.ts';
 import { EntryName, qualifiedName } from '../components/entry-name.tsx';
 import { Icon } from '../components/icon.tsx';
-import type { Sort } from '../components/list-sort.ts';
-import { ListTable, useSorted, type ListColumn } from '../components/list-table.tsx';
+import { ListTable, useSorted, type ListColumn, type Sort } from '../components/list-table.tsx';
 import type { TableRow } from './table-rows.ts';
 
 function NameCell({ row }: { row: TableRow }): JSX.Element {

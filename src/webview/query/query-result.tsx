@@ -4,8 +4,7 @@ import type { Notice } from '../../core/base/errors.ts';
 import type { Column, Sort } from '../../protocol/rows.ts';
 import { Banner } from '../components/banner.tsx';
 import { RowsPanel } from '../data/rows-panel.tsx';
-import { sortedSet, type Sorting } from '../data/sorting.ts';
-import { useRows } from '../data/use-rows.ts';
+import { sortedSet, useRows, type Sorting } from '../data/use-rows.ts';
 import { GridModel } from '../grid/grid-model.ts';
 
 interface QueryResultProps {

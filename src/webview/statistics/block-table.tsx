@@ -5,8 +5,7 @@ import { kindOf } from '../../protocol/kinds.ts';
 import type { BlockFigures } from '../../protocol/statistics.ts';
 import { EntryName, qualifiedName } from '../components/entry-name.tsx';
 import { Icon } from '../components/icon.tsx';
-import type { Sort } from '../components/list-sort.ts';
-import { ListTable, useSorted, type ListColumn } from '../components/list-table.tsx';
+import { ListTable, useSorted, type ListColumn, type Sort } from '../components/list-table.tsx';
 import { ROW_HEIGHT } from '../components/virtual-list.tsx';
 import {
   blockName,

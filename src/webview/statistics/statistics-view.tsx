@@ -11,8 +11,7 @@ import { EntryName } from '../components/entry-name.tsx';
 import { ProgressBar } from '../components/progress-bar.tsx';
 import { BlockTable } from './block-table.tsx';
 import { FileMap } from './file-map.tsx';
-import { Histogram } from './histogram.tsx';
-import { Findings, Locating, TotalTiles } from './totals.tsx';
+import { Findings, Histogram, Locating, TotalTiles } from './totals.tsx';
 
 export function StatisticsView({ args }: ViewProps<StatisticsArgs>): JSX.Element {
   return <Statistics key={args?.entry} entry={args?.entry} />;

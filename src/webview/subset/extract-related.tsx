@@ -1,9 +1,8 @@
 import type { JSX } from 'preact';
 import { plural } from '../../core/base/format.ts';
 import type { RowSetKinds } from '../../protocol/rows.ts';
-import { host } from '../app/host.ts';
+import { attempt, host } from '../app/host.ts';
 import { IconButton } from '../components/button.tsx';
-import { attempt } from '../data/attempt.ts';
 import { useViewCommand } from '../data/shortcuts.ts';
 import type { Rows } from '../data/use-rows.ts';
 

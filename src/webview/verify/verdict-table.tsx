@@ -7,8 +7,7 @@ import type { EntryVerdict } from '../../protocol/verify.ts';
 import { useNavigation } from '../app/context.ts';
 import { EntryName, qualifiedName } from '../components/entry-name.tsx';
 import { Icon } from '../components/icon.tsx';
-import type { Sort } from '../components/list-sort.ts';
-import { ListTable, useSorted, type ListColumn } from '../components/list-table.tsx';
+import { ListTable, useSorted, type ListColumn, type Sort } from '../components/list-table.tsx';
 import { blockName } from '../statistics/block-text.ts';
 
 /** Worst first. */

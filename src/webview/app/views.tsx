@@ -1,7 +1,9 @@
-import type { ComponentType } from 'preact';
+import type { ComponentType, JSX } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
 import type { DumpSummary } from '../../protocol/dump.ts';
 import type { ViewName } from '../../protocol/tree.ts';
 import { CompareView } from '../compare/compare-view.tsx';
+import { ErrorBanner } from '../components/banner.tsx';
 import { DataView } from '../data/data-view.tsx';
 import { DefinitionView } from '../definition/definition-view.tsx';
 import { LargeObjectsView } from '../large-objects/large-objects-view.tsx';
@@ -10,7 +12,6 @@ import { SearchView } from '../search/search-view.tsx';
 import { StatisticsView } from '../statistics/statistics-view.tsx';
 import { VerifyView } from '../verify/verify-view.tsx';
 import type { ViewProps } from './context.ts';
-import { lazyView } from './lazy-view.tsx';
 
 export interface View {
   name: ViewName;
@@ -46,3 +47,19 @@ export const VIEWS: View[] = [
   { name: 'verify', title: 'Verify', component: VerifyView, offered: () => false },
   { name: 'compare', title: 'Compare', component: CompareView },
 ];
+
+type ViewComponent = ComponentType<ViewProps<never>>;
+
+function lazyView(load: () => Promise<ViewComponent>): ViewComponent {
+  return function LazyView(props): JSX.Element | null {
+    const [{ View, error }, setState] = useState<{ View?: ViewComponent; error?: Error }>({});
+    useEffect(() => {
+      load().then(
+        (View) => setState({ View }),
+        (error: Error) => setState({ error }),
+      );
+    }, []);
+    if (error) return <ErrorBanner error={error} />;
+    return View ? <View {...props} /> : null;
+  };
+}
