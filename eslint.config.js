@@ -4,7 +4,7 @@ import tseslint from 'typescript-eslint';
 import { noImportCycle } from './scripts/lib/no-import-cycle.js';
 
 /** Inside core, a folder imports only from those before it. */
-const CORE = ['base', 'sql', 'io', 'codec', 'archive', 'catalog', 'rows', 'script', 'features'];
+const CORE = ['base', 'sql', 'io', 'codec', 'archive', 'catalog', 'rows', 'script', 'postgres', 'features'];
 const OUTER = ['core', 'node', 'protocol', 'engine', 'library', 'cli', 'extension', 'webview'];
 const MAY_IMPORT = {
   core: [],

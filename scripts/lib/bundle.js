@@ -5,6 +5,7 @@ import { buildKernels } from '../kernels.js';
 import { writeDeclarations } from './declarations.js';
 import { thirdPartyNotices } from './notices.js';
 import { DIST, ROOT } from './paths.js';
+import { POSTGRES_PACKAGES, postgresFiles } from './postgres.js';
 
 const CLI = join(DIST, 'cli.js');
 const BUNDLED_FILE = /\.(c?js|css|ttf)$/;
@@ -48,6 +49,11 @@ const bundleUrl = import.meta.url, require = process.getBuiltinModule('node:modu
     banner: { js: 'const require = process.getBuiltinModule;' },
   },
   {
+    ...FOR_NODE,
+    entryPoints: { 'postgres/server': 'src/node/postgres/server-thread.ts' },
+    format: 'esm',
+  },
+  {
     entryPoints: { extension: 'src/extension/main.ts' },
     outdir: DIST,
     platform: 'node',
@@ -86,14 +92,14 @@ export async function bundle() {
       }),
     ),
   );
-  const files = results.flatMap((result) => result.outputFiles);
+  const files = [...results.flatMap((result) => result.outputFiles), ...(await postgresFiles())];
   files.forEach(writeIfChanged);
   removeStale(new Set(files.map((file) => file.path)));
 
   const sources = results.flatMap((result) => Object.keys(result.metafile.inputs));
   writeIfChanged({
     path: join(DIST, 'THIRD-PARTY-NOTICES.txt'),
-    contents: Buffer.from(thirdPartyNotices(sources)),
+    contents: Buffer.from(thirdPartyNotices([...sources, ...POSTGRES_PACKAGES])),
   });
 }
 

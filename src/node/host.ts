@@ -20,6 +20,8 @@ export interface HostOptions {
   /** Whether to read and write the index cache. It is on unless this is false. */
   cache?: boolean;
   cacheDirectory?: string;
+  /** MiB for each of the query engines. */
+  memory?: number;
 }
 
 /** Files, threads and the index cache, as Node has them. Each part is loaded when it is first needed. */
@@ -29,6 +31,8 @@ export function nodeHost(options: HostOptions = {}): Host {
     createDecoder,
     spool: async (stream) => (await import('./spool.ts')).spool(stream),
     threads: async (...args) => (await import('./task-threads.ts')).taskThreads(...args),
+    startPostgres: async (cluster) =>
+      new (await import('./postgres/backend.ts')).ThreadBackend(cluster, options.memory),
   };
 }
 

@@ -5,6 +5,7 @@ import type { Memo } from '../base/memo.ts';
 import type { ByteStream } from '../base/streams.ts';
 import type { DecoderFactory } from '../codec/decoder.ts';
 import type { IndexStore } from '../io/index-store.ts';
+import type { BackendOptions, PostgresBackend } from '../io/postgres-backend.ts';
 import type { ByteSource } from '../io/source.ts';
 import type { DataStream } from './data-stream.ts';
 import type { TaskThread } from './data-tasks.ts';
@@ -76,6 +77,8 @@ export interface ArchiveContext {
   spool?: (stream: ByteStream) => Promise<ByteSource>;
   /** Other threads that can open this dump, where it can be read at several places at once. */
   threads?: (archive: Archive) => Promise<TaskThread[]>;
+  /** A new embedded PostgreSQL, which the caller closes. */
+  startPostgres?: (options: BackendOptions) => Promise<PostgresBackend>;
 }
 
 /** A dump of any format. Features are written against this, once. */

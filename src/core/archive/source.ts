@@ -35,6 +35,7 @@ export interface Host {
   spool: (stream: ByteStream) => Promise<ByteSource>;
   /** Other threads, which open the source themselves when they get work. */
   threads(archive: Archive, source: DumpSource, version: string): Promise<TaskThread[]>;
+  startPostgres: NonNullable<ArchiveContext['startPostgres']>;
 }
 
 export interface SourceOptions {
@@ -64,9 +65,16 @@ export async function openSource(
     await content.close();
     throw changedOnDisk('The dump');
   }
-  const { createDecoder, spool } = host;
+  const { createDecoder, spool, startPostgres } = host;
   const store = await input.indexStore(source);
-  const context: ArchiveContext = { createDecoder, spool, store, encoding: source.encoding, revisits };
+  const context: ArchiveContext = {
+    createDecoder,
+    spool,
+    startPostgres,
+    store,
+    encoding: source.encoding,
+    revisits,
+  };
   const dump = await openDump(content, context, source, job).catch(async (error: unknown) => {
     const isShort = content.size === 0 || (error instanceof DumpError && error.code === 'truncated');
     if (!isShort || !(await input.isBeingWritten(job))) throw error;
@@ -77,5 +85,6 @@ export async function openSource(
   // Another thread would have to decode a wrapper, or index plain SQL, all over again.
   if (version !== undefined && dump.wrappers.length === 0 && dump.archive.header.format !== 'plain')
     context.threads = (archive) => host.threads(archive, source, version);
-  return { ...dump, source, host, freshness: input };
+  const close = (): Promise<void> => dump.archive.memo.dispose().then(() => dump.close());
+  return { ...dump, close, source, host, freshness: input };
 }

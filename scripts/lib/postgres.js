@@ -1,0 +1,102 @@
+// The files of the embedded PostgreSQL, which lie beside its thread's program in dist/postgres.
+import { createHash } from 'node:crypto';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { zipSync } from 'fflate';
+import { CACHE, DIST, MANIFEST, ROOT } from './paths.js';
+
+export const POSTGRES_PACKAGES = ['pglite', 'pglite-pgvector', 'pglite-postgis'].map(
+  (name) => `node_modules/@electric-sql/${name}/dist`,
+);
+/** pg_surgery changes rows even in a read-only transaction. */
+const SHIPPED = /^(pglite\.(wasm|data)|(?!pg_surgery).*\.tar\.gz)$/;
+
+/** glibc passes over spaces and punctuation at first, as ICU does when it shifts them. */
+const SHIFTED = 'und@colAlternate=shifted;colStrength=quaternary';
+
+/** The OIDs are those of src/node/postgres/protocol.ts. The catalogs are the same in every locale. */
+const SETUP = `
+  INSERT INTO pg_database
+    SELECT (jsonb_populate_record(d, to_jsonb(v))).* FROM pg_database d, (VALUES
+      (16384, 'c', 'c', 'C', NULL),
+      (16385, 'c_utf8', 'b', 'C.UTF-8', 'C.UTF-8'),
+      (16386, 'icu', 'i', 'C.UTF-8', 'und'),
+      (16387, 'icu_shifted', 'i', 'C.UTF-8', '${SHIFTED}')
+    ) v (oid, datname, datlocprovider, datctype, datlocale) WHERE d.datname = 'postgres';
+  -- PGlite's C library orders these by code point. They are made with ICU when something names them.
+  DELETE FROM pg_collation WHERE collname LIKE 'en_US%';
+  -- The next OID of the counter must not be one of the databases'.
+  SELECT lo_unlink(lo_create(0)) FROM generate_series(1, 4)`;
+
+/** What dist/postgres must hold besides the program. */
+export async function postgresFiles() {
+  const packaged = POSTGRES_PACKAGES.flatMap((folder) =>
+    readdirSync(join(ROOT, folder))
+      .filter((name) => SHIPPED.test(name))
+      .map((name) => [name, join(ROOT, folder, name)]),
+  );
+  return [...packaged, ['cluster.zip', await cachedCluster()]].map(([name, source]) => ({
+    path: join(DIST, 'postgres', name),
+    contents: readFileSync(source),
+  }));
+}
+
+async function cachedCluster() {
+  const inputs = [MANIFEST.devDependencies['@electric-sql/pglite'], readFileSync(import.meta.filename)];
+  const path = join(
+    CACHE,
+    'cluster',
+    `${createHash('sha256').update(inputs.join()).digest('hex').slice(0, 16)}.zip`,
+  );
+  if (!existsSync(path)) {
+    mkdirSync(dirname(path), { recursive: true });
+    // A build and a test run may be at work together, and neither should see half a file.
+    writeFileSync(`${path}.${process.pid}`, await makeCluster());
+    renameSync(`${path}.${process.pid}`, path);
+  }
+  return path;
+}
+
+/** A cluster that was shut down cleanly, with the files of one database. */
+async function makeCluster() {
+  const { PGlite } = await import('@electric-sql/pglite');
+  const folder = mkdtempSync(join(tmpdir(), 'dumpscope-cluster-'));
+  const { exitCode } = process;
+  try {
+    const initDbStartParams = [
+      '--wal-segsize=1',
+      '--no-data-checksums',
+      '--locale=C',
+      '--locale-provider=libc',
+    ];
+    const server = await PGlite.create({ dataDir: folder, initDbStartParams });
+    await server.exec(SETUP);
+    await server.exec('CHECKPOINT');
+    await server.close();
+    const entries = readdirSync(folder, { recursive: true })
+      .map((name) => name.replaceAll('\\', '/'))
+      .filter((name) => !/^base\/[14]\b|^postmaster|internal\.init/.test(name))
+      .sort()
+      .map((name) =>
+        statSync(join(folder, name)).isDirectory()
+          ? [`${name}/`, new Uint8Array()]
+          : [name, readFileSync(join(folder, name))],
+      );
+    return zipSync(Object.fromEntries(entries));
+  } finally {
+    // PGlite leaves the server's status here.
+    process.exitCode = exitCode;
+    rmSync(folder, { recursive: true, force: true });
+  }
+}

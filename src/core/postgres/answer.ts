@@ -1,0 +1,155 @@
+import { fromRaw, toRaw } from '../base/bytes.ts';
+import { DumpError, type Notice } from '../base/errors.ts';
+import { formatCount } from '../base/format.ts';
+import type { Job } from '../base/job.ts';
+import type { ByteStream } from '../base/streams.ts';
+import type { Reply } from '../io/postgres-backend.ts';
+import { joinLines, toField } from '../rows/copy-text.ts';
+import { errorAmong, type PostgresError } from './connection.ts';
+import type { EmbeddedDatabase, Plan, SessionOptions } from './database.ts';
+import { namesIn } from './needed-entries.ts';
+import { DEFAULT_COLLATION } from './query-tree.ts';
+import { settingsOf, type DatabaseSettings } from './settings.ts';
+import { bind, EXECUTE, parse, readMessages, rowValues, SYNC } from './wire.ts';
+
+export interface PostgresAnswer {
+  /** A type is spelled as a dump spells it. */
+  columns: { name: string; type: string }[];
+  /** Spelled as in `RawBatch`, and to be read once. */
+  batches: ByteStream;
+  notices: Notice[];
+}
+
+/** They would describe the embedded server, with its few tables loaded, and not the one that was dumped. */
+const ABOUT_THE_SERVER =
+  /^(pg_(total_relation|relation|table|indexes|database)_size|reltuples|relpages|relhasindex|hasindexes|pg_stat.*|pg_(roles|user|authid|shadow|auth_members|settings)|version)$/;
+
+/** Runs one planned statement. */
+export async function answer(
+  database: EmbeddedDatabase,
+  sql: string,
+  plan: Plan,
+  options: SessionOptions,
+  job: Job,
+): Promise<PostgresAnswer> {
+  const { connection } = database;
+  const { fields } = plan;
+  if (!fields)
+    throw new DumpError(
+      'query',
+      'This statement is refused: a dump is read-only, and only a query can run on it.',
+    );
+  const types = await connection.rolledBack(job, () => {
+    const list = fields.map(
+      ({ typeOid, typeModifier }) => `SELECT format_type(${typeOid}, ${typeModifier});`,
+    );
+    return connection.run(`SET LOCAL search_path = ''; ${list.join('')}`, job);
+  });
+  const reply = await database.execute([parse(sql), bind(), EXECUTE, SYNC], plan, options, job);
+  // No row is given out of a result that ends in an error.
+  if (reply.aborted) for await (const _ of rowsOf(reply));
+  return {
+    columns: fields.map(({ name }, at) => ({ name, type: types[at]![0]! })),
+    batches: rowsOf(reply),
+    notices: noticesOf(database, sql, plan, options),
+  };
+}
+
+async function* rowsOf(reply: Reply): ByteStream {
+  for await (const messages of readMessages(reply.output)) {
+    const error = errorAmong(messages);
+    if (error) throw error;
+    const lines = messages
+      .filter(({ type }) => type === 'D')
+      .map((row) =>
+        rowValues(row)
+          .map((value) => toField(value && toRaw(value)))
+          .join('\t'),
+      );
+    if (lines.length > 0) yield fromRaw(joinLines(lines));
+  }
+}
+
+/** Says in what ways the result of a statement may not be the dumped server's. */
+export function noticesOf(
+  database: EmbeddedDatabase,
+  sql: string,
+  { usage }: Pick<Plan, 'usage'>,
+  { timeZone }: SessionOptions,
+): Notice[] {
+  const { schema, relations } = database;
+  const settings = settingsOf(database.archive, { database: database.name, timeZone });
+  const used = relations.usedBy(usage);
+  if (usage.isOpaque)
+    for (const relation of relations.all)
+      if (relation.loaded && !used.has(relation)) used.set(relation, 'all');
+
+  const notices: Notice[] = [];
+  for (const [{ table, columnNames, notices: own }, columns] of used) {
+    notices.push(...own);
+    if (schema.untyped.has(table)) {
+      const message = `The dump does not give the types of ${table.qualifiedName}, so its columns are text, and compare as text.`;
+      notices.push({ code: 'untyped', message });
+    }
+    for (const [name, message] of schema.columnChanges.get(table) ?? [])
+      if (columns === 'all' || columns.has(name) || !columnNames.includes(name))
+        notices.push({ code: 'kept-text', message });
+  }
+  if (usage.usesTimeZone && !settings.hasTimeZone) notices.push(DEFAULT_ZONE_NOTICE);
+  for (const oid of usage.orderings) {
+    const name = schema.approximated.get(oid);
+    const notice = oid === DEFAULT_COLLATION ? collationNotice(settings) : name && approximationNotice(name);
+    if (notice) notices.push(notice);
+  }
+
+  const names = [...namesIn(sql)];
+  if (names.some((name) => ABOUT_THE_SERVER.test(name))) {
+    const message =
+      "Sizes, statistics, roles and settings are the embedded server's own, not those of the one that was dumped.";
+    notices.push({ code: 'embedded-server', message });
+  }
+  const [first] = schema.failures;
+  if (first && names.some((name) => /^(pg_(?!catalog)|information_schema$)/.test(name))) {
+    const message = `The catalogs lack ${formatCount(schema.failures.size)} of the dump's objects that could not be created. The first is ${first[0].reference.label}: ${first[1].message}.`;
+    notices.push({ code: 'not-created', message });
+  }
+  return [...new Map(notices.map((notice) => [notice.message, notice])).values()];
+}
+
+export const DEFAULT_ZONE_NOTICE: Notice = {
+  code: 'time-zone',
+  message:
+    'Times are in UTC, as the dump names no time zone. Another can be chosen with --timezone, or in the Query tab.',
+};
+
+/** For a result that orders text by the database's default collation. */
+export function collationNotice({ collation, hasCollation }: DatabaseSettings): Notice | undefined {
+  if (hasCollation) return collation.isExact ? undefined : approximationNotice(collation.name);
+  return { code: 'collation', message: 'Text is ordered by code point, as the dump names no collation.' };
+}
+
+function approximationNotice(name: string): Notice {
+  return {
+    code: 'collation',
+    message: `The collation ${name} is approximated, so some text may be in another order than on the server.`,
+  };
+}
+
+/** Why an object that the SQL names is missing, if it is because it could not be created. */
+export function failureBehind(
+  database: EmbeddedDatabase,
+  sql: string,
+  error: PostgresError,
+): string | undefined {
+  if (!/^42(P01|883|704)$/.test(error.sqlState)) return undefined;
+  const { failures } = database.schema;
+  const suspects = [
+    ...database.needed.named(namesIn(sql)),
+    ...[...failures.keys()].filter(({ type }) => type === 'EXTENSION'),
+  ];
+  const entry = suspects.find((suspect) => failures.has(suspect));
+  return (
+    entry &&
+    `The embedded PostgreSQL could not create ${entry.reference.label}: ${failures.get(entry)!.message}.`
+  );
+}

@@ -1,0 +1,115 @@
+import type { Archive } from '../archive/archive.ts';
+import type { Entry } from '../archive/entry.ts';
+import { catalogOf } from '../catalog/catalog.ts';
+import type { Table } from '../catalog/model.ts';
+import { isDatabase, isLargeObjectEntry, isRelation, isRoutine, isSetting } from '../script/entry-types.ts';
+import { tokenize } from '../sql/tokens.ts';
+
+/** Rows are loaded by themselves, and the rest belongs to a cluster or reaches outside it. */
+const NEVER = /^(.* DATA|SUBSCRIPTION.*|TABLESPACE|ROLE.*|DROP.*|pg_largeobject.*)$/;
+/** They change what the system catalogs say, and no other answer. */
+const CATALOG_ONLY =
+  /^(COMMENT|SECURITY LABEL|DEFAULT ACL|FK CONSTRAINT|(EVENT )?TRIGGER|PUBLICATION.*|STATISTICS|USER MAPPING)$/;
+const FOUND_BY_NAME = /^(SEQUENCE.*|(SHELL )?TYPE|DOMAIN)$/;
+
+/** Words by which SQL can reach an object without naming it. */
+const REACHES_ALL =
+  /^(execute|information_schema|pg_(?!catalog$|typeof$|sleep|backend_pid$|size_pretty$|settings$|show_all|database$|timezone_|is_in_rec|largeobject$|input_|column_size$).+|to_reg.+|has_.+_privilege|(sh)?obj_description|col_description|(schema|database)_to_xml.*)$/;
+
+/** The names in SQL. A string may be a function's body or a `regclass`, so those in strings count too. */
+export function namesIn(sql: string, standardStrings = true, depth = 3): Set<string> {
+  const names = new Set<string>();
+  for (const { kind, value } of tokenize(sql, standardStrings)) {
+    if (kind === 'word' || kind === 'name') names.add(value);
+    else if (kind === 'string' && depth > 0)
+      for (const name of namesIn(value, true, depth - 1).add(value)) names.add(name);
+  }
+  return names;
+}
+
+/**
+ * Tells which definitions some SQL may need, since creating those of 20,000 tables takes minutes. It goes by bare
+ * names, and so errs only on the side of too many.
+ */
+export class NeededEntries {
+  /** In TOC order, which is an order that loads. */
+  private readonly all: Entry[] = [];
+  private readonly always: Entry[] = [];
+  private readonly byName = new Map<string, Entry[]>();
+
+  constructor(
+    private readonly archive: Archive,
+    database: string | undefined,
+  ) {
+    const catalog = catalogOf(archive);
+    for (const entry of archive.entries) {
+      if (entry.database !== database || !this.isDefinition(entry)) continue;
+      const { type } = entry;
+      this.all.push(entry);
+      if (isRelation(type) || isRoutine(type) || FOUND_BY_NAME.test(type) || type === 'TABLE DATA') {
+        const name = isRoutine(type) ? routineName(entry) : entry.name;
+        this.byName.set(name, [...(this.byName.get(name) ?? []), entry]);
+      } else if (type === 'ACL' ? entry.name.startsWith('SCHEMA ') : !CATALOG_ONLY.test(type)) {
+        if (!catalog.tableOf(entry)) this.always.push(entry);
+      }
+    }
+  }
+
+  get extensions(): string[] {
+    return this.always.filter(({ type }) => type === 'EXTENSION').map(({ name }) => name);
+  }
+
+  /** The entries that have one of these names. */
+  named(names: Iterable<string>): Entry[] {
+    return [...names].flatMap((name) => this.byName.get(name) ?? []);
+  }
+
+  /** What `sql` and these tables need, in TOC order. */
+  of(sql: string, tables: readonly Table[] = []): Entry[] {
+    const catalog = catalogOf(this.archive);
+    const names = namesIn(sql);
+    if (reachesAll(names)) return this.all;
+    // Both sets are queues too: what is added while one is walked is visited in turn.
+    const reached = new Set([...this.named(names), ...tables.flatMap(ownEntries)]);
+    const visit = (entries: Set<Entry>, isRun: boolean): boolean => {
+      for (const entry of entries) {
+        const mentioned = namesIn(entry.text('sql'), entry.standardStrings);
+        const table = catalog.tableOf(entry);
+        if (isRun && (isRoutine(entry.type) || table?.query) && reachesAll(mentioned)) return false;
+        const more = this.named(mentioned);
+        if (table && isOwn(table, entry)) {
+          more.push(...table.attachments.filter(({ type }) => !CATALOG_ONLY.test(type)));
+          more.push(...[...table.parents, ...table.children].flatMap(ownEntries));
+        }
+        for (const other of more) entries.add(other);
+      }
+      return true;
+    };
+    const base = new Set(this.always);
+    if (!visit(reached, true) || !visit(base, false)) return this.all;
+    return this.all.filter((entry) => reached.has(entry) || base.has(entry));
+  }
+
+  private isDefinition(entry: Entry): boolean {
+    const { type } = entry;
+    // In a data-only dump, the rows stand for the table.
+    if (type === 'TABLE DATA') return isOwn(catalogOf(this.archive).tableOf(entry)!, entry);
+    return !isSetting(type) && !isDatabase(type) && !NEVER.test(type) && !isLargeObjectEntry(entry, type);
+  }
+}
+
+function ownEntries(table: Table): Entry[] {
+  return table.definition ? [table.definition] : table.data.slice(0, 1);
+}
+
+function isOwn(table: Table, entry: Entry): boolean {
+  return ownEntries(table)[0] === entry;
+}
+
+function reachesAll(names: ReadonlySet<string>): boolean {
+  return [...names].some((name) => REACHES_ALL.test(name));
+}
+
+function routineName({ name }: Entry): string {
+  return name.replace(/\([^]*$/, '').replace(/^"([^]*)"$/, '$1');
+}

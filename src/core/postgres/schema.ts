@@ -1,0 +1,178 @@
+import type { Archive } from '../archive/archive.ts';
+import type { Entry } from '../archive/entry.ts';
+import { decodeRaw } from '../base/encoding.ts';
+import type { Job } from '../base/job.ts';
+import { quoteLiteral, quoteName } from '../base/quoting.ts';
+import { catalogOf } from '../catalog/catalog.ts';
+import type { Table } from '../catalog/model.ts';
+import { rowColumns } from '../rows/read.ts';
+import { ownedObject, ownerClause } from '../script/statements.ts';
+import { collationOf, predefinedCollation, type Collation, type Provider } from './collations.ts';
+import type { Connection, PostgresError } from './connection.ts';
+import { createStandIn, sqlName, type ColumnChanges } from './stand-in.ts';
+
+/** Each object holds locks until its transaction ends. */
+const ENTRIES_IN_A_TRANSACTION = 250;
+/** A schema or another object that every database starts with. */
+const EXISTS_ALREADY = /^(42P06|42710)$/;
+const PROVIDERS: Record<string, Provider> = { c: 'libc', i: 'icu', b: 'builtin' };
+
+/** What one transaction has done, which counts only once it is committed. */
+type Outcome = (() => void)[];
+
+/** Creates a dump's objects in the server, without rows. One that fails costs only those that need it. */
+export class Schema {
+  readonly failures = new Map<Entry, PostgresError>();
+  readonly columnChanges = new Map<Table, ColumnChanges>();
+  /** Tables that are all text, as the dump holds only their rows. */
+  readonly untyped = new Set<Table>();
+  /** The names of the collations that do not order as the dumped database's did, by OID. */
+  readonly approximated = new Map<number, string>();
+  private readonly created = new Set<Entry>();
+  private readonly isQualified: boolean;
+
+  constructor(
+    private readonly archive: Archive,
+    private readonly connection: Connection,
+  ) {
+    this.isQualified = archive.entries.slice(0, 10).some(({ type }) => type === 'SEARCHPATH');
+  }
+
+  /** Creates those of the entries that it has not yet. */
+  async create(entries: readonly Entry[], job: Job): Promise<void> {
+    const wanted = entries.filter((entry) => !this.created.has(entry));
+    for (let done = 0; done < wanted.length; done += ENTRIES_IN_A_TRANSACTION) {
+      job.onProgress?.({ task: 'Creating the schema', done, total: wanted.length, unit: 'objects' });
+      const batch = wanted.slice(done, done + ENTRIES_IN_A_TRANSACTION);
+      await this.inTransaction(job, async (outcome) => {
+        await this.connection.run(
+          'SET LOCAL check_function_bodies = off; SET LOCAL xmloption = content',
+          job,
+        );
+        let session = '';
+        for (const entry of batch) {
+          const needed = this.sessionFor(entry);
+          if (needed !== session) await this.connection.run((session = needed), job);
+          await this.createEntry(entry, outcome, job);
+        }
+      });
+      for (const entry of batch) this.created.add(entry);
+    }
+  }
+
+  /** Makes what a query's error says is missing, if every real server would have it. */
+  async supplyCollation(error: PostgresError, job: Job): Promise<boolean> {
+    return (
+      missingCollation(error) !== undefined &&
+      this.inTransaction(job, (outcome) => this.supply(error, outcome, job))
+    );
+  }
+
+  private async inTransaction<T>(job: Job, work: (outcome: Outcome) => Promise<T>): Promise<T> {
+    const outcome: Outcome = [];
+    const result = await this.connection.transaction(job, () => work(outcome));
+    for (const note of outcome) note();
+    return result;
+  }
+
+  private sessionFor(entry: Entry): string {
+    // Before PostgreSQL 10.3, a dump left out the schema of each object.
+    const path = this.isQualified ? '' : quoteName(entry.schema || 'public');
+    return `SET LOCAL standard_conforming_strings = on; SELECT set_config('search_path', ${quoteLiteral(path)}, true);
+      SET LOCAL standard_conforming_strings = ${entry.standardStrings}`;
+  }
+
+  private async createEntry(entry: Entry, outcome: Outcome, job: Job): Promise<void> {
+    const attempt = (sql: string): Promise<PostgresError | undefined> => this.attempt(sql, outcome, job);
+    const { type } = entry;
+    const table = catalogOf(this.archive).tableOf(entry);
+    if (type === 'TABLE DATA') return this.createUntyped(table!, outcome, job);
+
+    const sql = entry.text('sql');
+    const hasForeignRows = type === 'FOREIGN TABLE' && table!.data.length > 0;
+    let error = hasForeignRows ? undefined : await attempt(type === 'FK CONSTRAINT' ? unchecked(sql) : sql);
+    if (hasForeignRows || (error && type === 'TABLE')) {
+      const changes = await createStandIn(attempt, table!, job);
+      if (changes) outcome.push(() => this.columnChanges.set(table!, changes));
+      if (changes) error = undefined;
+    }
+    const failure = error;
+    if (failure && !EXISTS_ALREADY.test(failure.sqlState))
+      return void outcome.push(() => this.failures.set(entry, failure));
+
+    if (type === 'COLLATION') await this.adaptCollation(entry, outcome, job);
+    const clause = entry.raw('owner') !== 'postgres' && ownerClause(entry);
+    const object = clause && ownedObject(entry);
+    if (object) await attempt(decodeRaw(`ALTER ${object}${clause}`, entry.encoding));
+  }
+
+  /** Makes the roles, schemas and collations that the SQL turns out to take for granted. */
+  private async attempt(sql: string, outcome: Outcome, job: Job): Promise<PostgresError | undefined> {
+    for (let last: string | undefined; ;) {
+      const error = await this.connection.attempt(sql, job);
+      if (!error || error.message === last || !(await this.supply(error, outcome, job))) return error;
+      last = error.message;
+    }
+  }
+
+  private async supply(error: PostgresError, outcome: Outcome, job: Job): Promise<boolean> {
+    const { connection } = this;
+    const [, kind, name] = /^(role|schema) "([^]*)" does not exist$/.exec(error.message) ?? [];
+    if (kind) return !(await connection.attempt(`CREATE ${kind} ${quoteName(name!)}`, job));
+    const missing = missingCollation(error);
+    if (!missing) return false;
+    const qualified = `pg_catalog.${quoteName(missing.name)}`;
+    if (await connection.attempt(`CREATE COLLATION ${qualified} FROM pg_catalog.pg_c_utf8`, job))
+      return false;
+    await this.setCollation(qualified, missing.collation, outcome, job);
+    return true;
+  }
+
+  private async adaptCollation(entry: Entry, outcome: Outcome, job: Job): Promise<void> {
+    const name = `${quoteName(entry.schema || 'public')}.${quoteName(entry.name)}`;
+    const sql =
+      'SELECT collprovider, coalesce(colllocale, collcollate) FROM pg_collation WHERE oid = to_regcollation($1)';
+    for (const [provider, locale] of await this.connection.run(sql, job, [name]))
+      await this.setCollation(name, collationOf(PROVIDERS[provider!] ?? 'libc', locale ?? 'C'), outcome, job);
+  }
+
+  private async setCollation(name: string, collation: Collation, outcome: Outcome, job: Job): Promise<void> {
+    if (!collation.icuLocale) return;
+    const [row] = await this.connection.run(
+      `UPDATE pg_collation SET collprovider = 'i', colllocale = $2, collcollate = NULL, collctype = NULL, collversion = NULL
+        WHERE oid = to_regcollation($1) RETURNING oid`,
+      job,
+      [name, collation.icuLocale],
+    );
+    if (!collation.isExact) outcome.push(() => this.approximated.set(Number(row![0]), collation.name));
+  }
+
+  private async createUntyped(table: Table, outcome: Outcome, job: Job): Promise<void> {
+    // An extension may have made it.
+    const [found] = await this.connection.run('SELECT to_regclass($1)', job, [sqlName(table)]);
+    if (found![0] !== null) return;
+    const columns = (await rowColumns(this.archive, table, job)).map(({ name }) => `${quoteName(name)} text`);
+    const failure = await this.attempt(
+      `CREATE TABLE ${sqlName(table)} (${columns.join(', ')})`,
+      outcome,
+      job,
+    );
+    outcome.push(() => (failure ? this.failures.set(table.data[0]!, failure) : this.untyped.add(table)));
+  }
+}
+
+function missingCollation({ message }: PostgresError): { name: string; collation: Collation } | undefined {
+  const name = /^collation "(?:pg_catalog\.)?(.*)" for encoding "UTF8" does not exist$/.exec(message)?.[1];
+  const collation = name === undefined ? undefined : predefinedCollation(name);
+  return collation && { name: name!, collation };
+}
+
+/** One of a key's two tables may be loaded and the other not, so it is marked valid without a look at their rows. */
+function unchecked(sql: string): string {
+  const statement = sql.trimEnd().replace(/;$/, '');
+  if (/\bNOT (VALID|ENFORCED)$/i.test(statement)) return sql;
+  return `${statement} NOT VALID;
+    UPDATE pg_catalog.pg_constraint SET convalidated = true WHERE oid > (
+      SELECT coalesce(max(oid), 0) FROM pg_catalog.pg_constraint WHERE xmin <> (
+        SELECT xmin FROM pg_catalog.pg_constraint ORDER BY oid DESC LIMIT 1))`;
+}

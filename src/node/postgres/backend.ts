@@ -1,0 +1,92 @@
+import { createReadStream, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { MiB } from '../../core/base/bytes.ts';
+import { DumpError } from '../../core/base/errors.ts';
+import { throwIfCancelled, unlessCancelled, type Job } from '../../core/base/job.ts';
+import type { ByteStream } from '../../core/base/streams.ts';
+import type { BackendOptions, Guard, PostgresBackend, Reply } from '../../core/io/postgres-backend.ts';
+import { toFailure, type Caller } from '../../protocol/rpc.ts';
+import { createWorkFolder, removeWorkFolder } from '../duckdb/work-folder.ts';
+import { WorkerPeer } from '../worker-peer.ts';
+import { workerPool } from '../worker-pool.ts';
+import type { ExchangeResult, ServerSide } from './protocol.ts';
+
+/** In MiB. It does not start in less, and PGlite is built to address no more. */
+const MEMORY = { min: 256, max: 2048 };
+/** Deep enough that the server's own check on recursion comes first. */
+const STACK_MB = 128;
+/** An exchange that is about to end is not worth a restart. */
+const GRACE_MS = 200;
+
+type Thread = WorkerPeer<Caller, ServerSide>;
+
+/** PGlite in a thread that can be killed, with its files in a private folder. It starts at the first exchange. */
+export class ThreadBackend implements PostgresBackend {
+  restarts = 0;
+  private folder: Promise<string> | undefined;
+  private isNew = true;
+  private isClosed = false;
+  private thread: Thread | undefined;
+  private started: Promise<Thread> | undefined;
+
+  constructor(
+    private readonly options: BackendOptions,
+    private readonly memory = MEMORY.max,
+  ) {}
+
+  async exchange(messages: Uint8Array, job: Job, guard?: Guard): Promise<Reply> {
+    throwIfCancelled(job);
+    const thread = await unlessCancelled((this.started ??= this.start()), job);
+    let timer: NodeJS.Timeout | undefined;
+    const stop = (): void => void (timer = setTimeout(() => void thread.terminate(), GRACE_MS));
+    job.signal?.addEventListener('abort', stop);
+    try {
+      return replyOf(await thread.call('exchange', { messages, guard }));
+    } catch (error) {
+      await thread.terminate();
+      this.started = undefined;
+      this.restarts++;
+      throw error;
+    } finally {
+      clearTimeout(timer);
+      job.signal?.removeEventListener('abort', stop);
+    }
+  }
+
+  async close(): Promise<void> {
+    this.isClosed = true;
+    const folder = await this.folder?.catch(() => undefined);
+    await this.thread?.terminate();
+    if (folder) await removeWorkFolder(folder);
+  }
+
+  private async start(): Promise<Thread> {
+    throwIfCancelled({ signal: this.isClosed ? AbortSignal.abort() : undefined });
+    const folder = await (this.folder ??= createWorkFolder(tmpdir()));
+    const memory = Math.min(Math.max(this.memory, MEMORY.min), MEMORY.max);
+    const program = new URL('./postgres/server.js', workerPool.program);
+    const thread = (this.thread = new WorkerPeer(program, {}, { resourceLimits: { stackSizeMb: STACK_MB } }));
+    try {
+      await thread.call('start', { ...this.options, folder, memory, isNew: this.isNew });
+    } catch (error) {
+      await thread.terminate();
+      if (this.isClosed) throw error;
+      throw new DumpError('unavailable', `The embedded PostgreSQL cannot start: ${toFailure(error).message}`);
+    }
+    this.isNew = false;
+    return thread;
+  }
+}
+
+function replyOf({ tail, file, aborted, touched }: ExchangeResult): Reply {
+  const discard = (): void => void (file && rmSync(file, { force: true, maxRetries: 3 }));
+  async function* output(): ByteStream {
+    try {
+      if (file) yield* createReadStream(file, { highWaterMark: MiB });
+      yield tail;
+    } finally {
+      discard();
+    }
+  }
+  return { output: output(), discard, aborted, touched };
+}

@@ -1,0 +1,174 @@
+import { PGlite } from '@electric-sql/pglite';
+import { unzipSync } from 'fflate';
+import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { concat, copyOf, MiB } from '../../core/base/bytes.ts';
+import { DumpError } from '../../core/base/errors.ts';
+import { quoteLiteral } from '../../core/base/quoting.ts';
+import type { Guard } from '../../core/io/postgres-backend.ts';
+import type { Caller } from '../../protocol/rpc.ts';
+import { systemError } from '../system-error.ts';
+import { connectToParent } from '../worker-peer.ts';
+import { confinement, FileWatch, refuseNewFiles, type EmscriptenFiles } from './confinement.ts';
+import { DATABASE_OIDS, type ExchangeResult, type ServerSide, type StartParams } from './protocol.ts';
+
+// The program of the thread that runs PGlite. The build puts the server's files beside it.
+
+const MAX_HELD_OUTPUT = 1 * MiB;
+/** What PGlite's main loop throws for an SQL error, and then recovers from. */
+const SQL_ERROR_STATUS = 100;
+const FAILED_TRANSACTION = 'E'.charCodeAt(0);
+
+/** Extensions that come in another's bundle, or need it. */
+const BUNDLES: [RegExp, string][] = [
+  [/^(postgis|address_standardizer)/, 'postgis'],
+  [/^postgis_tiger/, 'fuzzystrmatch'],
+  [/^(autoinc|insert_username|moddatetime|refint)$/, 'spi'],
+  [/^earthdistance$/, 'cube'],
+];
+
+function settings(memory: number): Record<string, string | number> {
+  return {
+    search_path: '"$user", public',
+    timezone: 'UTC',
+    shared_buffers: '32MB',
+    work_mem: `${Math.floor(memory / 32)}MB`,
+    maintenance_work_mem: `${Math.floor(memory / 16)}MB`,
+    max_locks_per_transaction: 1024,
+    default_statistics_target: 10,
+    // Rows that are copied into a table just emptied then skip the log.
+    wal_level: 'minimal',
+    max_wal_senders: 0,
+    wal_skip_threshold: 0,
+    // The same query must give the same order, so that a cursor can be opened again.
+    synchronize_seqscans: 'off',
+    event_triggers: 'off',
+    log_min_messages: 'panic',
+  };
+}
+
+function bundlesFor(extensions: readonly string[]): Record<string, URL> {
+  const names = extensions.flatMap((name) => [
+    name,
+    ...BUNDLES.flatMap(([pattern, bundle]) => (pattern.test(name) ? bundle : [])),
+  ]);
+  const bundles = names
+    .filter((name) => /^[\w-]+$/.test(name))
+    .map((name) => [name, new URL(`./${name}.tar.gz`, import.meta.url)] as const);
+  return Object.fromEntries(bundles.filter(([, url]) => existsSync(url)));
+}
+
+/** Making a cluster takes seconds, so the build has made one. */
+function unpackCluster(folder: string, databaseOid: number): void {
+  mkdirSync(folder);
+  const files = unzipSync(readFileSync(new URL('./cluster.zip', import.meta.url)));
+  for (const [name, bytes] of Object.entries(files)) {
+    const path = join(folder, name.replace(/^base\/5\//, `base/${databaseOid}/`));
+    if (name.endsWith('/')) mkdirSync(path, { recursive: true });
+    else writeFileSync(path, bytes);
+  }
+}
+
+class Server {
+  private readonly watch: FileWatch;
+  private crash: unknown;
+  private replies = 0;
+
+  private constructor(
+    private readonly pglite: PGlite,
+    private readonly folder: string,
+  ) {
+    const module = pglite.Module;
+    const files = module.FS as unknown as EmscriptenFiles;
+    refuseNewFiles(files);
+    this.watch = new FileWatch(files);
+    // PGlite swallows a crash, and then answers every query with no rows.
+    const step = module._PostgresMainLoopOnce;
+    module._PostgresMainLoopOnce = () => {
+      try {
+        step();
+      } catch (error) {
+        if ((error as { status?: number }).status === SQL_ERROR_STATUS) throw error;
+        this.crash = error;
+        // Its loop catches all, so only the next thing that it calls can end it.
+        module.stackRestore = () => {
+          throw error;
+        };
+        throw error;
+      }
+    };
+  }
+
+  static async start({ folder, memory, locale, database, extensions, isNew }: StartParams): Promise<Server> {
+    const dataDir = join(folder, 'data');
+    const oid = DATABASE_OIDS[locale];
+    // The name goes on the server's command line.
+    const name = database && !database.startsWith('-') ? database : 'postgres';
+    if (isNew) unpackCluster(dataDir, oid);
+    const options = Object.entries(settings(memory)).flatMap((setting) => ['-c', setting.join('=')]);
+    const pglite = await PGlite.create({
+      dataDir,
+      database: isNew ? locale : name,
+      startParams: [...PGlite.defaultStartParams, ...options],
+      extensions: {
+        ...bundlesFor(extensions),
+        confinement: confinement(memory),
+        projections: {
+          name: 'projections',
+          setup(_, { PGLITE_ENV }: { PGLITE_ENV: Record<string, string> }) {
+            PGLITE_ENV.PROJ_DATA = '/pglite/share/proj';
+            return Promise.resolve({});
+          },
+        },
+      },
+    });
+    if (isNew) {
+      await pglite.exec(`DELETE FROM pg_database WHERE oid <> ${oid};
+        UPDATE pg_database SET datname = ${quoteLiteral(name)}`);
+    }
+    return new Server(pglite, folder);
+  }
+
+  async exchange(messages: Uint8Array, guard: Guard | undefined): Promise<ExchangeResult> {
+    let file: string | undefined;
+    let held: Uint8Array[] = [];
+    let length = 0;
+    // The server cannot wait for a slow reader, so a large output goes to the disk.
+    const onRawData = (bytes: Uint8Array): void => {
+      if (length > MAX_HELD_OUTPUT) {
+        file ??= join(this.folder, `reply-${Date.now()}-${this.replies++}`);
+        appendFileSync(file, concat(held));
+        [held, length] = [[], 0];
+      }
+      held.push(copyOf(bytes));
+      length += bytes.length;
+    };
+    const touched = await this.watch
+      .during(guard, () => this.pglite.execProtocolRawStream(messages, { syncToFs: false, onRawData }))
+      .catch((error: unknown) => {
+        throw crashError(this.crash ?? error);
+      });
+    const tail = concat(held);
+    return { tail, file, touched, aborted: tail.at(-1) === FAILED_TRANSACTION };
+  }
+}
+
+function crashError(cause: unknown): unknown {
+  const diskError = systemError(cause, 'write a result to the temporary folder');
+  if (diskError instanceof DumpError) return diskError;
+  const reason = (cause as { message?: string }).message ?? String(cause);
+  return new DumpError(
+    'unsupported',
+    `The embedded PostgreSQL cannot run this, and has stopped: ${reason}.`,
+    {
+      hint: 'It has no conversions between encodings, and runs no other programs.',
+    },
+  );
+}
+
+let server: Server;
+
+connectToParent<ServerSide, Caller>({
+  start: async (params) => void (server = await Server.start(params)),
+  exchange: ({ messages, guard }) => server.exchange(messages, guard),
+});
