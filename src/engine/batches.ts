@@ -1,4 +1,4 @@
-const SHORTEST_MS = 100;
+const MIN_MS = 100;
 /** A view sorts and redraws all that it has after each batch, so batches come less often as that grows. */
 const ITEMS_PER_MS = 50;
 const MAX_MS = 500;
@@ -16,7 +16,7 @@ export async function inBatches<Item, Result>(
     clearTimeout(timer);
     timer = undefined;
     sent += waiting.length;
-    dueAt = Date.now() + Math.min(SHORTEST_MS + sent / ITEMS_PER_MS, MAX_MS);
+    dueAt = Date.now() + Math.min(MIN_MS + sent / ITEMS_PER_MS, MAX_MS);
     if (waiting.length > 0) send(waiting);
     waiting = [];
   };

@@ -5,8 +5,8 @@ import { isDamage } from '../core/base/errors.ts';
 import { yieldToForeground, type Job } from '../core/base/job.ts';
 import type { Session } from './session.ts';
 
-/** The stored bytes that may be decoded without being asked: a few seconds' work. */
-export const UNASKED_BYTES = 512 * MiB;
+/** The stored bytes that are decoded automatically: a few seconds' work. */
+export const MAX_AUTO_DECODE_BYTES = 512 * MiB;
 
 /** Finds the stored size of each entry's data, without decoding any. `onPlaced` hears of those that took a search. */
 export async function findSizes(
@@ -30,7 +30,7 @@ export async function findSizes(
       if (!isDamage(error)) throw error;
       session.noteDamage(error.within({ entry: entry.reference }));
     }
-    // Data that has no end may be all the rest of the file.
+    // A block whose end was not found may take up the rest of the file.
     const size = extent?.length ?? (archive.header.format === 'directory' ? 0 : unplaced);
     sizes.set(entry, size);
     unplaced = Math.max(0, unplaced - size);

@@ -94,7 +94,7 @@ export class Engine {
   }
 
   private announce(): void {
-    // A small dump has settled within moments, and should not be kept waiting.
+    // A small dump finishes changing within moments, so the first announcements are not delayed.
     const delay = Math.min(ANNOUNCE_MS, (performance.now() - this.openedAt) / 2);
     this.announcement ??= setTimeout(() => {
       this.announcement = undefined;

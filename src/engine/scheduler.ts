@@ -3,12 +3,12 @@ import { pace } from '../core/base/job.ts';
 
 /** The longest that work runs before messages, such as Stop, are heard. */
 const SLICE_MS = 8;
-/** How long background work stands aside after each slice. It never stops: a read may be waiting for it. */
-const STAND_ASIDE_MS = 24;
+/** How long background work pauses after each slice. It never stops: a read may be waiting for it. */
+const BACKGROUND_PAUSE_MS = 24;
 /** A call that has run this long is a search rather than a read, and often waits for background work. */
 const URGENT_MS = 1000;
 
-/** Shares the engine's one thread so that reads for what is on screen outrank background work. */
+/** Gives reads for what is on screen priority over background work, on the engine's one thread. */
 export class Scheduler {
   private readonly running = new Set<Promise<unknown>>();
   private readonly urgent = new Set<{ until: number }>();
@@ -27,7 +27,7 @@ export class Scheduler {
     return this.run(job.signal, work, async () => {
       await nextTurn();
       const now = performance.now();
-      if ([...this.urgent].some(({ until }) => now < until)) await pause(STAND_ASIDE_MS);
+      if ([...this.urgent].some(({ until }) => now < until)) await pause(BACKGROUND_PAUSE_MS);
     });
   }
 

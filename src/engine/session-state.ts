@@ -1,6 +1,6 @@
 import type { Session } from './session.ts';
 
-/** Gives a feature something of its own in each session, made on first use and disposed with the session. */
+/** State that a feature keeps for each session. It is made on first use and disposed with the session. */
 export function sessionState<State>(
   create: (session: Session) => State,
   dispose?: (state: State) => void | Promise<void>,

@@ -158,7 +158,7 @@ export class ContentsTree implements vscode.TreeDataProvider<TreeElement> {
     ]);
   }
 
-  /** While a node is redrawn VS Code forgets all beneath it, and so what an open menu is about: redraw little. */
+  /** Redraws only the nodes that changed: VS Code drops a redrawn node's children, even the target of an open menu. */
   private async redrawChanges(parent: TreeElement | undefined, shown: TreeElement[] = []): Promise<void> {
     if (!shown[0]) return;
     const { editor, engine, order } = shown[0];

@@ -6,7 +6,7 @@ export function setContext(key: string, value: unknown): Thenable<unknown> {
   return vscode.commands.executeCommand('setContext', `dumpscope.${key}`, value);
 }
 
-/** Tells the Command Palette what is on show, so that it offers nothing that would do nothing. */
+/** Sets the context keys of the current view, so that the Command Palette offers only commands that apply. */
 export function publishPlace(editors: Editors): vscode.Disposable {
   const publish = (): void => {
     const place = editors.current?.place;

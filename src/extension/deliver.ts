@@ -12,7 +12,7 @@ import type { DumpDocument } from './dump-document.ts';
 import type { EnginePeer } from './engine-process.ts';
 import {
   confirmInStatusBar,
-  inert,
+  escapeLabel,
   notify,
   showError,
   showNotices,
@@ -20,7 +20,7 @@ import {
   withProgress,
 } from './messages.ts';
 
-/** More than this would weigh on the extension host, and goes to a file. */
+/** More text would strain the extension host, and goes to a file. */
 const MAX_TEXT = 16 * MiB;
 /** A larger file is not offered for opening. */
 const MAX_OPENED = 50 * MiB;
@@ -56,7 +56,8 @@ export async function deliver(source: Source, delivery: Delivery, file?: vscode.
 async function chooseDestination({ to, title }: Delivery): Promise<Destination | undefined> {
   if (!Array.isArray(to)) return to;
   const items = to.map((destination) => ({ label: DESTINATIONS[destination], destination }));
-  return (await ask.choice(items, { title: inert(title), placeHolder: 'Where should it go?' }))?.destination;
+  return (await ask.choice(items, { title: escapeLabel(title), placeHolder: 'Where should it go?' }))
+    ?.destination;
 }
 
 /** The folder that holds the dump, which is never the inside of a directory dump. */
@@ -77,7 +78,7 @@ export async function askForFile(
   const extension = /\.\w{1,10}$/.exec(fileName)?.[0] ?? '';
   const name = safeStem(fileName.slice(0, fileName.length - extension.length)) + extension;
   return ask.whereToSave({
-    title: inert(title),
+    title: escapeLabel(title),
     defaultUri: vscode.Uri.joinPath(folderForOutput(document), name),
   });
 }
@@ -90,7 +91,7 @@ export function pathToWrite(uri: vscode.Uri): string {
   );
 }
 
-/** Fails loudly on damage, and tries again for what survives only if the user says so. */
+/** On damage, shows the error and offers a second attempt with salvage. */
 export async function offeringSalvage<T>(
   title: string,
   attempt: (salvage: boolean) => Promise<T>,

@@ -5,7 +5,7 @@ import type { DumpSummary } from '../protocol/dump.ts';
 import type { EditorState } from '../protocol/editor.ts';
 import { toFailure } from '../protocol/rpc.ts';
 import { DumpFile } from './dump-file.ts';
-import type { EnginePeer, EngineProcess, EngineSupply } from './engine-process.ts';
+import type { EnginePeer, EngineProcess, EnginePool } from './engine-process.ts';
 import { notify } from './messages.ts';
 import { cacheSettings, querySettings } from './settings.ts';
 
@@ -37,7 +37,7 @@ export class DumpDocument implements vscode.CustomDocument {
 
   constructor(
     readonly uri: vscode.Uri,
-    private readonly engines: EngineSupply,
+    private readonly engines: EnginePool,
     private readonly memory: vscode.Memento,
     /** It lies among the extension's own files. */
     readonly isSample: boolean,
@@ -108,7 +108,7 @@ export class DumpDocument implements vscode.CustomDocument {
   }
 
   private inBackground(method: 'dump.check' | 'dump.prepare'): void {
-    // What they find comes back as a change, and a view reports any failure to read.
+    // Their results arrive as `changed` events, and the views report read errors.
     this.process?.peer.call('relay', { method, params: null, background: true }).catch(() => undefined);
   }
 

@@ -22,7 +22,7 @@ export class DumpEditor {
   private readonly moves = new vscode.EventEmitter<void>();
   readonly onDidMove = this.moves.event;
   private peer: Peer<HostSide, WebviewSide> | undefined;
-  /** Sent when the page is there to hear them. */
+  /** Events that wait for the page to load. */
   private waiting: (() => void)[] = [];
 
   constructor(

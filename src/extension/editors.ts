@@ -3,7 +3,7 @@ import type { HostCalls } from '../protocol/editor.ts';
 import type { Handlers } from '../protocol/rpc.ts';
 import { DumpDocument } from './dump-document.ts';
 import { DumpEditor } from './dump-editor.ts';
-import type { EngineSupply } from './engine-process.ts';
+import type { EnginePool } from './engine-process.ts';
 
 /** The first opens the names that dumps usually have; the second is offered by "Open With" for all others. */
 export const VIEW_TYPES = { claimed: 'dumpscope.editor', offered: 'dumpscope.anyFile' };
@@ -21,7 +21,7 @@ export class Editors implements vscode.CustomReadonlyEditorProvider<DumpDocument
 
   constructor(
     private readonly context: vscode.ExtensionContext,
-    private readonly engines: EngineSupply,
+    private readonly engines: EnginePool,
     private readonly services: (editor: DumpEditor) => Handlers<HostCalls>,
   ) {
     const options = {

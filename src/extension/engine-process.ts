@@ -6,7 +6,7 @@ import { Peer, type Message } from '../protocol/rpc.ts';
 
 export type EnginePeer = Peer<EngineClientSide, EngineSide>;
 
-/** An engine that has not left by then is stuck in a loop. */
+/** An engine that has not exited by then is stuck in a loop. */
 const KILL_AFTER_MS = 3000;
 /** The next engine starts after the one in use has shown its first page. */
 const SPARE_DELAY_MS = 1500;
@@ -29,7 +29,7 @@ export class EngineProcess {
       env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' },
       stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
     });
-    // A send fails only when the process has gone, which `exit` reports.
+    // A send fails only when the process has ended, which `exit` reports.
     this.peer = new Peer((message) => this.child.send(message, () => undefined), {});
     this.child.on('message', (message: Message) => this.peer.receive(message));
     this.child.stderr?.setEncoding('utf8').on('data', log);
@@ -74,7 +74,7 @@ export class EngineProcess {
 }
 
 /** Keeps one engine started ahead of need, so that a click does not wait for Node to start. */
-export class EngineSupply {
+export class EnginePool {
   private spare: EngineProcess | undefined;
   private timer: NodeJS.Timeout | undefined;
 

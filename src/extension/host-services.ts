@@ -11,7 +11,7 @@ import { repair } from './commands/repair.ts';
 import { showDefinitionDiff } from './definition-diff.ts';
 import { deliver } from './deliver.ts';
 import type { DumpEditor } from './dump-editor.ts';
-import { inert, notify, showError } from './messages.ts';
+import { escapeLabel, notify, showError } from './messages.ts';
 import { pickQuery, rememberQuery } from './query-history.ts';
 import { sourceOf, type Workbench } from './workbench.ts';
 
@@ -29,11 +29,13 @@ export function hostServices(workbench: Workbench, editor: DumpEditor): Handlers
     repair: ({ salvage, chunkSize }) => repair(workbench, here, { salvage, chunkSize }).catch(showError),
     async pick({ title, items }) {
       const shown = items.map(({ label, description }, index) => ({
-        label: inert(label),
-        description: description && inert(description),
+        label: escapeLabel(label),
+        description: description && escapeLabel(description),
         index,
       }));
-      return (await ask.choice(shown, { title: inert(title), matchOnDescription: true }))?.index ?? null;
+      return (
+        (await ask.choice(shown, { title: escapeLabel(title), matchOnDescription: true }))?.index ?? null
+      );
     },
     notify: ({ level, message }) => void notify(level, message),
     rememberQuery: ({ sql }) => rememberQuery(workbench.context.workspaceState, sql, document.file.name),

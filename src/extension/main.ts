@@ -3,7 +3,7 @@ import { registerCommands } from './commands/registry.ts';
 import { ContentsTree } from './contents-tree.ts';
 import { publishPlace } from './context-keys.ts';
 import { Editors } from './editors.ts';
-import { EngineProcess, EngineSupply } from './engine-process.ts';
+import { EngineProcess, EnginePool } from './engine-process.ts';
 import { hostServices } from './host-services.ts';
 import type { Workbench } from './workbench.ts';
 
@@ -11,7 +11,7 @@ import type { Workbench } from './workbench.ts';
 export function activate(context: vscode.ExtensionContext): Workbench | undefined {
   const log = vscode.window.createOutputChannel('Dumpscope');
   const script = context.asAbsolutePath('dist/engine.js');
-  const engines = new EngineSupply(() => new EngineProcess(script, (text) => log.append(text)));
+  const engines = new EnginePool(() => new EngineProcess(script, (text) => log.append(text)));
   const editors: Editors = new Editors(context, engines, (editor) => hostServices(workbench, editor));
   const workbench: Workbench = { context, engines, editors, tree: new ContentsTree(context, editors) };
   context.subscriptions.push(log, engines, publishPlace(editors), ...registerCommands(workbench));

@@ -14,13 +14,13 @@ export function notify<Action extends string>(
   message: string,
   ...actions: Action[]
 ): Thenable<Action | undefined> {
-  if (level === 'error') return vscode.window.showErrorMessage(inert(message), ...actions);
-  if (level === 'warning') return vscode.window.showWarningMessage(inert(message), ...actions);
-  return vscode.window.showInformationMessage(inert(message), ...actions);
+  if (level === 'error') return vscode.window.showErrorMessage(escapeLabel(message), ...actions);
+  if (level === 'warning') return vscode.window.showWarningMessage(escapeLabel(message), ...actions);
+  return vscode.window.showInformationMessage(escapeLabel(message), ...actions);
 }
 
 export function confirmInStatusBar(message: string): void {
-  vscode.window.setStatusBarMessage(`$(check) ${inert(message)}`, 4000);
+  vscode.window.setStatusBarMessage(`$(check) ${escapeLabel(message)}`, 4000);
 }
 
 export function showError(error: unknown): void {
@@ -59,10 +59,14 @@ export async function withProgress<T>(title: string, work: (job: Job) => Promise
       if (!bar) return;
       const increment = Math.max(0, (fractionDone(progress) ?? 0) * 100 - shown);
       shown += increment;
-      bar.report({ message: inert(detail), increment: increment || undefined });
+      bar.report({ message: escapeLabel(detail), increment: increment || undefined });
     },
   });
-  const options = { location: vscode.ProgressLocation.Notification, title: inert(title), cancellable: true };
+  const options = {
+    location: vscode.ProgressLocation.Notification,
+    title: escapeLabel(title),
+    cancellable: true,
+  };
   const timer = setTimeout(() => {
     void vscode.window.withProgress(options, (progress, token) => {
       bar = progress;
@@ -76,6 +80,6 @@ export async function withProgress<T>(title: string, work: (job: Job) => Promise
 const WORD_JOINER = '\u2060';
 
 /** Keeps text from a dump as text where VS Code would draw `$(icon)` or follow `[link](command:…)`. */
-export function inert(text: string): string {
+export function escapeLabel(text: string): string {
   return printable(text).replace(/([$\]])\(/g, `$1${WORD_JOINER}(`);
 }

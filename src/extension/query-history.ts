@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { ask } from './ask.ts';
-import { inert } from './messages.ts';
+import { escapeLabel } from './messages.ts';
 
 const KEY = 'queryHistory';
 /** Raise it when the stored shape changes: an older history is then dropped. */
@@ -30,8 +30,8 @@ export async function rememberQuery(state: vscode.Memento, sql: string, dump: st
 
 export async function pickQuery(state: vscode.Memento): Promise<string | null> {
   const past = read(state).map(({ sql, dump, time }) => ({
-    label: inert(sql.trim().replace(/\s+/g, ' ').slice(0, MAX_LABEL)),
-    detail: inert(`${dump} · ${new Date(time).toLocaleString(vscode.env.language)}`),
+    label: escapeLabel(sql.trim().replace(/\s+/g, ' ').slice(0, MAX_LABEL)),
+    detail: escapeLabel(`${dump} · ${new Date(time).toLocaleString(vscode.env.language)}`),
     sql,
   }));
   const clear = { label: '$(clear-all) Clear History', sql: null };

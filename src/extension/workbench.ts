@@ -6,13 +6,13 @@ import type { ContentsTree, TreeElement } from './contents-tree.ts';
 import type { Source } from './deliver.ts';
 import type { DumpEditor } from './dump-editor.ts';
 import type { Editors } from './editors.ts';
-import type { EngineSupply } from './engine-process.ts';
+import type { EnginePool } from './engine-process.ts';
 import { notify } from './messages.ts';
 
 /** The parts of the extension, as commands get them. */
 export interface Workbench {
   context: vscode.ExtensionContext;
-  engines: EngineSupply;
+  engines: EnginePool;
   editors: Editors;
   tree: ContentsTree;
 }

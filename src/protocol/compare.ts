@@ -69,13 +69,13 @@ export function changedRows(line: DataLine): number {
 }
 
 /** Why a line has no rows to show. */
-export function remarkOn(line: DataLine): string {
+export function describeOutcome(line: DataLine): string {
   return line.status === 'compared' ? `The other columns are equal. ${line.note}` : line.reason;
 }
 
 interface DataReport {
   run: number;
-  /** Rows that differ, and tables by outcome. One that is `open` was not compared in full. */
+  /** Rows that differ, and tables by outcome. `open` counts the tables that were not compared in full. */
   totals: Record<'rows' | 'differing' | 'equal' | 'open', number>;
   notices: Notice[];
 }

@@ -10,7 +10,7 @@ export interface EntrySql {
 }
 
 /** The first few of a list that may be long. */
-export interface Some<Item> {
+export interface Truncated<Item> {
   items: Item[];
   total: number;
 }
@@ -18,10 +18,10 @@ export interface Some<Item> {
 export interface Definition extends EntrySql {
   /** The fields of the TOC that are set, each with its name for people. */
   facts: [name: string, value: string][];
-  dependsOn: Some<EntryLabel>;
-  neededBy: Some<EntryLabel>;
+  dependsOn: Truncated<EntryLabel>;
+  neededBy: Truncated<EntryLabel>;
   /** Of a table: its indexes, constraints, triggers and the like. */
-  attachments: Some<EntrySql>;
+  attachments: Truncated<EntrySql>;
   /** The table whose rows the entry defines or holds. */
   table?: number;
 }

@@ -46,7 +46,7 @@ export interface DumpCalls {
   'dump.load': Call<null, void>;
   /** Looks for the damage that shows without reading the data. The summary then has it. */
   'dump.check': Call<null, void>;
-  /** Works out how the tables hang together, so that the first click on one need not. */
+  /** Resolves the relations between tables in advance, so that the first click on one is quick. */
   'dump.prepare': Call<null, void>;
   'dump.label': Call<{ entry: number }, EntryLabel>;
   /** Finds an entry again in a file that has changed, where ids may differ. */

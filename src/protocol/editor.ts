@@ -10,7 +10,7 @@ import type { RepairChoice } from './verify.ts';
 
 // The channel between a dump's webview and the extension.
 
-/** Somewhere to go, and to come back to. */
+/** A position in the navigation history. */
 export interface Place {
   view: ViewName;
   entry?: number;
@@ -50,7 +50,7 @@ export interface Delivery {
 export interface Relayed {
   method: string;
   params: unknown;
-  /** Gives way to calls for what is on screen. */
+  /** Has lower priority than calls for what is on screen. */
   background?: boolean;
 }
 

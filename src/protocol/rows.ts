@@ -13,7 +13,7 @@ export interface RowSetKinds {
   };
 }
 
-/** Rows are named by what they are and not by a handle, so a view carries on after the engine restarts. */
+/** A description and not a handle, so that it stays valid after the engine restarts. */
 export type RowSetSpec = {
   [Kind in keyof RowSetKinds]: { kind: Kind } & RowSetKinds[Kind];
 }[keyof RowSetKinds];
@@ -201,7 +201,7 @@ export interface RowsCalls {
   'rows.page': Call<In<PageRequest>, Page>;
   /** Sends the count so far as it goes. It resumes after a stop. */
   'rows.count': Call<{ set: RowSetSpec }, RowCount, { rows: number; final: boolean }>;
-  /** Goes round the end, so that `from` is tried last. */
+  /** Wraps around, so that `from` is tried last. */
   'rows.find': Call<In<FindRequest>, CellPosition | null>;
   /** Whole values, to filter by. */
   'rows.cells': Call<In<{ row: number; columns: string[] }>, (string | null)[]>;

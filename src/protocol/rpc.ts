@@ -97,7 +97,7 @@ export class Peer<Own extends Side, Other extends Side> {
   private readonly pending = new Map<number, Pending>();
   private readonly serving = new Map<number, AbortController>();
   private readonly listeners = new Map<string, Set<(payload: never) => void>>();
-  // A page that loads again must not take the answers meant for its former self.
+  // A reloaded page must not receive the answers to calls from before the reload.
   private lastId = Math.floor(Math.random() * 2 ** 48);
   private closedBy: Error | undefined;
 

@@ -5,14 +5,14 @@ import {
   canvasHeight,
   reduceScroll,
   ROW_HEIGHT,
-  TALLEST_CANVAS,
+  MAX_CANVAS_HEIGHT,
   visibleRows,
   type ScrollAction,
 } from '../../src/webview/grid/scroll.ts';
 
 const BILLION = 1_000_000_000;
 const VIEWPORT = 20 * ROW_HEIGHT;
-const END = TALLEST_CANVAS - VIEWPORT;
+const END = MAX_CANVAS_HEIGHT - VIEWPORT;
 
 function after(rows: number, ...actions: ScrollAction[]) {
   return actions.reduce(reduceScroll, reduceScroll(AT_TOP, { type: 'resize', rows, viewport: VIEWPORT }));
@@ -26,7 +26,7 @@ describe('scrolling', () => {
   });
 
   it('maps the scrollbar onto a billion rows, ends included', () => {
-    expect(canvasHeight(after(BILLION))).toBe(TALLEST_CANVAS);
+    expect(canvasHeight(after(BILLION))).toBe(MAX_CANVAS_HEIGHT);
     expect(visibleRows(after(BILLION, { type: 'scrollbar', position: END / 2 })).start).toBe(499_999_990);
     expect(visibleRows(after(BILLION, { type: 'scrollbar', position: END - 0.5 })).end).toBe(BILLION);
     expect(after(BILLION, { type: 'by', pixels: 22 }, { type: 'scrollbar', position: 0 }).top).toBe(0);

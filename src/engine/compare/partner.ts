@@ -24,7 +24,7 @@ export interface Run {
   comparison?: Comparison;
 }
 
-/** Ids are never used twice in an engine, so nothing that is kept under one can be taken for another's. */
+/** Ids are never reused in an engine, so a cached result cannot belong to another comparison. */
 let lastId = 0;
 
 export function newId(): number {

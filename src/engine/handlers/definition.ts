@@ -4,7 +4,7 @@ import { formatBytes, formatCount } from '../../core/base/format.ts';
 import { catalogOf } from '../../core/catalog/catalog.ts';
 import type { Table } from '../../core/catalog/model.ts';
 import { displaySql } from '../../core/script/display.ts';
-import type { Definition, DefinitionCalls, EntrySql, Some } from '../../protocol/definition.ts';
+import type { Definition, DefinitionCalls, EntrySql, Truncated } from '../../protocol/definition.ts';
 import { kindOf } from '../../protocol/kinds.ts';
 import type { CallHandlers } from '../handler.ts';
 import { labelOf } from '../summary.ts';
@@ -40,7 +40,7 @@ function byKind(a: Entry, b: Entry): number {
   return late || kindOf(a.type).rank - kindOf(b.type).rank;
 }
 
-function some<Item>(entries: readonly Entry[], describe: (entry: Entry) => Item): Some<Item> {
+function some<Item>(entries: readonly Entry[], describe: (entry: Entry) => Item): Truncated<Item> {
   return { items: entries.slice(0, MAX_LINKS).map(describe), total: entries.length };
 }
 

@@ -10,12 +10,12 @@ import { LOCAL_SHELL } from '../../node/shell.ts';
 import type { DataFigures, OverviewCalls, TableListing } from '../../protocol/overview.ts';
 import { toFailure } from '../../protocol/rpc.ts';
 import { inBatches } from '../batches.ts';
-import { findSizes, totalOf, UNASKED_BYTES } from '../block-sizes.ts';
+import { findSizes, totalOf, MAX_AUTO_DECODE_BYTES } from '../block-sizes.ts';
 import type { CallHandlers } from '../handler.ts';
 import type { Session } from '../session.ts';
 
 /** Tables up to this size are counted first, so that most of the list fills at once. */
-const SMALL = 4 * MiB;
+const SMALL_TABLE = 4 * MiB;
 
 type Report = (figures: DataFigures) => void;
 
@@ -32,7 +32,7 @@ export const overviewCalls: CallHandlers<OverviewCalls> = {
       .map(listingOf),
 
   'overview.measure': (session, { all }, job) =>
-    inBatches(job.onPart, (report) => measure(session, all ? Infinity : UNASKED_BYTES, report, job)),
+    inBatches(job.onPart, (report) => measure(session, all ? Infinity : MAX_AUTO_DECODE_BYTES, report, job)),
 };
 
 function listingOf(table: Table): TableListing {
@@ -43,7 +43,7 @@ function listingOf(table: Table): TableListing {
   return listing;
 }
 
-/** Goes from what is free to what is dear: cached figures, then sizes, then rows within a budget of bytes. */
+/** Cheapest first: cached figures, then sizes, then rows within a budget of bytes. */
 export async function measure(
   session: Session,
   budget: number,
@@ -80,7 +80,7 @@ function smallestWithin(sizes: Map<Entry, number>, budget: number): Map<Entry, n
   const ascending = [...sizes].sort((a, b) => a[1] - b[1]);
   const affordable = new Map(ascending.filter(([, size]) => (spent += size) <= budget));
   const chosen = [...sizes].filter(([entry]) => affordable.has(entry));
-  return new Map(chosen.sort((a, b) => Number(a[1] > SMALL) - Number(b[1] > SMALL)));
+  return new Map(chosen.sort((a, b) => Number(a[1] > SMALL_TABLE) - Number(b[1] > SMALL_TABLE)));
 }
 
 async function countAll(

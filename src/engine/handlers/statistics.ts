@@ -7,7 +7,7 @@ import { dataEntries } from '../../core/rows/read.ts';
 import { toFailure } from '../../protocol/rpc.ts';
 import type { BlockFigures, BlockTotals, StatisticsCalls } from '../../protocol/statistics.ts';
 import { inBatches } from '../batches.ts';
-import { findSizes, totalOf, UNASKED_BYTES } from '../block-sizes.ts';
+import { findSizes, totalOf, MAX_AUTO_DECODE_BYTES } from '../block-sizes.ts';
 import type { CallHandlers } from '../handler.ts';
 import { labelOf } from '../summary.ts';
 import type { Session } from '../session.ts';
@@ -32,7 +32,7 @@ export const statisticsCalls: CallHandlers<StatisticsCalls> = {
           (entry, extent) => report(placed(entry, extent)),
           job,
         );
-        const decode = params.decode || totalOf(sizes) <= UNASKED_BYTES;
+        const decode = params.decode || totalOf(sizes) <= MAX_AUTO_DECODE_BYTES;
         const ids = params.entry === undefined ? undefined : entries.map((entry) => entry.id);
         started = performance.now();
         for await (const block of measureBlocks(archive, { decode, ids }, job)) {

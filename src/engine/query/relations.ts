@@ -8,66 +8,66 @@ import { sessionState } from '../session-state.ts';
 import type { Session } from '../session.ts';
 import { queriesOf } from './database.ts';
 
-interface Loan {
+interface Lease {
   relation: Relation;
   notices: readonly Notice[];
   release(): void;
 }
 
-interface Held extends Omit<Loan, 'release'> {
+interface CachedRelation extends Omit<Lease, 'release'> {
   key: string;
   users: number;
 }
 
 /** Copies can be as large as their tables, so of each sort only the latest is kept, and those still in use. */
-class Shelf {
+class RelationCache {
   private readonly lock = new Lock();
-  private latest: Held | undefined;
+  private latest: CachedRelation | undefined;
 
-  borrow(key: string, job: Job, make: () => Promise<Omit<Loan, 'release'>>): Promise<Loan> {
+  borrow(key: string, job: Job, make: () => Promise<Omit<Lease, 'release'>>): Promise<Lease> {
     if (this.latest?.key === key) return Promise.resolve(this.lend(this.latest));
-    const loan = this.lock.run(async () => {
+    const lease = this.lock.run(async () => {
       throwIfCancelled(job);
       if (this.latest?.key === key) return this.lend(this.latest);
       const made = await make();
       if (this.latest) leave(this.latest);
       return this.lend((this.latest = { ...made, key, users: 1 }));
     });
-    return unlessCancelled(loan, job).catch((error: unknown) => {
-      loan.then((unwanted) => unwanted.release()).catch(() => undefined);
+    return unlessCancelled(lease, job).catch((error: unknown) => {
+      lease.then((unwanted) => unwanted.release()).catch(() => undefined);
       throw error;
     });
   }
 
-  private lend(held: Held): Loan {
+  private lend(held: CachedRelation): Lease {
     held.users++;
     return { relation: held.relation, notices: held.notices, release: () => leave(held) };
   }
 }
 
-function leave(held: Held): void {
+function leave(held: CachedRelation): void {
   if (--held.users === 0) void held.relation.drop();
 }
 
-const shelvesOf = sessionState(() => new Map<string, Shelf>());
+const cachesOf = sessionState(() => new Map<string, RelationCache>());
 
 /** The rows of a set in DuckDB, put there if they are not. */
-async function borrowRelation(session: Session, spec: RowSetSpec, job: Job): Promise<Loan> {
+async function leaseRelation(session: Session, spec: RowSetSpec, job: Job): Promise<Lease> {
   const queries = await queriesOf(session);
-  const shelves = shelvesOf(session);
+  const caches = cachesOf(session);
   const sort = spec.kind === 'sorted' ? `sorted ${spec.of.kind}` : spec.kind;
-  const shelf = shelves.get(sort) ?? new Shelf();
-  shelves.set(sort, shelf);
+  const cache = caches.get(sort) ?? new RelationCache();
+  caches.set(sort, cache);
   const key = JSON.stringify(spec);
 
   switch (spec.kind) {
     case 'query':
-      return shelf.borrow(key, job, async () => {
+      return cache.borrow(key, job, async () => {
         const { result, notices } = await queries.query(spec.sql, job);
         return { relation: result, notices };
       });
     case 'sorted':
-      return shelf.borrow(key, job, () =>
+      return cache.borrow(key, job, () =>
         withRelation(session, spec.of, job, async ({ relation }) => ({
           relation: await relation.sorted(spec.column, spec.descending, job),
           notices: [],
@@ -79,7 +79,7 @@ async function borrowRelation(session: Session, spec: RowSetSpec, job: Job): Pro
       const rows = { table: tableOf(session, spec), withChildren: spec.withChildren ?? false };
       const { where = [] } = spec;
       if (where.length > 0) {
-        return shelf.borrow(key, job, async () => ({
+        return cache.borrow(key, job, async () => ({
           relation: Relation.of(
             queries.database,
             await queries.tables.read(rows, job, { where, salvage: true }),
@@ -100,13 +100,13 @@ export async function withRelation<T>(
   session: Session,
   spec: RowSetSpec,
   job: Job,
-  use: (loan: Loan) => T | Promise<T>,
+  use: (lease: Lease) => T | Promise<T>,
 ): Promise<T> {
-  const loan = await borrowRelation(session, spec, job);
+  const lease = await leaseRelation(session, spec, job);
   try {
-    return await use(loan);
+    return await use(lease);
   } finally {
-    loan.release();
+    lease.release();
   }
 }
 
@@ -116,10 +116,10 @@ export async function* streamRelation<T>(
   job: Job,
   use: (relation: Relation) => AsyncIterable<T>,
 ): AsyncGenerator<T> {
-  const loan = await borrowRelation(session, spec, job);
+  const lease = await leaseRelation(session, spec, job);
   try {
-    yield* use(loan.relation);
+    yield* use(lease.relation);
   } finally {
-    loan.release();
+    lease.release();
   }
 }

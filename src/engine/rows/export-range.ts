@@ -37,7 +37,7 @@ async function* readRange(
     });
   }
 
-  // A failed checksum puts every row in doubt. The grid says so above what is copied, but a file travels alone.
+  // A failed checksum puts every row in doubt. The grid shows a warning for copied rows, but a file would carry none.
   const { damage } = set;
   if (damage && (row < end || (damage.code === 'checksum' && !job.asText))) reportLoss(damage, job);
 }

@@ -1,5 +1,5 @@
 /** Deeper than this is not indented further, which bounds how much a value can grow. */
-const DEEPEST = 24;
+const MAX_DEPTH = 24;
 
 /**
  * Lays out JSON by changing only the space between its tokens. Parsing it would round long numbers, drop
@@ -8,7 +8,7 @@ const DEEPEST = 24;
 export function indentJson(json: string): string {
   const parts: string[] = [];
   let depth = 0;
-  const line = (level: number): string => `\n${'  '.repeat(Math.min(level, DEEPEST))}`;
+  const line = (level: number): string => `\n${'  '.repeat(Math.min(level, MAX_DEPTH))}`;
   const next = /"|\{\s*\}|\[\s*\]|[{}[\],:]|[^\s"{}[\],:]+/g;
   for (let match; (match = next.exec(json));) {
     const token = match[0];

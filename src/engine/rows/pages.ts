@@ -2,7 +2,7 @@ import { MiB } from '../../core/base/bytes.ts';
 import { throwIfCancelled, type Job } from '../../core/base/job.ts';
 import type { Page, PageRequest } from '../../protocol/rows.ts';
 import type { RowSet, WholePage } from './row-set.ts';
-import { cutShort } from './values.ts';
+import { truncateCell } from './values.ts';
 
 const FIRST_STEP = 2;
 const MAX_ROWS = 4096;
@@ -31,7 +31,9 @@ export async function readPage(set: RowSet, request: PageRequest, job: Job): Pro
   const { start, count, firstColumn, columns } = request;
   const page: Page = { rows: [] };
   for await (const step of readInSteps(set, start, Math.min(start + count, set.pageable), job)) {
-    page.rows.push(...step.rows.map((row) => row.slice(firstColumn, firstColumn + columns).map(cutShort)));
+    page.rows.push(
+      ...step.rows.map((row) => row.slice(firstColumn, firstColumn + columns).map(truncateCell)),
+    );
     if (step.sourceRows) (page.sourceRows ??= []).push(...step.sourceRows);
     if (step.changes) (page.changes ??= []).push(...step.changes);
     if (step.origins) (page.origins ??= []).push(...step.origins);

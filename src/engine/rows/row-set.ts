@@ -8,7 +8,7 @@ import type { OutputJob } from '../handler.ts';
 
 export type WholePage = Omit<Page, 'rows'> & {
   rows: Row[];
-  /** The rows as a raw batch spells them, which alone tells a stray byte from text that looks like one. */
+  /** The rows as COPY fields. Only this form tells an invalid byte from the text \xNN. */
   fields: string[][];
 };
 
@@ -30,7 +30,7 @@ export interface RowSet {
   count(job: Job): Promise<void>;
   /** Whole values. Fewer rows than `count` means that they end there. */
   page(start: number, count: number, job: Job): Promise<WholePage>;
-  /** Starts next to `from`, which may lie just outside its row, and does not go round the end. */
+  /** Starts next to `from`, which may lie just outside its row, and does not wrap around. */
   find(request: FindRequest, job: Job): Promise<CellPosition | undefined>;
   /** Every row and column, in one pass. */
   export(format: RowFormat, job: OutputJob): ByteStream;

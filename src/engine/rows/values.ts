@@ -21,7 +21,7 @@ export async function readRow(set: RowSet, row: number, job: Job): Promise<Row> 
   return found;
 }
 
-export function cutShort(value: string | null): Cell {
+export function truncateCell(value: string | null): Cell {
   if (value === null || value.length <= MAX_IN_PAGE) return value;
   // A slice alone would keep the whole value in memory.
   return { start: structuredClone(value.slice(0, characterEdge(value, MAX_IN_PAGE))) };

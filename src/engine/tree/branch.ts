@@ -9,9 +9,9 @@ export interface Branch extends Pick<TreeNode, 'role' | 'label' | 'description' 
   key: string;
   /** What a click on it shows. */
   entry?: Entry;
-  /** What it stands for, without the parts that tables bring along. */
+  /** The entries that it selects, without tables' indexes, constraints and the like. */
   members: readonly Entry[];
-  /** Says the same as `members`, in a way that pg_restore's flags can. */
+  /** The same selection as `members`, in a form that pg_restore's flags can express. */
   selection?: Selection;
   children?: () => Branch[];
   expanded?: boolean;

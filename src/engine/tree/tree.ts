@@ -28,7 +28,7 @@ export class Tree {
     const holders = this.holders(order, entry);
     const trail: Branch[] = [];
     for (let level = this.roots(order); trail.at(-1)?.entry !== holders[0];) {
-      // The nearest holder first: a sequence is listed on its own as well as beneath its table.
+      // The nearest parent first: a sequence is listed on its own as well as beneath its table.
       const next = holders
         .map((holder) => level.find((branch) => branch.members.includes(holder)))
         .find(Boolean);
@@ -78,7 +78,7 @@ export class Tree {
     return branch;
   }
 
-  /** The entry whose node shows this one, and those whose nodes lie above it, nearest first. */
+  /** The entries of the node that shows this entry and of its ancestors, nearest first. */
   private holders(order: TreeOrder, entry: Entry): Entry[] {
     if (order === 'toc') return [entry];
     let table = catalogOf(this.session.archive).tableOf(entry);
@@ -145,7 +145,7 @@ export class Tree {
     let rows = 0;
     for (const entry of entries) {
       const count = await knownCount(archive, entry);
-      // Data that is missing has no size, and must not pass for an empty table.
+      // Data that is missing has no size, and must not look like an empty table.
       const counted = count?.error && count.storedBytes === 0 ? undefined : count?.storedBytes;
       bytes += archive.knownExtent(entry)?.length ?? counted ?? NaN;
       rows += count && !count.error ? count.rows : NaN;

@@ -6,7 +6,7 @@ import { folderBeside } from '../deliver.ts';
 import type { DumpDocument } from '../dump-document.ts';
 import type { DumpEditor } from '../dump-editor.ts';
 import { DumpFile } from '../dump-file.ts';
-import { inert, withProgress } from '../messages.ts';
+import { escapeLabel, withProgress } from '../messages.ts';
 import { editorOf, type Commands, type Workbench } from '../workbench.ts';
 import { fileOf, openDump } from './open.ts';
 
@@ -47,7 +47,7 @@ function until<T>(event: vscode.Event<unknown>, check: () => T | undefined): Pro
 
 /** Other open dumps, then the files beside this one, which is where backups of one database tend to be. */
 async function chooseOther({ editors }: Workbench, document: DumpDocument): Promise<vscode.Uri | undefined> {
-  const title = inert(`Compare ${document.file.name} With`);
+  const title = escapeLabel(`Compare ${document.file.name} With`);
   const folder = folderBeside(document);
   const listed = await vscode.workspace.fs.readDirectory(folder).then(undefined, () => []);
   const neighbours = listed
@@ -60,7 +60,7 @@ async function chooseOther({ editors }: Workbench, document: DumpDocument): Prom
     { label, kind: vscode.QuickPickItemKind.Separator },
     ...uris
       .filter((uri) => !seen.has(uri.toString()) && seen.add(uri.toString()))
-      .map((uri) => ({ label: `$(database) ${inert(posix.basename(uri.path))}`, choose: () => uri })),
+      .map((uri) => ({ label: `$(database) ${escapeLabel(posix.basename(uri.path))}`, choose: () => uri })),
   ];
   const browse = (label: string, folders: boolean): Choice => ({
     label,
@@ -107,8 +107,8 @@ async function pair(editor: DumpEditor, uri: vscode.Uri, member?: string): Promi
     const { candidates } = error.details;
     if (!candidates)
       throw new DumpError(error.code, `Cannot compare with ${other.name}. ${error.message}`, error.details);
-    const items = candidates.map((name) => ({ label: inert(name), name }));
-    const chosen = await ask.choice(items, { title: inert(`Which Dump in ${other.name}?`) });
+    const items = candidates.map((name) => ({ label: escapeLabel(name), name }));
+    const chosen = await ask.choice(items, { title: escapeLabel(`Which Dump in ${other.name}?`) });
     return chosen && pair(editor, uri, chosen.name);
   }
   editor.show('navigate', { view: 'compare', args: { chosenAt: Date.now() } });

@@ -9,7 +9,7 @@ import { FILE_FORMATS, type FileFormat, type TableFile } from '../../protocol/ro
 import { ask } from '../ask.ts';
 import type { TreeElement } from '../contents-tree.ts';
 import { deliver, folderForOutput, offeringSalvage, pathToWrite } from '../deliver.ts';
-import { inert, notify, showNotices, withProgress } from '../messages.ts';
+import { escapeLabel, notify, showNotices, withProgress } from '../messages.ts';
 import { subjectOf, type Clicked, type Commands, type Subject, type Workbench } from '../workbench.ts';
 
 /** One table goes to a file, and several into a folder. */
@@ -20,7 +20,7 @@ async function exportTables(workbench: Workbench, clicked: Clicked, selected?: T
     ...item,
     format: format as FileFormat,
   }));
-  const format = (await ask.choice(items, { title: inert(title) }))?.format;
+  const format = (await ask.choice(items, { title: escapeLabel(title) }))?.format;
   if (!format) return;
 
   const request = { method: 'rows.files', params: { selection: subject.selection, format } };
@@ -45,7 +45,7 @@ async function askForFolder(
 ): Promise<string | undefined> {
   const [uri] =
     (await ask.whatToOpen({
-      title: inert(title),
+      title: escapeLabel(title),
       openLabel: `Export ${plural(files.length, 'Table')} Here`,
       defaultUri: folderForOutput(document),
       canSelectFiles: false,
@@ -55,7 +55,7 @@ async function askForFolder(
   const folder = pathToWrite(uri);
   const taken = files.filter(({ fileName }) => existsSync(join(folder, fileName)));
   if (taken.length === 0) return folder;
-  const detail = inert(
+  const detail = escapeLabel(
     taken
       .slice(0, 10)
       .map(({ fileName }) => fileName)
@@ -106,6 +106,6 @@ async function toFolder(
 
 export const exportCommands: Commands = {
   exportTables,
-  // A view's title bar passes the focused node, which is not what its buttons are about.
+  // A view's title bar passes the focused node, but its buttons act on the whole dump.
   exportDump: (workbench) => exportTables(workbench, undefined),
 };

@@ -6,7 +6,7 @@ import type { ExtractRequest } from '../../protocol/extract.ts';
 import { ask } from '../ask.ts';
 import type { TreeElement } from '../contents-tree.ts';
 import { ANYWHERE, askForFile, deliver, pathToWrite } from '../deliver.ts';
-import { confirmInStatusBar, inert, notify, withProgress } from '../messages.ts';
+import { confirmInStatusBar, escapeLabel, notify, withProgress } from '../messages.ts';
 import {
   editorOf,
   isTreeElement,
@@ -68,7 +68,7 @@ async function askWhat(
   if (content) return { ...selection, content, withDependencies, withReferenced };
   const choices = selection.ids || selection.schemas ? [...CONTENTS, ...WITH_MORE] : CONTENTS;
   const picked = await ask.choice(choices, {
-    title: inert(title),
+    title: escapeLabel(title),
     placeHolder: 'What should it hold?',
   });
   return picked && askAboutKeys(subject, title, { ...selection, ...picked.request });
@@ -88,17 +88,17 @@ async function askAboutKeys(
   const choices: Choice[] = [
     {
       label: `$(debug-disconnect) Leave Out ${plural(keys.length, 'Foreign Key')}`,
-      detail: inert(keys.join(', ')),
+      detail: escapeLabel(keys.join(', ')),
       request,
     },
     {
       label: `$(references) Bring ${plural(tables.length, 'Referenced Table')}`,
-      detail: inert(tables.join(', ')),
+      detail: escapeLabel(tables.join(', ')),
       request: { ...request, withReferenced: true },
     },
   ];
   const options = {
-    title: inert(title),
+    title: escapeLabel(title),
     placeHolder: 'Foreign keys refer to tables that you did not choose',
   };
   return (await ask.choice(choices, options))?.request;
@@ -131,10 +131,10 @@ function saveList(subject: Subject, params: ExtractRequest, file?: vscode.Uri): 
 }
 
 export const extractCommands: Commands = {
-  // From the palette, it is about the object on show.
+  // From the palette, it acts on the current object.
   extractSql: (workbench, clicked: Clicked, selected?: TreeElement[]) =>
     extractSql(workbench, clicked ?? { entry: editorOf(workbench).place?.entry }, selected),
-  // A view's title bar passes the focused node, which is not what its buttons are about.
+  // A view's title bar passes the focused node, but its buttons act on the whole dump.
   extractDump: (workbench) => extractSql(workbench, undefined),
 
   async saveRestoreList(workbench, clicked: Clicked, selected?: TreeElement[]) {

@@ -4,7 +4,7 @@ import { kindOf } from '../../protocol/kinds.ts';
 import type { Match } from '../../protocol/tree.ts';
 import { ask } from '../ask.ts';
 import type { EnginePeer } from '../engine-process.ts';
-import { inert, showError } from '../messages.ts';
+import { escapeLabel, showError } from '../messages.ts';
 import { editorOf, type Clicked, type Commands, type Workbench } from '../workbench.ts';
 
 type Item = vscode.QuickPickItem & { entry: number };
@@ -15,8 +15,10 @@ const MAX_MATCHES = 200;
 function toItem({ id, type, schema, name, database, file }: Match): Item {
   return {
     entry: id,
-    label: inert(name),
-    description: inert([database, schema, type.toLowerCase(), `id ${id}`, file].filter(Boolean).join(' · ')),
+    label: escapeLabel(name),
+    description: escapeLabel(
+      [database, schema, type.toLowerCase(), `id ${id}`, file].filter(Boolean).join(' · '),
+    ),
     iconPath: new vscode.ThemeIcon(kindOf(type).icon),
     // The engine has done the matching.
     alwaysShow: true,

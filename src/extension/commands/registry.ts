@@ -46,8 +46,8 @@ function viewCommands(manifest: Manifest): Commands {
   );
 }
 
-/** A node that was being redrawn arrives as nothing, which must not pass for the whole dump. */
-function refuseLostNodes(args: unknown[]): void {
+/** VS Code passes undefined for a node that was being redrawn. That must not be taken as the whole dump. */
+function rejectStaleNodes(args: unknown[]): void {
   const nodes = [...args.slice(0, 1), ...(Array.isArray(args[1]) ? (args[1] as unknown[]) : [])];
   if (nodes.every(Boolean)) return;
   throw new DumpError('usage', 'The tree changed while its menu was open.', { hint: 'Try again.' });
@@ -59,7 +59,7 @@ export function registerCommands(workbench: Workbench): vscode.Disposable[] {
   return Object.entries({ ...COMMANDS, ...viewCommands(manifest) }).map(([id, run]) =>
     vscode.commands.registerCommand(`dumpscope.${id}`, async (...args: never[]) => {
       try {
-        if (onNodes.has(`dumpscope.${id}`)) refuseLostNodes(args);
+        if (onNodes.has(`dumpscope.${id}`)) rejectStaleNodes(args);
         await run(workbench, ...args);
       } catch (error) {
         showError(error);

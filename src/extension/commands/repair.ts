@@ -70,6 +70,6 @@ export async function repair(workbench: Workbench, clicked?: Clicked, given?: Re
 }
 
 export const repairCommands: Commands = {
-  // The tree passes its selection next, which is no choice.
+  // The tree passes its selection as the next argument, which must not be taken as `given`.
   repair: (workbench, clicked: Clicked) => repair(workbench, clicked),
 };

@@ -6,7 +6,7 @@ import type { Condition } from '../../protocol/rows.ts';
 import type { SubsetCount, SubsetStart } from '../../protocol/subset.ts';
 import { ask } from '../ask.ts';
 import { ANYWHERE, deliver, type Source } from '../deliver.ts';
-import { inert, notify, withProgress } from '../messages.ts';
+import { escapeLabel, notify, withProgress } from '../messages.ts';
 import { subjectOf, type Clicked, type Commands, type Workbench } from '../workbench.ts';
 
 const TITLE = 'Extract Related Rows';
@@ -32,9 +32,9 @@ async function extractRelated(workbench: Workbench, clicked: Clicked): Promise<v
   if (where) await extractRelatedFrom(subject, { table: table.id, where });
 }
 
-function complaintAbout(error: unknown): string {
+function validationMessage(error: unknown): string {
   if (!(error instanceof DumpError)) throw error;
-  return inert([error.message, error.details.hint].filter(Boolean).join(' '));
+  return escapeLabel([error.message, error.details.hint].filter(Boolean).join(' '));
 }
 
 async function askForRows(
@@ -45,11 +45,11 @@ async function askForRows(
     text.trim() ? [await engine.call('subset.condition', { table: table.id, text })] : [];
   const opening = table.keyColumn === undefined ? '' : `${quoteName(table.keyColumn)} = `;
   const answer = await ask.text({
-    title: inert(`${TITLE} of ${table.name}`),
+    title: escapeLabel(`${TITLE} of ${table.name}`),
     prompt: 'Which rows to start from: one condition, or nothing for all. For more, filter the grid.',
     value: opening,
     valueSelection: [opening.length, opening.length],
-    validateInput: (text) => parse(text).then(() => undefined, complaintAbout),
+    validateInput: (text) => parse(text).then(() => undefined, validationMessage),
   });
   return answer === undefined ? undefined : parse(answer);
 }
@@ -77,12 +77,12 @@ function countItem(count: SubsetCount): Item {
   const why = roles.map((role) => (roles.length > 1 ? `${formatCount(count[role])} ${role}` : role));
   const icon = count.chosen ? 'target' : count.referring ? 'arrow-down' : 'arrow-up';
   return {
-    label: `$(${icon}) ${inert(count.name)}`,
+    label: `$(${icon}) ${escapeLabel(count.name)}`,
     description: `${plural(count.rows, 'row')} · ${why.join(', ')}`,
   };
 }
 
-/** The counts are there to be read: only the forms can be picked. */
+/** The counts are for information: only the forms can be picked. */
 function askForForm(
   counts: readonly SubsetCount[],
   notices: readonly Notice[],
@@ -91,7 +91,7 @@ function askForForm(
   const separator = (label: string): Item => ({ label, kind: vscode.QuickPickItemKind.Separator });
   const warnings = notices.map(({ code, message }) => ({
     label: `$(warning) ${code === 'more-rows' ? 'More Than Was Chosen' : 'Incomplete'}`,
-    detail: inert(message),
+    detail: escapeLabel(message),
   }));
   const pick = vscode.window.createQuickPick<Item>();
   pick.title = `${TITLE}: ${plural(rows, 'row')} of ${plural(counts.length, 'table')}`;

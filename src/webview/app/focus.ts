@@ -32,7 +32,7 @@ export function useFocusInView(panels: RefObject<HTMLElement>, visit: unknown): 
   }, [visit]);
 }
 
-/** Lets the focus go from wherever it is to the view that is about to show. */
+/** Blurs the focused element, so that the next view takes the focus. */
 export function releaseFocus(): void {
   (document.activeElement as HTMLElement | null)?.blur();
 }

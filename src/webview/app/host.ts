@@ -25,7 +25,7 @@ export const host = new Peer<WebviewSide, HostSide>((message) => vscode.postMess
 window.addEventListener('message', (event: MessageEvent<Message>) => host.receive(event.data));
 
 interface EngineOptions<M extends keyof Calls> extends CallOptions<PartOf<Calls[M]>> {
-  /** Gives way to calls for what is on screen. */
+  /** Has lower priority than calls for what is on screen. */
   background?: boolean;
 }
 
@@ -39,8 +39,8 @@ export function call<M extends keyof Calls>(
   return answer as Promise<ResultOf<Calls[M]>>;
 }
 
-/** For an action that has no place on the page to show its failure. */
-export function attempt(action: Promise<unknown>): void {
+/** Shows a notification if the action fails. */
+export function notifyOnError(action: Promise<unknown>): void {
   action.catch((error: unknown) => {
     if (!isCancellation(error)) void host.call('notify', { level: 'error', message: describeError(error) });
   });

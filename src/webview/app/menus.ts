@@ -23,7 +23,7 @@ export function useCommand<Context = Record<string, unknown>>(
   );
 }
 
-/** Where the keys are: the cursor of a grid or list, the row that stands in for it, or the control itself. */
+/** The keyboard's position: the cursor of a grid or list, its row, or the focused control. */
 function cursorIn(control: Element): Element {
   const id = control.getAttribute('aria-activedescendant') ?? '';
   return document.getElementById(id) ?? control.querySelector(':scope > .list-rows .list-row') ?? control;

@@ -4,7 +4,7 @@ import { formatCount } from '../../core/base/format.ts';
 import { printable } from '../../core/base/printable.ts';
 import {
   changedRows,
-  remarkOn,
+  describeOutcome,
   type Counts,
   type DataLine,
   type SchemaLine,
@@ -17,7 +17,7 @@ import { VirtualList } from '../components/virtual-list.tsx';
 interface ChangeListProps {
   data: DataLine[];
   schema: SchemaLine[];
-  /** Whose rows are on show. */
+  /** The table whose rows are shown. */
   shown: DataLine | undefined;
   onData: (line: DataLine) => void;
   onSchema: (index: number) => void;
@@ -118,7 +118,7 @@ function DataItem({ line }: { line: DataLine }): JSX.Element {
       {line.status === 'compared' && changedRows(line) > 0 ? (
         <CountSigns counts={line} />
       ) : (
-        <span class="muted compare-remark" title={printable(remarkOn(line))}>
+        <span class="muted compare-remark" title={printable(describeOutcome(line))}>
           {
             {
               compared: 'partly compared',

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { printable } from '../../core/base/printable.ts';
-import { changedRows, remarkOn, type ComparedLine, type DataLine } from '../../protocol/compare.ts';
+import { changedRows, describeOutcome, type ComparedLine, type DataLine } from '../../protocol/compare.ts';
 import type { CellPosition, Column, RowSetSpec } from '../../protocol/rows.ts';
 import { useCall } from '../app/calls.ts';
 import { Banner, ErrorBanner } from '../components/banner.tsx';
@@ -33,7 +33,7 @@ export function ChangedRows({ line, active }: { line: DataLine; active: boolean 
         columns.value && <ChangeGrid line={line} set={set} columns={columns.value} active={active} />
       ) : (
         <EmptyState icon={ICONS[line.status]} title={qualifiedName(line)}>
-          {printable(remarkOn(line))}
+          {printable(describeOutcome(line))}
         </EmptyState>
       )}
     </div>

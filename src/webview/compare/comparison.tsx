@@ -57,7 +57,7 @@ export function Comparison({
   const lines = found.run === run ? found.lines : NO_LINES;
   const changes = schema.value?.changes ?? NO_CHANGES;
   const report = data.status === 'done' ? data.value : undefined;
-  // Both calls tell of damage.
+  // Both calls report damage.
   const notices = new Map(
     [...(schema.value?.notices ?? []), ...(report?.notices ?? [])].map(({ message, kind }) => [
       message,

@@ -5,7 +5,7 @@ import { useSize } from './size.ts';
 
 export const ROW_HEIGHT = 24;
 /** Browsers cap an element's height, so past this one pixel of the scrollbar stands for several. */
-const TALLEST = 8_000_000;
+const MAX_HEIGHT = 8_000_000;
 const OVERSCAN = 4;
 
 /** What each row must carry. */
@@ -42,8 +42,8 @@ export function VirtualList(props: VirtualListProps): JSX.Element {
   const room = Math.max(0, useSize(scroller).height - (header ? ROW_HEIGHT : 0));
   const [scrollTop, setScrollTop] = useState(0);
 
-  const height = Math.min(count * ROW_HEIGHT, TALLEST);
-  const scale = height < TALLEST ? 1 : (count * ROW_HEIGHT - room) / (height - room);
+  const height = Math.min(count * ROW_HEIGHT, MAX_HEIGHT);
+  const scale = height < MAX_HEIGHT ? 1 : (count * ROW_HEIGHT - room) / (height - room);
   const scrolled = Math.max(0, Math.min(scrollTop, height - room));
   const top = scrolled * scale;
   const start = Math.max(0, Math.floor(top / ROW_HEIGHT) - OVERSCAN);

@@ -25,7 +25,7 @@ export function useShortcuts(active: boolean, shortcuts: Record<string, () => un
 }
 
 export function shortcutOf({ ctrlKey, metaKey, altKey, shiftKey, key, code }: KeyboardEvent): string {
-  // On a keyboard without Latin letters, a key goes by its place.
+  // On a keyboard without Latin letters, use the key's physical position.
   const name = /^[a-z]$/i.test(key) ? key.toUpperCase() : code.startsWith('Key') ? code.slice(3) : key;
   return [(ctrlKey || metaKey) && 'Ctrl', altKey && 'Alt', shiftKey && 'Shift', name]
     .filter(Boolean)

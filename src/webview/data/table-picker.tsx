@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useNavigation } from '../app/context.ts';
-import { attempt, call, host } from '../app/host.ts';
+import { notifyOnError, call, host } from '../app/host.ts';
 import { Button } from '../components/button.tsx';
 import { Icon } from '../components/icon.tsx';
 import { CellText } from '../grid/cell-text.tsx';
@@ -20,7 +20,7 @@ export function TablePicker({ name }: { name?: string }): JSX.Element {
 
   if (name === undefined) {
     return (
-      <Button kind="primary" onClick={() => attempt(pick())}>
+      <Button kind="primary" onClick={() => notifyOnError(pick())}>
         Choose a Table…
       </Button>
     );
@@ -30,7 +30,7 @@ export function TablePicker({ name }: { name?: string }): JSX.Element {
       type="button"
       class="button quiet table-picker"
       title="Choose a Table…"
-      onClick={() => attempt(pick())}
+      onClick={() => notifyOnError(pick())}
     >
       <Icon name="table" />
       <span class="ellipsis">

@@ -3,7 +3,7 @@ import { useEffect, useRef, useState } from 'preact/hooks';
 import { plural } from '../../core/base/format.ts';
 import type { Condition, DataArgs, KeyLink, RowSetSpec, TableFacts } from '../../protocol/rows.ts';
 import { useNavigation, useReturnArgs } from '../app/context.ts';
-import { attempt, host } from '../app/host.ts';
+import { notifyOnError, host } from '../app/host.ts';
 import { Banner } from '../components/banner.tsx';
 import { Button, IconButton } from '../components/button.tsx';
 import type { GridModel } from '../grid/grid-model.ts';
@@ -69,7 +69,7 @@ export function TableRows({ table, set, grid, args, active }: TableRowsProps): J
 
   const fromColumn = table.refersTo.filter((link) => link.columns.includes(column));
   const followAny = (title: string, links: KeyLink[]) => (): void => {
-    if (hasRows) attempt(chooseLink(title, links).then(follow));
+    if (hasRows) notifyOnError(chooseLink(title, links).then(follow));
   };
   const followKey = followAny('Go to Referenced Row', fromColumn.length > 0 ? fromColumn : table.refersTo);
   const showReferring = followAny('Show Referring Rows', table.referredBy);
@@ -78,7 +78,7 @@ export function TableRows({ table, set, grid, args, active }: TableRowsProps): J
   useViewCommand('followKey', active, followKey);
   useViewCommand('showReferring', active, showReferring);
   useViewCommand('filterColumn', active, filterColumn);
-  useViewCommand('filterByValue', active, () => hasRows && attempt(filterByValue()));
+  useViewCommand('filterByValue', active, () => hasRows && notifyOnError(filterByValue()));
 
   return (
     <RowsPanel
@@ -98,7 +98,7 @@ export function TableRows({ table, set, grid, args, active }: TableRowsProps): J
           <IconButton
             icon="file-code"
             label="Extract SQL…"
-            onClick={() => attempt(host.call('extractSql', { ids: [table.id] }))}
+            onClick={() => notifyOnError(host.call('extractSql', { ids: [table.id] }))}
           />
           <ExtractRelated rows={rows} set={set} active={active} />
         </>
@@ -108,7 +108,7 @@ export function TableRows({ table, set, grid, args, active }: TableRowsProps): J
         gridRefers: hasRows && fromColumn.length > 0,
         gridReferred: hasRows && table.referredBy.length > 0,
       }}
-      details={<KeyLinks table={table} onFollow={(link) => attempt(follow(link))} />}
+      details={<KeyLinks table={table} onFollow={(link) => notifyOnError(follow(link))} />}
     >
       <TableNotes
         table={table}
@@ -135,7 +135,7 @@ interface TableNotesProps {
   onChildren: (withChildren: boolean) => void;
 }
 
-/** Accounts for rows and columns that a reader could miss, or not expect. */
+/** Notes on partitions, child tables and generated columns. */
 function TableNotes({ table, withChildren, onChildren }: TableNotesProps): JSX.Element {
   const { partitioned, descendants, generated } = table;
   const children = plural(descendants, partitioned ? 'partition' : 'child table');

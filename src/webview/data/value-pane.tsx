@@ -15,8 +15,8 @@ import { deliverValue } from './row-output.ts';
 import type { Rows } from './use-rows.ts';
 
 const FORM_NAMES: Record<ValueForm, string> = { image: 'Image', hex: 'Hex', json: 'JSON', text: 'Text' };
-const NARROWEST = 220;
-/** What sixteen bytes on a line need. */
+const MIN_WIDTH = 220;
+/** The width that a hex dump of sixteen bytes a line needs. */
 const WIDE_HEX = 600;
 
 interface ValuePaneProps {
@@ -32,7 +32,7 @@ export function ValuePane({ rows, onClose, children }: ValuePaneProps): JSX.Elem
   const { name, type } = grid.columns[column]!;
   const [width, setWidth] = useSaved('rows.paneWidth', 360);
   const [choice, setChoice] = useState<{ row: number; column: number; form?: ValueForm; piece: number }>();
-  // The form holds down a column; the piece belongs to one cell.
+  // The chosen form is kept for the whole column, and the piece only for one cell.
   const form = choice?.column === column ? choice.form : undefined;
   const piece = choice?.column === column && choice.row === row ? choice.piece : 0;
 
@@ -53,7 +53,7 @@ export function ValuePane({ rows, onClose, children }: ValuePaneProps): JSX.Elem
         onPointerDown={(press) => {
           press.preventDefault();
           const before = press.currentTarget.parentElement!.offsetWidth;
-          drag((event) => setWidth(Math.max(NARROWEST, before + press.clientX - event.clientX)));
+          drag((event) => setWidth(Math.max(MIN_WIDTH, before + press.clientX - event.clientX)));
         }}
       />
       <div class="value-title">

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import '../../../media/styles/definition.css';
 import { formatCount } from '../../core/base/format.ts';
 import { printable } from '../../core/base/printable.ts';
-import type { Definition, EntrySql, Some } from '../../protocol/definition.ts';
+import type { Definition, EntrySql, Truncated } from '../../protocol/definition.ts';
 import type { EntryLabel } from '../../protocol/dump.ts';
 import { kindOf } from '../../protocol/kinds.ts';
 import { useCall } from '../app/calls.ts';
@@ -118,7 +118,7 @@ function EntryLink({ to }: { to: EntryLabel }): JSX.Element {
   );
 }
 
-function Links({ title, entries }: { title: string; entries: Some<EntryLabel> }): JSX.Element | null {
+function Links({ title, entries }: { title: string; entries: Truncated<EntryLabel> }): JSX.Element | null {
   if (entries.total === 0) return null;
   return (
     <>
@@ -135,6 +135,6 @@ function Links({ title, entries }: { title: string; entries: Some<EntryLabel> })
   );
 }
 
-function Remainder({ of: { items, total } }: { of: Some<unknown> }): JSX.Element | null {
+function Remainder({ of: { items, total } }: { of: Truncated<unknown> }): JSX.Element | null {
   return total > items.length ? <p class="muted">and {formatCount(total - items.length)} more</p> : null;
 }

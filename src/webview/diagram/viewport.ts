@@ -12,15 +12,18 @@ export interface Size {
 
 type Box = Size & { x: number; y: number };
 
-const SMALLEST_READABLE = 0.4;
+const MIN_READABLE_SCALE = 0.4;
 const READABLE = 0.75;
-const SMALLEST = 0.05;
-const LARGEST = 3;
+const MIN_SCALE = 0.05;
+const MAX_SCALE = 3;
 const EDGE = 24;
 
 /** Shows all of it in the middle, at no more than its natural size. */
 export function fit(content: Size, screen: Size): Viewport {
-  const scale = Math.max(SMALLEST, Math.min(1, screen.width / content.width, screen.height / content.height));
+  const scale = Math.max(
+    MIN_SCALE,
+    Math.min(1, screen.width / content.width, screen.height / content.height),
+  );
   return {
     x: (screen.width - content.width * scale) / 2,
     y: (screen.height - content.height * scale) / 2,
@@ -31,7 +34,7 @@ export function fit(content: Size, screen: Size): Viewport {
 /** The first view: all of it if that can be read, and else the part around one box. */
 export function opening(content: Size, focus: Box, screen: Size): Viewport {
   const whole = fit(content, screen);
-  if (whole.scale >= SMALLEST_READABLE) return whole;
+  if (whole.scale >= MIN_READABLE_SCALE) return whole;
   // The box goes as near to the middle as it can without leaving an empty side.
   const place = (start: number, length: number, all: number, room: number): number => {
     const spare = room - all * READABLE;
@@ -46,7 +49,7 @@ export function opening(content: Size, focus: Box, screen: Size): Viewport {
 
 /** Zooms so that what is under a point of the screen stays there. */
 export function zoom(view: Viewport, factor: number, x: number, y: number): Viewport {
-  const scale = Math.max(SMALLEST, Math.min(LARGEST, view.scale * factor));
+  const scale = Math.max(MIN_SCALE, Math.min(MAX_SCALE, view.scale * factor));
   const change = scale / view.scale;
   return { x: x - (x - view.x) * change, y: y - (y - view.y) * change, scale };
 }

@@ -6,7 +6,7 @@ export function Runs({ runs }: { runs: readonly Run[] }): JSX.Element {
   return <>{runs.map(({ text, sign }) => (sign ? <span class="sign">{text}</span> : text))}</>;
 }
 
-/** One value on one line. What is not part of the value is set apart from what is. */
+/** One value on one line. Markers such as NULL and ↵ are styled apart from the text. */
 export function CellText({ cell }: { cell: Cell }): JSX.Element {
   if (cell === null) return <span class="no-text null">NULL</span>;
   if (cell === '') return <span class="no-text">empty</span>;
@@ -22,9 +22,9 @@ export interface Run {
 
 // Controls, line separators, and the format characters that hide or reorder text. The joiners U+200C and
 // U+200D are left alone: emoji and several scripts need them.
-const UNSEEN = String.raw`[\p{Cc}\p{Zl}\p{Zp}\u00ad\u061c\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u206f\ufeff\ufff9-\ufffb]`;
-const IN_A_LINE = new RegExp(`${UNSEEN}|^ +|(?<! ) +$`, 'gu');
-const IN_A_BLOCK = new RegExp(`(?![\\n\\t])${UNSEEN}`, 'gu');
+const INVISIBLE = String.raw`[\p{Cc}\p{Zl}\p{Zp}\u00ad\u061c\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u206f\ufeff\ufff9-\ufffb]`;
+const IN_A_LINE = new RegExp(`${INVISIBLE}|^ +|(?<! ) +$`, 'gu');
+const IN_A_BLOCK = new RegExp(`(?![\\n\\t])${INVISIBLE}`, 'gu');
 const SIGNS: Record<string, string> = { '\n': '↵', '\t': '→', '\r': 'CR' };
 
 /** For one line, where line ends, tabs and spaces at either end need a sign too. */

@@ -5,7 +5,7 @@ import { CellText } from './cell-text.tsx';
 import type { GridModel } from './grid-model.ts';
 import { drag } from './input.ts';
 import { hasColumn } from './selection.ts';
-import type { Ruler } from './layout.ts';
+import type { TextMeasurer } from './layout.ts';
 
 interface HeaderCellProps {
   grid: GridModel;
@@ -62,7 +62,7 @@ export function HeaderCell({ grid, place, sort, onSort }: HeaderCellProps): JSX.
 }
 
 interface BodyCellProps {
-  ruler: Ruler;
+  measurer: TextMeasurer;
   /** Undefined until it has been fetched. */
   value: Cell | undefined;
   /** Among the columns shown. */
@@ -74,15 +74,15 @@ interface BodyCellProps {
   id: string | undefined;
 }
 
-/** A class, to leave alone the hundreds of cells that a scroll does not change. */
+/** A class component, to skip rendering the hundreds of cells that a scroll does not change. */
 export class BodyCell extends Component<BodyCellProps> {
   override shouldComponentUpdate(next: BodyCellProps): boolean {
     return (Object.keys(next) as (keyof BodyCellProps)[]).some((name) => next[name] !== this.props[name]);
   }
 
-  render({ ruler, value, place, width, classes, selected, id }: BodyCellProps): JSX.Element {
+  render({ measurer, value, place, width, classes, selected, id }: BodyCellProps): JSX.Element {
     // Clipping is slow to paint, and most cells need none.
-    const clipped = value !== undefined && !ruler.surelyFits(value, width);
+    const clipped = value !== undefined && !measurer.surelyFits(value, width);
     return (
       <div
         role="gridcell"

@@ -2,18 +2,18 @@ import type { CellPosition, Column, Page, PageRequest, RowRange } from '../../pr
 import {
   layOut,
   leftToReveal,
-  NARROWEST_COLUMN,
+  MIN_COLUMN_WIDTH,
   placeAt,
-  Ruler,
-  WIDEST_COLUMN,
+  TextMeasurer,
+  MAX_COLUMN_WIDTH,
   type Layout,
 } from './layout.ts';
 import { PageCache, type RowSource } from './page-cache.ts';
 import { AT_TOP, reduceScroll, visibleRows, type ScrollAction } from './scroll.ts';
 import { keepShown, moveSelection, selectCell, selectedRange, type Selection } from './selection.ts';
 
-const WIDEST_AT_FIRST = 320;
-const WIDEST_FIT = 900;
+const MAX_INITIAL_WIDTH = 320;
+const MAX_FITTED_WIDTH = 900;
 const ROWS_AHEAD = 24;
 const PIXELS_AHEAD = 200;
 
@@ -31,7 +31,7 @@ export class GridModel {
   layout: Layout;
   selection = selectCell({ row: 0, column: 0 });
   readonly hidden = new Set<number>();
-  readonly ruler = new Ruler();
+  readonly measurer = new TextMeasurer();
 
   private readonly widths: number[];
   /** How each column got its width, once it has more than its header asks for. */
@@ -44,7 +44,7 @@ export class GridModel {
   private target: Destination | undefined;
 
   constructor(readonly columns: readonly Column[]) {
-    this.widths = columns.map((column) => Math.min(this.ruler.header(column), WIDEST_AT_FIRST));
+    this.widths = columns.map((column) => Math.min(this.measurer.header(column), MAX_INITIAL_WIDTH));
     this.layout = layOut(this.widths, this.hidden);
   }
 
@@ -148,7 +148,7 @@ export class GridModel {
   }
 
   resize(column: number, width: number): void {
-    this.widths[column] = Math.max(NARROWEST_COLUMN, Math.min(Math.round(width), WIDEST_COLUMN));
+    this.widths[column] = Math.max(MIN_COLUMN_WIDTH, Math.min(Math.round(width), MAX_COLUMN_WIDTH));
     this.sizedBy.set(column, 'user');
     this.columnsChanged();
   }
@@ -157,11 +157,11 @@ export class GridModel {
   fit(columns: readonly number[]): void {
     const { start, end } = visibleRows(this.scroll);
     for (const column of columns) {
-      let width = this.ruler.header(this.columns[column]!);
+      let width = this.measurer.header(this.columns[column]!);
       for (let row = start; row < end; row++) {
-        width = Math.max(width, this.ruler.cell(this.pages.cell(row, column)));
+        width = Math.max(width, this.measurer.cell(this.pages.cell(row, column)));
       }
-      this.widths[column] = Math.min(width, WIDEST_FIT);
+      this.widths[column] = Math.min(width, MAX_FITTED_WIDTH);
     }
     this.columnsChanged();
   }
@@ -196,7 +196,10 @@ export class GridModel {
       const length = (cell: (typeof cells)[number]): number =>
         typeof cell === 'string' ? cell.length : (cell?.start.length ?? 0);
       const longest = cells.sort((a, b) => length(b) - length(a)).slice(0, 4);
-      const widest = Math.min(Math.max(...longest.map((cell) => this.ruler.cell(cell))), WIDEST_AT_FIRST);
+      const widest = Math.min(
+        Math.max(...longest.map((cell) => this.measurer.cell(cell))),
+        MAX_INITIAL_WIDTH,
+      );
       this.widths[column] = Math.max(this.widths[column]!, widest);
       this.sizedBy.set(column, 'cells');
     });
@@ -227,7 +230,7 @@ export class GridModel {
   private changed(): void {
     const rows = Math.max(this.counted, this.pages.rowsSeen);
     this.scroll = reduceScroll(this.scroll, { type: 'resize', rows });
-    this.gutter = this.ruler.rowNumber(Math.max(rows, this.largestNumber));
+    this.gutter = this.measurer.rowNumber(Math.max(rows, this.largestNumber));
     if (this.width > 0) {
       this.reachTarget();
       this.fetch();

@@ -61,7 +61,7 @@ export function Grid(props: GridProps): JSX.Element {
     return (
       <BodyCell
         key={column}
-        ruler={grid.ruler}
+        measurer={grid.measurer}
         value={value}
         place={place}
         width={grid.widthOf(column)}

@@ -1,8 +1,8 @@
 import type { Cell, Column } from '../../protocol/rows.ts';
 import { lineRuns } from './cell-text.tsx';
 
-export const NARROWEST_COLUMN = 40;
-export const WIDEST_COLUMN = 2000;
+export const MIN_COLUMN_WIDTH = 40;
+export const MAX_COLUMN_WIDTH = 2000;
 
 /** Where the columns are, in pixels from the right edge of the row numbers. */
 export interface Layout {
@@ -43,10 +43,10 @@ export function leftToReveal(layout: Layout, column: number, left: number, width
 /** Padding and border, as in grid.css, and a little to spare. */
 const CELL_EDGES = 20;
 const ICON_WIDTH = 18;
-const NARROWEST_FIT = 56;
+const MIN_FITTED_WIDTH = 56;
 
 /** Measures text as the grid draws it, without laying anything out. */
-export class Ruler {
+export class TextMeasurer {
   private readonly canvas = document.createElement('canvas').getContext('2d')!;
   private readonly style = getComputedStyle(document.body);
   private readonly cellFont = `12px ${this.style.getPropertyValue('--vscode-editor-font-family') || 'monospace'}`;
@@ -57,7 +57,7 @@ export class Ruler {
     // One more, for the arrow of a sort.
     const icons = 1 + Number(!!column.primaryKey) + Number(!!column.refersTo);
     const name = this.measure(column.name, this.nameFont) + icons * ICON_WIDTH;
-    return Math.max(NARROWEST_FIT, CELL_EDGES + Math.max(name, this.measure(column.type, this.typeFont)));
+    return Math.max(MIN_FITTED_WIDTH, CELL_EDGES + Math.max(name, this.measure(column.type, this.typeFont)));
   }
 
   cell(cell: Cell | undefined): number {
@@ -66,9 +66,9 @@ export class Ruler {
     return CELL_EDGES + this.measure(runs.map((run) => run.text).join(''), this.cellFont);
   }
 
-  /** Only for ASCII is it sure: marks can pile up above and below any other letter. */
+  /** Certain only for ASCII: combining marks can overflow above and below other letters. */
   surelyFits(cell: Cell, width: number): boolean {
-    if (!cell) return width >= NARROWEST_FIT;
+    if (!cell) return width >= MIN_FITTED_WIDTH;
     return typeof cell === 'string' && /^[ -~]*$/.test(cell) && this.cell(cell) <= width;
   }
 

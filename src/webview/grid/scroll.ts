@@ -5,7 +5,7 @@
 
 export const ROW_HEIGHT = 22;
 /** Below 2^23, where Chromium starts to round scroll positions to more than a pixel. */
-export const TALLEST_CANVAS = 8_000_000;
+export const MAX_CANVAS_HEIGHT = 8_000_000;
 
 interface Scroll {
   rows: number;
@@ -26,11 +26,11 @@ export type ScrollAction =
 export const AT_TOP: Scroll = { rows: 0, viewport: 0, top: 0, scrollbar: 0 };
 
 export function canvasHeight({ rows }: Scroll): number {
-  return Math.min(rows * ROW_HEIGHT, TALLEST_CANVAS);
+  return Math.min(rows * ROW_HEIGHT, MAX_CANVAS_HEIGHT);
 }
 
 export function isCoarse({ rows }: Scroll): boolean {
-  return rows * ROW_HEIGHT > TALLEST_CANVAS;
+  return rows * ROW_HEIGHT > MAX_CANVAS_HEIGHT;
 }
 
 /** The rows of which any part shows; `end` is the first that does not. */

@@ -35,7 +35,7 @@ export function tableRows(
     return {
       ...table,
       rows,
-      // Data that is missing has no size, and must not pass for an empty table.
+      // Data that is missing has no size, and must not look like an empty table.
       storedBytes: failure && !storedBytes ? undefined : storedBytes,
       failure,
       note: noteOn(table, holders.length, rows),

@@ -8,7 +8,7 @@ import { lineAndColumn } from '../../core/base/text-position.ts';
 import { describeError } from '../../protocol/rpc.ts';
 import { useCall, useJob } from '../app/calls.ts';
 import { useDump, type ViewProps } from '../app/context.ts';
-import { attempt, host } from '../app/host.ts';
+import { notifyOnError, host } from '../app/host.ts';
 import { readSaved, writeSaved } from '../app/saved-state.ts';
 import { Banner, ErrorBanner } from '../components/banner.tsx';
 import { Button, IconButton } from '../components/button.tsx';
@@ -52,7 +52,7 @@ export function QueryView({ entry, active }: ViewProps): JSX.Element {
     const started = Date.now();
     setRun({ sql, offset: empty ? 0 : from, text, started });
     job.start({ sql, run: started });
-    attempt(host.call('rememberQuery', { sql }));
+    notifyOnError(host.call('rememberQuery', { sql }));
   }
 
   async function recall(): Promise<void> {
@@ -110,7 +110,7 @@ export function QueryView({ entry, active }: ViewProps): JSX.Element {
         >
           Run
         </Button>
-        <IconButton icon="history" label="Query History…" onClick={() => attempt(recall())} />
+        <IconButton icon="history" label="Query History…" onClick={() => notifyOnError(recall())} />
         {running && <ProgressBar task="Running the query" progress={job.progress} onStop={job.stop} />}
         {!running && duckdb.value && (
           <span class="muted ellipsis query-dialect">
@@ -121,7 +121,7 @@ export function QueryView({ entry, active }: ViewProps): JSX.Element {
           <IconButton
             icon="settings-gear"
             label={`Memory Limit: ${formatCount(duckdb.value.memory)} MiB`}
-            onClick={() => attempt(host.call('openQuerySettings', null))}
+            onClick={() => notifyOnError(host.call('openQuerySettings', null))}
           />
         )}
       </div>

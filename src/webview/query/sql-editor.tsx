@@ -37,7 +37,7 @@ const COLOURS = EditorView.decorations.compute(['doc'], ({ doc }) => {
   return Decoration.set(marks);
 });
 
-function basics(): Extension {
+function baseExtensions(): Extension {
   const keys = [
     { key: 'Tab', run: acceptCompletion },
     ...closeBracketsKeymap,
@@ -78,7 +78,7 @@ export function SqlEditor(props: SqlEditorProps): JSX.Element {
           { key: 'Mod-Enter', mac: 'Ctrl-Enter', run },
           { mac: 'Cmd-Enter', run },
         ]),
-        basics(),
+        baseExtensions(),
         completion.of([]),
         EditorView.updateListener.of(
           ({ docChanged, state }) => docChanged && latest.current.onChange(state.doc.toString()),

@@ -51,7 +51,7 @@ function figure(
   return { title, width, numeric: true, sortBy: valueOf, cell: (block) => shown(valueOf(block), format) };
 }
 
-/** A block of which nothing is left must not pass for an empty one. */
+/** A block that is wholly lost must not look like an empty one. */
 function unlessMissing(block: BlockFigures, value: number | undefined): number | undefined {
   return block.failure && !block.storedBytes ? undefined : value;
 }

@@ -77,14 +77,14 @@ export function Locating({ totals: { hasOffsets, locating } }: { totals: BlockTo
 }
 
 /** So that a dump whose chunks are all alike still shows a scale around them. */
-const FEWEST_BARS = 7;
+const MIN_BARS = 7;
 
 const compact = new Intl.NumberFormat('en', { notation: 'compact' });
 
 /** Chunks by size, in classes that double. */
 export function Histogram({ counts }: { counts: readonly number[] }): JSX.Element {
-  const last = Math.max(counts.findLastIndex(Boolean), FEWEST_BARS - 1);
-  const first = Math.min(counts.findIndex(Boolean), last - FEWEST_BARS + 1);
+  const last = Math.max(counts.findLastIndex(Boolean), MIN_BARS - 1);
+  const first = Math.min(counts.findIndex(Boolean), last - MIN_BARS + 1);
   const most = Math.max(...counts);
   const bars = Array.from({ length: last - first + 1 }, (_, at) => {
     const count = counts[first + at] ?? 0;

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { plural } from '../../core/base/format.ts';
 import type { RowSetKinds } from '../../protocol/rows.ts';
-import { attempt, host } from '../app/host.ts';
+import { notifyOnError, host } from '../app/host.ts';
 import { IconButton } from '../components/button.tsx';
 import { useViewCommand } from '../data/shortcuts.ts';
 import type { Rows } from '../data/use-rows.ts';
@@ -37,7 +37,7 @@ export function ExtractRelated({ rows, set, active }: ExtractRelatedProps): JSX.
     });
   }
 
-  const run = (): void => attempt(extract());
+  const run = (): void => notifyOnError(extract());
   useViewCommand('extractRelated', active, run);
   return <IconButton icon="type-hierarchy" label="Extract Related Rows…" onClick={run} />;
 }

@@ -7,7 +7,7 @@ const MAX_COLUMNS = 16;
 const MAX_TITLE = 48;
 const MAX_NAME = 32;
 const MAX_TYPE = 22;
-const NARROWEST = 150;
+const MIN_WIDTH = 150;
 
 const SHORT_TYPES: [RegExp, string][] = [
   [/^character varying/, 'varchar'],
@@ -69,7 +69,7 @@ export function measureBox(
     x: 0,
     y: 0,
     width: Math.ceil(
-      Math.max(NARROWEST, padding + displayWidth(heading) * characterWidth, ...widths) + padding,
+      Math.max(MIN_WIDTH, padding + displayWidth(heading) * characterWidth, ...widths) + padding,
     ),
     height: headerHeight + texts.length * lineHeight + 6,
   };

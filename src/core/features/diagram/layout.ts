@@ -13,7 +13,7 @@ export interface LayoutOptions {
 const MARGIN = 48;
 const GAP = 24;
 const RANK_GAP = 96;
-const LOOP = 44;
+const SELF_LINK_WIDTH = 44;
 
 /** Places tables from left to right, each before those that it refers to. */
 export async function layOut(selection: Selection, options: LayoutOptions = {}): Promise<Diagram> {
@@ -87,7 +87,7 @@ function anchor(box: DiagramBox, columns: string[]): number {
 }
 
 function loop(x: number, startY: number, endY: number): string {
-  return `M${x} ${startY}C${x + LOOP} ${startY} ${x + LOOP} ${endY} ${x} ${endY}`;
+  return `M${x} ${startY}C${x + SELF_LINK_WIDTH} ${startY} ${x + SELF_LINK_WIDTH} ${endY} ${x} ${endY}`;
 }
 
 /** Runs level through each rank on the way, and curves in the gaps between them. */

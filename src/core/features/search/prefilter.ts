@@ -19,7 +19,7 @@ export function createPrefilter({ expression, required }: Pattern): Prefilter | 
   const characters = [...required].slice(0, MAX_NEEDLE);
   const variants = expression.ignoreCase ? caseVariants(characters) : [];
   if (variants.every((choices) => choices.length === 1)) {
-    const needle = spell(characters.join(''));
+    const needle = asCopyText(characters.join(''));
     return (bytes) => (from) => indexOf(bytes, needle, from);
   }
   const needle = new RegExp(variants.map(anyOf).join(''), 'g');
@@ -32,7 +32,7 @@ export function createPrefilter({ expression, required }: Pattern): Prefilter | 
   };
 }
 
-function spell(text: string): Uint8Array {
+function asCopyText(text: string): Uint8Array {
   return toUtf8(toField(text));
 }
 
@@ -51,5 +51,5 @@ function caseVariants(characters: string[]): string[][] {
 }
 
 function anyOf(choices: string[]): string {
-  return `(?:${choices.map((choice) => escapeRegExp(toRaw(spell(choice)))).join('|')})`;
+  return `(?:${choices.map((choice) => escapeRegExp(toRaw(asCopyText(choice)))).join('|')})`;
 }

@@ -60,7 +60,7 @@ export interface Finding {
 }
 
 const TINY_CHUNK = 1024;
-/** Below this, nothing about the layout makes anyone wait. */
+/** A smaller dump restores quickly whatever its layout. */
 const LARGE_ENOUGH_TO_MATTER = 1 * MiB;
 
 const LAYOUTS = {

@@ -8,7 +8,7 @@ import type { Entry } from '../../archive/entry.ts';
 import { isDamage, type DumpError } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
 
-/** The data of one entry. What damage keeps from being known is absent, or counts up to the damage. */
+/** The data of one entry. In damaged data, a figure is absent or counts up to the damage. */
 export interface BlockStats {
   id: number;
   type: string;
@@ -103,7 +103,7 @@ async function measureBlock(archive: Archive, entry: Entry, decode: boolean, job
   const extent = await archive.extent(entry, { signal: job.signal }).catch(keepDamage);
   if (!extent) return { ...stats, rawBytes: undefined };
   Object.assign(stats, { offset: extent.offset, file: extent.file, storedBytes: extent.length });
-  // The stream of a plain dump ends as an archive's would, in more bytes than the file has.
+  // A plain dump's stream gets an archive's end marker, which is longer than the file's own.
   if (archive.header.format === 'plain' && type !== 'BLOBS') stats.rawBytes = extent.length;
   if (tally && archive instanceof CustomArchive) {
     // The last chunk of a file that is cut short claims bytes that are not there.

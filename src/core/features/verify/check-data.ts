@@ -34,7 +34,7 @@ export interface DataCheck {
   error?: DumpError;
 }
 
-/** With more, it is the table that is wrong. */
+/** Past this many bad rows, the table is reported as a whole. */
 const MAX_WRONG_ROWS = 10_000;
 
 /** Before version 1.12 the comments on large objects are a block of SQL. */
@@ -149,7 +149,7 @@ async function checkObjects(archive: Archive, entry: Entry, check: DataCheck, jo
   for await (const { oid, data } of archive.largeObjects(entry, { signal: job.signal })) {
     check.checksummed &&= data.checksummed;
     try {
-      // With two under one OID, there is no telling which is the true one.
+      // If two objects share an OID, either may be the wrong one.
       if (whole.has(oid) || lost.has(oid)) throw new DumpError('corrupt', 'It is there twice.', data.place);
       if (tocIsWhole && !declared.has(oid))
         throw new DumpError('corrupt', 'The table of contents does not name it.', data.place);

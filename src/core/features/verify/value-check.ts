@@ -7,9 +7,9 @@ import { ANY_FIELD, formOf, type ValueForm } from './value-forms.ts';
 
 const SHOWN_CHARACTERS = 40;
 /** A pattern for more columns, or a match over more bytes, can overflow the stack of the matcher. */
-const WIDEST_PATTERN = 200;
+const MAX_PATTERN_COLUMNS = 200;
 const MAX_MATCH = 256 * KiB;
-/** Text for a whole batch would outlive the nursery now and then, and pile up until a full collection. */
+/** Strings for a whole batch would reach V8's old generation, and stay until a full collection. */
 const SLICE = 32 * KiB;
 const INVALID_BYTE = /(?<!\\)(?:\\\\)*\\x/;
 
@@ -39,7 +39,8 @@ export class ValueCheck {
     const fields = this.forms.map((form) =>
       form ? String.raw`(?:\\N|(?!\\N)(?:${form.usual}))` : ANY_FIELD,
     );
-    this.usualRow = fields.length <= WIDEST_PATTERN ? new RegExp(`${fields.join('\\t')}\\n`, 'y') : undefined;
+    this.usualRow =
+      fields.length <= MAX_PATTERN_COLUMNS ? new RegExp(`${fields.join('\\t')}\\n`, 'y') : undefined;
   }
 
   *wrongRows({ bytes, undecoded }: RawBatch): Generator<WrongValue> {

@@ -63,7 +63,9 @@ export async function verifyDump(
   for (const entry of archive.entries) {
     const verdict = checks.get(entry);
     if (!verdict || (entry.type === OBJECT_COMMENTS && !verdict.error)) continue;
-    (entry.type === 'BLOBS' ? largeObjects : tables).push(doubt ? doubted(verdict, entry, doubt) : verdict);
+    (entry.type === 'BLOBS' ? largeObjects : tables).push(
+      doubt ? markedCorrupt(verdict, entry, doubt) : verdict,
+    );
   }
 
   const withoutData = tablesWithoutData(archive);
@@ -107,8 +109,8 @@ export async function verifyDump(
   return { verdict: problems.length > 0 ? 'damaged' : 'sound', summary: summaryOf(result), ...result };
 }
 
-/** A wrapper's failed checksum puts all in doubt that has none of its own. */
-function doubted(verdict: DataVerdict, entry: Entry, error: DumpError): DataVerdict {
+/** After a wrapper's checksum fails, only data with a checksum of its own can be trusted. */
+function markedCorrupt(verdict: DataVerdict, entry: Entry, error: DumpError): DataVerdict {
   if (verdict.checksummed || verdict.status === 'missing') return verdict;
   return { ...verdict, status: 'corrupt', rows: entry.type === 'BLOBS' ? 0 : verdict.rows, error };
 }
