@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { catalogOf } from '../../src/core/catalog/catalog.ts';
+import { Catalog } from '../../src/core/catalog/catalog.ts';
 import { identityForm } from '../../src/core/rows/equality.ts';
 import { lineCount } from '../../src/core/features/diff/changes.ts';
 import { RowComparer } from '../../src/core/features/diff/row-comparer.ts';
@@ -19,7 +19,7 @@ test.each([
   ['bytea', 'a\\\\000\\\\\\\\x', '\\\\x61005c78', true],
   ['bytea', '', '\\N', false],
 ])('%s: %s beside %s', (type, a, b, equal) => {
-  const canonical = identityForm({ catalog: catalogOf({ entries: [] }), type, scope: { schema: '' } })!;
+  const canonical = identityForm({ catalog: new Catalog({ entries: [] }), type, scope: { schema: '' } })!;
   expect(canonical(a) === canonical(b)).toBe(equal);
 });
 

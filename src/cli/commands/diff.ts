@@ -76,7 +76,10 @@ export const command = defineCommand({
     function compare(before: Dump, after: Dump): Promise<ExitStatus> {
       const archives = { old: before.archive, new: after.archive };
       return withComparison({ old: before, new: after }, { ...settings, ...job }, async (comparison) => {
-        if (options.sql) await console.output(changeScript(archives, comparison, {}, job));
+        if (options.sql)
+          await console.output(
+            changeScript(archives, comparison, {}, { ...job, asText: console.isTerminal }),
+          );
         else if (options.json)
           await console.output(toJson({ ...differencesOf(comparison), equal: undefined }));
         else await console.output(asText(comparison, settings));

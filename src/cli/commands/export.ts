@@ -71,7 +71,12 @@ export const command = defineCommand({
           const rows =
             format === 'parquet'
               ? exportParquet(await database(), archive, table, settings, job)
-              : exportRows(archive, table, { ...settings, format }, job);
+              : exportRows(
+                  archive,
+                  table,
+                  { ...settings, format },
+                  { ...job, asText: console.isTerminal && directory === undefined },
+                );
           if (directory === undefined) {
             if (!(await console.output(rows))) break;
           } else {

@@ -110,7 +110,11 @@ async function write(subset: Subset, options: Options, console: Console): Promis
     utf8: console.isTerminal,
     restrictKey: options['restrict-key'],
   };
-  await console.output(options['data-only'] ? dataScript(subset, job) : schemaScript(subset, settings, job));
+  await console.output(
+    options['data-only']
+      ? dataScript(subset, { ...job, asText: console.isTerminal })
+      : schemaScript(subset, settings, job),
+  );
   return 0;
 }
 

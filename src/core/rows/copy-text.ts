@@ -89,3 +89,9 @@ export function pickColumns(bytes: Uint8Array, positions: readonly number[]): Ui
   });
   return fromRaw(joinLines(lines));
 }
+
+/** Keeps the rows at these positions. */
+export function pickRows(bytes: Uint8Array, positions: readonly number[]): Uint8Array {
+  const lines = splitLines(toRaw(bytes));
+  return fromRaw(joinLines(positions.map((position) => lines[position]!)));
+}

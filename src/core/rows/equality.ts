@@ -60,11 +60,11 @@ const inHex: Normalizer = (field) => {
 const withoutTrailingZeros: Normalizer = (field) =>
   /^-?\d+\.\d*0$/.test(field) ? trimEnd(trimEnd(field, '0'), '.') : field;
 
-/** Locales differ on the dot of a Turkish I, so it is dropped. */
+/** It drops the dot of a Turkish I, on which locales differ, and the tags of a lossless reading. */
 function caseless(fold: (lower: string) => string): Normalizer {
   return (field) => {
     if (!/[\x80-\xff]/.test(field)) return field.toLowerCase();
-    const lower = lowerCase(fromUtf8(fromRaw(field)).normalize()).replaceAll('i\u0307', 'i');
+    const lower = lowerCase(fromUtf8(fromRaw(field)).normalize()).replace(/(?<=i)\u0307|\p{Co}/gu, '');
     return toRaw(toUtf8(fold(lower)));
   };
 }

@@ -152,9 +152,6 @@ const FORMATS = {
 export type RowFormat = keyof typeof FORMATS;
 export const ROW_FORMATS = Object.keys(FORMATS) as RowFormat[];
 
-/** What a file in an SQL format starts with. */
-export const SET_UTF8 = "SET client_encoding = 'UTF8';\n";
-
 export function isSqlFormat(format: unknown): boolean {
   return format === 'insert' || format === 'copy';
 }

@@ -13,7 +13,7 @@ import { InsertColumns } from './insert-columns.ts';
 import type { RawBatch } from './row.ts';
 import { RowScan, type ScanOptions } from './scan.ts';
 
-export interface RowOptions extends Job, Pick<ScanOptions, 'isUsed' | 'skipsBadRows'> {
+export interface RowOptions extends Job, Pick<ScanOptions, 'lossless' | 'isUsed' | 'skipsBadRows'> {
   /** Adds the rows of partitions and child tables, with the parent's columns. */
   withChildren?: boolean;
 }
@@ -138,9 +138,16 @@ export async function* readRaw(
   let columns: readonly Column[] | undefined = statedColumns(table, options);
   let firstRow = 0;
   let badRows: DumpError | undefined;
-  const { signal, onProgress, isUsed, skipsBadRows } = options;
+  const { signal, onProgress, isUsed, skipsBadRows, lossless } = options;
   for (const entry of dataEntries(archive, table, options)) {
-    const scan = new RowScan(archive, entry, { signal, onProgress, isUsed, skipsBadRows, ahead: true });
+    const scan = new RowScan(archive, entry, {
+      signal,
+      onProgress,
+      isUsed,
+      skipsBadRows,
+      lossless,
+      ahead: true,
+    });
     try {
       for await (const batch of scan.batches()) {
         yield withColumnsOf(archive, table, { ...batch, firstRow }, (columns ??= batch.columns));

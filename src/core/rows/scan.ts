@@ -1,7 +1,7 @@
 import type { Archive } from '../archive/archive.ts';
 import type { Checkpoint, DataPiece, DataStream, ReadOptions } from '../archive/data-stream.ts';
 import type { Entry } from '../archive/entry.ts';
-import { undecodedNotice } from '../base/encoding.ts';
+import { undecodedNotice, type Encoding } from '../base/encoding.ts';
 import { located } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
 import { recycle } from '../base/spare-memory.ts';
@@ -29,6 +29,8 @@ export interface RowMark extends RowPlace {
 export interface ScanOptions
   extends Job, Pick<ReadOptions, 'wantsCheckpoint' | 'stepSize'>, Pick<AssemblyOptions, 'isUsed'> {
   from?: RowMark;
+  /** From `losslessEncoding`, for rows that become SQL. */
+  lossless?: Encoding;
   /** Goes on after a bad row where the rest can be trusted, and throws the error for all of them at the end. */
   skipsBadRows?: boolean;
   /** Decodes the next piece while this one is used: for a pass to the end. */
@@ -65,15 +67,15 @@ export class RowScan {
     private readonly entry: Entry,
     private readonly options: ScanOptions = {},
   ) {
-    const { from, isUsed, skipsBadRows } = options;
+    const { from, isUsed, skipsBadRows, lossless: encoding = entry.encoding } = options;
     this.table = catalogOf(archive).tableOf(entry)!;
     const state = from?.parser ?? { names: statedNames(this.table, entry) };
     const strict = archive.header.format !== 'plain';
     this.parser = isCopyData(entry)
-      ? new CopyParser(entry.encoding, strict, state)
+      ? new CopyParser(encoding, strict, state)
       : new InsertParser(
           entry,
-          new InsertRows(entry.encoding, new InsertColumns(archive, entry), strict),
+          new InsertRows(encoding, new InsertColumns(archive, entry), strict),
           strict,
           state,
         );

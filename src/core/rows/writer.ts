@@ -1,7 +1,8 @@
-import { toUtf8 } from '../base/bytes.ts';
+import { fromUtf8, toUtf8 } from '../base/bytes.ts';
+import type { Encoding } from '../base/encoding.ts';
 import type { Job } from '../base/job.ts';
 import type { ByteStream } from '../base/streams.ts';
-import { createFormatter, isSqlFormat, SET_UTF8, type FormatOptions, type RowFormat } from './formats.ts';
+import { createFormatter, isSqlFormat, type FormatOptions, type RowFormat } from './formats.ts';
 
 /** Rows on their way out: those of a table, of a selection in the grid, or of a query. */
 export interface RowStream extends FormatOptions {
@@ -9,6 +10,8 @@ export interface RowStream extends FormatOptions {
   subject: string;
   /** Spelled as in `RawBatch`, with a cell for each of `columns`. */
   batches: AsyncIterable<{ bytes: Uint8Array; undecoded?: boolean }>;
+  /** If the rows were read with one, they are written in it. */
+  lossless?: Encoding;
 }
 
 export interface WriteJob extends Job {
@@ -20,9 +23,12 @@ export interface WriteJob extends Job {
 export async function* writeRows(rows: RowStream, format: RowFormat, job: WriteJob = {}): ByteStream {
   const formatter = createFormatter(format, rows);
   const isSql = isSqlFormat(format);
-  if (isSql && !job.asText) yield toUtf8(SET_UTF8);
-  yield formatter.start();
-  for await (const bytes of bytesOf(rows, job, isSql ? 'escapes' : 'text')) yield formatter.raw(bytes);
+  const { lossless } = rows;
+  const encoded = (utf8: Uint8Array): Uint8Array => lossless?.encode(fromUtf8(utf8)) ?? utf8;
+  if (isSql && !job.asText) yield toUtf8(`SET client_encoding = '${lossless?.name ?? 'UTF8'}';\n`);
+  yield encoded(formatter.start());
+  for await (const bytes of bytesOf(rows, job, isSql ? 'escapes' : 'text'))
+    yield encoded(formatter.raw(bytes));
   yield formatter.end();
   const notice = formatter.notice(rows.subject);
   if (notice) job.onNotice?.(notice);

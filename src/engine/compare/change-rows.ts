@@ -6,6 +6,7 @@ import { lineCount } from '../../core/features/diff/changes.ts';
 import type { ComparedRows } from '../../core/features/diff/model.ts';
 import { toCell } from '../../core/rows/copy-text.ts';
 import type { FormatOptions } from '../../core/rows/formats.ts';
+import { withoutTags } from '../../core/rows/lossless.ts';
 import type {
   CellPosition,
   Column,
@@ -59,7 +60,10 @@ class ChangeRows implements RowSet {
     const lead = Math.min(start, 1);
     const lines = await this.compared.changes.lines(start - lead, lead + count + 1);
     const shown = lines.slice(lead, lead + count);
-    const ordered = shown.map(({ kind, fields }) => [kind, ...this.order.map((at) => fields[at]!)]);
+    const ordered = shown.map(({ kind, fields }) => [
+      kind,
+      ...this.order.map((at) => withoutTags(fields[at]!, this.compared.lossless)),
+    ]);
     return {
       rows: ordered.map((row) => row.map(toCell)),
       fields: ordered,

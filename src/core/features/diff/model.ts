@@ -1,3 +1,4 @@
+import type { Encoding } from '../../base/encoding.ts';
 import type { DumpError, Notice } from '../../base/errors.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import type { Column, Table } from '../../catalog/model.ts';
@@ -67,6 +68,8 @@ export interface ComparedRows extends DataSubject {
   key: number[];
   rows: Pair<number>;
   changes: RowChanges;
+  /** What the rows were read with, if both dumps have that encoding. */
+  lossless?: Encoding;
   /** The positions at which the two lines of a changed row have different values. */
   differing(before: readonly string[], after: readonly string[]): number[];
 }

@@ -22,7 +22,7 @@ import { memoryOf, unmatchedRows } from './unmatched.ts';
 type Batch = Pick<RawBatch, 'bytes' | 'count'>;
 
 /** Rows to compare, which need not be a table's. */
-export interface RowPlan extends RowShape, Pick<ComparedRows, 'tables' | 'columns' | 'ignored'> {
+export interface RowPlan extends RowShape, Pick<ComparedRows, 'tables' | 'columns' | 'ignored' | 'lossless'> {
   subject: DataSubject;
   read(age: Age, job: Job): AsyncIterable<Batch> | Iterable<Batch>;
 }
@@ -63,7 +63,7 @@ export class RowComparer {
   }
 
   async compare(plan: RowPlan): Promise<DataDifference> {
-    const { subject, tables, columns, ignored, key } = plan;
+    const { subject, tables, columns, ignored, key, lossless } = plan;
     const matcher = new RowMatcher(plan);
     const jobs = this.jobsFor(subject);
     const rows = { old: 0, new: 0 };
@@ -90,6 +90,7 @@ export class RowComparer {
         key: [...key],
         rows,
         changes,
+        lossless,
         differing: (before, after) => matcher.differing(before, after),
       };
     } catch (error) {

@@ -30,6 +30,7 @@ const DATA = new Set([
   'SEQUENCE SET',
   'MATERIALIZED VIEW DATA',
   'STATISTICS DATA',
+  'EXTENDED STATISTICS DATA',
 ]);
 /** Their names are unique only within a table, and old versions leave the table out of the tag. */
 const OF_A_TABLE = new Set([

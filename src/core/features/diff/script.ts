@@ -1,5 +1,5 @@
 import type { Archive } from '../../archive/archive.ts';
-import { MiB, toHex, toUtf8 } from '../../base/bytes.ts';
+import { MiB, toHex } from '../../base/bytes.ts';
 import { DumpError } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
 import { printable } from '../../base/printable.ts';
@@ -9,11 +9,13 @@ import type { ByteStream } from '../../base/streams.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { Table } from '../../catalog/model.ts';
 import { joinLines } from '../../rows/copy-text.ts';
+import { encodeAll, scriptEncoding } from '../../rows/lossless.ts';
 import { sqlValue } from '../../rows/spellings.ts';
+import type { WriteJob } from '../../rows/writer.ts';
 import { withPartitionParents } from '../../script/family.ts';
 import { eachChange } from './changes.ts';
 import type { ComparedRows, Comparison, Pair } from './model.ts';
-import { sidesOf, type Side } from './sides.ts';
+import { sharedEncoding, sidesOf, type Side } from './sides.ts';
 import { countsText, gapsOf, hasChanges, subjectName } from './summary.ts';
 import { TableScript } from './table-script.ts';
 import { isUnnamed } from './tables.ts';
@@ -24,9 +26,7 @@ export interface ScriptOptions {
 }
 
 /** Values are spelled as pg_dump has the server spell them. */
-const OPENING = `BEGIN;
-SET LOCAL client_encoding = 'UTF8';
-SET LOCAL standard_conforming_strings = on;
+const SETTINGS = `SET LOCAL standard_conforming_strings = on;
 SET LOCAL DateStyle = ISO;
 SET LOCAL IntervalStyle = postgres;
 SET LOCAL extra_float_digits = 3;
@@ -146,7 +146,7 @@ export async function* changeScript(
   archives: Pair<Archive>,
   comparison: Comparison,
   options: ScriptOptions,
-  job: Job,
+  job: WriteJob,
 ): ByteStream {
   const databases = [...new Set(comparison.data.flatMap(({ database }) => database ?? []))];
   if (databases.length > 1) {
@@ -155,6 +155,17 @@ export async function* changeScript(
     });
   }
   const sides = sidesOf(archives, options.database ?? databases[0]);
+  const encoding = scriptEncoding(sharedEncoding(sides), job.asText);
+  yield* encodeAll(transaction(sides, comparison, databases[0], encoding.name, job), encoding);
+}
+
+async function* transaction(
+  sides: Pair<Side>,
+  comparison: Comparison,
+  database: string | undefined,
+  encoding: string,
+  job: Job,
+): AsyncGenerator<string> {
   const comment = (text: string): string => `-- ${printable(text)}\n`;
   const omitted = omissions(comparison);
   for (const message of omitted) job.onNotice?.({ code: 'left-out', message });
@@ -167,29 +178,29 @@ export async function* changeScript(
       ? `REFRESH MATERIALIZED VIEW ${quoteQualified(view.schema, view.name)}${view.side === 'new' ? ' WITH NO DATA' : ''};`
       : [],
   );
-  const about = `Turns the data of the old dump into that of the new${databases[0] ? `, in the database ${databases[0]}` : ''}.`;
-  yield toUtf8([about, ...omitted].map(comment).join(''));
+  const about = `Turns the data of the old dump into that of the new${database ? `, in the database ${database}` : ''}.`;
+  // The server checks the bytes of a comment too, so the encoding is named before any.
+  if (encoding !== 'UTF8') yield `SET client_encoding = '${encoding}';\n`;
+  yield [about, ...omitted].map(comment).join('');
   if (work.length + refreshes.length === 0) {
-    yield toUtf8(comment('There is nothing to change.'));
+    yield comment('There is nothing to change.');
     return;
   }
 
-  yield toUtf8(
-    `\n${OPENING}${work.some(({ tables }) => tables && reactsToChanges(tables.old)) ? AS_REPLICA : ''}`,
-  );
+  yield `\nBEGIN;\nSET LOCAL client_encoding = '${encoding}';\n${SETTINGS}${work.some(({ tables }) => tables && reactsToChanges(tables.old)) ? AS_REPLICA : ''}`;
   // No rollback undoes setval, so it waits until all else has worked.
   const ordered = work.toSorted((a, b) => Number(a.kind === 'sequences') - Number(b.kind === 'sequences'));
   const quiet = { signal: job.signal };
   for (const [done, rows] of ordered.entries()) {
     job.onProgress?.({ task: `Writing ${subjectName(rows)}`, done, total: ordered.length, unit: 'tables' });
-    yield toUtf8(`\n${comment(`${subjectName(rows)}: ${countsText(rows.changes)}`)}`);
+    yield `\n${comment(`${subjectName(rows)}: ${countsText(rows.changes)}`)}`;
     const statements =
       rows.kind === 'table'
         ? tableStatements(rows, rows.tables!.old.definition ? sides.old : sides.new, quiet)
         : rows.kind === 'sequences'
           ? sequenceStatements(rows, quiet)
           : largeObjectStatements(rows, sides.new, quiet);
-    for await (const text of statements) if (text) yield toUtf8(text);
+    yield* statements;
   }
-  yield toUtf8(`\n${joinLines(refreshes)}COMMIT;\n`);
+  yield `\n${joinLines(refreshes)}COMMIT;\n`;
 }

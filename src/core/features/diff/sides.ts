@@ -1,8 +1,10 @@
 import type { Archive } from '../../archive/archive.ts';
 import type { Entry } from '../../archive/entry.ts';
+import type { Encoding } from '../../base/encoding.ts';
 import { DumpError } from '../../base/errors.ts';
 import { catalogOf, type Catalog } from '../../catalog/catalog.ts';
 import type { Table } from '../../catalog/model.ts';
+import { losslessEncoding } from '../../rows/lossless.ts';
 import { AGES, both, opposite, type Pair } from './model.ts';
 
 /** The part of one dump that is compared. */
@@ -17,6 +19,7 @@ export interface Side {
   incomplete: boolean;
   hasSchema: boolean;
   hasData: boolean;
+  lossless: Encoding | undefined;
 }
 
 const NOT_SCHEMA =
@@ -41,6 +44,7 @@ function sideOf(archive: Archive, database: string | undefined, clusters: boolea
     incomplete: archive.problems.length > 0,
     hasSchema: !hasData || entries.some((entry) => !NOT_SCHEMA.test(entry.type)),
     hasData,
+    lossless: losslessEncoding(archive),
   };
 }
 
@@ -57,6 +61,11 @@ export function sidesOf(archives: Pair<Archive>, database?: string): Pair<Side> 
       candidates: names[age],
     });
   });
+}
+
+/** Two codes of one character differ only between dumps in the same encoding. */
+export function sharedEncoding({ old: before, new: after }: Pair<Side>): Encoding | undefined {
+  return before.lossless?.name === after.lossless?.name ? before.lossless : undefined;
 }
 
 export function identityOf(side: Side, object: Entry | Table): string {

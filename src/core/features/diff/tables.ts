@@ -16,7 +16,7 @@ import {
   type UncomparedRows,
 } from './model.ts';
 import { unreadable, type RowComparer } from './row-comparer.ts';
-import { identityOf, type Side } from './sides.ts';
+import { identityOf, sharedEncoding, type Side } from './sides.ts';
 
 export type TablePair = Partial<Pair<Table>>;
 
@@ -146,15 +146,17 @@ export async function compareTable(
     }));
     return identityForm(typed.old, typed.new);
   });
+  const lossless = sharedEncoding(sides);
   return comparer.compare({
     subject,
+    lossless,
     tables,
     columns,
     ignored,
     normalizers,
     key: chooseKey(tables, columns),
     async *read(age, job) {
-      for await (const batch of readRaw(sides[age].archive, tables[age], job)) {
+      for await (const batch of readRaw(sides[age].archive, tables[age], { ...job, lossless })) {
         yield withColumns(named[age] === stored[age] ? batch : { ...batch, columns: named[age] }, columns);
       }
     },

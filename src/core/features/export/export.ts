@@ -1,4 +1,5 @@
 import type { Archive } from '../../archive/archive.ts';
+import type { Encoding } from '../../base/encoding.ts';
 import { DumpError } from '../../base/errors.ts';
 import { plural } from '../../base/format.ts';
 import type { Job } from '../../base/job.ts';
@@ -7,14 +8,15 @@ import { catalogOf } from '../../catalog/catalog.ts';
 import type { Table } from '../../catalog/model.ts';
 import { badRowsError, isOnlyBadRows } from '../../rows/bad-rows.ts';
 import { findColumn, storedColumns } from '../../rows/columns.ts';
-import { pickColumns, sliceRows } from '../../rows/copy-text.ts';
+import { pickColumns, pickRows, sliceRows } from '../../rows/copy-text.ts';
 import { spoilsOneTable } from '../../rows/counts.ts';
 import { createFilter, type Condition } from '../../rows/filter.ts';
-import { formatColumns, type RowFormat } from '../../rows/formats.ts';
+import { formatColumns, isSqlFormat, type RowFormat } from '../../rows/formats.ts';
+import { bytesWithoutTags, losslessEncoding } from '../../rows/lossless.ts';
 import { dataEntries, followEntries, noRowsError, statedColumns, withColumnsOf } from '../../rows/read.ts';
 import type { RawBatch } from '../../rows/row.ts';
 import { RowScan } from '../../rows/scan.ts';
-import { writeRows, type RowStream } from '../../rows/writer.ts';
+import { writeRows, type RowStream, type WriteJob } from '../../rows/writer.ts';
 
 export interface ExportOptions {
   columns?: readonly string[];
@@ -27,6 +29,7 @@ export interface ExportOptions {
   salvage?: boolean;
   /** Leaves out the rows that the pass over a plain dump has not come to, so that a pipe can go on to other tables. */
   knownRowsOnly?: boolean;
+  lossless?: Encoding;
 }
 
 function refuseIfRowless(archive: Archive, table: Table, options: ExportOptions): void {
@@ -53,9 +56,12 @@ export function exportRows(
   archive: Archive,
   table: Table,
   options: ExportOptions & { format: RowFormat },
-  job: Job = {},
+  job: WriteJob = {},
 ): ByteStream {
-  return withTableRows(archive, table, options, job, (rows) => writeRows(rows, options.format, job));
+  const lossless = isSqlFormat(options.format) && !job.asText ? losslessEncoding(archive) : undefined;
+  return withTableRows(archive, table, { ...options, lossless }, job, (rows) =>
+    writeRows(rows, options.format, job),
+  );
 }
 
 /** Hands the chosen rows and columns of a table to `use`, and passes on what that makes of them. */
@@ -66,7 +72,7 @@ export async function* withTableRows<T>(
   job: Job,
   use: (rows: RowStream) => AsyncIterable<T>,
 ): AsyncGenerator<T> {
-  const { withChildren, where = [], offset = 0, limit = Infinity } = options;
+  const { withChildren, lossless, where = [], offset = 0, limit = Infinity } = options;
   const catalog = catalogOf(archive);
   const subject = table.qualifiedName;
   refuseIfRowless(archive, table, options);
@@ -87,19 +93,25 @@ export async function* withTableRows<T>(
         const batch = peeked ?? (await next());
         if (!batch) return;
         const all = withColumnsOf(archive, table, batch, columns).bytes;
-        const matches = filter?.(all);
+        const matches = filter?.(bytesWithoutTags(all, lossless));
         const count = matches?.positions.length ?? batch.count;
         const skipped = Math.min(toSkip, count);
         const wanted = Math.min(count - skipped, left);
         toSkip -= skipped;
         left -= wanted;
-        let bytes = matches?.bytes ?? all;
+        let bytes = !matches ? all : lossless ? pickRows(all, matches.positions) : matches.bytes;
         if (wanted < count) bytes = sliceRows(bytes, wanted > 0 ? skipped : 0, wanted);
         yield { bytes: picked ? pickColumns(bytes, picked) : bytes, undecoded: batch.undecoded };
       }
     }
     const shown = picked?.map((position) => columns[position]!) ?? columns;
-    yield* use({ subject, table, columns: formatColumns(catalog, table, shown), batches: batches() });
+    yield* use({
+      subject,
+      table,
+      columns: formatColumns(catalog, table, shown),
+      batches: batches(),
+      lossless,
+    });
   } finally {
     await scan.return();
   }
@@ -122,7 +134,13 @@ async function* scanEntries(
   const isUsed =
     used && ((name: string): boolean => used.some((it) => it.toLowerCase() === name.toLowerCase()));
   for await (const entry of entries) {
-    const scan = new RowScan(archive, entry, { ...job, ahead: true, skipsBadRows: options.salvage, isUsed });
+    const scan = new RowScan(archive, entry, {
+      ...job,
+      ahead: true,
+      skipsBadRows: options.salvage,
+      lossless: options.lossless,
+      isUsed,
+    });
     let damage: DumpError | undefined;
     try {
       yield* scan.batches();

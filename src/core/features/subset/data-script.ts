@@ -1,4 +1,4 @@
-import { MiB, toUtf8 } from '../../base/bytes.ts';
+import { MiB } from '../../base/bytes.ts';
 import type { Notice } from '../../base/errors.ts';
 import { plural } from '../../base/format.ts';
 import type { Job } from '../../base/job.ts';
@@ -7,6 +7,8 @@ import { catalogOf } from '../../catalog/catalog.ts';
 import { columnsNamed, findColumn } from '../../rows/columns.ts';
 import { decodeFields } from '../../rows/copy-text.ts';
 import { formatColumns } from '../../rows/formats.ts';
+import { encodeAll, scriptEncoding } from '../../rows/lossless.ts';
+import type { WriteJob } from '../../rows/writer.ts';
 import { oneLine } from '../../script/comments.ts';
 import { describeKey } from '../../script/dependencies.ts';
 import { rootOf } from '../../script/family.ts';
@@ -18,16 +20,19 @@ import type { Subset } from './subset.ts';
 const STATEMENT_LENGTH = 1 * MiB;
 
 // The search path stays as the session has it, for the sake of triggers.
-const OPENING = `BEGIN;
-SET LOCAL client_encoding = 'UTF8';
-SET LOCAL standard_conforming_strings = on;
+const SETTINGS = `SET LOCAL standard_conforming_strings = on;
 SET LOCAL intervalstyle = postgres;
 SET LOCAL extra_float_digits = 3;
 SET LOCAL xmloption = content;
 `;
 
 /** The rows as INSERTs in one transaction, for a database that has the tables and may have some of the rows. */
-export async function* dataScript(subset: Subset, job: Job = {}): ByteStream {
+export function dataScript(subset: Subset, job: WriteJob = {}): ByteStream {
+  const encoding = scriptEncoding(subset.parts[0]?.lossless, job.asText);
+  return encodeAll(statements(subset, encoding.name, job), encoding);
+}
+
+async function* statements(subset: Subset, encoding: string, job: Job): AsyncGenerator<string> {
   const groups = destinationsOf(subset);
   const notices = warnings(
     subset,
@@ -37,21 +42,21 @@ export async function* dataScript(subset: Subset, job: Job = {}): ByteStream {
   const total = subset.counts.reduce((sum, { rows }) => sum + rows, 0);
   const summary = `${plural(total, 'row')} of ${plural(subset.counts.length, 'table')}. Rows that exist already are left as they are.`;
   const comments = [summary, ...[...subset.notices, ...notices].map(({ message }) => message)];
-  yield toUtf8(`${OPENING}\n${comments.map(comment).join('')}`);
+  yield `BEGIN;\nSET LOCAL client_encoding = '${encoding}';\n${SETTINGS}\n${comments.map(comment).join('')}`;
 
   for (const { members, cyclic } of groups) {
     const titles = members.map((member) => `${member.table.qualifiedName}: ${plural(rowsOf(member), 'row')}`);
     // Foreign keys are checked when a statement ends, deferrable or not.
     if (members.length > 1) titles.push('These refer to one another, so one statement inserts them all.');
-    yield toUtf8(`\n${titles.map(comment).join('')}`);
+    yield `\n${titles.map(comment).join('')}`;
     for (const [at, member] of members.entries()) {
       const isLast = at === members.length - 1;
-      if (!isLast) yield toUtf8(`${at === 0 ? 'WITH' : ','} step${at + 1} AS (\n`);
+      if (!isLast) yield `${at === 0 ? 'WITH' : ','} step${at + 1} AS (\n`;
       yield* inserts(subset, member, cyclic || !member.identity, job);
-      yield toUtf8(isLast ? ';\n' : at === members.length - 2 ? '\n)\n' : '\n)');
+      yield isLast ? ';\n' : at === members.length - 2 ? '\n)\n' : '\n)';
     }
   }
-  yield toUtf8(`${advanceSequences(entriesNeeded(subset))}\nCOMMIT;\n`);
+  yield `${advanceSequences(entriesNeeded(subset))}\nCOMMIT;\n`;
 }
 
 function comment(text: string): string {
@@ -63,12 +68,17 @@ function rowsOf({ parts }: Destination): number {
 }
 
 /** The statements for one table, without the last semicolon. */
-async function* inserts({ archive }: Subset, destination: Destination, inOne: boolean, job: Job): ByteStream {
+async function* inserts(
+  { archive }: Subset,
+  destination: Destination,
+  inOne: boolean,
+  job: Job,
+): AsyncGenerator<string> {
   const { table, parts } = destination;
   const names = parts[0]!.columns.map(({ name }) => name);
   const columns = columnsNamed(table, names);
   if (columns.length === 0) {
-    yield toUtf8(insertEmptyRows(destination, rowsOf(destination)));
+    yield insertEmptyRows(destination, rowsOf(destination));
     return;
   }
 
@@ -89,10 +99,10 @@ async function* inserts({ archive }: Subset, destination: Destination, inOne: bo
         text += line;
         length += line.length;
       }
-      yield toUtf8(text);
+      yield text;
     }
   }
-  yield toUtf8(`\n${form.tail}`);
+  yield `\n${form.tail}`;
 }
 
 /** What a live database will do with the rows, or has done to them, that the script cannot help. */

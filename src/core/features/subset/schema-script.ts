@@ -35,7 +35,8 @@ export function schemaScript(subset: Subset, options: SchemaScriptOptions = {}, 
   );
   const list = entries.map(({ id }) => id);
   const tableData = (entry: Entry): ByteStream => storedForm(subset, entry, parts.get(entry.id), job);
-  const utf8 = options.utf8 || subset.parts.some(({ entry }) => convertsExactly(entry.encoding));
+  const utf8 =
+    options.utf8 || subset.parts.some(({ entry, lossless }) => !lossless && convertsExactly(entry.encoding));
   return writeScript(
     subset.archive,
     { ...options, utf8, list, tableData },
@@ -43,7 +44,7 @@ export function schemaScript(subset: Subset, options: SchemaScriptOptions = {}, 
   );
 }
 
-/** Rows have been decoded, and a character that has two codes might not get back the one that the server knows. */
+/** Whether the script can be in UTF-8, which any editor shows. */
 function convertsExactly({ name, decodable }: Encoding): boolean {
   return decodable && name !== 'SQL_ASCII';
 }
@@ -73,18 +74,18 @@ async function* storedForm(
     const names = part.columns.map(({ name }) => name);
     const columns = formatColumns(catalogOf(archive), table, columnsNamed(table, names));
     const formatter = createFormatter(copy ? 'copy' : 'insert', { table, columns });
-    for await (const bytes of part.read(job)) yield inEncodingOf(entry, formatter.raw(bytes));
+    for await (const bytes of part.read(job)) yield inEncodingOf(entry, formatter.raw(bytes), part.lossless);
   }
   yield fromRaw(copy ? '\\.\n\n\n' : '\n\n');
 }
 
-function inEncodingOf({ encoding, reference }: Entry, utf8: Uint8Array): Uint8Array {
+function inEncodingOf(entry: Entry, utf8: Uint8Array, encoding = entry.encoding): Uint8Array {
   if (encoding === UTF8) return utf8;
   const text = fromUtf8(utf8);
   const bytes = encoding.encode(text);
   if (encoding.decode(bytes) === text) return bytes;
   throw new DumpError('unsupported', `Some of these rows cannot be written in ${encoding.name} again.`, {
-    entry: reference,
+    entry: entry.reference,
     hint: 'Extract the data only, which is written in UTF-8.',
   });
 }

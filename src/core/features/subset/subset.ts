@@ -6,6 +6,7 @@ import { throwIfCancelled, type Job } from '../../base/job.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { ForeignKey, Table } from '../../catalog/model.ts';
 import { append } from '../../catalog/relations.ts';
+import { losslessEncoding } from '../../rows/lossless.ts';
 import { describeKey } from '../../script/dependencies.ts';
 import { rootOf, withPartitionParents, withPartitions } from '../../script/family.ts';
 import {
@@ -119,12 +120,13 @@ class KeyTraversal {
       for (const root of roots) append(touching, root, link);
     }
 
+    const lossless = losslessEncoding(archive);
     const rowMemory = { left: limits.rows };
     const windowMemory = { left: limits.cycles * 0.75, least: limits.cycles * 0.25 };
     this.groups = reachable.map(({ members, cyclic }) =>
       members.flatMap(withPartitions).flatMap((table) =>
         table.data.map((entry) => {
-          const taken = new TakenRows(archive, table, entry, rowMemory);
+          const taken = new TakenRows(archive, table, entry, lossless, rowMemory);
           return new Walker(
             archive,
             taken,

@@ -1,6 +1,7 @@
 import type { Archive } from '../../archive/archive.ts';
 import type { Entry } from '../../archive/entry.ts';
 import { concat, copyOf, indexOf } from '../../base/bytes.ts';
+import type { Encoding } from '../../base/encoding.ts';
 import { yieldToForeground, type Job } from '../../base/job.ts';
 import type { Column, Table } from '../../catalog/model.ts';
 import { LF } from '../../rows/copy-text.ts';
@@ -25,6 +26,7 @@ export class TakenRows {
     private readonly archive: Archive,
     readonly table: Table,
     readonly entry: Entry,
+    readonly lossless: Encoding | undefined,
     /** Bytes that all entries may still use between them to keep rows. */
     private readonly memory: { left: number },
   ) {}
@@ -54,7 +56,10 @@ export class TakenRows {
       return;
     }
     let left = this.count;
-    for await (const { bytes, firstRow, count } of new RowScan(this.archive, this.entry, job).batches()) {
+    for await (const { bytes, firstRow, count } of new RowScan(this.archive, this.entry, {
+      ...job,
+      lossless: this.lossless,
+    }).batches()) {
       await yieldToForeground(job);
       const lines: Uint8Array[] = [];
       for (let row = firstRow, start = 0; row < firstRow + count; row++) {

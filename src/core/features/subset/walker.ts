@@ -1,6 +1,7 @@
 import type { Archive } from '../../archive/archive.ts';
 import { toRaw, type Raw } from '../../base/bytes.ts';
 import { yieldToForeground, type Job, type Progress } from '../../base/job.ts';
+import { bytesWithoutTags } from '../../rows/lossless.ts';
 import type { RawBatch } from '../../rows/row.ts';
 import { RowScan } from '../../rows/scan.ts';
 import { withPartitionParents } from '../../script/family.ts';
@@ -83,7 +84,11 @@ export class Walker {
     const ends = this.ends[direction];
     for (const end of ends) end.seen = end.values.list.length;
     const active = memory ? ends : ends.filter(({ seen }) => seen > 0);
-    const scan = new RowScan(this.archive, taken.entry, { ...this.countPass(job), ahead: true });
+    const scan = new RowScan(this.archive, taken.entry, {
+      ...this.countPass(job),
+      ahead: true,
+      lossless: taken.lossless,
+    });
     let cursor: RowCursor | undefined;
     let window = this.windowAt(0);
 
@@ -96,7 +101,11 @@ export class Walker {
       cursor ??= new RowCursor(positionsOf(taken.table, batch.columns, this.keyColumns));
       taken.columns = batch.columns;
       taken.undecoded ||= batch.undecoded;
-      const chosen = new Set(choosers.flatMap((chooser) => chooser.choose(batch)));
+      const chosen = new Set(
+        choosers.flatMap((chooser) =>
+          chooser.choose({ ...batch, bytes: bytesWithoutTags(batch.bytes, taken.lossless) }),
+        ),
+      );
       this.chosen += chosen.size;
       this.scanBatch(batch, cursor, active, chosen, window);
     }
