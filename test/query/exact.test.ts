@@ -3,8 +3,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { Memo } from '../../src/core/base/memo.ts';
 import { DuckDbQueries } from '../../src/core/features/query/duckdb-queries.ts';
 import { compileExact } from '../../src/core/features/query/exact/compile.ts';
+import { settingsOf } from '../../src/core/postgres/settings.ts';
 import { drain } from '../support/corpus.ts';
 import { Postgres } from '../support/postgres.ts';
 import { listedQueries, tablesSql } from './listed-queries.ts';
@@ -34,23 +36,24 @@ function serverAnswers(database: string, queries: string[]) {
 }
 
 describe.each([
-  { name: 'the C collation in UTC', textOrder: 'bytes', zone: 'UTC', options: "LOCALE 'C'" },
+  { name: 'the C collation in UTC', database: 'bytes', zone: 'UTC', options: "LOCALE 'C'" },
   {
     name: 'ICU in New York',
-    textOrder: 'root',
+    database: 'root',
     zone: 'America/New_York',
     options: "LOCALE_PROVIDER icu ICU_LOCALE 'en-US'",
   },
-] as const)('under $name', ({ textOrder, zone, options }) => {
-  const settings = { utc: zone === 'UTC', textOrder, shortestFloats: true, searchPath: ['public'] };
+] as const)('under $name', ({ database, zone, options }) => {
+  let settings;
   let dump: Awaited<ReturnType<typeof openQueries>>;
   beforeAll(async () => {
-    server.psql('postgres', `CREATE DATABASE ${textOrder} TEMPLATE template0 ${options}`);
-    server.psql(textOrder, `ALTER DATABASE ${textOrder} SET TimeZone = 'Asia/Kolkata';\n${tablesSql(SEED)}`);
-    server.dump(textOrder, '-Fc', '-f', join(folder, textOrder));
-    server.psql(textOrder, `ALTER DATABASE ${textOrder} SET TimeZone = '${zone}'`);
-    dump = await openQueries(join(folder, textOrder));
+    server.psql('postgres', `CREATE DATABASE ${database} TEMPLATE template0 ${options}`);
+    server.psql(database, `ALTER DATABASE ${database} SET TimeZone = 'Asia/Kolkata';\n${tablesSql(SEED)}`);
+    server.dump(database, '-Fc', '-f', join(folder, database));
+    server.psql(database, `ALTER DATABASE ${database} SET TimeZone = '${zone}'`);
+    dump = await openQueries(join(folder, database));
     await dump.archive.load();
+    settings = settingsOf(dump.archive, { timeZone: zone });
   }, 120_000);
   afterAll(() => dump.close());
 
@@ -72,7 +75,7 @@ describe.each([
     const queries = fc.sample(listedQueries, { seed: SEED, numRuns: QUERIES });
     const anyOrder = new DuckDbQueries(dump.archive, dump.session.database, { minRowsForAnyOrder: 0 });
     let answered = 0;
-    for (const [at, theirs] of serverAnswers(textOrder, queries).entries()) {
+    for (const [at, theirs] of serverAnswers(database, queries).entries()) {
       const sql = queries[at]!;
       const ours = await ask(sql, anyOrder);
       if (!ours) continue;
@@ -89,7 +92,7 @@ describe.each([
 
   it("lists the benchmark's query", async () => {
     const sql = "SELECT doc ->> 'kind' AS kind, count(*), sum(price) FROM a GROUP BY 1 ORDER BY 1";
-    expect((await ask(sql))?.rows).toEqual(serverAnswers(textOrder, [sql])[0]!.rows);
+    expect((await ask(sql))?.rows).toEqual(serverAnswers(database, [sql])[0]!.rows);
   });
 
   it.each([
@@ -116,7 +119,11 @@ describe.each([
     'SELECT length(word) FROM a',
   ])('does not list %s', (sql) => {
     const archive = sql.includes('length')
-      ? { entries: [...dump.archive.entries, { type: 'FUNCTION', name: 'length(character varying)' }] }
+      ? {
+          header: dump.archive.header,
+          memo: new Memo(),
+          entries: [...dump.archive.entries, { type: 'FUNCTION', name: 'length(character varying)' }],
+        }
       : dump.archive;
     expect(compileExact(sql, archive, settings)).toBeUndefined();
   });

@@ -55,6 +55,16 @@ export function errorAmong(messages: readonly WireMessage[]): PostgresError | un
   return report && new PostgresError(report);
 }
 
+/** The rows of a reply as text, or else its error. */
+export async function rowsAmong(reply: Reply): Promise<Row[]> {
+  const messages = await messagesOf(reply);
+  const error = errorAmong(messages);
+  if (error) throw error;
+  return messages
+    .filter(({ type }) => type === 'D')
+    .map((row) => rowValues(row).map((value) => value && fromUtf8(value)));
+}
+
 /** SQL on a backend, for results that fit in memory. Callers take turns. */
 export class Connection {
   constructor(readonly backend: PostgresBackend) {}
@@ -107,11 +117,6 @@ export class Connection {
   }
 
   private async rowsOf(request: readonly WireMessage[], job: Job): Promise<Row[]> {
-    const messages = await messagesOf(await this.send(request, job));
-    const error = errorAmong(messages);
-    if (error) throw error;
-    return messages
-      .filter(({ type }) => type === 'D')
-      .map((row) => rowValues(row).map((value) => value && fromUtf8(value)));
+    return rowsAmong(await this.send(request, job));
   }
 }

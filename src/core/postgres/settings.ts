@@ -53,6 +53,15 @@ export function settingsOf(archive: Archive, { database, timeZone }: SettingsCho
   };
 }
 
+export function isInUtc({ timeZone }: DatabaseSettings): boolean {
+  return /^(Etc\/)?(UTC|GMT)$/i.test(timeZone);
+}
+
+/** Whether text is ordered by code point, unless its column says otherwise. */
+export function hasByteOrder({ collation }: DatabaseSettings): boolean {
+  return collation.icuLocale === undefined;
+}
+
 function statementsOf(entry: Entry): SqlReader[] {
   const sql = entry.text('sql').replace(/^\\.*$/gm, '');
   const reader = new SqlReader(sql, entry.standardStrings);

@@ -49,7 +49,7 @@ export class DuckDbQueries {
     const { archive, database, tables, options } = this;
     try {
       const result = await runExact(query, { archive, database, tables, ...options }, job);
-      return result && { result, notices: [] };
+      return result && { result, notices: [...query.notices] };
     } catch (error) {
       if (error instanceof DumpError && (error.code === 'query' || error.code === 'limit')) return undefined;
       throw error;

@@ -1,7 +1,11 @@
 import type { Archive } from '../../../archive/archive.ts';
+import type { Notice } from '../../../base/errors.ts';
 import { catalogOf } from '../../../catalog/catalog.ts';
 import type { Column, Table } from '../../../catalog/model.ts';
-import { tokenAt, type Token } from '../../../sql/tokens.ts';
+import { collationNotice, DEFAULT_ZONE_NOTICE } from '../../../postgres/answer.ts';
+import { typeOf } from '../../../postgres/column-types.ts';
+import { hasByteOrder, isInUtc, type DatabaseSettings } from '../../../postgres/settings.ts';
+import { tokenAt, tokenize, type Token } from '../../../sql/tokens.ts';
 import type { ResultColumn } from '../result-columns.ts';
 import { ExpressionReader, type ExpressionScope } from './expressions.ts';
 import * as operations from './operations.ts';
@@ -26,17 +30,19 @@ export interface ExactQuery {
   ordered: boolean;
   /** Whether LIMIT or OFFSET picks among them. */
   limited: boolean;
-}
-
-export interface QuerySettings extends ExactSettings {
-  searchPath: readonly string[];
+  /** The same as PostgreSQL's answer would carry. */
+  notices: Notice[];
 }
 
 /**
  * Compiles a query for DuckDB, if it is built wholly from what `operations.ts` lists. It reads PostgreSQL's dialect
  * and starts neither engine. The archive must be loaded.
  */
-export function compileExact(sql: string, archive: Archive, settings: QuerySettings): ExactQuery | undefined {
+export function compileExact(
+  sql: string,
+  archive: Archive,
+  settings: DatabaseSettings,
+): ExactQuery | undefined {
   try {
     // The tokenizer forgives a comment that is not closed.
     check(!/\/\*|\0/.test(sql));
@@ -48,6 +54,8 @@ export function compileExact(sql: string, archive: Archive, settings: QuerySetti
 }
 
 class SelectCompiler implements ExpressionScope {
+  readonly settings: ExactSettings;
+  private readonly notices = new Map<string, Notice>();
   private readonly reader: ExpressionReader;
   private readonly sources: ExactSource[] = [];
   private readonly routines = new Set<string>();
@@ -56,8 +64,15 @@ class SelectCompiler implements ExpressionScope {
   constructor(
     sql: string,
     private readonly archive: Archive,
-    readonly settings: QuerySettings,
+    private readonly database: DatabaseSettings,
   ) {
+    const { datestyle = 'ISO', extra_float_digits: floatDigits } = database.parameters;
+    check(/^iso\b/i.test(datestyle));
+    this.settings = {
+      utc: isInUtc(database),
+      textOrder: () => this.textOrder(),
+      shortestFloats: floatDigits === undefined && parseInt(archive.header.serverVersion ?? '') >= 12,
+    };
     this.reader = new ExpressionReader(sql, this);
     for (const { type, name } of archive.entries) {
       check(type !== 'OPERATOR' && type !== 'CAST');
@@ -128,7 +143,24 @@ class SelectCompiler implements ExpressionScope {
       typeName,
       category,
     }));
-    return { sql, sources: this.sources, columns, ordered, limited: limits.length > 0 };
+    return {
+      sql,
+      sources: this.sources,
+      columns,
+      ordered,
+      limited: limits.length > 0,
+      notices: [...this.notices.values()],
+    };
+  }
+
+  private textOrder(): ReturnType<ExactSettings['textOrder']> {
+    const { database } = this;
+    const { cluster, isExact, name } = database.collation;
+    if (!hasByteOrder(database))
+      return (cluster === 'icu' ? isExact : name.startsWith('en_')) ? 'root' : 'other';
+    const notice = collationNotice(database);
+    if (notice) this.notices.set(notice.code, notice);
+    return 'bytes';
   }
 
   /** Whether the rows are those of one table, as it stores them or sorted by its key. */
@@ -157,9 +189,13 @@ class SelectCompiler implements ExpressionScope {
     const { reader, sources } = this;
     const [name, schema, database] = reader.names().reverse();
     check(database === undefined && !name!.startsWith('pg_'));
-    const named = catalogOf(this.archive).tables.filter((table) => table.name === name);
+    const { name: current, parameters } = this.database;
+    const searchPath = [...tokenize(parameters.search_path ?? 'public')].map(({ value }) => value);
+    const named = catalogOf(this.archive).tables.filter(
+      (table) => table.name === name && (table.database ?? current) === current,
+    );
     const [table, another] =
-      (schema === undefined ? this.settings.searchPath : [schema])
+      (schema === undefined ? searchPath : [schema])
         .map((wanted) => named.filter((table) => (table.schema || 'public') === wanted))
         .find((tables) => tables.length > 0) ?? [];
     check(table?.kind === 'table' && table.definition && !another);
@@ -172,17 +208,15 @@ class SelectCompiler implements ExpressionScope {
     return sources.at(-1)!.name;
   }
 
-  private use(source: ExactSource, { name, type, generated, collation }: Column): Operand {
+  private use(source: ExactSource, column: Column): Operand {
+    const { name, type, generated } = column;
     check(generated === undefined && type !== undefined);
-    const base = catalogOf(this.archive).baseType(type, source.table);
+    const base = typeOf(catalogOf(this.archive), source.table, column);
     const known = source.columns.findIndex((column) => column.name === name);
     const sql = `${source.name}.v${known < 0 ? source.columns.length : known}`;
-    const operand = operations.column(
-      sql,
-      name,
-      { ...base, collation: collation ?? base.collation },
-      this.settings,
-    );
+    const operand = operations.column(sql, name, base, this.settings);
+    if (operand.kind === 'timestamptz' && !this.database.hasTimeZone)
+      this.notices.set(DEFAULT_ZONE_NOTICE.code, DEFAULT_ZONE_NOTICE);
     if (known < 0) source.columns.push({ name, converted: operations.isConverted(operand) });
     return operand;
   }

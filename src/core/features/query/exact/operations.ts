@@ -17,7 +17,7 @@ export function check(condition: unknown): asserts condition {
 export interface ExactSettings {
   utc: boolean;
   /** `bytes` is the C collation. `root` is one that orders letters and digits as English does. */
-  textOrder: 'bytes' | 'root' | 'other';
+  textOrder: () => 'bytes' | 'root' | 'other';
   /** Whether the dump spells floats as the server would, which it does from version 12. */
   shortestFloats: boolean;
 }
@@ -142,7 +142,7 @@ export function compare(left: Operand, operator: string, right: Operand, setting
   check(
     bothNumbers || (isConverted(a) && a.kind === b.kind && (a.kind !== 'enum' || a.typeName === b.typeName)),
   );
-  check(a.kind !== 'text' || operator === '=' || operator === '<>' || settings.textOrder === 'bytes');
+  check(a.kind !== 'text' || operator === '=' || operator === '<>' || settings.textOrder() === 'bytes');
   return boolean(`${a.sql} ${operator} ${b.sql}`);
 }
 
@@ -181,8 +181,8 @@ export function toDate({ kind, sql, name }: Operand, { utc }: ExactSettings): Op
 /** SQL to sort by. */
 export function sortKey(operand: Operand, sql: string, { textOrder }: ExactSettings): string {
   check(isConverted(operand));
-  if (operand.kind !== 'text' || textOrder === 'bytes') return sql;
-  check(textOrder === 'root');
+  if (operand.kind !== 'text' || textOrder() === 'bytes') return sql;
+  check(textOrder() === 'root');
   return `dumpscope_exact_sort_text(${sql})`;
 }
 
@@ -204,7 +204,7 @@ export function aggregate(
       : { ...BIGINT, sql: `CAST(${sql} AS BIGINT)`, name };
   }
   check(isConverted(argument) && kind !== 'boolean' && kind !== 'uuid');
-  check(kind !== 'text' || textOrder === 'bytes');
+  check(kind !== 'text' || textOrder() === 'bytes');
   return { ...argument, sql, name, typeName: kind === 'text' ? 'text' : typeName.replace(/\(.*\)/, '') };
 }
 
