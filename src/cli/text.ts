@@ -1,5 +1,4 @@
 import { toUtf8 } from '../core/base/bytes.ts';
-import type { DumpError } from '../core/base/errors.ts';
 import { printable } from '../core/base/printable.ts';
 import type { ByteStream } from '../core/base/streams.ts';
 
@@ -21,11 +20,6 @@ export function alignColumns(
 export function toJson(value: unknown, indent = 2): string {
   const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
   return `${JSON.stringify(value, null, indent).replace(/[\x7f-\x9f\p{Bidi_Control}\u2028\u2029]/gu, escape)}\n`;
-}
-
-/** How damage appears in every `--json` result. */
-export function problemJson({ code, message, details }: DumpError): object {
-  return { code, message, offset: details.offset, file: details.file, entry: details.entry?.id };
 }
 
 /** Shows control characters as escapes, so that no text from a dump can drive the terminal. */

@@ -2,9 +2,10 @@ import { formatBytes, formatCount, plural } from '../../core/base/format.ts';
 import { printable } from '../../core/base/printable.ts';
 import { inFileOrder, summarizeBlocks, type ArchiveStats } from '../../core/features/stats/archive-stats.ts';
 import { measureBlocks, type BlockStats } from '../../core/features/stats/block-stats.ts';
+import { problemOf } from '../../library/reports.ts';
 import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS, JSON_OPTION, withDump } from '../common-options.ts';
-import { alignColumns, problemJson, toJson } from '../text.ts';
+import { alignColumns, toJson } from '../text.ts';
 
 const BAR_WIDTH = 30;
 
@@ -28,7 +29,7 @@ export const command = defineCommand({
         options.json
           ? toJson({
               ...stats,
-              blocks: blocks.map((block) => ({ ...block, error: block.error && problemJson(block.error) })),
+              blocks: blocks.map((block) => ({ ...block, error: block.error && problemOf(block.error) })),
             })
           : [blockTable(blocks), histogram(stats), totals(stats), findings(stats)].filter(Boolean).join('\n'),
       );

@@ -1,10 +1,11 @@
 import { DumpError } from '../../core/base/errors.ts';
 import { formatCount } from '../../core/base/format.ts';
 import { printable } from '../../core/base/printable.ts';
-import { verifyDump, type DataVerdict, type Verification } from '../../core/features/verify/verify.ts';
+import { problemOf, verify } from '../../library/reports.ts';
+import type { Verification } from '../../library/types.ts';
 import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS, JSON_OPTION, withDump } from '../common-options.ts';
-import { alignColumns, problemJson, toJson } from '../text.ts';
+import { alignColumns, toJson } from '../text.ts';
 
 const VERDICTS = { sound: 'Sound', damaged: 'Damaged', unfinished: 'Still being written' };
 
@@ -20,34 +21,20 @@ export const command = defineCommand({
   async run([path], options, console) {
     let verification: Verification;
     try {
-      verification = await withDump(path!, options, console, (dump) => verifyDump(dump, console.job));
+      verification = await withDump(path!, options, console, (dump) => verify(dump, console.job));
     } catch (error) {
       if (!options.json || !(error instanceof DumpError) || error.code === 'cancelled') throw error;
       await console.output(
-        toJson({ verdict: 'unreadable', checksummed: false, problems: [problemJson(error)], tables: [] }),
+        toJson({ verdict: 'unreadable', checksummed: false, problems: [problemOf(error)], tables: [] }),
       );
       return 2;
     }
     const sound = verification.verdict === 'sound';
     if (!sound || !options.quiet)
-      await console.output(options.json ? asJson(verification) : asText(verification));
+      await console.output(options.json ? toJson(verification) : asText(verification));
     return sound ? 0 : 1;
   },
 });
-
-function asJson(verification: Verification): string {
-  const plain = ({ error, ...verdict }: DataVerdict): object => ({
-    ...verdict,
-    problem: error && problemJson(error),
-  });
-  const { problems, tables, largeObjects } = verification;
-  return toJson({
-    ...verification,
-    problems: problems.map(problemJson),
-    tables: tables.map(plain),
-    largeObjects: largeObjects.map(plain),
-  });
-}
 
 function asText({ verdict, summary, problems, notes, tables, largeObjects }: Verification): string {
   const rows = [
