@@ -9,6 +9,7 @@ export const DUMP_OPTIONS = {
   database: { value: 'NAME', help: 'One database of a pg_dumpall file' },
   member: { value: 'PATH', help: 'One dump of a zip or tar that holds several' },
   encoding: { value: 'NAME', help: 'Read text in this encoding, whatever the dump declares' },
+  'assume-complete': { help: "Take plain SQL that lacks pg_dump's closing line for whole" },
   'no-cache': { help: 'Neither read nor write the index cache' },
 } as const;
 
@@ -22,7 +23,8 @@ export async function withDump<T>(
   use: (dump: Dump) => Promise<T>,
 ): Promise<T> {
   const { member, database, encoding } = options;
-  const dump = await openPath(path, { member, database, encoding, cache: !options['no-cache'] }, console.job);
+  const choice = { member, database, encoding, assumeComplete: options['assume-complete'] };
+  const dump = await openPath(path, { ...choice, cache: !options['no-cache'] }, console.job);
   try {
     const result = await use(dump);
     const [damage] = result === 0 ? await dump.checkWrappers(NEAR_THE_END, console.job) : [];

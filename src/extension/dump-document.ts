@@ -13,6 +13,7 @@ import { cacheSettings, querySettings } from './settings.ts';
 interface Choices {
   member?: string;
   encoding?: string;
+  assumeComplete?: boolean;
 }
 
 /** A second crash this soon would only repeat itself. */

@@ -49,6 +49,7 @@ export function hostServices(workbench: Workbench, editor: DumpEditor): Handlers
       if (reopened && document.state.status !== 'failed') editor.show('navigate', place);
       return reopened;
     },
+    reopenWith: () => document.reopen({ assumeComplete: true }),
     reopenWithEncoding: () => reopenWithEncoding(workbench, here).catch(showError),
     compareWith: () => compareWith(workbench, editor).catch(showError),
     showDefinitionDiff: (request) => showDefinitionDiff(workbench, editor, request).catch(showError),

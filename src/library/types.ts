@@ -10,6 +10,8 @@ export interface OpenOptions extends Job {
   member?: string;
   /** Overrides the encoding that the dump declares. */
   encoding?: string;
+  /** Takes plain SQL that lacks pg_dump's closing line for whole. */
+  assumeComplete?: boolean;
   /** False neither reads nor writes the index cache. */
   cache?: boolean;
   cacheDirectory?: string;

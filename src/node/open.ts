@@ -26,9 +26,9 @@ export function locationOf(name: string): Location {
 
 /** Opens what `locationOf` takes, with Node's host. */
 export function openPath(name: string, options: OpenOptions = {}, job: Job = {}): Promise<SourcedDump> {
-  const { member, database, encoding } = options;
+  const { member, database, encoding, assumeComplete } = options;
   return openSource(
-    { location: locationOf(name), member, database, encoding },
+    { location: locationOf(name), member, database, encoding, assumeComplete },
     nodeHost(options),
     options,
     job,

@@ -78,6 +78,8 @@ export interface HostCalls {
   reopen: Call<{ member?: string }, void>;
   /** If the dump has changed on disk, opens it again and goes to this place. Gives whether it did. */
   reopenIfChanged: Call<Place, boolean>;
+  /** Reads the file again in another way. */
+  reopenWith: Call<'assumeComplete', void>;
   reopenWithEncoding: Call<null, void>;
   /** Asks for the dump to compare this one with. */
   compareWith: Call<null, void>;

@@ -9,6 +9,7 @@ export interface OpenRequest {
   path: string;
   member?: string;
   encoding?: string;
+  assumeComplete?: boolean;
   cache?: boolean;
   cacheDirectory?: string;
   /** MiB for DuckDB. */

@@ -28,12 +28,16 @@ describeWithPostgres('the command that info prints', () => {
     ['messages before the header', read('reported/messages-before-header.sql')],
     ['a tar whose member starts with ./', read('reported/tar-in-tar.tar')],
     ['lone CRs', SHOP.replaceAll('\n', '\r')],
-    ['text that was saved as Latin-1', Buffer.from(SHOP.replace(/[^\0-\xff]/g, '?'), 'latin1')],
-  ])('restores %s', async (_, bytes) => {
+    [
+      'text that was saved as Latin-1',
+      Buffer.from(SHOP.replace(/[^\0-\xff]/g, '?'), 'latin1'),
+      '--encoding=LATIN1',
+    ],
+  ])('restores %s', async (_, bytes, ...options) => {
     const file = join(folder, 'the dump');
     writeFileSync(file, bytes);
     const database = pg.createDatabase();
-    const { restoreCommand } = JSON.parse((await cli('info', file, '--json')).stdout);
+    const { restoreCommand } = JSON.parse((await cli('info', file, '--json', ...options)).stdout);
     const script = `dumpscope() { "$NODE" "$CLI" "$@"; }; ${restoreCommand.replace(/(?<=--dbname=)\w+/, database)}`;
     const PATH = dirname(postgresProgram('psql')) + delimiter + process.env.PATH;
     const env = {

@@ -59,6 +59,7 @@ export const command = defineCommand({
       const path = paths[AGES.indexOf(age)]!;
       return withSeekable(path, job, (file) => {
         const own = {
+          ...options,
           database: options[`${age}-database`] ?? options.database,
           member: options[`${age}-member`] ?? options.member,
           encoding: options[`${age}-encoding`] ?? options.encoding,

@@ -50,4 +50,6 @@ export interface DumpChoice {
   member?: string;
   /** One database of a pg_dumpall file. */
   database?: string;
+  /** Takes plain SQL that lacks pg_dump's closing line for whole. */
+  assumeComplete?: boolean;
 }

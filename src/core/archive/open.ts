@@ -166,7 +166,8 @@ class Opener {
     this.refuseMember();
     // Text that was re-encoded is UTF-8 now, whatever it declares.
     const context = isRecovered ? { ...layers.context, encoding: 'UTF8' } : layers.context;
-    return openPlain(source, context, { database: this.choice.database });
+    const { database, assumeComplete } = this.choice;
+    return openPlain(source, context, { database, assumeComplete });
   }
 
   /** A choice that cannot apply is refused, or the user would get other rows than those asked for. */

@@ -21,7 +21,12 @@ export function restoreCommand({ archive, wrappers }: Dump, path: string, shell:
   const noticed = (code: string): boolean => archive.notices.some((notice) => notice.code === code);
   // psql would stop at these. Salvaging would also pass over damage, which has to be the user's choice.
   const hasMessages = noticed('messages') && archive.problems.length === 0;
-  const needsUs = hasMessages || noticed('line-ends') || noticed('byte-order-mark');
+  const encoding =
+    isPlain && !wrappers.some(({ kind }) => kind === 'utf-16' || kind === 'code-page')
+      ? archive.context.encoding
+      : undefined;
+  const isRewritten = hasMessages || noticed('byte-order-mark') || encoding !== undefined;
+  const needsUs = isRewritten || noticed('line-ends');
   if (wrappers.length === 0 && !needsUs)
     return command(...restorer, ...(file === '-' ? [] : [isPlain ? `--file=${file}` : file]));
 
@@ -36,9 +41,10 @@ export function restoreCommand({ archive, wrappers }: Dump, path: string, shell:
   const members = wrappers.flatMap(({ member }) => member ?? []);
   const options = [
     ...(members.length > 0 ? [`--member=${members.join('/')}`] : []),
+    ...(encoding === undefined ? [] : [`--encoding=${encoding}`]),
     ...(hasMessages ? ['--salvage'] : []),
     // A script that is written anew makes its database only on request.
-    ...(connects && !isCluster && (hasMessages || noticed('byte-order-mark')) ? ['--create'] : []),
+    ...(connects && !isCluster && isRewritten ? ['--create'] : []),
   ];
   const script = ['dumpscope', 'sql', ...options, file];
   return shell === 'posix'

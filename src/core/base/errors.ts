@@ -33,6 +33,8 @@ export interface ErrorDetails {
   lostEntries?: boolean;
   /** The source is no longer the one that was opened, so opening it again may help. */
   changed?: boolean;
+  /** The only sign of a cut is that pg_dump's closing line is missing. */
+  mayBeWhole?: boolean;
   /** How many bad rows were left out. The rows around them were read, and can be trusted. */
   badRows?: number;
   /** What to do next. */

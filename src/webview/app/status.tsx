@@ -36,6 +36,11 @@ export function Notices(): JSX.Element {
             </span>
           ))}
           {showAll && problemCount > problems.length && `And ${problemCount - problems.length} more. `}
+          {problems.some(({ details }) => details?.mayBeWhole) && (
+            <Button kind="link" onClick={() => void host.call('reopenWith', 'assumeComplete')}>
+              Assume It Is Complete
+            </Button>
+          )}{' '}
           {problems.length > 1 && (
             <Button kind="link" aria-expanded={showAll} onClick={() => setShowAll(!showAll)}>
               {showAll ? 'Show less' : `Show ${plural(problemCount - 1, 'more problem')}`}

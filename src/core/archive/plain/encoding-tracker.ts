@@ -1,5 +1,5 @@
 import { MiB, toRaw } from '../../base/bytes.ts';
-import { loadEncoding, UTF8, type Encoding } from '../../base/encoding.ts';
+import { loadEncoding, undecodedNotice, UTF8, type Encoding } from '../../base/encoding.ts';
 import { isDamage } from '../../base/errors.ts';
 import { appearanceOf, encodingSavedIn } from '../wrappers/mangled.ts';
 import type { Findings } from './findings.ts';
@@ -43,11 +43,13 @@ export class EncodingTracker {
     this.declared = name;
     if (this.override) return this.overridden(this.override, await loadEncoding(name).catch(() => undefined));
     const declared = await loadEncoding(name);
-    if (byPgDump) return this.use(declared, declared);
     const sample = await this.sample();
-    return PREAMBLE_GOES_ON.test(toRaw(sample, 0, 64))
-      ? this.use(declared, declared)
-      : this.guess(declared, sample);
+    if (!byPgDump && !PREAMBLE_GOES_ON.test(toRaw(sample, 0, 64))) return this.guess(declared, sample);
+    // The next database of a cluster may be in another encoding.
+    const end = toRaw(sample).indexOf('\n-- PostgreSQL database dump');
+    if (declared === UTF8 && appearanceOf(end < 0 ? sample : sample.subarray(0, end)).invalid)
+      this.findings.notice({ ...undecodedNotice('The file', UTF8), code: 'encoding-mismatch' });
+    return this.use(declared, declared);
   }
 
   /** Each dump in the file declares its own. */

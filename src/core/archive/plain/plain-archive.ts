@@ -28,6 +28,7 @@ import { TextWindow } from './text-window.ts';
 export interface PlainOptions {
   /** Narrows a pg_dumpall file to one database. */
   database?: string;
+  assumeComplete?: boolean;
 }
 
 const CACHE_SECTION = 'plain-jumps-1';
@@ -92,6 +93,7 @@ export class PlainArchive implements Archive {
     );
     this.scanner = new Scanner(this.window, this.skipper, this.header, {
       database: options.database,
+      assumeComplete: options.assumeComplete,
       encoding,
     });
     this.stepper = new Stepper(async () => {

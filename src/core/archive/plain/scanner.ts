@@ -31,12 +31,14 @@ export interface ScanOptions {
   database: string | undefined;
   /** Overrides what the file declares. */
   encoding: string | undefined;
+  assumeComplete: boolean | undefined;
 }
 
 const COMMANDS = `abort alter analyse analyze begin call checkpoint close cluster comment commit copy create deallocate
   declare delete discard do drop end execute explain grant import insert listen load lock merge notify prepare reassign
   refresh reindex release reset revoke rollback savepoint security select set show start truncate update vacuum with`;
-const COMMAND = new RegExp(`(?:${COMMANDS.split(/\s+/).join('|')})(?=[\\s;("'$*]|/\\*|--|$)`, 'iy');
+/** Matches where a statement starts. */
+export const COMMAND = new RegExp(`(?:${COMMANDS.split(/\s+/).join('|')})(?=[\\s;("'$*]|/\\*|--|$)`, 'iy');
 /** A file this short that has nothing in it was cut before its first comment could promise a closing line. */
 const SHORTEST_BANNER = 64;
 /** Forks put their own name in place of PostgreSQL's. */
@@ -151,7 +153,7 @@ export class Scanner {
   private openDump(kind: 'dump' | 'cluster'): void {
     const { outline, data } = this;
     if (this.lines.padded) this.findings.paddedLines();
-    if (this.unclosed.has('dump') && this.expectsClosingLine && data.hasRows) {
+    if (this.unclosed.has('dump') && this.expectsClosingLine && data.hasRows && !this.assumesComplete()) {
       const message = 'A dump in this file stops before its closing line, and another begins.';
       this.reportCut(new DumpError('truncated', message, { offset: this.window.offset }));
     }
@@ -302,14 +304,26 @@ export class Scanner {
     const endsInBanner =
       !this.closed && this.window.reached < SHORTEST_BANNER && !/^(?!--?|\s*$)/m.test(this.window.text);
     if (!inside && !this.expectsClosingLine && !endsInBanner) return undefined;
+    if (!inside && this.assumesComplete()) return undefined;
     const place = inside ? `inside ${inside}` : "before pg_dump's closing line";
     return new DumpError('truncated', `The file is cut short: it ends ${place}.`, {
       offset: this.window.reached,
-      hint:
-        inside && this.unclosed.size === 0
+      mayBeWhole: !inside || undefined,
+      hint: !inside
+        ? 'Copy the file again, or make a new dump. If the line was only tidied away, use --assume-complete.'
+        : this.unclosed.size === 0
           ? "Copy the file again. If it is whole, look for a quote that is never closed: PostgreSQL takes \\' for the end of a string."
           : 'Copy the file again, or make a new dump.',
     });
+  }
+
+  /** Where pg_dump's closing line is missing: whether the user has said to go on. */
+  private assumesComplete(): boolean {
+    if (!this.options.assumeComplete) return false;
+    const message =
+      "The file lacks pg_dump's closing line, and is assumed to be complete. If it was cut, rows are missing.";
+    this.findings.notice({ code: 'assumed-complete', message });
+    return true;
   }
 
   private finish(): void {
