@@ -5,7 +5,6 @@ import { withTableRows } from '../core/features/export/export.ts';
 import { tablesToExport } from '../core/features/export/plan.ts';
 import { distinct } from '../core/features/query/result-columns.ts';
 import { decodeRows } from '../core/rows/copy-text.ts';
-import { parseCondition } from '../core/rows/filter.ts';
 import { withinStringLimit } from '../core/rows/string-limit.ts';
 import { bytesOf, type RowStream } from '../core/rows/writer.ts';
 import type { Row, RowsOptions } from './types.ts';
@@ -23,7 +22,7 @@ export async function* withRowsOf<T>(
     if (value !== undefined && value !== Infinity && !(Number.isInteger(value) && value >= 0))
       throw new DumpError('usage', `${option} takes a whole number, not ${value}.`);
   }
-  const where = [options.where ?? []].flat().map(parseCondition);
+  const where = [options.where ?? []].flat();
   const piped = source.location.kind === 'stdin';
   const choice = { names: [name], schema, withChildren: withChildren ?? true, isSingle: true, piped };
   for await (const table of tablesToExport(archive, choice, job)) {

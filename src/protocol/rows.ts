@@ -1,3 +1,4 @@
+import type { Notice } from '../core/base/errors.ts';
 import type { Selection } from './extract.ts';
 import type { Call, Failure } from './rpc.ts';
 
@@ -27,7 +28,10 @@ export interface Sort {
 
 export const OPERATORS = ['=', '!=', '<', '<=', '>', '>=', '~', 'is null', 'is not null'] as const;
 
-export interface Condition {
+/** Text is a condition as `--where` takes it. */
+export type Condition = string | ColumnTest;
+
+export interface ColumnTest {
   column: string;
   operator: (typeof OPERATORS)[number];
   value?: string;
@@ -85,6 +89,8 @@ export interface RowCount {
   rows: number;
   /** Why the rows stop where they do. */
   damage?: Failure;
+  /** In what ways the rows may be chosen or ordered otherwise than on the server. */
+  notices?: Notice[];
 }
 
 export interface CellPosition {

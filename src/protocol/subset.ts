@@ -1,5 +1,5 @@
 import type { Notice } from '../core/base/errors.ts';
-import type { Condition, RowSetKinds, RowSetSpec } from './rows.ts';
+import type { RowSetKinds, RowSetSpec } from './rows.ts';
 import type { Call } from './rpc.ts';
 
 /** A stretch of rows in a grid, which may show the table in another order. */
@@ -23,8 +23,8 @@ export interface SubsetCount {
 export interface SubsetCalls {
   /** The table that an entry is or belongs to, and a column that tells its rows apart. */
   'subset.table': Call<{ entry: number }, { id: number; name: string; keyColumn?: string }>;
-  /** Reads a condition as `--where` takes it, and fails if the table has no such column or value. */
-  'subset.condition': Call<{ table: number; text: string }, Condition>;
+  /** Checks a condition as `--where` takes it, and gives what the user should know about it. */
+  'subset.condition': Call<{ table: number; text: string }, Notice[]>;
   'subset.count': Call<SubsetStart, { counts: SubsetCount[]; notices: Notice[] }>;
 }
 

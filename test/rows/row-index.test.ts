@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { parseCondition } from '../../src/core/rows/filter.ts';
+import { createFilter } from '../../src/core/features/filter/filter.ts';
 import { MarkBudget } from '../../src/core/rows/marks.ts';
 import { RowIndex } from '../../src/core/rows/row-index.ts';
 import { catalogOf } from '../../src/core/catalog/catalog.ts';
@@ -81,8 +81,9 @@ test('a damaged table gives its good rows and why they stop', async () => {
 
 test('filtered rows keep their numbers, and come from memory', async () => {
   const { archive, table, read } = oneTable(COPY, copy);
-  const where = ['id ~ 777', 'id >= 1000'].map(parseCondition);
-  const index = await RowIndex.open(archive, table, { where, budget: budget() });
+  const where = ['id ~ 777', 'id >= 1000'];
+  const filterFor = (columns) => createFilter(archive, table, columns, { where }, {});
+  const index = await RowIndex.open(archive, table, { filterFor, budget: budget() });
   const wanted = ROWS.filter(([id]) => id.includes('777') && id.length > 3);
   expect((await index.page(5, 30)).rows).toEqual(wanted.slice(5, 35));
   await index.build();

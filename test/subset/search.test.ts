@@ -6,7 +6,6 @@ import { catalogOf } from '../../src/core/catalog/catalog.ts';
 import { components } from '../../src/core/features/subset/components.ts';
 import { findSubset } from '../../src/core/features/subset/subset.ts';
 import { LIMITS } from '../../src/core/features/subset/links.ts';
-import { parseCondition } from '../../src/core/rows/filter.ts';
 import { cli } from '../support/cli.ts';
 import { corpusPath } from '../support/corpus.ts';
 import { loadPlain } from '../support/plain.ts';
@@ -33,7 +32,7 @@ async function search(sql, name, condition, limits = {}, job = {}) {
   const reads = [];
   const data = archive.data.bind(archive);
   archive.data = (entry, options) => (reads.push(entry.name), data(entry, options));
-  const start = { table: catalogOf(archive).find({ table: name }), where: [parseCondition(condition)] };
+  const start = { table: catalogOf(archive).find({ table: name }), where: [condition] };
   const { counts } = await findSubset(archive, start, job, { ...LIMITS, ...limits });
   return { reads, counts: counts.map(({ table, ...count }) => ({ name: table.name, ...count })) };
 }
@@ -214,10 +213,8 @@ test('the engine reads a condition, counts, and writes both forms', async () => 
   await expect(session.peer.call('subset.condition', { table: id, text: 'id = x' })).rejects.toThrow(
     'not a value',
   );
-  const start = {
-    table: id,
-    where: [await session.peer.call('subset.condition', { table: id, text: 'id = 3' })],
-  };
+  expect(await session.peer.call('subset.condition', { table: id, text: 'id = 3' })).toEqual([]);
+  const start = { table: id, where: ['id = 3'] };
   const { counts } = await session.peer.call('subset.count', start);
   expect(counts.map(({ name, rows }) => [name, rows])).toEqual([
     ['app.people', 2],
@@ -231,7 +228,7 @@ test('a selection in the grid is the same rows under any filter and order, acros
   const session = await openSession(KITCHEN);
   onTestFinished(() => session.close());
   const { id } = (await session.call('rows.tables', null)).find(({ name }) => name === 'app.events');
-  for (const where of [[], [parseCondition('kind ~ l')]]) {
+  for (const where of [[], ['kind ~ l']]) {
     const of = { kind: 'table', table: id, withChildren: true, where };
     for (const set of [of, { kind: 'sorted', of, column: 1, descending: false }]) {
       await session.call('rows.count', { set });

@@ -3,14 +3,13 @@ import { dataScript } from '../../src/core/features/subset/data-script.ts';
 import { schemaScript } from '../../src/core/features/subset/schema-script.ts';
 import { findSubset } from '../../src/core/features/subset/subset.ts';
 import { LIMITS } from '../../src/core/features/subset/links.ts';
-import { parseCondition } from '../../src/core/rows/filter.ts';
 import { drain, openBytes } from '../support/corpus.ts';
 
 /** The subset of a dump in memory, with both scripts and every notice. */
 export async function subsetOf(bytes, table, condition, { limits = {} } = {}) {
   const { archive } = await openBytes(bytes);
   await archive.load();
-  const where = condition ? [parseCondition(condition)] : [];
+  const where = condition ? [condition] : [];
   const from = { table: catalogOf(archive).find({ table }), where };
   const subset = await findSubset(archive, from, {}, { ...LIMITS, ...limits });
   const notices = [...subset.notices];

@@ -4,13 +4,14 @@ import { DumpError } from '../../core/base/errors.ts';
 import type { Job } from '../../core/base/job.ts';
 import { exportRows, type ExportOptions } from '../../core/features/export/export.ts';
 import { fileNamer, tablesToExport } from '../../core/features/export/plan.ts';
-import { parseCondition, unquote } from '../../core/rows/filter.ts';
+import { unquote } from '../../core/features/filter/short-form.ts';
 import { exportParquet } from '../../node/duckdb/export-parquet.ts';
 import { dumpPathOf } from '../../node/open.ts';
 import { checkTarget, writeFileAtomically } from '../../node/output.ts';
 import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS, wholeNumber, withDump } from '../common-options.ts';
 import { FILE_FORMATS, MEMORY_OPTION, parseFileFormat, withDatabase } from '../database-options.ts';
+import { TIME_ZONE_OPTION } from '../time-zone.ts';
 
 export const command = defineCommand({
   arguments: ['FILE'],
@@ -23,8 +24,9 @@ export const command = defineCommand({
     where: {
       value: 'COND',
       multiple: true,
-      help: 'Only rows that pass, such as "total >= 100"; repeat for AND',
+      help: 'Only rows that pass an SQL condition, such as "total >= 100 and paid"',
     },
+    ...TIME_ZONE_OPTION,
     offset: { value: 'N', help: 'Skip this many rows' },
     limit: { value: 'N', help: 'Stop after this many rows' },
     'with-children': { help: 'Add the rows of partitions and child tables' },
@@ -48,7 +50,8 @@ export const command = defineCommand({
     const format = parseFileFormat(options.format ?? 'csv', console.isTerminal && directory === undefined);
     const settings: ExportOptions = {
       columns: options.columns?.match(/(?:"[^"]*"|[^,])+/g)?.map((name) => unquote(name.trim(), '"')),
-      where: options.where?.map(parseCondition),
+      where: options.where,
+      timeZone: options.timezone,
       offset: options.offset === undefined ? undefined : wholeNumber('offset', options.offset),
       limit: options.limit === undefined ? undefined : wholeNumber('limit', options.limit),
       withChildren: options['with-children'],

@@ -5,11 +5,11 @@ import { catalogOf } from '../../core/catalog/catalog.ts';
 import { dataScript } from '../../core/features/subset/data-script.ts';
 import { schemaScript } from '../../core/features/subset/schema-script.ts';
 import { findSubset, loadWhole, type Subset, type TableCount } from '../../core/features/subset/subset.ts';
-import { parseCondition } from '../../core/rows/filter.ts';
 import { STANDARD_INPUT } from '../../node/open.ts';
 import { defineCommand, type Console, type ExitStatus, type OptionValues } from '../command.ts';
 import { DUMP_OPTIONS, withDump } from '../common-options.ts';
 import { alignColumns, toJson } from '../text.ts';
+import { TIME_ZONE_OPTION } from '../time-zone.ts';
 
 const OPTIONS = {
   table: {
@@ -22,8 +22,9 @@ const OPTIONS = {
   where: {
     value: 'COND',
     multiple: true,
-    help: 'The rows to start from, such as "id = 148"; repeat for AND',
+    help: 'An SQL condition for the rows to start from, such as "id in (7, 148)"',
   },
+  ...TIME_ZONE_OPTION,
   'with-children': { help: 'Start from the rows of tables that inherit from it, too' },
   'data-only': { short: 'a', help: 'Write INSERTs that skip existing rows, and no schema' },
   'no-owner': { short: 'O', help: 'Leave out the owners of objects' },
@@ -74,12 +75,12 @@ async function search(
   options: Options,
   console: Console,
 ): Promise<Subset | undefined> {
-  const where = conditions.map((texts) => texts.map(parseCondition));
   try {
     await loadWhole(archive, console.job);
     const starts = options.table!.map((name, at) => ({
       table: catalogOf(archive).find({ table: name, schema: options.schema }),
-      where: where[at],
+      where: conditions[at],
+      timeZone: options.timezone,
       withChildren: options['with-children'],
     }));
     return await findSubset(archive, starts, console.job);

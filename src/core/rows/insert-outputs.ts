@@ -2,7 +2,6 @@ import { fromRaw, toRaw, toUtf8, type Raw } from '../base/bytes.ts';
 import { escapeInvalidBytes, type Encoding } from '../base/encoding.ts';
 import { plural } from '../base/format.ts';
 import { joinLines } from './copy-text.ts';
-import { truthOf } from './equality.ts';
 import type { InsertColumns } from './insert-columns.ts';
 import type { InsertOutput, InsertState } from './insert-parser.ts';
 import { DEFAULT, type Value } from './insert-values.ts';
@@ -77,7 +76,7 @@ export class InsertRows implements InsertOutput {
       if (field === undefined || kind === 'expression') {
         return { code: 'unsupported', problem: `needs a server to work out the value of "${names[at]}"` };
       }
-      if (booleans[at] && kind !== 'boolean') field = ['f', 't'][truthOf(field)] ?? field;
+      if (booleans[at] && kind !== 'boolean') field = booleanField(field);
       else if (kind === 'boolean' && booleans[at] === false) field = String(field === 't');
       row += at === 0 ? field : `\t${field}`;
     }
@@ -148,4 +147,8 @@ export class InsertStatements implements InsertOutput {
     [this.out, this.count] = ['', 0];
     return taken;
   }
+}
+
+function booleanField(text: string): string {
+  return /^(t|true|y|yes|on|1)$/i.test(text) ? 't' : /^(f|false|n|no|off|0)$/i.test(text) ? 'f' : text;
 }

@@ -4,12 +4,11 @@ import type { DumpError } from '../base/errors.ts';
 import { throwIfCancelled, type Job } from '../base/job.ts';
 import { Lock } from '../base/lock.ts';
 import { lowerCase } from '../base/text.ts';
-import { catalogOf } from '../catalog/catalog.ts';
 import type { Column, Table } from '../catalog/model.ts';
 import { isOnlyBadRows } from './bad-rows.ts';
 import { decodeFields, decodeRows, sliceRows, toCell, toField } from './copy-text.ts';
 import { knownCount, saveCounts, spoilsOneTable } from './counts.ts';
-import { createFilter, type Condition } from './filter.ts';
+import type { RowFilter } from './filter.ts';
 import { isStoredMark, MarkBudget, Marks } from './marks.ts';
 import { dataEntries, rowColumns } from './read.ts';
 import type { Origin, Row } from './row.ts';
@@ -17,7 +16,8 @@ import { SliceCursor, slicesFrom, type Selection, type Slice } from './selection
 
 export interface IndexOptions {
   withChildren?: boolean;
-  where?: readonly Condition[];
+  /** Makes the filter, if there is one, once the columns are known. */
+  filterFor?: (columns: readonly Column[]) => Promise<RowFilter | undefined>;
   budget?: MarkBudget;
 }
 
@@ -77,9 +77,9 @@ export class RowIndex {
     options: IndexOptions = {},
     job: Job = {},
   ): Promise<RowIndex> {
-    const { withChildren, where = [], budget = SHARED_BUDGET } = options;
+    const { withChildren, filterFor, budget = SHARED_BUDGET } = options;
     const columns = await rowColumns(archive, table, { ...job, withChildren });
-    const filter = where.length > 0 ? createFilter(catalogOf(archive), table, columns, where) : undefined;
+    const filter = await filterFor?.(columns);
     const parts = dataEntries(archive, table, { withChildren });
     const index = new RowIndex({ archive, table, parts, columns, filter }, new Marks(budget), withChildren);
     if (!filter) await index.recall();

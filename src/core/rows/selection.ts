@@ -73,7 +73,7 @@ export async function* slicesFrom(
         // The pass may be far from its end, and a page must not lack a row in silence.
         if (scan.assembler.bad) selection.badRows ??= badRowsError(entry, scan.assembler.bad);
         const all = withColumnsOf(archive, table, batch, columns).bytes;
-        const { bytes, positions } = filter?.(all) ?? { bytes: all };
+        const { bytes, positions } = (await filter?.(all, job)) ?? { bytes: all };
         const count = positions?.length ?? batch.count;
         yield { bytes, count, ordinal, number, positions, origin: batch.origin };
         ordinal += count;

@@ -37,7 +37,8 @@ export const rowsCalls: CallHandlers<RowsCalls> = {
       report();
       const timer = setInterval(report, COUNT_INTERVAL);
       await rows.count(job).finally(() => clearInterval(timer));
-      return { rows: rows.rows, damage: rows.damage && toFailure(rows.damage) };
+      const notices = rows.notices?.length ? [...rows.notices] : undefined;
+      return { rows: rows.rows, damage: rows.damage && toFailure(rows.damage), notices };
     }),
 
   'rows.find': (session, { set, ...request }, job) =>

@@ -1,11 +1,10 @@
-import { DumpError } from '../../core/base/errors.ts';
+import { DumpError, type Notice } from '../../core/base/errors.ts';
 import { plural } from '../../core/base/format.ts';
 import type { Job } from '../../core/base/job.ts';
 import { dataScript } from '../../core/features/subset/data-script.ts';
 import { schemaScript } from '../../core/features/subset/schema-script.ts';
 import { checkConditions } from '../../core/features/subset/start.ts';
 import { findSubset, loadWhole, type Subset } from '../../core/features/subset/subset.ts';
-import { parseCondition } from '../../core/rows/filter.ts';
 import type { SelectedRows, SubsetCalls, SubsetOutputs, SubsetStart } from '../../protocol/subset.ts';
 import type { CallHandlers, OutputHandlers } from '../handler.ts';
 import { readInSteps } from '../rows/pages.ts';
@@ -60,10 +59,11 @@ export const subsetCalls: CallHandlers<SubsetCalls> = {
     return { id, name: qualifiedName, keyColumn: primaryKey?.columns[0] ?? columns[0]?.name };
   },
 
-  'subset.condition'(session, { table, text }) {
-    const condition = parseCondition(text);
-    checkConditions(session.archive, { table: tableOf(session, { table }), where: [condition] });
-    return condition;
+  async 'subset.condition'(session, { table, text }, job) {
+    const notices: Notice[] = [];
+    const start = { table: tableOf(session, { table }), where: [text] };
+    await checkConditions(session.archive, start, { ...job, onNotice: (notice) => notices.push(notice) });
+    return notices;
   },
 
   async 'subset.count'(session, start, job) {

@@ -1,4 +1,4 @@
-import type { DumpError } from '../../core/base/errors.ts';
+import type { DumpError, Notice } from '../../core/base/errors.ts';
 import type { Job } from '../../core/base/job.ts';
 import type { ByteStream } from '../../core/base/streams.ts';
 import type { FormatOptions } from '../../core/rows/formats.ts';
@@ -25,6 +25,8 @@ export interface RowSet {
   readonly pageable: number;
   /** Why the rows stop early, once that has been met. */
   readonly damage: DumpError | undefined;
+  /** About the filter and the order. They are complete once `count` has ended. */
+  readonly notices?: readonly Notice[];
 
   /** Makes `rows` final. After a stop it goes on from where it was. */
   count(job: Job): Promise<void>;

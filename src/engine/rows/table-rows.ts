@@ -1,8 +1,9 @@
-import { DumpError } from '../../core/base/errors.ts';
+import { DumpError, type Notice } from '../../core/base/errors.ts';
 import type { Job } from '../../core/base/job.ts';
 import { catalogOf } from '../../core/catalog/catalog.ts';
 import type { Table } from '../../core/catalog/model.ts';
 import { exportRows } from '../../core/features/export/export.ts';
+import { createFilter } from '../../core/features/filter/filter.ts';
 import { formatColumns, type FormatColumn } from '../../core/rows/formats.ts';
 import { RowIndex } from '../../core/rows/row-index.ts';
 import type { Origin as StoredOrigin } from '../../core/rows/row.ts';
@@ -22,13 +23,21 @@ export async function openTableRows(session: Session, spec: RowSetKinds['table']
   const { withChildren, where = [] } = spec;
   const catalog = catalogOf(archive);
   const table = tableOf(session, spec);
-  const index = await RowIndex.open(archive, table, { withChildren, where }, job);
+  const notices: Notice[] = [];
+  const noting = { ...job, onNotice: (notice: Notice) => void notices.push(notice) };
+  const index = await RowIndex.open(
+    archive,
+    table,
+    { withChildren, filterFor: (columns) => createFilter(archive, table, columns, spec, noting) },
+    job,
+  );
   const filtered = where.length > 0;
   const formatted = formatColumns(catalog, table, index.columns);
 
   return {
     columns: formatted.map((column, at) => describeColumn(table, column, index.columns[at]!.type)),
     formatting: { table, columns: formatted },
+    notices,
     get rows() {
       return index.rows;
     },
@@ -53,7 +62,7 @@ export async function openTableRows(session: Session, spec: RowSetKinds['table']
     },
     find: (request, findJob) => index.find(request, findJob),
     export: (format, { salvage, ...exportJob }) =>
-      exportRows(archive, table, { format, where, withChildren, salvage }, exportJob),
+      exportRows(archive, table, { ...spec, format, salvage }, exportJob),
     close: () => index.close(),
   };
 }

@@ -41,17 +41,20 @@ async function askForRows(
   { engine }: Source,
   table: { id: number; name: string; keyColumn?: string },
 ): Promise<Condition[] | undefined> {
-  const parse = async (text: string): Promise<Condition[]> =>
-    text.trim() ? [await engine.call('subset.condition', { table: table.id, text })] : [];
+  async function check(text: string): Promise<vscode.InputBoxValidationMessage | undefined> {
+    const notices = text.trim() ? await engine.call('subset.condition', { table: table.id, text }) : [];
+    const message = escapeLabel(notices.map((notice) => notice.message).join(' '));
+    return message ? { message, severity: vscode.InputBoxValidationSeverity.Info } : undefined;
+  }
   const opening = table.keyColumn === undefined ? '' : `${quoteName(table.keyColumn)} = `;
   const answer = await ask.text({
     title: escapeLabel(`${TITLE} of ${table.name}`),
-    prompt: 'Which rows to start from: one condition, or nothing for all. For more, filter the grid.',
+    prompt: 'Which rows to start from: an SQL condition, or nothing for all.',
     value: opening,
     valueSelection: [opening.length, opening.length],
-    validateInput: (text) => parse(text).then(() => undefined, validationMessage),
+    validateInput: (text) => check(text).catch(validationMessage),
   });
-  return answer === undefined ? undefined : parse(answer);
+  return answer === undefined ? undefined : answer.trim() ? [answer] : [];
 }
 
 /** Counts the rows of each table, shows that, and then asks for the form and the destination. */

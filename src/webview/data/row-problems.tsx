@@ -22,6 +22,9 @@ export function RowProblems({ rows: { grid, count }, noun }: { rows: Rows; noun:
           <strong>{verdict(damage, grid.rowCount, noun)}</strong> {describeError(fromFailure(damage))}
         </Banner>
       )}
+      {count.value?.notices?.map(({ message }) => (
+        <Banner key={message}>{message}</Banner>
+      ))}
       {failed && !(damage && isDamage(failed)) && <ErrorBanner error={failed} onRetry={retry} />}
     </>
   );

@@ -10,17 +10,16 @@ import { badRowsError, isOnlyBadRows } from '../../rows/bad-rows.ts';
 import { findColumn, storedColumns } from '../../rows/columns.ts';
 import { pickColumns, pickRows, sliceRows } from '../../rows/copy-text.ts';
 import { spoilsOneTable } from '../../rows/counts.ts';
-import { createFilter, type Condition } from '../../rows/filter.ts';
 import { formatColumns, isSqlFormat, type RowFormat } from '../../rows/formats.ts';
 import { bytesWithoutTags, losslessEncoding } from '../../rows/lossless.ts';
 import { dataEntries, followEntries, noRowsError, statedColumns, withColumnsOf } from '../../rows/read.ts';
 import type { RawBatch } from '../../rows/row.ts';
 import { RowScan } from '../../rows/scan.ts';
 import { writeRows, type RowStream, type WriteJob } from '../../rows/writer.ts';
+import { createFilter, mayRead, type FilterOptions } from '../filter/filter.ts';
 
-export interface ExportOptions {
+export interface ExportOptions extends FilterOptions {
   columns?: readonly string[];
-  where?: readonly Condition[];
   /** These two count rows that pass the conditions. */
   offset?: number;
   limit?: number;
@@ -72,7 +71,7 @@ export async function* withTableRows<T>(
   job: Job,
   use: (rows: RowStream) => AsyncIterable<T>,
 ): AsyncGenerator<T> {
-  const { withChildren, lossless, where = [], offset = 0, limit = Infinity } = options;
+  const { withChildren, lossless, offset = 0, limit = Infinity } = options;
   const catalog = catalogOf(archive);
   const subject = table.qualifiedName;
   refuseIfRowless(archive, table, options);
@@ -84,7 +83,7 @@ export async function* withTableRows<T>(
     // INSERTs without a column list show their columns only in a row.
     const first = stated ? undefined : await next();
     const columns = stated ?? first?.columns ?? storedColumns(table);
-    const filter = where.length > 0 ? createFilter(catalog, table, columns, where) : undefined;
+    const filter = await createFilter(archive, table, columns, options, job);
     const picked = options.columns?.map((name) => findColumn(table, columns, name));
 
     async function* batches(): RowStream['batches'] {
@@ -93,7 +92,7 @@ export async function* withTableRows<T>(
         const batch = peeked ?? (await next());
         if (!batch) return;
         const all = withColumnsOf(archive, table, batch, columns).bytes;
-        const matches = filter?.(bytesWithoutTags(all, lossless));
+        const matches = await filter?.(bytesWithoutTags(all, lossless), job);
         const count = matches?.positions.length ?? batch.count;
         const skipped = Math.min(toSkip, count);
         const wanted = Math.min(count - skipped, left);
@@ -130,9 +129,11 @@ async function* scanEntries(
   const entries = options.knownRowsOnly
     ? dataEntries(archive, table, options)
     : followEntries(archive, table, { ...job, withChildren: options.withChildren });
-  const used = options.columns && [...options.columns, ...(options.where ?? []).map(({ column }) => column)];
+  const { columns, where = [] } = options;
   const isUsed =
-    used && ((name: string): boolean => used.some((it) => it.toLowerCase() === name.toLowerCase()));
+    columns &&
+    ((name: string): boolean =>
+      columns.some((it) => it.toLowerCase() === name.toLowerCase()) || mayRead(table, where, name));
   for await (const entry of entries) {
     const scan = new RowScan(archive, entry, {
       ...job,

@@ -9,9 +9,10 @@ import type { Column, Table } from '../../catalog/model.ts';
 import { storedColumns } from '../../rows/columns.ts';
 import { joinLines, splitLines } from '../../rows/copy-text.ts';
 import { spoilsOneTable } from '../../rows/counts.ts';
-import { createFilter, type Condition, type RowFilter } from '../../rows/filter.ts';
+import type { Matches } from '../../rows/filter.ts';
 import { dataEntries, noRowsError, readRaw, statedColumns } from '../../rows/read.ts';
 import type { RawBatch } from '../../rows/row.ts';
+import { createFilter, type FilterOptions } from '../filter/filter.ts';
 import type { DuckDb } from './duckdb.ts';
 import { StoredTable, type DeclaredColumn } from './stored-table.ts';
 
@@ -90,7 +91,7 @@ export class TableStore {
   async read(
     rows: TableRows,
     job: Job,
-    { choose, salvage, where = [] }: ReadOptions & { where?: readonly Condition[] },
+    { choose, salvage, ...conditions }: ReadOptions & FilterOptions,
   ): Promise<StoredTable> {
     throwIfCancelled(job);
     const { archive, database } = this;
@@ -118,12 +119,12 @@ export class TableStore {
     try {
       const first = await batches.next();
       const columns = first.done ? (statedColumns(table, rows) ?? storedColumns(table)) : first.value.columns;
-      const filter = where.length > 0 ? createFilter(catalogOf(archive), table, columns, where) : undefined;
+      const filter = await createFilter(archive, table, columns, conditions, job);
       let undecoded = false;
       async function* bytes(): ByteStream {
         for (let next = first; !next.done; next = await batches.next()) {
           undecoded ||= next.value.undecoded;
-          yield filter ? numberedMatches(next.value, filter) : next.value.bytes;
+          yield filter ? numberedMatches(next.value, await filter(next.value.bytes, job)) : next.value.bytes;
         }
       }
       const stored = await database.load(bytes(), columns.length + (filter ? 1 : 0), job, choose?.(columns));
@@ -141,8 +142,7 @@ export class TableStore {
   }
 }
 
-function numberedMatches(batch: RawBatch, filter: RowFilter): Uint8Array {
-  const { bytes, positions } = filter(batch.bytes);
+function numberedMatches(batch: RawBatch, { bytes, positions }: Matches): Uint8Array {
   return fromRaw(
     joinLines(splitLines(toRaw(bytes)).map((line, at) => `${line}\t${batch.firstRow + positions[at]!}`)),
   );

@@ -19,7 +19,7 @@ import {
   type Limits,
   type Link,
 } from './links.ts';
-import { Chooser, type Start } from './start.ts';
+import { checkConditions, Chooser, type Start } from './start.ts';
 import { TakenRows } from './taken-rows.ts';
 import { Walker, type Direction } from './walker.ts';
 
@@ -64,7 +64,9 @@ export async function findSubset(
   await loadWhole(archive, job);
   const starts = [from].flat();
   const choosers = new Map<Entry, Chooser[]>();
-  for (const chooser of starts.map((start) => new Chooser(archive, start))) {
+  for (const start of starts) {
+    const chooser = new Chooser(archive, start);
+    await checkConditions(archive, start, job);
     for (const entry of chooser.entries) append(choosers, entry, chooser);
   }
   const entries = archive.entries.filter((entry) => choosers.has(entry));

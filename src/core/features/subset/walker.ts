@@ -101,11 +101,13 @@ export class Walker {
       cursor ??= new RowCursor(positionsOf(taken.table, batch.columns, this.keyColumns));
       taken.columns = batch.columns;
       taken.undecoded ||= batch.undecoded;
-      const chosen = new Set(
-        choosers.flatMap((chooser) =>
-          chooser.choose({ ...batch, bytes: bytesWithoutTags(batch.bytes, taken.lossless) }),
-        ),
-      );
+      const chosen = new Set<number>();
+      for (const chooser of choosers)
+        for (const at of await chooser.choose(
+          { ...batch, bytes: bytesWithoutTags(batch.bytes, taken.lossless) },
+          job,
+        ))
+          chosen.add(at);
       this.chosen += chosen.size;
       this.scanBatch(batch, cursor, active, chosen, window);
     }
