@@ -60,6 +60,8 @@ let position: u32 = 0;
 let endPosition: u32 = 0;
 let output: usize = 0;
 let tablesFilled = false;
+/** Most short streams use the fixed codes, and building them takes longer than such a stream. */
+let codesAreFixed = false;
 
 export function inflateState(): usize {
   return PHASE;
@@ -140,7 +142,9 @@ function readHeader(): Status {
   }
   if (type == 1) useFixedLengths();
   else if (type == 3 || !readLengths()) return Status.Corrupt;
-  return buildCodes() ? enter(Phase.Symbols) : Status.Corrupt;
+  if (!(type == 1 && codesAreFixed) && !buildCodes()) return Status.Corrupt;
+  codesAreFixed = type == 1;
+  return enter(Phase.Symbols);
 }
 
 function useFixedLengths(): void {
@@ -181,7 +185,7 @@ function readLengths(): bool {
 }
 
 function buildCodes(): bool {
-  tablesFilled = false;
+  tablesFilled = codesAreFixed = false;
   const literals = u32(load<u16>(LITERAL_COUNT));
   return (
     buildCode(LITERAL_CODE, LENGTHS, literals) &&

@@ -1,4 +1,4 @@
-import { KiB } from '../base/bytes.ts';
+import { copyOf, KiB } from '../base/bytes.ts';
 import { DumpError, located, type ErrorDetails } from '../base/errors.ts';
 import { yieldToForeground, type Job } from '../base/job.ts';
 import { allocatePiece, MAX_PIECE } from '../base/spare-memory.ts';
@@ -56,6 +56,11 @@ export interface ReadOptions extends Pick<Job, 'signal'>, Pick<DecoderOptions, '
   ahead?: boolean;
 }
 
+/** A stream of a few KiB whose stored bytes are at hand, and a decoder that it may use. */
+export interface ShortStream extends StoredPiece {
+  decoder: Decoder | undefined;
+}
+
 // Steps start small, so that the first rows come at once, and grow for throughput.
 const FIRST_STEP = 16 * KiB;
 
@@ -67,7 +72,19 @@ export class DataStream {
     private readonly createDecoder: DecoderFactory,
     /** Named in every error. */
     readonly place: ErrorDetails,
+    private readonly short?: ShortStream,
   ) {}
+
+  /**
+   * All of a short and sound stream, at once. With many small tables or objects, waiting at each layer would cost
+   * more than decoding. Anything else is left to `read`.
+   */
+  whole(): DataPiece | undefined {
+    if (!this.short) return undefined;
+    const { bytes: stored, start, end, decoder } = this.short;
+    const bytes = this.codec === 'none' ? copyOf(stored) : decoder?.decodeShort?.(stored);
+    return bytes && { bytes, start, end, position: 0 };
+  }
 
   /** Whether reading to the end proves that no byte has changed. */
   get checksummed(): boolean {
@@ -94,6 +111,8 @@ export class DataStream {
 
   /** Damage is thrown after the bytes that came before it. */
   read(options: ReadOptions = {}): AsyncIterable<DataPiece> {
+    const whole = !options.from && !options.wantsCheckpoint && !options.stepSize && this.whole();
+    if (whole) return only(whole, options);
     return this.codec === 'none'
       ? this.verbatim(options)
       : this.readThrough(
@@ -200,6 +219,11 @@ class Decoding {
       this.checkpoint = undefined;
     }
   }
+}
+
+async function* only(piece: DataPiece, job: Job): AsyncGenerator<DataPiece> {
+  await yieldToForeground(job);
+  if (piece.bytes.length > 0) yield piece;
 }
 
 function isCut(error: unknown): boolean {

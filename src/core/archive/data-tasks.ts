@@ -55,6 +55,7 @@ export async function* mapData<Args, Result extends TaskResult>(
   const entries = archive.walk(job)[Symbol.asyncIterator]();
   const running = new Map<Entry, number>();
   let finishedBytes = 0;
+  let previous: Entry | undefined;
 
   async function runOn(entry: Entry, thread: TaskThread | undefined): Promise<Result> {
     const report = ({ done }: { done: number }): void => {
@@ -62,10 +63,16 @@ export async function* mapData<Args, Result extends TaskResult>(
       const sum = [...running.values()].reduce((total, bytes) => total + bytes, finishedBytes);
       job.onProgress?.({ task: `${task.verb} ${entry.qualifiedName}`, done: sum, total: totalBytes });
     };
-    const own = { signal: job.signal, onProgress: report };
+    const own = { ...job, onProgress: report };
+    const before = previous;
+    previous = entry;
     report({ done: 0 });
+    // Out of turn, a search could find the table in an appended archive. The end of the one before is certain.
+    if (threads.length > 0 && !thread && before) await sizeOf(archive, before, own);
     const elsewhere =
-      thread && (await isLarge(archive, entry, own)) ? await thread.run(task, entry, args, own) : undefined;
+      thread && (await sizeOf(archive, entry, own)) >= WORTH_A_THREAD
+        ? await thread.run(task, entry, args, own)
+        : undefined;
     const result = elsewhere ?? (await task.run(archive, entry, args, own));
     finishedBytes += archive.knownExtent(entry)?.length ?? running.get(entry)!;
     running.delete(entry);
@@ -100,11 +107,11 @@ export async function* mapData<Args, Result extends TaskResult>(
   }
 }
 
-async function isLarge(archive: Archive, entry: Entry, { signal }: Job): Promise<boolean> {
+async function sizeOf(archive: Archive, entry: Entry, { signal }: Job): Promise<number> {
   try {
-    return (await archive.extent(entry, { signal })).length >= WORTH_A_THREAD;
+    return (await archive.extent(entry, { signal })).length;
   } catch (error) {
-    if (isDamage(error)) return false;
+    if (isDamage(error)) return 0;
     throw error;
   }
 }

@@ -1,4 +1,4 @@
-import { toRaw, type Raw } from '../base/bytes.ts';
+import type { Raw } from '../base/bytes.ts';
 import type { Encoding } from '../base/encoding.ts';
 import { Entry, type Section, type TextField } from './entry.ts';
 import { Slot, type TocPage } from './toc-page.ts';
@@ -11,19 +11,11 @@ function sectionOfType(type: string): Section {
   return /^((CHECK |FK )?CONSTRAINT|INDEX|RULE|TRIGGER)$/.test(type) ? 'post-data' : 'pre-data';
 }
 
-/** By their length. */
-const recentTypes = new Array<Raw>(32).fill('');
-
-function spells(bytes: Uint8Array, start: number, length: number, text: Raw): boolean {
-  if (length !== text.length) return false;
-  for (let at = 0; at < length; at++) if (bytes[start + at] !== text.charCodeAt(at)) return false;
-  return true;
-}
-
 /** Keeps only where its fields are: decoding them all at once makes a long TOC four times slower to list. */
 export class TocEntry extends Entry {
   readonly id: number;
   readonly hasData: boolean;
+  private readonly storedType: string;
 
   constructor(
     private readonly page: TocPage,
@@ -32,6 +24,7 @@ export class TocEntry extends Entry {
     super();
     this.id = page.idOf(row);
     this.hasData = page.hasData(row);
+    this.storedType = page.typeOf(row);
   }
 
   get encoding(): Encoding {
@@ -54,7 +47,11 @@ export class TocEntry extends Entry {
   get dependencies(): number[] {
     const ids = [];
     let at = this.positionOf(Slot.dependencies);
-    for (let id = this.stringAt(at); id !== null; id = this.stringAt((at += INT_SIZE + id.length))) {
+    for (
+      let id = this.page.stringAt(at);
+      id !== null;
+      id = this.page.stringAt((at += INT_SIZE + id.length))
+    ) {
       ids.push(Number(id));
     }
     return ids;
@@ -69,24 +66,12 @@ export class TocEntry extends Entry {
     return offset;
   }
 
-  /** Almost every job asks this of every entry. There are few types, so their strings are used again. */
   override get type(): string {
-    const { stored } = this.page;
-    const start = this.startOf(Slot.type);
-    const length = this.lengthOf(Slot.type);
-    const slot = length % recentTypes.length;
-    if (!spells(stored, start, length, recentTypes[slot]!))
-      recentTypes[slot] = toRaw(stored, start, start + length);
-    return recentTypes[slot]!;
+    return this.storedType;
   }
 
   tagStartsWith(prefix: Raw): boolean {
-    const length = Math.min(this.lengthOf(Slot.tag), prefix.length);
-    return spells(this.page.stored, this.startOf(Slot.tag), length, prefix);
-  }
-
-  private startOf(slot: number): number {
-    return this.positionOf(slot) + INT_SIZE;
+    return this.raw('tag')!.startsWith(prefix);
   }
 
   /** -1 if the field is null. */
@@ -96,15 +81,10 @@ export class TocEntry extends Entry {
 
   raw(field: TextField): Raw | null {
     const at = this.positionOf(Slot[field]);
-    return at === 0 ? null : this.stringAt(at);
+    return at === 0 ? null : this.page.stringAt(at);
   }
 
   private positionOf(slot: number): number {
     return this.page.positionOf(this.row, slot);
-  }
-
-  private stringAt(at: number): Raw | null {
-    const length = this.page.intAt(at);
-    return length < 0 ? null : toRaw(this.page.stored, at + INT_SIZE, at + INT_SIZE + length);
   }
 }

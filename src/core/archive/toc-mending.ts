@@ -26,6 +26,8 @@ function mendFlags(entries: readonly TocEntry[]): TocEntry[] {
 
 /** A block is found by its id, so data keeps the id, unless there is no telling whose the block is. */
 function mendIds(entries: readonly TocEntry[]): TocEntry[] {
+  const ids = new Int32Array(entries.map(({ id }) => id)).sort();
+  if (ids.every((id, at) => id !== ids[at + 1])) return [];
   const byId = new Map<number, TocEntry>();
   const clashing = new Set<TocEntry>();
   let lastId = 0;

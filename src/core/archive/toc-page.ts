@@ -1,3 +1,4 @@
+import { MiB, toRaw, type Raw } from '../base/bytes.ts';
 import type { Encoding } from '../base/encoding.ts';
 import type { Section } from './entry.ts';
 import { INT_SIZE } from './values.ts';
@@ -34,10 +35,15 @@ export interface TocSettings {
 export const SECTIONS: readonly Section[] = ['none', 'pre-data', 'data', 'post-data'];
 
 const NULL_LENGTH = -1;
+/** A longer page is one huge entry, which may not fit in a string. */
+const MAX_TEXT = 4 * MiB;
 
 /** A run of whole entries as they are stored, with a row of field positions for each. */
 export class TocPage {
   readonly rows: number;
+  /** Cutting fields out of one string is several times faster than converting each. */
+  private text: Raw | undefined;
+  private readonly types = new Map<Raw, Raw>();
 
   constructor(
     readonly settings: TocSettings,
@@ -59,6 +65,22 @@ export class TocPage {
     return SECTIONS[this.numberOf(row, Slot.section) - 1];
   }
 
+  /** There are few types, and a string that is used again is compared and looked up at once. */
+  typeOf(row: number): Raw {
+    const type = this.stringAt(this.positionOf(row, Slot.type))!;
+    const known = this.types.get(type);
+    if (known === undefined) this.types.set(type, type);
+    return known ?? type;
+  }
+
+  stringAt(at: number): Raw | null {
+    const length = this.intAt(at);
+    if (length < 0) return null;
+    const start = at + INT_SIZE;
+    if (this.stored.length > MAX_TEXT) return toRaw(this.stored, start, start + length);
+    return (this.text ??= toRaw(this.stored)).slice(start, start + length);
+  }
+
   /** The value of an int, or the length of a string. -1 if the field is null, or this version lacks it. */
   numberOf(row: number, slot: number): number {
     const at = this.positionOf(row, slot);
@@ -71,7 +93,7 @@ export class TocPage {
   }
 
   /** It was checked when the page was read: the sign is 0 or 1, and the magnitude is small. */
-  intAt(at: number): number {
+  private intAt(at: number): number {
     return this.stored[at] === 0 ? this.wordAt(at + 1) : NULL_LENGTH;
   }
 

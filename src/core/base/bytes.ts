@@ -56,8 +56,8 @@ export function toUtf8(text: string): Uint8Array {
   return Buffer.from(text, 'utf8');
 }
 
-export function toHex(bytes: Uint8Array): string {
-  return view(bytes).toString('hex');
+export function toHex(bytes: Uint8Array, start = 0, end = bytes.length): string {
+  return view(bytes).toString('hex', start, end);
 }
 
 export function fromHex(text: string): Uint8Array {

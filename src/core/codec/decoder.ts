@@ -11,6 +11,11 @@ export interface Decoder {
   decode(input: Uint8Array): AsyncIterable<Uint8Array>;
   /** Gives what is left, and throws unless the stream ended where it should. */
   finish(): AsyncIterable<Uint8Array>;
+  /**
+   * For a decoder that is given nothing else: decodes a whole stream at once, and is then ready for another. Gives
+   * nothing if the stream is damaged or its output is long, which `decode` is for.
+   */
+  decodeShort?(input: Uint8Array): Uint8Array | undefined;
   /** The state between two calls of `decode`, if the decoder was made `resumable`. It holds row data. */
   save(): Uint8Array | undefined;
   /**

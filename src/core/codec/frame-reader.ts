@@ -1,6 +1,6 @@
-import { MiB } from '../base/bytes.ts';
+import { allocateShared, concat, MiB, NO_BYTES } from '../base/bytes.ts';
 import { DumpError, type ErrorDetails } from '../base/errors.ts';
-import { MAX_PIECE } from '../base/spare-memory.ts';
+import { MAX_PIECE, WORTH_REUSING } from '../base/spare-memory.ts';
 import { addToChecksum, type Checksum } from './checksum.ts';
 import type { Decoder, StreamCodec } from './decoder.ts';
 import { Input } from './input.ts';
@@ -23,12 +23,15 @@ export abstract class FrameReader<
   protected readonly input = new Input();
   protected inner: Inner | undefined;
   private isClosed = false;
+  private readonly firstPlace: Place;
 
   constructor(
     protected readonly codec: StreamCodec,
     protected readonly toolkit: Toolkit,
     protected place: Place,
-  ) {}
+  ) {
+    this.firstPlace = { ...place };
+  }
 
   /** Reads the next part of the stream. Parts without output give the result at once. */
   protected abstract step(): Step | boolean;
@@ -48,6 +51,30 @@ export abstract class FrameReader<
 
   finish(): AsyncIterable<Uint8Array> {
     return this.deliver(this.ending());
+  }
+
+  decodeShort(input: Uint8Array): Uint8Array | undefined {
+    const parts = [];
+    let length = 0;
+    this.input.push(input);
+    try {
+      for (const output of this.steps()) {
+        if ((length += output.length) >= WORTH_REUSING) return undefined;
+        if (this.place.sum) addToChecksum(this.place.sum, output, this.toolkit.mix);
+        const part = allocateShared(output.length);
+        part.set(output);
+        parts.push(part);
+      }
+      if (this.input.length > 0 || !this.isComplete()) return undefined;
+      return length > 0 ? concat(parts) : NO_BYTES;
+    } catch (error) {
+      if (error instanceof DumpError) return undefined;
+      throw error;
+    } finally {
+      this.input.take(Infinity);
+      this.closeInner();
+      this.place = { ...this.firstPlace };
+    }
   }
 
   save(): Uint8Array | undefined {
@@ -88,12 +115,12 @@ export abstract class FrameReader<
     return this.codec === 'zlib' ? 'gzip' : this.codec;
   }
 
-  private *steps(input: Uint8Array): Generator<Uint8Array, void> {
+  private *steps(input?: Uint8Array): Generator<Uint8Array, void> {
     for (let goesOn = true; goesOn;) {
       const step = this.step();
       goesOn = typeof step === 'boolean' ? step : yield* step;
     }
-    this.input.letGoOf(input);
+    if (input) this.input.letGoOf(input);
   }
 
   private *ending(): Generator<Uint8Array, void> {

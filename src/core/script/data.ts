@@ -1,4 +1,5 @@
-import type { Archive, LargeObject } from '../archive/archive.ts';
+import type { Archive } from '../archive/archive.ts';
+import type { DataStream } from '../archive/data-stream.ts';
 import type { Entry } from '../archive/entry.ts';
 import { concat, KiB, NO_BYTES, toHex, toRaw } from '../base/bytes.ts';
 import { encodeRaw } from '../base/encoding.ts';
@@ -12,7 +13,7 @@ import type { ScriptOptions } from './options.ts';
 import type { DataProgress } from './progress.ts';
 import type { Session } from './session.ts';
 import { qualifiedTag, unlinkStatement } from './statements.ts';
-import { checkedData, salvagedData, salvageOptions } from './table-data.ts';
+import { checkedData, isSoundData, salvagedData, salvageOptions } from './table-data.ts';
 
 /** Data in smaller pieces than this joins the text around it, so that many small tables make few writes. */
 const SMALL_PIECE = 8 * KiB;
@@ -54,16 +55,24 @@ export class DataWriter {
 
   private async *writeTable(entry: Entry, disableTriggers: boolean): ByteStream {
     const { session, options } = this;
-    let data: ByteStream;
+    let data: ByteStream | DataStream;
     try {
-      data =
-        options.tableData?.(entry) ?? this.progress.read(entry, await this.archive.data(entry, this.job));
+      data = options.tableData?.(entry) ?? (await this.archive.data(entry, this.job));
     } catch (error) {
       return this.lose(error, 'Kept no rows.');
     }
     if (disableTriggers) this.switchTriggers(entry, 'DISABLE');
     session.useOwner(entry);
     session.write(entry.raw('copySql') ?? '');
+    const whole = 'whole' in data && !options.salvage && this.progress.whole(entry, data);
+    const text = whole && toRaw(whole);
+    if (text && isSoundData(entry, text)) session.write(text);
+    else yield* this.writeRows(entry, 'whole' in data ? this.progress.read(entry, data) : data);
+    if (disableTriggers) this.switchTriggers(entry, 'ENABLE');
+  }
+
+  private async *writeRows(entry: Entry, data: ByteStream): ByteStream {
+    const { session, options } = this;
     const onLoss = (error: DumpError, kept: string): void => this.lose(error, kept);
     // Salvage cuts pieces in two, and a caller's own rows may come from anywhere.
     const arePiecesWhole = !options.salvage && !options.tableData;
@@ -82,7 +91,6 @@ export class DataWriter {
       if (text.length > 0) yield text;
       yield arePiecesWhole ? passOn(piece) : piece;
     }
-    if (disableTriggers) this.switchTriggers(entry, 'ENABLE');
   }
 
   private switchTriggers(entry: Entry, action: 'DISABLE' | 'ENABLE'): void {
@@ -97,8 +105,13 @@ export class DataWriter {
     session.useSchema('pg_catalog');
     if (ownTransaction) session.write('BEGIN;\n\n');
     try {
-      for await (const object of this.archive.largeObjects(entry, this.job)) {
-        yield* this.writeLargeObject(entry, object);
+      for await (const { oid, data } of this.archive.largeObjects(entry, this.job)) {
+        this.openLargeObject(oid);
+        const whole = this.progress.whole(entry, data);
+        if (whole) this.writeBytes(whole);
+        else yield* this.writeLongObject(entry, oid, data);
+        session.write('SELECT pg_catalog.lo_close(0);\n\n');
+        if (session.full) yield session.take();
       }
     } catch (error) {
       this.lose(error, 'The large objects after this point are lost.');
@@ -106,34 +119,39 @@ export class DataWriter {
     if (ownTransaction) session.write('COMMIT;\n\n');
   }
 
-  private async *writeLargeObject(entry: Entry, { oid, data }: LargeObject): ByteStream {
+  private openLargeObject(oid: number): void {
     const { session } = this;
     // Before version 1.12 an object has no entry of its own to drop and create it.
     const hasEntry = (this.archive.header.layout?.version ?? Infinity) >= 12;
     if (!hasEntry && this.options.clean) session.write(unlinkStatement(oid, true));
     const object = hasEntry ? `'${oid}'` : `pg_catalog.lo_create('${oid}')`;
     session.write(`SELECT pg_catalog.lo_open(${object}, ${WRITE_MODE});\n`);
+  }
+
+  private async *writeLongObject(entry: Entry, oid: number, data: DataStream): ByteStream {
+    const { session } = this;
     let rest = NO_BYTES;
     let size = 0;
     try {
       for await (const piece of this.progress.read(entry, data)) {
         size += piece.length;
         rest = rest.length > 0 ? concat([rest, piece]) : piece;
-        for (; rest.length >= BYTES_PER_WRITE; rest = rest.subarray(BYTES_PER_WRITE)) {
-          this.writeBytes(rest.subarray(0, BYTES_PER_WRITE));
-          if (session.full) yield session.take();
-        }
+        const even = rest.length - (rest.length % BYTES_PER_WRITE);
+        this.writeBytes(rest.subarray(0, even));
+        rest = rest.subarray(even);
+        if (session.full) yield session.take();
       }
     } catch (error) {
       this.lose(error, `Kept the first ${formatBytes(size)} of large object ${oid}.`);
     }
-    if (rest.length > 0) this.writeBytes(rest);
-    session.write('SELECT pg_catalog.lo_close(0);\n\n');
-    if (session.full) yield session.take();
+    this.writeBytes(rest);
   }
 
   private writeBytes(bytes: Uint8Array): void {
     const backslash = this.session.settings.standardStrings ? '\\' : '\\\\';
-    this.session.write(`SELECT pg_catalog.lowrite(0, '${backslash}x${toHex(bytes)}');\n`);
+    for (let at = 0; at < bytes.length; at += BYTES_PER_WRITE)
+      this.session.write(
+        `SELECT pg_catalog.lowrite(0, '${backslash}x${toHex(bytes, at, at + BYTES_PER_WRITE)}');\n`,
+      );
   }
 }

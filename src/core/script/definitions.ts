@@ -68,8 +68,8 @@ export class DefinitionWriter {
     const name =
       `${label}Name: ${entry.raw('tag') ?? ''}; Type: ${entry.type}; Schema: ${entry.raw('schema') ?? '-'}; ` +
       `Owner: ${owner}${tablespace ? `; Tablespace: ${tablespace}` : ''}`;
-    const lines = verbose ? this.verboseHeader(entry, name) : [name];
-    return `--\n${lines.map((line) => `-- ${oneLine(line)}\n`).join('')}--\n\n`;
+    const lines = verbose ? this.verboseHeader(entry, name).map(oneLine).join('\n-- ') : oneLine(name);
+    return `--\n-- ${lines}\n--\n\n`;
   }
 
   private verboseHeader(entry: Entry, name: Raw): Raw[] {

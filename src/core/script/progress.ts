@@ -31,18 +31,30 @@ export class DataProgress {
     this.total = total;
   }
 
+  /** All of a short stream, where that can be had at once. */
+  whole(entry: Entry, data: DataStream): Uint8Array | undefined {
+    const piece = data.whole();
+    if (piece) this.report(entry, piece.start.offset, piece.end.offset);
+    return piece?.bytes;
+  }
+
   async *read(entry: Entry, data: DataStream): ByteStream {
-    const { signal, onProgress } = this.job;
-    const task = `Extracting ${entry.type === 'TABLE DATA' ? entry.qualifiedName : 'large objects'}`;
+    const { signal } = this.job;
     let offset: number | undefined;
     for await (const { bytes, start, end } of prefetch(
       data.read({ signal, ahead: true, sharesWork: true }),
     )) {
-      this.done += end.offset - (offset ?? start.offset);
-      offset = end.offset;
-      if (this.total === undefined) onProgress?.({ task, done: offset, total: this.archive.size });
-      else onProgress?.({ task, done: Math.min(this.done, this.total), total: this.total });
+      this.report(entry, offset ?? start.offset, (offset = end.offset));
       yield bytes;
     }
+  }
+
+  private report(entry: Entry, from: number, to: number): void {
+    const { onProgress } = this.job;
+    if (!onProgress) return;
+    this.done += to - from;
+    const task = `Extracting ${entry.type === 'TABLE DATA' ? entry.qualifiedName : 'large objects'}`;
+    if (this.total === undefined) onProgress({ task, done: to, total: this.archive.size });
+    else onProgress({ task, done: Math.min(this.done, this.total), total: this.total });
   }
 }

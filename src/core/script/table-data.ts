@@ -1,6 +1,6 @@
 import type { Archive } from '../archive/archive.ts';
 import type { Entry } from '../archive/entry.ts';
-import { fromRaw, indexOf, lastIndexOf, toRaw } from '../base/bytes.ts';
+import { fromRaw, indexOf, lastIndexOf, toRaw, type Raw } from '../base/bytes.ts';
 import { DumpError, isDamage } from '../base/errors.ts';
 import { plural } from '../base/format.ts';
 import type { Job } from '../base/job.ts';
@@ -42,6 +42,11 @@ async function* untilZeroByte(entry: Entry, data: ByteStream): ByteStream {
     yield zero < 0 ? piece : piece.subarray(0, zero);
     if (zero >= 0) throw new DumpError('corrupt', 'The rows hold a zero byte.', { entry: entry.reference });
   }
+}
+
+/** Whether `checkedData` would pass all of a table's data. */
+export function isSoundData(entry: Entry, data: Raw): boolean {
+  return !data.includes('\0') && (entry.raw('copySql') ? COPY_ENDING : INSERT_ENDING).test(data.slice(-TAIL));
 }
 
 /** Passes a table's data on unchanged. Its ending is held back until all of it is known to be sound. */

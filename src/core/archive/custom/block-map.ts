@@ -6,6 +6,7 @@ import { bisectChunks } from './bisection.ts';
 import { BLOCK_HEAD, blockIdAt, blockStartsAt, holdsLargeObjects, isBlockHeadOf } from './block-head.ts';
 import { BlockWalk } from './block-walk.ts';
 import { endAsRead, isProved, type Block, type LocatingMethod } from './block.ts';
+import { endOfList } from './chunks.ts';
 import type { ReadOrSeekChooser } from './read-or-seek.ts';
 import { Recovery } from './recovery.ts';
 import { secondTocStartsAt } from './second-toc.ts';
@@ -139,17 +140,28 @@ export class BlockMap {
     );
   }
 
-  /** Goes some way towards the end of a placed block, and from there places the next. */
-  async follow(block: Block, mayBisect: boolean): Promise<'walked' | 'jumped'> {
-    block.end = endAsRead(block);
-    if (block.end !== undefined) {
-      await this.arrive(block.end, block, 'scan');
-      return 'jumped';
+  /** Places the blocks after this one for as long as they are tables that end within a scanner's window. */
+  passTablesIn({ bytes, at, position }: Scanner, first: Block): void {
+    const offset = position - at;
+    for (let block = first, next; (next = this.blocks[block.index + 1]); block = next) {
+      if (!block.checked || block.followed || holdsLargeObjects(block.entry)) return;
+      const list = block.start! + BLOCK_HEAD - offset;
+      const end = list < 0 ? undefined : endOfList(bytes, list, bytes.length - BLOCK_HEAD);
+      if (end === undefined || !isBlockHeadOf(next.entry, bytes, end)) return;
+      block.end = offset + end;
+      block.followed = true;
+      this.frontier = Math.max(this.frontier, block.end);
+      this.place(next, block.end, 'scan', block.provisional);
     }
-    // A small table ends within the bytes at hand, which cost nothing to walk.
-    const isAtHand =
-      !block.walk && this.scanner.position === block.start && this.scanner.available > BLOCK_HEAD;
-    if (mayBisect && !isAtHand && !block.triedBisection && !holdsLargeObjects(block.entry)) {
+  }
+
+  /** Goes some way towards the end of a placed block, and from there places the next. */
+  async follow(block: Block, mayBisect: boolean): Promise<void> {
+    this.passTablesIn(this.scanner, block);
+    if (block.followed) return;
+    block.end = endAsRead(block);
+    if (block.end !== undefined) return this.arrive(block.end, block, 'scan');
+    if (mayBisect && !block.triedBisection && !holdsLargeObjects(block.entry)) {
       block.triedBisection = true;
       const next = this.blocks[block.index + 1];
       const isEnd = next
@@ -157,12 +169,11 @@ export class BlockMap {
         : this.isDataEnd;
       block.end = await bisectChunks(this.source, block.start! + BLOCK_HEAD, isEnd);
       if (block.end !== undefined) await this.arrive(block.end, block, 'bisection');
-      return 'jumped';
+      return;
     }
     block.walk ??= new BlockWalk(block.start!, holdsLargeObjects(block.entry));
     block.walk.skipTo(Math.max(block.list?.reached ?? 0, this.resumeAt.get(block.entry.id) ?? 0));
     await this.walk(block, block.walk);
-    return 'walked';
   }
 
   /** Takes one round of a walk over the block. */

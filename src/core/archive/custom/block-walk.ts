@@ -16,6 +16,11 @@ const FIRST_LOOK = 32 * KiB;
 export async function readOid(scanner: Scanner): Promise<number> {
   if (!(await scanner.ensure(INT_SIZE, 16 * KiB)))
     throw endsInData(scanner.source, scanner.position + scanner.available);
+  return takeOid(scanner);
+}
+
+/** The same, where the window is known to hold it. */
+export function takeOid(scanner: Scanner): number {
   const oid = intAt(scanner.bytes, scanner.at);
   if (Number.isNaN(oid))
     throw new DumpError('corrupt', 'The OID of a large object is damaged.', { offset: scanner.position });

@@ -1,21 +1,20 @@
-import { KiB, MiB, NO_BYTES } from '../../base/bytes.ts';
-import { DumpError } from '../../base/errors.ts';
+import { allocateShared, KiB, MiB, NO_BYTES } from '../../base/bytes.ts';
+import { DumpError, isDamage } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
 import { Scanner } from '../../io/scanner.ts';
 import { readAt, type ByteSource } from '../../io/source.ts';
-import type { Cursor, StoredReader } from '../data-stream.ts';
-import { INT_SIZE } from '../values.ts';
-import type { ChunkTally } from './chunk-tally.ts';
-import { ChunkJoiner } from './joiner.ts';
+import type { Cursor, StoredPiece, StoredReader } from '../data-stream.ts';
+import { INT_SIZE, intAt } from '../values.ts';
+import { emptyTally, type ChunkTally } from './chunk-tally.ts';
+import { ChunkJoiner, isChunkLength } from './joiner.ts';
 
 /** The end of a list, the end of a large-object block, and all but the last byte of a second TOC's count. */
 const MAX_CLOSING_ZEROS = 3 * INT_SIZE - 1;
 /** An lz4 frame ends in four. */
 const ZEROS_ENDING_A_STREAM = 4;
-const SHORT_LIST = 8 * KiB;
-
-/** The read that took in a short list holds the next ones too, and there can be a million. */
-const idleScanners = new WeakMap<ByteSource, Scanner>();
+/** The most that a list takes up which is read and decoded in one go. */
+export const SHORT_LIST = 16 * KiB;
+const RUN_READ = 128 * KiB;
 
 export function badChunkLength(offset: number): DumpError {
   return new DumpError('corrupt', 'The length of a chunk is damaged.', { offset });
@@ -25,6 +24,48 @@ export function endsInData(source: ByteSource, offset: number): DumpError {
   return new DumpError('truncated', 'The file ends inside the data.', {
     offset: Math.min(offset, source.size ?? Infinity),
   });
+}
+
+/** Lends scanners. The read that took in a short list holds the next ones too, and there can be a million. */
+export class ScannerPool {
+  private idle: Scanner | undefined;
+
+  constructor(readonly source: ByteSource) {}
+
+  take(position: number, job: Job): Scanner {
+    const scanner = this.idle ?? new Scanner(this.source);
+    this.idle = undefined;
+    scanner.signal = job.signal;
+    scanner.seek(position);
+    return scanner;
+  }
+
+  giveBack(scanner: Scanner): void {
+    this.idle = scanner;
+  }
+}
+
+/** Brings a short list into the window, if it is not there yet. Damage is left for the list's reader to report. */
+export function fillForShortList(scanner: Scanner, job: Job): Promise<unknown> | undefined {
+  if (scanner.available >= SHORT_LIST) return undefined;
+  const fill = async (): Promise<boolean> => {
+    await scanner.source.reach?.(scanner.position, job);
+    return scanner.refill(scanner.available > 0 ? RUN_READ : 2 * SHORT_LIST);
+  };
+  return fill().catch((error: unknown) => {
+    if (!isDamage(error)) throw error;
+  });
+}
+
+/** The position after the closing zero of the list at `at`, if all of it is before `limit` in `bytes`. */
+export function endOfList(bytes: Uint8Array, at: number, limit = bytes.length): number | undefined {
+  while (at + INT_SIZE <= limit) {
+    const length = intAt(bytes, at);
+    at += INT_SIZE;
+    if (!isChunkLength(length)) return Object.is(length, 0) ? at : undefined;
+    at += length;
+  }
+  return undefined;
 }
 
 /** The chunks of one table or large object. Readers and walks share how far it is known to reach. */
@@ -38,21 +79,38 @@ export class ChunkList {
     this.reached = start;
   }
 
-  reader(source: ByteSource, tally: ChunkTally): StoredReader {
-    return (from, nextSize, job) => this.read(source, from ?? { offset: this.start }, nextSize, tally, job);
+  /** Joins the chunks, if the scanner is at a short list and has all of it in its window. */
+  readShort({ bytes, at: from }: Scanner): StoredPiece | undefined {
+    const end = endOfList(bytes, from, Math.min(from + SHORT_LIST, bytes.length - MAX_CLOSING_ZEROS));
+    if (end === undefined || isAllZeros(bytes, end - INT_SIZE, end + MAX_CLOSING_ZEROS - INT_SIZE + 1))
+      return undefined;
+    const joined = allocateShared(end - from);
+    let [length, chunk] = [0, 0];
+    for (let at = from; at < end - INT_SIZE; chunk++) {
+      const stop = at + INT_SIZE + intAt(bytes, at);
+      for (at += INT_SIZE; at < stop; at++) joined[length++] = bytes[at]!;
+    }
+    this.end = this.start + end - from;
+    this.reached = this.end - INT_SIZE;
+    const start = { offset: this.start, chunk: 0, chunkLeft: 0 };
+    return { bytes: joined.subarray(0, length), start, end: { offset: this.reached, chunk, chunkLeft: 0 } };
+  }
+
+  reader(scanners: ScannerPool, tally?: ChunkTally): StoredReader {
+    return (from, nextSize, job) =>
+      this.read(scanners, from ?? { offset: this.start }, nextSize, tally ?? emptyTally(), job);
   }
 
   private async *read(
-    source: ByteSource,
+    scanners: ScannerPool,
     from: Cursor,
     nextSize: () => number,
     tally: ChunkTally,
     job: Job,
   ): ReturnType<StoredReader> {
+    const { source } = scanners;
     await source.reach?.(from.offset, job);
-    const scanner = idleScanners.get(source) ?? new Scanner(source);
-    idleScanners.delete(source);
-    scanner.seek(from.offset);
+    const scanner = scanners.take(from.offset, job);
     const joiner = new ChunkJoiner(from.chunk ?? 0, from.chunkLeft ?? 0, tally);
     const cursor = (): Cursor => ({
       offset: scanner.position,
@@ -82,8 +140,13 @@ export class ChunkList {
       if (bytes.length > 0) yield { bytes, start, end: cursor() };
     }
     if (joiner.stop === 'damage') throw badChunkLength(scanner.position);
-    if (scanner.position - from.offset < SHORT_LIST) idleScanners.set(source, scanner);
+    if (scanner.position - from.offset < SHORT_LIST) scanners.giveBack(scanner);
   }
+}
+
+function isAllZeros(bytes: Uint8Array, start: number, end: number): boolean {
+  for (let at = start; at < end; at++) if (bytes[at] !== 0) return false;
+  return true;
 }
 
 /**
@@ -100,5 +163,5 @@ async function unwrittenZeros(
   if (zeros + chunkLeft <= ZEROS_ENDING_A_STREAM || chunkLeft > 1 * MiB) return 0;
   const length = chunkLeft + MAX_CLOSING_ZEROS + 1;
   const following = await readAt(source, position, length).catch(() => NO_BYTES);
-  return following.length === length && following.every((byte) => byte === 0) ? zeros : 0;
+  return following.length === length && isAllZeros(following, 0, length) ? zeros : 0;
 }

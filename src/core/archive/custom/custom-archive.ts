@@ -1,10 +1,10 @@
 import { MiB } from '../../base/bytes.ts';
 import { DumpError, located } from '../../base/errors.ts';
 import { yieldToForeground, type Job } from '../../base/job.ts';
-import type { StreamCodec } from '../../codec/decoder.ts';
+import type { Decoder, StreamCodec } from '../../codec/decoder.ts';
 import { sniffCodec } from '../../codec/sniff.ts';
-import { Scanner } from '../../io/scanner.ts';
-import { readAt, type ByteSource } from '../../io/source.ts';
+import type { Scanner } from '../../io/scanner.ts';
+import type { ByteSource } from '../../io/source.ts';
 import type { Archive, ArchiveContext, Extent, LargeObject } from '../archive.ts';
 import { DataStream } from '../data-stream.ts';
 import { withAllDeclared } from '../declared-objects.ts';
@@ -14,10 +14,10 @@ import { TocArchive } from '../toc-archive.ts';
 import { readToc, type Toc } from '../toc.ts';
 import { INT_SIZE } from '../values.ts';
 import { BLOCK_HEAD } from './block-head.ts';
-import { readOid } from './block-walk.ts';
-import type { Block } from './block.ts';
+import { readOid, takeOid } from './block-walk.ts';
+import { isProved, type Block } from './block.ts';
 import { emptyTally, type ChunkTally } from './chunk-tally.ts';
-import { ChunkList } from './chunks.ts';
+import { ChunkList, fillForShortList, ScannerPool, SHORT_LIST } from './chunks.ts';
 import { checkEnding } from './ending.ts';
 import { hopChunks } from './hops.ts';
 import { Locator, type LocatorOptions } from './locator.ts';
@@ -45,6 +45,10 @@ export async function openCustomArchive(
 
 export class CustomArchive extends TocArchive implements Archive {
   private lazyLocator: Locator | undefined;
+  private readonly scanners: ScannerPool;
+  private readonly codec: StreamCodec;
+  /** Decodes all short streams. */
+  private decoder: Decoder | undefined;
 
   constructor(
     toc: Toc,
@@ -53,6 +57,8 @@ export class CustomArchive extends TocArchive implements Archive {
     private readonly options: LocatorOptions,
   ) {
     super(toc, context);
+    this.scanners = new ScannerPool(source);
+    this.codec = toc.header.compression === 'gzip' ? 'zlib' : toc.header.compression;
   }
 
   get size(): number | undefined {
@@ -72,8 +78,15 @@ export class CustomArchive extends TocArchive implements Archive {
   /** Reading the stream adds its chunks to `tally`, so that statistics take one pass. */
   async data(entry: Entry, job: Job = {}, tally?: ChunkTally): Promise<DataStream> {
     const block = this.blockOf(entry);
-    const start = await this.startOf(block, job);
-    return this.streamOf(entry, (block.list ??= new ChunkList(start + BLOCK_HEAD)), tally);
+    const start = isProved(block) ? block.start! : await this.startOf(block, job);
+    await this.loadDecoder();
+    const list = (block.list ??= new ChunkList(start + BLOCK_HEAD));
+    const scanner = this.scanners.take(list.start, job);
+    await fillForShortList(scanner, job);
+    this.locator.map.passTablesIn(scanner, block);
+    const stream = this.streamOf(entry, list, scanner, tally);
+    this.scanners.giveBack(scanner);
+    return stream;
   }
 
   largeObjects(entry: Entry, job: Job = {}, from?: number, tally?: ChunkTally): AsyncGenerator<LargeObject> {
@@ -88,12 +101,20 @@ export class CustomArchive extends TocArchive implements Archive {
     tally: ChunkTally | undefined,
   ): AsyncGenerator<LargeObject> {
     const block = this.blockOf(entry);
-    const scanner = new Scanner(this.source, from ?? (await this.startOf(block, job)) + BLOCK_HEAD);
+    await this.loadDecoder();
+    const scanner = this.scanners.take(from ?? (await this.startOf(block, job)) + BLOCK_HEAD, job);
     try {
-      for (let oid = await readOid(scanner); oid !== 0; oid = await readOid(scanner)) {
+      for (;;) {
+        if (scanner.available < SHORT_LIST) {
+          await yieldToForeground(job);
+          await fillForShortList(scanner, job);
+        }
+        const oid = scanner.available < INT_SIZE ? await readOid(scanner) : takeOid(scanner);
+        if (oid === 0) break;
         const list = (block.list = new ChunkList(scanner.position));
-        yield { oid, data: await this.streamOf(entry, list, tally), position: list.start - INT_SIZE };
-        scanner.seek(list.reached);
+        yield { oid, data: this.streamOf(entry, list, scanner, tally), position: list.start - INT_SIZE };
+        scanner.seek(list.end ?? list.reached);
+        if (list.end !== undefined) continue;
         const skipped = emptyTally();
         do await yieldToForeground(job);
         while (!(await hopChunks(scanner, scanner.position + HOP_BETWEEN_CHECKS, 'read', skipped)));
@@ -102,6 +123,7 @@ export class CustomArchive extends TocArchive implements Archive {
       throw located(error, { entry: entry.reference });
     }
     block.end = scanner.position;
+    this.scanners.giveBack(scanner);
   }
 
   knownExtent(entry: Entry): Extent | undefined {
@@ -142,14 +164,28 @@ export class CustomArchive extends TocArchive implements Archive {
     return locator.start(block, job);
   }
 
-  private async streamOf(entry: Entry, list: ChunkList, tally = emptyTally()): Promise<DataStream> {
-    const { compression } = this.header;
-    const declared = compression === 'gzip' ? 'zlib' : compression;
-    const codec = this.toc.knownCodec
-      ? declared
-      : guessCodec(await readAt(this.source, list.start + INT_SIZE, 8));
+  /** The scanner is at the start of the list. */
+  private streamOf(
+    entry: Entry,
+    list: ChunkList,
+    scanner: Scanner,
+    tally: ChunkTally | undefined,
+  ): DataStream {
+    const { knownCodec } = this.toc;
+    const codec = knownCodec ? this.codec : guessCodec(scanner.bytes.subarray(scanner.at + INT_SIZE));
+    const stored = knownCodec && !tally ? list.readShort(scanner) : undefined;
+    const short = stored && {
+      bytes: stored.bytes,
+      start: stored.start,
+      end: stored.end,
+      decoder: this.decoder,
+    };
     const place = { entry: entry.reference, offset: list.start };
-    return new DataStream(codec, list.reader(this.source, tally), this.context.createDecoder, place);
+    return new DataStream(codec, list.reader(this.scanners, tally), this.context.createDecoder, place, short);
+  }
+
+  private async loadDecoder(): Promise<void> {
+    if (this.codec !== 'none') this.decoder ??= await this.context.createDecoder(this.codec);
   }
 }
 

@@ -87,7 +87,7 @@ async function checkStream(archive: Archive, entry: Entry, check: DataCheck, { s
 }
 
 async function checkRows(archive: Archive, entry: Entry, check: DataCheck, job: Job): Promise<void> {
-  const stream = await archive.data(entry, { signal: job.signal });
+  const stream = await archive.data(entry, { signal: job.signal, onNotice: job.onNotice });
   if (entry.type !== 'TABLE DATA')
     throw new DumpError('corrupt', 'An entry of this type cannot hold data.', stream.place);
   check.checksummed = stream.checksummed;
@@ -153,11 +153,15 @@ async function checkObjects(archive: Archive, entry: Entry, check: DataCheck, jo
       if (whole.has(oid) || lost.has(oid)) throw new DumpError('corrupt', 'It is there twice.', data.place);
       if (tocIsWhole && !declared.has(oid))
         throw new DumpError('corrupt', 'The table of contents does not name it.', data.place);
-      let reached: number | undefined;
-      for await (const { start, end } of data.read({ signal: job.signal })) {
-        done += end.offset - (reached ?? start.offset);
-        reached = end.offset;
-        job.onProgress?.({ task: 'Verifying large objects', done });
+      const short = data.whole();
+      if (short) done += short.end.offset - short.start.offset;
+      else {
+        let reached: number | undefined;
+        for await (const { start, end } of data.read({ signal: job.signal })) {
+          done += end.offset - (reached ?? start.offset);
+          reached = end.offset;
+          job.onProgress?.({ task: 'Verifying large objects', done });
+        }
       }
       whole.add(oid);
     } catch (error) {
