@@ -31,7 +31,7 @@ export async function findSizes(
       session.noteDamage(error.within({ entry: entry.reference }));
     }
     // A block whose end was not found may take up the rest of the file.
-    const size = extent?.length ?? (archive.header.format === 'directory' ? 0 : unplaced);
+    const size = extent?.length ?? (archive.hasDataFiles ? 0 : unplaced);
     sizes.set(entry, size);
     unplaced = Math.max(0, unplaced - size);
   }

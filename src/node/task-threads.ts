@@ -1,5 +1,4 @@
 import type { Archive } from '../core/archive/archive.ts';
-import { CustomArchive } from '../core/archive/custom/custom-archive.ts';
 import type { DataTask, TaskResult, TaskThread } from '../core/archive/data-tasks.ts';
 import type { Entry } from '../core/archive/entry.ts';
 import type { DumpSource } from '../core/archive/source.ts';
@@ -30,7 +29,7 @@ class PooledTaskThread implements TaskThread {
   ): Promise<Result | undefined> {
     // Work can come late, after another thread has failed. A worker leased for it would never be released.
     if (this.isClosed) return undefined;
-    const block = this.archive instanceof CustomArchive ? this.archive.blockOf(entry) : undefined;
+    const block = this.archive.framed?.blockOf(entry);
     this.isBusy = true;
     try {
       if (!this.worker) await (this.worker = workerPool.lease()).call('dump.open', this.dump, job);

@@ -38,13 +38,10 @@ const parent = connectToParent<WorkerSide, PoolSide>({
   },
 
   async 'task.run'({ task, id, args, start }, job) {
-    const [{ CustomArchive }, { endAsRead }] = await Promise.all([
-      import('../core/archive/custom/custom-archive.ts'),
-      import('../core/archive/custom/block.ts'),
-    ]);
+    const { endAsRead } = await import('../core/archive/custom/block.ts');
     const { archive } = dump!;
     const entry = archive.entry(id)!;
-    const block = archive instanceof CustomArchive ? archive.blockOf(entry) : undefined;
+    const block = archive.framed?.blockOf(entry);
     if (block) Object.assign(block, { start, checked: true });
     const { error, ...result } = await (await TASKS[task]!()).run(archive, entry, args as never, job);
     return { result, failure: error && toFailure(error), end: block && endAsRead(block) };

@@ -7,9 +7,11 @@ import type { DecoderFactory } from '../codec/decoder.ts';
 import type { IndexStore } from '../io/index-store.ts';
 import type { BackendOptions, PostgresBackend } from '../io/postgres-backend.ts';
 import type { ByteSource } from '../io/source.ts';
+import type { CustomArchive } from './custom/custom-archive.ts';
 import type { DataStream } from './data-stream.ts';
 import type { TaskThread } from './data-tasks.ts';
 import type { Entry } from './entry.ts';
+import type { PlainArchive } from './plain/plain-archive.ts';
 
 export type Format = 'custom' | 'directory' | 'tar' | 'plain';
 export type Compression = 'none' | 'gzip' | 'lz4' | 'zstd';
@@ -81,8 +83,24 @@ export interface ArchiveContext {
   startPostgres?: (options: BackendOptions) => Promise<PostgresBackend>;
 }
 
+/** An archive whose data is in blocks of framed chunks, which have to be located. */
+export type FramedArchive = Archive &
+  Pick<CustomArchive, 'toc' | 'source' | 'locator' | 'blockOf' | 'data' | 'largeObjects' | 'quickCheck'>;
+
+/** What a format can do. Features ask this, and never which format it is. */
+export interface Capabilities {
+  /** Its entries are all known at once, its data is as pg_dump wrote it, and pg_restore reads it. */
+  readonly hasToc: boolean;
+  /** The data of each entry is a file of its own on the disk. */
+  readonly hasDataFiles?: boolean;
+  /** Gives access to the blocks, where there are any. */
+  readonly framed?: FramedArchive;
+  /** Gives access to the statements in their own words, where the dump is a script for psql. */
+  readonly script?: PlainArchive;
+}
+
 /** A dump of any format. Features are written against this, once. */
-export interface Archive {
+export interface Archive extends Capabilities {
   readonly header: Header;
   /** In a pg_dumpall file each entry has its own. */
   readonly encoding: Encoding;

@@ -1,5 +1,6 @@
 import type { Raw } from '../base/bytes.ts';
 import { decodeRaw, type Encoding } from '../base/encoding.ts';
+import { ROUTINES, type SqlObject } from '../sql/objects.ts';
 
 export type Section = 'none' | 'pre-data' | 'data' | 'post-data';
 
@@ -35,9 +36,44 @@ export abstract class Entry {
   /** Set in a pg_dumpall file, for all but roles and tablespaces. */
   declare readonly database?: string;
 
+  /** In plain SQL, the database that it is in or is about, even where the file has only one. */
+  declare readonly home?: string;
+  /** In plain SQL, the statements that give it to its owner. An archive has only the owner's name. */
+  declare readonly ownerSql?: Raw;
+
+  /** Whether it stands among statements that take effect in order, and so lists no dependencies of its own. */
+  get inScript(): boolean {
+    return false;
+  }
+
+  /** Whether pg_dump wrote it, and not a person or another tool. */
+  get byPgDump(): boolean {
+    return true;
+  }
+
+  /** The schemas that its bare names are looked up in, where the dump says. */
+  get searchPath(): readonly Raw[] | undefined {
+    return undefined;
+  }
+
+  /** What it makes or is about, in stored bytes. */
+  get object(): SqlObject | undefined {
+    const tag = this.raw('tag') ?? '';
+    const name = ROUTINES.has(this.type) ? tag.replace(/\(.*/s, '').replace(/^"(.*)"$/s, '$1') : tag;
+    return { type: this.type, schema: this.raw('schema') || undefined, name, tag };
+  }
+
   /** In a custom archive, the position of the block as the TOC claims it. */
   get dataOffset(): number | undefined {
     return undefined;
+  }
+
+  get hasSql(): boolean {
+    return !!this.raw('sql');
+  }
+
+  tagStartsWith(prefix: Raw): boolean {
+    return this.raw('tag')?.startsWith(prefix) ?? false;
   }
 
   /** A field as stored. Null and empty are different. */

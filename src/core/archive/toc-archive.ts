@@ -14,6 +14,7 @@ export abstract class TocArchive {
   readonly memo = new Memo();
   readonly problems: readonly DumpError[];
   readonly loaded = true;
+  readonly hasToc = true;
   private byId: Map<number, TocEntry> | undefined;
 
   constructor(
@@ -24,6 +25,10 @@ export abstract class TocArchive {
     this.encoding = toc.encoding;
     this.notices = toc.notices;
     this.problems = toc.problems;
+  }
+
+  get hasDataFiles(): boolean {
+    return this.header.format === 'directory';
   }
 
   get entries(): readonly TocEntry[] {

@@ -70,7 +70,11 @@ export class TocEntry extends Entry {
     return this.storedType;
   }
 
-  tagStartsWith(prefix: Raw): boolean {
+  override get hasSql(): boolean {
+    return this.lengthOf(Slot.sql) > 0;
+  }
+
+  override tagStartsWith(prefix: Raw): boolean {
     return this.raw('tag')!.startsWith(prefix);
   }
 

@@ -1,5 +1,4 @@
 import type { Entry } from '../archive/entry.ts';
-import { PlainEntry } from '../archive/plain/plain-entry.ts';
 import { declarationsOf } from './declarations.ts';
 import type { Table } from './model.ts';
 import type { Names } from './names.ts';
@@ -17,7 +16,7 @@ export class Inheritance {
   constructor(private readonly tables: Names<Table>) {}
 
   add(entry: Entry): void {
-    if (!(entry instanceof PlainEntry) && !WITH_PARENTS.has(entry.type)) return;
+    if (!entry.inScript && !WITH_PARENTS.has(entry.type)) return;
     if (!NAMES_A_PARENT.test(entry.raw('sql') ?? '')) return;
     for (const declared of declarationsOf(entry)) {
       const child = this.tables.resolve(entry, declared.table);

@@ -1,5 +1,5 @@
 import type { Entry } from '../archive/entry.ts';
-import { PlainEntry } from '../archive/plain/plain-entry.ts';
+import { append } from '../base/lists.ts';
 import { subjectOf } from './declarations.ts';
 import type { Table } from './model.ts';
 import { Names, ownName } from './names.ts';
@@ -13,11 +13,7 @@ interface Member {
 const ON_ONE_TABLE = new Set(['CONSTRAINT', 'CHECK CONSTRAINT', 'DEFAULT', 'ROW SECURITY']);
 const ABOUT_ANOTHER_ENTRY = new Set(['COMMENT', 'ACL', 'SECURITY LABEL', 'STATISTICS DATA']);
 
-export function append<K, V>(lists: Map<K, V[]>, key: K, value: V): void {
-  const list = lists.get(key);
-  if (list) list.push(value);
-  else lists.set(key, [value]);
-}
+export { append };
 
 /** Which entries lie beneath which table. It is fed entries in order. */
 export class Relations {
@@ -67,7 +63,7 @@ export class Relations {
   /** Saves reading the SQL of most entries of an archive. */
   private ownerByDependency(entry: Entry): Table | undefined {
     // These would have to be worked out from all of its SQL.
-    if (entry instanceof PlainEntry) return undefined;
+    if (entry.inScript) return undefined;
     const { type, dependencies } = entry;
     if (ABOUT_ANOTHER_ENTRY.has(type)) {
       const [subject = 0] = dependencies;

@@ -80,6 +80,7 @@ export class CatalogTable implements Table {
   }
 
   columnsBefore(entry: Entry): readonly Column[] {
+    if (!entry.inScript) return this.columns;
     const changesLater =
       this.parents.length > 0 || this.declarations.some((declared) => declared.entry.id > entry.id);
     return changesLater ? this.gatherColumns(entry) : this.columns;

@@ -1,6 +1,4 @@
 import type { Entry } from '../archive/entry.ts';
-import { PlainEntry } from '../archive/plain/plain-entry.ts';
-import { searchPath } from '../archive/plain/session.ts';
 import { parseStatement } from '../sql/ddl.ts';
 import { SqlReader, type QualifiedName } from '../sql/reader.ts';
 import { readCollation, readColumn } from '../sql/table-clauses.ts';
@@ -153,8 +151,8 @@ export class Types {
 
   /** A server looks in `pg_catalog` first, unless the search path names it later, as that of an old dump does. */
   private comesBeforeBuiltIns(entry: Entry): boolean {
-    if (!(entry instanceof PlainEntry)) return !this.hasSearchPathEntry;
-    const path = searchPath(entry.session);
+    const path = entry.searchPath;
+    if (!path) return !this.hasSearchPathEntry;
     const position = path.indexOf(entry.raw('schema') ?? '');
     return position >= 0 && position < path.indexOf('pg_catalog');
   }

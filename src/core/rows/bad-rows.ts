@@ -64,8 +64,7 @@ export function skipPolicy(
     const stream = await archive.data(entry, { signal });
     if (stream.codec === 'none') return true;
     // A pipe has no size, and cannot be read a second time.
-    if (!stream.checksummed || (archive.size === undefined && archive.header.format !== 'directory'))
-      return false;
+    if (!stream.checksummed || (archive.size === undefined && !archive.hasDataFiles)) return false;
     for await (const piece of stream.read({ signal })) void piece;
     return true;
   };
@@ -73,7 +72,7 @@ export function skipPolicy(
   return async ({ code, problem }) => {
     if (code === 'limit') return true;
     // A wrong chunk length lets framing through, which has zero bytes.
-    if (problem === ZERO_BYTE && archive.header.format === 'custom') return false;
+    if (problem === ZERO_BYTE && archive.framed) return false;
     return (known ??= isAsWritten().catch((error: unknown) => {
       if (error instanceof DumpError && error.code !== 'cancelled') return false;
       throw error;

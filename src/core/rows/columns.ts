@@ -1,5 +1,4 @@
 import type { Entry } from '../archive/entry.ts';
-import { PlainEntry } from '../archive/plain/plain-entry.ts';
 import { DumpError } from '../base/errors.ts';
 import { copyColumnNames } from '../catalog/declarations.ts';
 import type { Column, Table } from '../catalog/model.ts';
@@ -22,8 +21,10 @@ export function statedNames(table: Table, entry: Entry): string[] | undefined {
   if (!isCopyData(entry)) return undefined;
   const listed = copyColumnNames(entry);
   if (listed || !table.definition) return listed;
-  const columns = entry instanceof PlainEntry ? table.columnsBefore(entry) : table.columns;
-  return columns.filter(isStored).map((column) => column.name);
+  return table
+    .columnsBefore(entry)
+    .filter(isStored)
+    .map((column) => column.name);
 }
 
 export function columnsNamed(table: Table, names: readonly string[]): Column[] {

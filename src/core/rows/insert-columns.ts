@@ -1,6 +1,5 @@
 import type { Archive } from '../archive/archive.ts';
 import type { Entry } from '../archive/entry.ts';
-import { PlainEntry } from '../archive/plain/plain-entry.ts';
 import { catalogOf } from '../catalog/catalog.ts';
 import type { BaseType, Column, Table } from '../catalog/model.ts';
 import { NULL_FIELD } from './copy-text.ts';
@@ -25,9 +24,8 @@ export class InsertColumns {
     private readonly entry: Entry,
   ) {
     const table = (this.table = catalogOf(archive).tableOf(entry)!);
-    const isPlain = entry instanceof PlainEntry;
-    this.columns = isPlain ? table.columnsBefore(entry) : table.columns;
-    this.orderInDoubt = table.parents.length > 0 && !table.isPartition && (!isPlain || entry.headed);
+    this.columns = table.columnsBefore(entry);
+    this.orderInDoubt = table.parents.length > 0 && !table.isPartition && entry.byPgDump;
   }
 
   /** The columns that values go to when a statement lists none, given the first such values. */

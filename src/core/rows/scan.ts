@@ -70,7 +70,7 @@ export class RowScan {
     const { from, isUsed, skipsBadRows, lossless: encoding = entry.encoding } = options;
     this.table = catalogOf(archive).tableOf(entry)!;
     const state = from?.parser ?? { names: statedNames(this.table, entry) };
-    const strict = archive.header.format !== 'plain';
+    const strict = archive.hasToc;
     this.parser = isCopyData(entry)
       ? new CopyParser(encoding, strict, state)
       : new InsertParser(
@@ -101,7 +101,7 @@ export class RowScan {
   async *batches(): AsyncGenerator<ScannedBatch> {
     const { archive, entry, options } = this;
     const stream = await archive.data(entry, options);
-    this.isFileText = stream.codec === 'none' && archive.header.format !== 'custom';
+    this.isFileText = stream.codec === 'none' && !archive.framed;
     let columns: Column[] | undefined = options.countOnly ? [] : undefined;
     try {
       for await (const { bytes, count, undecoded, start, resumable } of this.assembler.assemble(

@@ -4,7 +4,7 @@ import type { Raw } from '../base/bytes.ts';
 import { DumpError } from '../base/errors.ts';
 import { quoteName } from '../base/quoting.ts';
 import { oneLine } from './comments.ts';
-import { isDatabase, isPrivilege, tagStartsWith } from './entry-types.ts';
+import { isDatabase, isPrivilege } from './entry-types.ts';
 import type { ScriptOptions } from './options.ts';
 import type { Session } from './session.ts';
 import {
@@ -78,7 +78,7 @@ export class DefinitionWriter {
     ];
     if (entry.dependencies.length > 0) lines.push(`Dependencies: ${entry.dependencies.join(' ')}`);
     lines.push(name);
-    if (this.archive.header.format === 'custom') lines.push(`Data Pos: ${entry.dataOffset ?? 0}`);
+    if (this.archive.framed) lines.push(`Data Pos: ${entry.dataOffset ?? 0}`);
     else if (entry.raw('file')) lines.push(`File: ${entry.raw('file')}`);
     return lines;
   }
@@ -93,7 +93,7 @@ export class DefinitionWriter {
       session.write(`CREATE SCHEMA ${quoteName(entry.raw('tag') ?? '')};\n\n\n`);
     } else if (type === 'BLOB METADATA') {
       this.repeat(entry, (oid) => `SELECT pg_catalog.lo_create('${oid}');\n`);
-    } else if (type === 'ACL' && tagStartsWith(entry, 'LARGE OBJECTS')) {
+    } else if (type === 'ACL' && entry.tagStartsWith('LARGE OBJECTS')) {
       this.writeGroupPrivileges(entry, sql);
     } else {
       session.write(`${sql}\n\n`);

@@ -1,5 +1,4 @@
 import type { Entry } from '../archive/entry.ts';
-import { PlainEntry } from '../archive/plain/plain-entry.ts';
 import { decodeRaw } from '../base/encoding.ts';
 import { groupOids, ownedObject, ownerClause } from './statements.ts';
 
@@ -15,7 +14,7 @@ export function displaySql(entry: Entry): string {
     ];
   } else {
     const object = owner && ownedObject(entry);
-    const owning = entry instanceof PlainEntry ? entry.ownerSql : object && `ALTER ${object}${owner};`;
+    const owning = entry.ownerSql ?? (object && `ALTER ${object}${owner};`);
     statements = [entry.raw('sql'), owning, entry.raw('copySql')];
   }
   return statements

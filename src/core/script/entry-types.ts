@@ -1,5 +1,4 @@
 import type { Entry } from '../archive/entry.ts';
-import { TocEntry } from '../archive/toc-entry.ts';
 
 /** They describe the session, not an object, so the opening `SET` block stands for them. */
 export function isSetting(type: string): boolean {
@@ -27,13 +26,8 @@ export function isRoutine(type: string): boolean {
   return type === 'FUNCTION' || type === 'PROCEDURE' || type === 'AGGREGATE';
 }
 
-export function tagStartsWith(entry: Entry, prefix: string): boolean {
-  if (entry instanceof TocEntry) return entry.tagStartsWith(prefix);
-  return entry.raw('tag')?.startsWith(prefix) ?? false;
-}
-
 export function isLargeObjectEntry(entry: Entry, type = entry.type): boolean {
-  return type.startsWith('BLOB') || (isAnnotation(type) && tagStartsWith(entry, 'LARGE OBJECT'));
+  return type.startsWith('BLOB') || (isAnnotation(type) && entry.tagStartsWith('LARGE OBJECT'));
 }
 
 /** Whether the rows of a partition are copied into its root, which then routes them. */

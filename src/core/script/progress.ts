@@ -21,10 +21,9 @@ export class DataProgress {
     let total = 0;
     for (const entry of entries) {
       // A file that is missing is reported when its turn comes.
-      const length =
-        archive.header.format === 'directory'
-          ? ((await archive.extent(entry, job).catch(() => undefined))?.length ?? 0)
-          : archive.knownExtent(entry)?.length;
+      const length = archive.hasDataFiles
+        ? ((await archive.extent(entry, job).catch(() => undefined))?.length ?? 0)
+        : archive.knownExtent(entry)?.length;
       if (length === undefined) return;
       total += length;
     }

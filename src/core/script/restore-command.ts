@@ -68,7 +68,7 @@ async function archiveOptions(
   extraction: Extraction,
   job: Job = {},
 ): Promise<ScriptOptions> {
-  if (archive.header.format !== 'plain') return optionsFor(archive, extraction, job);
+  if (archive.hasToc) return optionsFor(archive, extraction, job);
   throw new DumpError('unsupported', 'pg_restore does not read plain SQL dumps.', {
     hint: 'Extract the SQL, and run it with psql.',
   });

@@ -1,13 +1,12 @@
 import type { Archive } from '../archive/archive.ts';
 import type { Entry } from '../archive/entry.ts';
-import type { PlainArchive } from '../archive/plain/plain-archive.ts';
 import { encodeRaw, UTF8 } from '../base/encoding.ts';
 import { throwIfCancelled, type Job } from '../base/job.ts';
 import type { ByteStream } from '../base/streams.ts';
 import { formatCreated, formatMoment, oneLine } from './comments.ts';
 import { DataWriter } from './data.ts';
 import { DefinitionWriter } from './definitions.ts';
-import { isAnnotation, isDatabase, isPrivilege, tagStartsWith } from './entry-types.ts';
+import { isAnnotation, isDatabase, isPrivilege } from './entry-types.ts';
 import { checkOptions, type ScriptOptions } from './options.ts';
 import { DataProgress } from './progress.ts';
 import { DATA, DEFINITION, select, STATISTICS, type Choice } from './selection.ts';
@@ -21,9 +20,9 @@ const KEY_CHARACTERS = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123
 /** What `pg_restore -f -` writes. Damage is thrown after the text that came before it. */
 export async function* writeScript(archive: Archive, options: ScriptOptions, job: Job = {}): ByteStream {
   checkOptions(options);
-  if (archive.header.format === 'plain') {
+  if (archive.script) {
     const { writePlainScript } = await import('./plain-script.ts');
-    yield* writePlainScript(archive as PlainArchive, options, options.restrictKey ?? randomKey(), job);
+    yield* writePlainScript(archive.script, options, options.restrictKey ?? randomKey(), job);
     return;
   }
   await archive.load(job);
@@ -48,7 +47,7 @@ function passOf(entry: Entry): number {
   const last =
     type === 'EVENT TRIGGER' ||
     type === 'MATERIALIZED VIEW DATA' ||
-    (isAnnotation(type) && tagStartsWith(entry, 'EVENT TRIGGER ')) ||
+    (isAnnotation(type) && entry.tagStartsWith('EVENT TRIGGER ')) ||
     (type === 'STATISTICS DATA' && entry.section === 'post-data');
   return last ? 2 : 0;
 }

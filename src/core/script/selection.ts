@@ -1,7 +1,5 @@
 import type { Archive } from '../archive/archive.ts';
 import type { Entry, Section } from '../archive/entry.ts';
-import { TocEntry } from '../archive/toc-entry.ts';
-import { Slot } from '../archive/toc-page.ts';
 import { DumpError } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
 import { quoteCommand } from '../base/quoting.ts';
@@ -14,7 +12,6 @@ import {
   isRoutine,
   isSetting,
   loadsViaRoot,
-  tagStartsWith,
 } from './entry-types.ts';
 import type { Filters, NameFilters } from './options.ts';
 
@@ -78,13 +75,9 @@ function partsOf(entry: Entry, type: string): Parts {
 }
 
 function ordinaryParts(entry: Entry): Parts {
-  if (!hasSql(entry)) return entry.hasData ? DATA : 0;
+  if (!entry.hasSql) return entry.hasData ? DATA : 0;
   if (!entry.hasData) return DEFINITION;
   return loadsViaRoot(entry) ? DATA : DEFINITION | DATA;
-}
-
-function hasSql(entry: Entry): boolean {
-  return entry instanceof TocEntry ? entry.lengthOf(Slot.sql) > 0 : !!entry.raw('sql');
 }
 
 /** Applies pg_restore's filters. Show it every entry once, in order: some answers depend on earlier ones. */
@@ -144,7 +137,7 @@ export class Selector {
     if (this.switchedOff(entry, type)) return 0;
     if (filters.sections?.length && !filters.sections.includes(this.section)) return 0;
     if (this.listed && !this.listed.has(entry.id)) return 0;
-    if (isAnnotation(type) && tagStartsWith(entry, 'DATABASE ')) {
+    if (isAnnotation(type) && entry.tagStartsWith('DATABASE ')) {
       if (!filters.create) return 0;
     } else if (this.namesAnything && !this.named(entry, type)) return 0;
     return partsOf(entry, type) & this.wantedParts;

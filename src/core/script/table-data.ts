@@ -81,7 +81,7 @@ export function salvageOptions(archive: Archive, entry: Entry, job: Job): Salvag
   const defined = table?.definition ? table.columnsBefore(entry).map(({ name }) => name) : [];
   const names =
     table && (statedNames(table, entry) ?? (defined.length > 0 && !isCopyData(entry) ? defined : undefined));
-  return { names, strict: archive.header.format !== 'plain', maySkip: skipPolicy(archive, entry, job) };
+  return { names, strict: archive.hasToc, maySkip: skipPolicy(archive, entry, job) };
 }
 
 /** Gives the good rows of COPY in the dump's own bytes. */

@@ -22,7 +22,7 @@ export const dumpCalls: CallHandlers<DumpCalls> = {
 
   async 'dump.prepare'({ archive }, _, job) {
     // A plain dump needs the time to find its entries.
-    if (archive.header.format !== 'plain') await catalogOf(archive).gatherAhead(job);
+    if (archive.hasToc) await catalogOf(archive).gatherAhead(job);
   },
 
   'dump.label': (session, { entry }) => labelOf(session.entry(entry)),

@@ -61,6 +61,10 @@ export class CustomArchive extends TocArchive implements Archive {
     this.codec = toc.header.compression === 'gzip' ? 'zlib' : toc.header.compression;
   }
 
+  get framed(): this {
+    return this;
+  }
+
   get size(): number | undefined {
     return this.source.size;
   }

@@ -2,13 +2,13 @@ import { startsWith } from '../../base/bytes.ts';
 import { DumpError, isDamage } from '../../base/errors.ts';
 import { plural } from '../../base/format.ts';
 import { readAt } from '../../io/source.ts';
+import type { FramedArchive } from '../archive.ts';
 import { MAGIC } from '../header.ts';
 import { endAsRead } from './block.ts';
-import type { CustomArchive } from './custom-archive.ts';
 import { secondTocStartsAt } from './second-toc.ts';
 
 /** Once every block has been read or walked: wrong offsets, and bytes that belong to no block. */
-export async function checkLayout(archive: CustomArchive): Promise<DumpError[]> {
+export async function checkLayout(archive: FramedArchive): Promise<DumpError[]> {
   const { locator, toc } = archive;
   const problems = [...locator.map.problems];
   let end: number | undefined = archive.problems.length > 0 ? undefined : toc.end;
@@ -35,7 +35,7 @@ export async function checkLayout(archive: CustomArchive): Promise<DumpError[]> 
   return problems;
 }
 
-async function checkTail({ source, toc }: CustomArchive, offset: number): Promise<void> {
+async function checkTail({ source, toc }: FramedArchive, offset: number): Promise<void> {
   const head = await readAt(source, offset, MAGIC.length);
   if (head.length === 0) return;
   if (await secondTocStartsAt(source, toc, offset)) {

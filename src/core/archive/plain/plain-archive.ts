@@ -59,6 +59,7 @@ export function looksLikePlainSql(head: Uint8Array): boolean {
 }
 
 export class PlainArchive implements Archive {
+  readonly hasToc = false;
   readonly memo = new Memo();
   readonly header: Header = {
     format: 'plain',
@@ -105,6 +106,10 @@ export class PlainArchive implements Archive {
       step: () => this.stepper.advance(),
       read: (offset, length) => this.window.read(offset, length),
     };
+  }
+
+  get script(): this {
+    return this;
   }
 
   get encoding(): Encoding {

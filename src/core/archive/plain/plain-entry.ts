@@ -4,7 +4,7 @@ import type { DumpError } from '../../base/errors.ts';
 import { Entry, type Section, type TextField } from '../entry.ts';
 import type { TocComment } from './comment-header.ts';
 import type { SqlObject } from '../../sql/objects.ts';
-import type { Session } from './session.ts';
+import { searchPath, type Session } from './session.ts';
 
 /** A stretch of the file that holds data. It grows while the pass is in it. */
 export interface Run {
@@ -69,7 +69,7 @@ export class PlainEntry extends Entry {
   declare database?: string;
   /** Its statements, as an archive stores them: without the change of owner. */
   sql: Raw = '';
-  ownerSql: Raw = '';
+  override ownerSql: Raw = '';
   copySql: Raw | null = null;
   /** Of `TABLE DATA`, and of all the objects of `BLOBS`. */
   run: Run | undefined;
@@ -84,8 +84,7 @@ export class PlainEntry extends Entry {
     readonly id: number,
     readonly identity: Identity,
     readonly session: Session,
-    /** The database that it is in or is about, even where the file has only one. */
-    readonly home: string | undefined,
+    override readonly home: string | undefined,
     private readonly findDependencies: (entry: PlainEntry) => number[],
   ) {
     super();
@@ -93,6 +92,22 @@ export class PlainEntry extends Entry {
 
   get hasData(): boolean {
     return this.type === 'TABLE DATA' || this.type === 'BLOBS';
+  }
+
+  override get inScript(): boolean {
+    return true;
+  }
+
+  override get byPgDump(): boolean {
+    return this.headed;
+  }
+
+  override get searchPath(): Raw[] {
+    return searchPath(this.session);
+  }
+
+  override get object(): SqlObject | undefined {
+    return this.identity.object;
   }
 
   get section(): Section {

@@ -89,7 +89,7 @@ export async function* tablesToExport(
   if (done.size === 0 && names.length === 0)
     throw new DumpError('not-found', 'There is no table data to export.');
   // In a script, damage anywhere may have been rows of any table.
-  if (names.length > 0 && archive.header.format !== 'plain') return;
+  if (names.length > 0 && archive.hasToc) return;
   for (const problem of archive.problems)
     job.onNotice?.({
       code: 'damage',

@@ -1,7 +1,6 @@
-import type { Archive, Compression } from '../../archive/archive.ts';
+import type { Archive, FramedArchive, Compression } from '../../archive/archive.ts';
 import { blockHeadOf } from '../../archive/custom/block-head.ts';
 import { endAsRead } from '../../archive/custom/block.ts';
-import { CustomArchive } from '../../archive/custom/custom-archive.ts';
 import { DataStream, rangeReader } from '../../archive/data-stream.ts';
 import { declaredOids } from '../../archive/declared-objects.ts';
 import type { Entry } from '../../archive/entry.ts';
@@ -37,9 +36,9 @@ export class ArchiveWriter {
     /** Joins chunks up to this size. Without it, whole blocks of a custom archive are copied as they are. */
     private readonly chunkSize?: number,
   ) {
-    const { compression, format } = archive.header;
+    const { compression } = archive.header;
     // The files of a directory can each have their own codec, and gzip files are not zlib streams.
-    this.compression = format === 'custom' || compression === 'none' ? compression : 'gzip';
+    this.compression = archive.framed || compression === 'none' ? compression : 'gzip';
   }
 
   /** The start of the file. It has the offsets of the blocks written so far. */
@@ -51,7 +50,7 @@ export class ArchiveWriter {
   }
 
   /** For a file whose blocks were copied in one piece, and so stay where they are. */
-  keepBlocksInPlace({ locator }: CustomArchive): void {
+  keepBlocksInPlace({ locator }: FramedArchive): void {
     for (const { entry, start } of locator.map.blocks) this.offsets.set(entry.id, start!);
   }
 
@@ -81,10 +80,9 @@ export class ArchiveWriter {
   }
 
   private async *block(entry: Entry, job: Job): ByteStream {
-    const { archive } = this;
+    const { framed } = this.archive;
     const survivor = this.plan.flawed.get(entry.id);
-    const asItIs = archive instanceof CustomArchive && archive.toc.knownCodec && !survivor && !this.chunkSize;
-    if (asItIs) yield* copyBlock(archive, entry, job);
+    if (framed?.toc.knownCodec && !survivor && !this.chunkSize) yield* copyBlock(framed, entry, job);
     else {
       yield blockHeadOf(entry);
       yield* entry.type === 'BLOBS' ? this.objects(entry, survivor, job) : this.rows(entry, survivor, job);
@@ -166,7 +164,7 @@ function framed(bytes: Uint8Array, size: number): Uint8Array {
   return out;
 }
 
-async function* copyBlock(archive: CustomArchive, entry: Entry, job: Job): ByteStream {
+async function* copyBlock(archive: FramedArchive, entry: Entry, job: Job): ByteStream {
   const block = archive.blockOf(entry);
   const start = await archive.locator.start(block, job, 'proved');
   const failure = endAsRead(block) === undefined && (await archive.locator.tally(block, job)).failure;

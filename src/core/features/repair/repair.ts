@@ -1,5 +1,5 @@
 import { endAsRead } from '../../archive/custom/block.ts';
-import { CustomArchive } from '../../archive/custom/custom-archive.ts';
+import type { FramedArchive } from '../../archive/archive.ts';
 import { checkLayout } from '../../archive/custom/layout-check.ts';
 import { hasOffsets } from '../../archive/describe.ts';
 import type { Dump } from '../../archive/dump.ts';
@@ -45,11 +45,11 @@ export async function repair(
 ): Promise<RepairReport> {
   const { archive } = dump;
   const { chunkSize, salvage } = options;
-  const format = archive.header.format === 'plain' ? 'plain' : 'custom';
+  const format = archive.script ? 'plain' : 'custom';
   if (format === 'plain' && chunkSize) throw new DumpError('usage', 'Plain SQL has no chunks to join.');
 
-  const isBare = archive instanceof CustomArchive && dump.wrappers.length === 0;
-  const large = isBare && !salvage && archive.size! > ALWAYS_VERIFIED ? archive : undefined;
+  const isBare = dump.wrappers.length === 0;
+  const large = isBare && !salvage && archive.size! > ALWAYS_VERIFIED ? archive.framed : undefined;
   let verification: Verification | undefined;
   let plan = planSalvage(archive, []);
   if (!large || chunkSize || !(await addOffsets(large, plan, output, job))) {
@@ -67,7 +67,7 @@ export async function repair(
 
 /** Only the TOC changes, so the file is copied in one piece. Gives false if that is not enough. */
 async function addOffsets(
-  archive: CustomArchive,
+  archive: FramedArchive,
   plan: SalvagePlan,
   output: RepairOutput,
   job: Job,
@@ -82,7 +82,7 @@ async function addOffsets(
 }
 
 /** The two share the cores, and what one reads the other finds cached. */
-async function copyWhileChecking(archive: CustomArchive, output: RepairOutput, job: Job): Promise<boolean> {
+async function copyWhileChecking(archive: FramedArchive, output: RepairOutput, job: Job): Promise<boolean> {
   const useless = new AbortController();
   const signal = AbortSignal.any([useless.signal, ...(job.signal ? [job.signal] : [])]);
   const copying = output.copy(archive.source, { ...job, signal });
@@ -98,7 +98,7 @@ async function copyWhileChecking(archive: CustomArchive, output: RepairOutput, j
 }
 
 /** Finds the end of every block, by bisection or a walk, and sees that they fill the file. */
-async function framingIsSound(archive: CustomArchive, job: Job): Promise<boolean> {
+async function framingIsSound(archive: FramedArchive, job: Job): Promise<boolean> {
   const { locator } = archive;
   try {
     if (archive.problems.length > 0 || (await archive.quickCheck(job)).length > 0) return false;

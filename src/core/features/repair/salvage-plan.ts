@@ -120,8 +120,8 @@ class Planner {
 }
 
 /** Damage that has cost the dump some of its entries. In plain SQL, any may have. */
-export function damageToEntries({ problems, header }: Archive): DumpError | undefined {
-  return problems.find(({ details }) => details.lostEntries || header.format === 'plain');
+export function damageToEntries({ problems, hasToc }: Archive): DumpError | undefined {
+  return problems.find(({ details }) => details.lostEntries || !hasToc);
 }
 
 function lostEntries(archive: Archive): Notice[] {
@@ -140,8 +140,8 @@ function rowsKept({ status, rows, error }: Survivor): number {
   return status === 'corrupt' && !error?.details.badRows ? 0 : rows;
 }
 
-function lostObjects({ header }: Archive, entry: Entry, { rows }: Survivor): Notice {
-  const fate = header.format === 'plain' ? 'cut short or empty' : 'empty';
+function lostObjects({ script }: Archive, entry: Entry, { rows }: Survivor): Notice {
+  const fate = script ? 'cut short or empty' : 'empty';
   const message = `Of the large objects ${entry.name}, ${plural(rows, 'is', 'are')} kept. The others will be ${fate}.`;
   return { code: 'lost-large-objects', kind: 'loss', message };
 }

@@ -1,6 +1,5 @@
-import type { Archive, Compression, Format } from '../../archive/archive.ts';
+import type { Archive, FramedArchive, Compression, Format } from '../../archive/archive.ts';
 import type { LocatingMethod } from '../../archive/custom/block.ts';
-import { CustomArchive } from '../../archive/custom/custom-archive.ts';
 import { hasOffsets } from '../../archive/describe.ts';
 import { MiB } from '../../base/bytes.ts';
 import { formatBytes, plural } from '../../base/format.ts';
@@ -88,13 +87,13 @@ export function summarizeBlocks(archive: Archive, blocks: readonly BlockStats[],
     compressionRatio: rawBytes !== undefined && storedBytes > 0 ? rawBytes / storedBytes : undefined,
     ms,
     bytesPerSecond: ms > 0 ? (storedBytes / ms) * 1000 : 0,
-    ...(archive instanceof CustomArchive && {
-      tocBytes: archive.toc.end,
-      secondTocOffset: archive.locator.secondTocStart,
+    ...(archive.framed && {
+      tocBytes: archive.framed.toc.end,
+      secondTocOffset: archive.framed.locator.secondTocStart,
       chunks: sum('chunks'),
       framingBytes: sum('framingBytes'),
       histogram: sumOfHistograms(blocks),
-      locating: locatingStats(archive),
+      locating: locatingStats(archive.framed),
     }),
     findings: [],
   };
@@ -108,7 +107,7 @@ function sumOfHistograms(blocks: readonly BlockStats[]): number[] {
   return sum;
 }
 
-function locatingStats({ locator }: CustomArchive): LocatingStats {
+function locatingStats({ locator }: FramedArchive): LocatingStats {
   const counts = new Map<LocatingMethod, number>();
   for (const { method, start } of locator.map.blocks) {
     if (method && start !== undefined) counts.set(method, (counts.get(method) ?? 0) + 1);

@@ -1,7 +1,6 @@
 import type { Archive } from '../../archive/archive.ts';
 import type { LocatingMethod } from '../../archive/custom/block.ts';
 import { emptyTally, type ChunkTally } from '../../archive/custom/chunk-tally.ts';
-import { CustomArchive } from '../../archive/custom/custom-archive.ts';
 import type { DataStream } from '../../archive/data-stream.ts';
 import { mapData, type DataTask } from '../../archive/data-tasks.ts';
 import type { Entry } from '../../archive/entry.ts';
@@ -64,7 +63,7 @@ export async function* measureBlocks(
   )) {
     yield {
       ...block,
-      locatedBy: archive instanceof CustomArchive ? archive.blockOf(entry).method : undefined,
+      locatedBy: archive.framed?.blockOf(entry).method,
     };
   }
 }
@@ -77,24 +76,24 @@ async function measureBlock(archive: Archive, entry: Entry, decode: boolean, job
     stats.error ??= error;
   };
 
+  const { framed } = archive;
   let tally: ChunkTally | undefined;
   let framing: number | undefined;
-  if (!(archive instanceof CustomArchive))
-    await addRawBytes(stats, streamsOf(archive, entry, job), decode, job).catch(keepDamage);
+  if (!framed) await addRawBytes(stats, streamsOf(archive, entry, job), decode, job).catch(keepDamage);
   else if (decode && archive.header.compression !== 'none') {
     tally = emptyTally();
     const counting = {
-      data: () => archive.data(entry, job, tally),
-      largeObjects: () => archive.largeObjects(entry, job, undefined, tally),
+      data: () => framed.data(entry, job, tally),
+      largeObjects: () => framed.largeObjects(entry, job, undefined, tally),
     } satisfies Pick<Archive, 'data' | 'largeObjects'>;
     await addRawBytes(stats, streamsOf(counting, entry, job), true, job).catch(keepDamage);
   }
   // Decoding stops at damage that the framing may go on past.
-  if (archive instanceof CustomArchive && (!tally || stats.error)) {
-    const block = archive.blockOf(entry);
+  if (framed && (!tally || stats.error)) {
+    const block = framed.blockOf(entry);
     const onProgress: Job['onProgress'] = (progress) =>
       job.onProgress?.({ ...progress, done: Math.max(0, progress.done - (block.start ?? Infinity)) });
-    const walked = await archive.locator.tally(block, { signal: job.signal, onProgress }).catch(keepDamage);
+    const walked = await framed.locator.tally(block, { signal: job.signal, onProgress }).catch(keepDamage);
     tally = walked?.tally;
     framing = walked?.framing;
     stats.error ??= walked?.failure;
@@ -104,8 +103,8 @@ async function measureBlock(archive: Archive, entry: Entry, decode: boolean, job
   if (!extent) return { ...stats, rawBytes: undefined };
   Object.assign(stats, { offset: extent.offset, file: extent.file, storedBytes: extent.length });
   // A plain dump's stream gets an archive's end marker, which is longer than the file's own.
-  if (archive.header.format === 'plain' && type !== 'BLOBS') stats.rawBytes = extent.length;
-  if (tally && archive instanceof CustomArchive) {
+  if (archive.script && type !== 'BLOBS') stats.rawBytes = extent.length;
+  if (tally) {
     // The last chunk of a file that is cut short claims bytes that are not there.
     const payload = Math.min(tally.payload, extent.length);
     if (archive.header.compression === 'none') stats.rawBytes = payload;

@@ -2,7 +2,6 @@ import type { Archive } from '../../archive/archive.ts';
 import type { DataTask } from '../../archive/data-tasks.ts';
 import { declaredOids } from '../../archive/declared-objects.ts';
 import type { Entry } from '../../archive/entry.ts';
-import { PlainEntry } from '../../archive/plain/plain-entry.ts';
 import { UTF8 } from '../../base/encoding.ts';
 import { DumpError, isDamage } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
@@ -53,7 +52,7 @@ export const CHECK_DATA: DataTask<undefined, DataCheck> = {
       if (!isDamage(error)) throw error;
       check.error ??= error;
       // Elsewhere, what follows the end could be a damaged further part of the data.
-      const isOneStream = archive.header.format === 'custom' && entry.type !== 'BLOBS';
+      const isOneStream = archive.framed && entry.type !== 'BLOBS';
       if (error.details.afterEnd && isOneStream && check.checksummed) return check;
     }
     return { ...check, status: statusOf(check) };
@@ -91,7 +90,7 @@ async function checkRows(archive: Archive, entry: Entry, check: DataCheck, job: 
   if (entry.type !== 'TABLE DATA')
     throw new DumpError('corrupt', 'An entry of this type cannot hold data.', stream.place);
   check.checksummed = stream.checksummed;
-  if (archive.header.format !== 'plain' && archive.knownExtent(entry)?.length === 0) {
+  if (archive.hasToc && archive.knownExtent(entry)?.length === 0) {
     throw new DumpError('missing-data', 'The data file is empty.', stream.place);
   }
   const scan = new RowScan(archive, entry, {
@@ -132,8 +131,7 @@ async function checkRows(archive: Archive, entry: Entry, check: DataCheck, job: 
 function valueCheckFor(archive: Archive, entry: Entry, columns: readonly Column[]): ValueCheck {
   const catalog = catalogOf(archive);
   // A server reads many more spellings than it writes, and people and other tools use them.
-  const byServer =
-    archive.header.dumpVersion !== undefined && (!(entry instanceof PlainEntry) || entry.headed);
+  const byServer = archive.header.dumpVersion !== undefined && entry.byPgDump;
   const types = columns.map(({ type }) =>
     byServer && type ? catalog.baseType(type, catalog.tableOf(entry)!) : undefined,
   );

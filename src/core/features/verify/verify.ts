@@ -1,10 +1,8 @@
 import type { Archive } from '../../archive/archive.ts';
-import { CustomArchive } from '../../archive/custom/custom-archive.ts';
 import { checkLayout } from '../../archive/custom/layout-check.ts';
 import { mapData } from '../../archive/data-tasks.ts';
 import type { Dump } from '../../archive/dump.ts';
 import type { Entry } from '../../archive/entry.ts';
-import { PlainArchive } from '../../archive/plain/plain-archive.ts';
 import { fromRaw, toRaw } from '../../base/bytes.ts';
 import { UTF8 } from '../../base/encoding.ts';
 import { DumpError, type Notice } from '../../base/errors.ts';
@@ -55,7 +53,7 @@ export async function verifyDump(
     onVerdict?.(checks.get(entry)!);
   }
 
-  const layout = archive instanceof CustomArchive ? await checkLayout(archive) : [];
+  const layout = archive.framed ? await checkLayout(archive.framed) : [];
   const wrapping = await dump.checkWrappers(Infinity, job);
   const doubt = wrapping.find(({ code }) => code === 'checksum');
   const tables: DataVerdict[] = [];
@@ -120,7 +118,7 @@ function completenessOf(archive: Archive, problems: readonly DumpError[]): Verif
     code === 'truncated' ||
     (code === 'missing-data' && details.offset !== undefined && details.offset === archive.size);
   if (problems.some(isCut)) return 'cut-short';
-  return archive instanceof PlainArchive ? archive.completeness : 'complete';
+  return archive.script?.completeness ?? 'complete';
 }
 
 function nameOf({
@@ -145,12 +143,12 @@ function terminalDamage({ notices }: Dump): DumpError[] {
 }
 
 /** The TOC has no checksum, but a server never writes a zero byte or broken UTF-8 into it. */
-function checkTocText({ entries, header }: Archive): DumpError[] {
+function checkTocText({ entries, hasToc }: Archive): DumpError[] {
   const isText = (raw: string): boolean =>
     !raw.includes('\0') &&
     (!/[\x80-\xff]/.test(raw) || toRaw(UTF8.encode(UTF8.decode(fromRaw(raw)))) === raw);
   const fields = ['tag', 'type', 'sql', 'dropSql', 'copySql', 'schema', 'owner'] as const;
-  return (header.format === 'plain' ? [] : entries)
+  return (hasToc ? entries : [])
     .filter((entry) => entry.encoding === UTF8 && !fields.every((field) => isText(entry.raw(field) ?? '')))
     .map(
       (entry) =>
@@ -168,8 +166,8 @@ function uncheckedNotes(tables: readonly DataVerdict[]): Notice[] {
   );
 }
 
-function unsizedNotes({ header }: Archive, largeObjects: readonly DataVerdict[]): Notice[] {
-  if (header.format !== 'directory' || largeObjects.every(({ checksummed }) => checksummed)) return [];
+function unsizedNotes({ header, hasDataFiles }: Archive, largeObjects: readonly DataVerdict[]): Notice[] {
+  if (!hasDataFiles || largeObjects.every(({ checksummed }) => checksummed)) return [];
   const message =
     header.compression === 'none'
       ? 'The dump does not store the sizes of large objects, so a file of one that was cut short would not show.'
