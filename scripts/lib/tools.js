@@ -81,6 +81,14 @@ export const TOOLS = {
         .map(dirname)[0],
     ...fromConda('postgres', 'postgresql=18.6'),
   },
+  postgres13: {
+    title: 'PostgreSQL 13',
+    find: () =>
+      findPrograms('postgres', [join(CACHE, 'postgres13', WINDOWS ? 'Library/bin' : 'bin')])
+        .filter((path) => / 13\.\d/.test(capture(path, ['--version'])))
+        .map(dirname)[0],
+    ...fromConda('postgres13', 'postgresql=13.23'),
+  },
   codeServer: {
     title: 'code-server',
     find: () => findPrograms('code-server', [join(CACHE, 'code-server/bin')])[0],

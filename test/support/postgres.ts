@@ -21,12 +21,14 @@ const SETTINGS = {
   allow_in_place_tablespaces: 'on',
 };
 
-let programs: string | undefined;
+type Release = typeof TOOLS.postgres;
 
-/** The path of one of PostgreSQL 18's programs. */
-export function postgresProgram(name: string): string {
-  programs ??= locate(TOOLS.postgres);
-  return join(programs!, name);
+const folders = new Map<Release, string>();
+
+/** The path of one of PostgreSQL's programs. */
+export function postgresProgram(name: string, release: Release = TOOLS.postgres): string {
+  if (!folders.has(release)) folders.set(release, locate(release));
+  return join(folders.get(release)!, name);
 }
 
 /** Without the user's own PG* variables, which could point a client at a real server. */
@@ -35,8 +37,8 @@ function cleanEnvironment(): NodeJS.ProcessEnv {
   return { ...Object.fromEntries(kept), TZ: 'UTC', LC_ALL: 'C' };
 }
 
-function output(name: string, args: string[], options: SpawnSyncOptions): Buffer {
-  const result = spawnSync(postgresProgram(name), args, { maxBuffer: Infinity, ...options });
+function output(name: string, args: string[], options: SpawnSyncOptions, release?: Release): Buffer {
+  const result = spawnSync(postgresProgram(name, release), args, { maxBuffer: Infinity, ...options });
   // A client that stops at an error leaves its input unread; its own message says more than EPIPE does.
   if (result.status === null) throw result.error ?? new Error(`${name} ended with ${result.signal}`);
   if (result.status !== 0) throw new Error(`${name} ${args.join(' ')} failed:\n${result.stderr}`);
@@ -49,31 +51,36 @@ export function pgRestore(...args: string[]): Buffer {
 }
 
 /** How to run the server's programs in `folder`. They refuse to run as root. */
-function serverRunner(folder: string): (name: string, args: string[]) => void {
+function serverRunner(folder: string, release: Release): (name: string, args: string[]) => void {
+  const program = (name: string): string => postgresProgram(name, release);
   const options = { cwd: folder, env: cleanEnvironment() };
-  if (process.getuid?.() !== 0) return (name, args) => capture(postgresProgram(name), args, options);
+  if (process.getuid?.() !== 0) return (name, args) => capture(program(name), args, options);
 
   const [uid, gid] = ['-u', '-g'].map((flag) => Number(capture('id', [flag, 'nobody'])));
-  if (spawnSync(postgresProgram('postgres'), ['--version'], { uid, gid }).status === 0) {
+  if (spawnSync(program('postgres'), ['--version'], { uid, gid }).status === 0) {
     chownSync(folder, uid!, gid!);
-    return (name, args) => capture(postgresProgram(name), args, { ...options, uid, gid });
+    return (name, args) => capture(program(name), args, { ...options, uid, gid });
   }
   // The checkout is in a folder private to root. In a user namespace, nobody can stand for its owner.
   const namespace = [`--map-user=${uid}`, `--map-group=${gid}`];
-  return (name, args) => capture('unshare', [...namespace, postgresProgram(name), ...args], options);
+  return (name, args) => capture('unshare', [...namespace, program(name), ...args], options);
 }
 
-/** A throw-away PostgreSQL 18 server that listens only on a Unix socket in a temporary folder. */
+/** A throw-away server, of PostgreSQL 18 unless told, that listens only on a Unix socket in a temporary folder. */
 export class Postgres {
   /** Points PostgreSQL's clients at this server. */
   readonly env: NodeJS.ProcessEnv;
   private readonly folder = mkdtempSync(join(tmpdir(), 'dumpscope-pg-'));
   private readonly data = join(this.folder, 'data');
-  private readonly runServer = serverRunner(this.folder);
+  private readonly runServer: ReturnType<typeof serverRunner>;
   private databases = 0;
 
   /** Starts a server that has the corpus's roles and tablespace. `settings` go into postgresql.conf. */
-  constructor(settings: Record<string, string> = {}) {
+  constructor(
+    settings: Record<string, string> = {},
+    private readonly release: Release = TOOLS.postgres,
+  ) {
+    this.runServer = serverRunner(this.folder, release);
     this.env = {
       ...cleanEnvironment(),
       PGHOST: this.folder,
@@ -109,13 +116,18 @@ export class Postgres {
 
   /** Runs a client program against this server and returns its standard output. Throws when it fails. */
   run(name: string, args: string[], input?: string | Uint8Array): Buffer {
-    return output(name, args, { env: this.env, input });
+    return output(name, args, { env: this.env, input }, this.release);
   }
 
   /** Runs a script, stopping at the first error. Returns unaligned rows without the last line end. */
   psql(database: string, script: string | Uint8Array, ...args: string[]): string {
     const env = { ...this.env, PGDATABASE: database, PGCLIENTENCODING: 'UTF8' };
-    const rows = output('psql', ['-XqAt', '-v', 'ON_ERROR_STOP=1', ...args], { env, input: script });
+    const rows = output(
+      'psql',
+      ['-XqAt', '-v', 'ON_ERROR_STOP=1', ...args],
+      { env, input: script },
+      this.release,
+    );
     return rows.toString().replace(/\r?\n$/, '');
   }
 
