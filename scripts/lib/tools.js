@@ -94,6 +94,11 @@ export const TOOLS = {
     find: () => findPrograms('code-server', [join(CACHE, 'code-server/bin')])[0],
     ...fromConda('code-server', 'code-server=4.114.0'),
   },
+  minio: {
+    title: 'MinIO',
+    find: () => findPrograms('minio', [join(CACHE, 'minio/bin')])[0],
+    ...fromConda('minio', 'minio-server=2025.01.20.14.49.07'),
+  },
   desktop: {
     title: 'desktop VS Code',
     find: () =>

@@ -18,4 +18,5 @@ function describeNeeding(...tools: { title: string; command: string; find(): str
 
 export const describeWithPostgres = describeNeeding(TOOLS.postgres);
 export const describeWithPostgres13 = describeNeeding(TOOLS.postgres, TOOLS.postgres13);
+export const describeWithS3 = describeNeeding(TOOLS.minio);
 export const describeWithEditor = describeNeeding(TOOLS.codeServer, TOOLS.chromium);

@@ -16,6 +16,10 @@ export class MeteredSource implements ByteSource {
     return this.source.access;
   }
 
+  get isRemote(): boolean | undefined {
+    return this.source.isRemote;
+  }
+
   async read(into: Uint8Array, offset: number, signal?: AbortSignal): Promise<number> {
     const count = await this.source.read(into, offset, signal);
     this.reads++;

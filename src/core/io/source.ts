@@ -11,6 +11,8 @@ export interface ByteSource {
    * `once`: going back further than a few MiB is a `not-seekable` error.
    */
   readonly access: 'random' | 'sequential' | 'once';
+  /** The bytes come over a network: a read at a new position waits as long as some MiB take to arrive. */
+  readonly isRemote?: boolean;
   /**
    * Fills `into` and gives the count, which is short only at the end. Where damage stops a read, the bytes
    * before it come as a short read, and a read that starts at the damage throws. Calls may overlap.
@@ -52,6 +54,7 @@ export function sliceSource(source: ByteSource, start: number, length = Infinity
       return size === Infinity ? undefined : size;
     },
     access: source.access,
+    isRemote: source.isRemote,
     read: (into, offset, signal) =>
       offset < length
         ? source.read(into.subarray(0, Math.min(into.length, length - offset)), start + offset, signal)
