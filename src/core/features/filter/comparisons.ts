@@ -59,6 +59,13 @@ function inForm(form: RegExp, value: string): Comparison {
   return (cell) => (form.test(cell) ? order(cell, value) : undefined);
 }
 
+/** A value of few digits and no exponent is in range, and is not changed by being rounded twice. */
+function floatComparison(value: string, round: (number: number) => number): Comparison | undefined {
+  if (!/^-?[\d.]{1,10}$/.test(value) || !isDecimal(value)) return undefined;
+  const number = round(Number(value));
+  return (cell) => (isDecimal(cell) ? order(round(Number(cell)), number) : undefined);
+}
+
 function byPlace(labels: readonly string[], value: string): Comparison | undefined {
   const places = new Map(labels.map((label, at) => [label, at]));
   const place = places.get(value);
@@ -74,8 +81,7 @@ function storedMoment(value: string): string {
 function zonedComparison(value: string): Comparison {
   const partsOf = (text: string): [milliseconds: number, fraction: number] | undefined => {
     const [, day, time, fraction = 0, hours, minutes = ':00'] = STORED_ZONED.exec(text) ?? [];
-    const instant = Date.parse(`${day}T${time}${hours}${minutes}`);
-    return Number.isNaN(instant) ? undefined : [instant, Number(fraction)];
+    return day === undefined ? undefined : [Date.parse(`${day}T${time}${hours}${minutes}`), Number(fraction)];
   };
   const [instant, fraction] = partsOf(value)!;
   return (cell) => {
@@ -101,6 +107,10 @@ export function exactComparison(
       return isDecimal(value)
         ? (cell) => (isDecimal(cell) ? compareDecimals(cell, value) : undefined)
         : undefined;
+    case 'real':
+      return floatComparison(value, Math.fround);
+    case 'double precision':
+      return floatComparison(value, Number);
     case 'boolean':
       return byPlace(['f', 't'], /^(?:true|false)$/i.test(value) ? value[0]!.toLowerCase() : value);
     case 'text':

@@ -8,6 +8,7 @@ import type { BaseType, Column, Table } from '../../catalog/model.ts';
 import { collationNotice, DEFAULT_ZONE_NOTICE } from '../../postgres/answer.ts';
 import { typeOf, untypedNotice } from '../../postgres/column-types.ts';
 import { PostgresError } from '../../postgres/connection.ts';
+import type { SessionOptions } from '../../postgres/database.ts';
 import { hasByteOrder, isInUtc, settingsOf } from '../../postgres/settings.ts';
 import { findColumn } from '../../rows/columns.ts';
 import { joinLines, rawToCell } from '../../rows/copy-text.ts';
@@ -18,11 +19,9 @@ import { exactComparison, textComparison, untypedComparison, type Comparison } f
 import { generatedColumns, serverTest, type FilterContext, type RowTest } from './server-test.ts';
 import { isText, shortForm } from './short-form.ts';
 
-export interface FilterOptions {
+export interface FilterOptions extends SessionOptions {
   /** A row must pass all of them. */
   where?: readonly Condition[];
-  /** For times that are written without a zone. It overrides the dump's. */
-  timeZone?: string;
 }
 
 const HOLDS = {
@@ -42,7 +41,7 @@ export async function createFilter(
   archive: Archive,
   table: Table,
   columns: readonly Column[],
-  { where = [], timeZone }: FilterOptions,
+  { where = [], ...session }: FilterOptions,
   job: Job,
 ): Promise<RowFilter | undefined> {
   if (where.length === 0) return undefined;
@@ -50,7 +49,7 @@ export async function createFilter(
   const onNotice: Job['onNotice'] = (notice) => {
     if (told.size < told.add(notice.message).size) job.onNotice?.(notice);
   };
-  const compiler = new ConditionCompiler({ archive, table, columns, timeZone }, { ...job, onNotice });
+  const compiler = new ConditionCompiler({ archive, table, columns, session }, { ...job, onNotice });
   const tests: RowTest[] = [];
   for (const condition of where) tests.push(await compiler.compile(condition));
 
@@ -191,8 +190,8 @@ class ConditionCompiler {
   }
 
   private exactComparison(value: string, type: BaseType, equality: boolean): Comparison | undefined {
-    const { archive, table, timeZone } = this.context;
-    const settings = settingsOf(archive, { database: table.database, timeZone });
+    const { archive, table, session } = this.context;
+    const settings = settingsOf(archive, { ...session, database: table.database });
     const comparison = exactComparison(value, type, equality, {
       utc: isInUtc(settings),
       byteOrder: hasByteOrder(settings),

@@ -7,7 +7,7 @@ import type { Column, Table } from '../../catalog/model.ts';
 import { noticesOf } from '../../postgres/answer.ts';
 import { columnTypes, type ColumnType } from '../../postgres/column-types.ts';
 import { PostgresError, rowsAmong } from '../../postgres/connection.ts';
-import { EmbeddedDatabase, embeddedDatabase } from '../../postgres/database.ts';
+import { EmbeddedDatabase, embeddedDatabase, type SessionOptions } from '../../postgres/database.ts';
 import { bind, EXECUTE, parse, SYNC } from '../../postgres/wire.ts';
 import { NULL_FIELD, toCell } from '../../rows/copy-text.ts';
 import { tokenize } from '../../sql/tokens.ts';
@@ -17,7 +17,7 @@ export interface FilterContext {
   table: Table;
   /** Those that the rows have. */
   columns: readonly Column[];
-  timeZone: string | undefined;
+  session: SessionOptions;
 }
 
 /** Gives the field of a batch's row at a position. */
@@ -31,7 +31,7 @@ export type RowTest = (rows: number[], field: FieldReader, job: Job) => Promise<
  * the columns that the condition names go to the server as arrays.
  */
 export async function serverTest(context: FilterContext, condition: string, job: Job): Promise<RowTest> {
-  const { archive, table, columns, timeZone } = context;
+  const { archive, table, columns, session } = context;
   requireOneExpression(condition);
   const used = usedColumns(context, condition);
   const stored = used.filter((column) => columns.includes(column));
@@ -43,7 +43,7 @@ export async function serverTest(context: FilterContext, condition: string, job:
     const statement = (array: (at: number) => string): string =>
       statementFor(table, types, stored, array, condition);
     const planned = statement(() => "'{}'");
-    const plan = await database.plan(planned, { timeZone }, job).catch(withZoneError);
+    const plan = await database.plan(planned, session, job).catch(withZoneError);
     if (plan.usage.columns.size > 0 && !archive.loaded) {
       throw new DumpError(
         'not-seekable',
@@ -54,7 +54,7 @@ export async function serverTest(context: FilterContext, condition: string, job:
       );
     }
     const changes = [...types.values()].flatMap(({ notice }) => notice ?? []);
-    for (const notice of [...new Set(changes), ...noticesOf(database, planned, plan, { timeZone })])
+    for (const notice of [...new Set(changes), ...noticesOf(database, planned, plan, session)])
       job.onNotice?.(notice);
     return { sql: statement((at) => `$${at + 1}`), plan };
   });
@@ -66,7 +66,7 @@ export async function serverTest(context: FilterContext, condition: string, job:
     // The caller shows how far the table has been read.
     const quiet = { signal: batchJob.signal };
     const [passed] = await database.exclusive(quiet, async () =>
-      rowsAmong(await database.execute(request, plan, { timeZone }, quiet)),
+      rowsAmong(await database.execute(request, plan, session, quiet)),
     );
     return (JSON.parse(`[${passed![0] ?? ''}]`) as number[]).sort((a, b) => a - b);
   };

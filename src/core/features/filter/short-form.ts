@@ -14,7 +14,7 @@ const VALUE_KEYWORD = /^(?:true|false|null|current_\w+|localtime(?:stamp)?)$/i;
 
 /** Signs that text without quotes around it goes on as SQL, and is no mere value. */
 const SQL_SIGNS = [
-  /[\s)](?:and|or|collate)(?![^\s(])/i,
+  /[\s)](?:and|or|collate)(?![^\s("])/i,
   /\s(?:is\s+(?:not\s+)?(?:null|true|false|unknown|distinct)|isnull|notnull|order\s+by|limit\s+\d+)\b/i,
   /^(?:case\s+when\b|(?:any|all|some|cast)\s*\(|array\s*\[|current_(?:date|time|user)|localtime)/i,
   // An apostrophe inside a word, as in O'Brien, opens no string.
@@ -36,8 +36,12 @@ export function unquote(text: string, quote: string): string {
  */
 export function shortForm(text: string, find: ColumnLookup): ColumnTest | undefined {
   const [, tested, not] = NULL_TEST.exec(text) ?? [];
-  if (tested !== undefined && isColumn(tested, find))
-    return { column: unquote(tested, '"'), operator: not ? 'is not null' : 'is null' };
+  if (tested !== undefined && isColumn(tested, find)) {
+    const column = unquote(tested, '"');
+    // A row is NULL when all its fields are.
+    if (find(column)?.type?.category === 'composite') return undefined;
+    return { column, operator: not ? 'is not null' : 'is null' };
+  }
 
   const [, written, symbol = '', rest = ''] = COMPARISON.exec(text) ?? [];
   if (written === undefined || !isColumn(written, find)) return undefined;
@@ -69,6 +73,9 @@ function hasSecondTest(value: string, find: ColumnLookup): boolean {
 /** Whether it is another column, or arithmetic. */
 function isExpression(value: string, type: BaseType | undefined, find: ColumnLookup): boolean {
   if (type?.labels?.includes(value)) return false;
+  // In `status = active`, a boolean column of that name cannot be what is meant.
+  const other = find(value)?.type;
+  if (type && other && isText(type) && !isText(other)) return false;
   if (ONE_NAME.test(value))
     return value.startsWith('"') ? type?.category !== 'json' : find(value) !== undefined;
   if (type?.category === 'number' && /[\d\s)][-+*/%^]/.test(value)) return true;
@@ -77,9 +84,12 @@ function isExpression(value: string, type: BaseType | undefined, find: ColumnLoo
     const [first, ...others] = value.split(/\s+[-+*/]\s+|\s*->>?\s*|(?=\[\d+]$)/);
     return others.length > 0 && find(first!) !== undefined;
   }
+  // A server would read `2024-01-01 + 1` as a date with a time zone.
+  if (/^(?:date|timestamp)$/.test(type.category) && /\s[-+]\s/.test(value)) return true;
+  // After a number, as in `1 day`, a word is a unit.
   return [...tokenize(value)].some(
-    ({ kind, value: name }) =>
-      (kind === 'word' || kind === 'name') && find(name) && !/^[\d-]+ \w+$/.test(value),
+    ({ kind, value: name }, at, tokens) =>
+      (kind === 'word' || kind === 'name') && find(name) && tokens[at - 1]?.kind !== 'number',
   );
 }
 
