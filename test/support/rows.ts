@@ -1,3 +1,4 @@
+import stringWidth from 'string-width';
 import { decodeRows } from '../../src/core/rows/copy-text.ts';
 import { encodeRows } from '../../src/core/rows/copy-text.ts';
 import { createFormatter } from '../../src/core/rows/formats.ts';
@@ -11,6 +12,6 @@ export async function* readRows(archive, table, options = {}) {
 }
 
 export function formatRows(format, options, rows) {
-  const formatter = createFormatter(format, options);
+  const formatter = createFormatter(format, { ...options, displayWidth: stringWidth });
   return Buffer.concat([formatter.start(), formatter.raw(encodeRows(rows)), formatter.end()]).toString();
 }

@@ -1,13 +1,3 @@
-/** East Asian characters and emoji take two cells. */
-const WIDE =
-  /[\p{Emoji_Presentation}\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\ufe30-\ufe6f\uff00-\uff60\u{20000}-\u{3fffd}]/gu;
-
-/** How many cells of a monospaced font the text takes. */
-export function displayWidth(text: string): number {
-  if (!/[^ -~]/.test(text)) return text.length;
-  return [...text.replace(/[\p{Mn}\p{Cf}]/gu, '').replace(WIDE, '  ')].length;
-}
-
 /** Lower case in which a sigma is the same letter wherever it stands in a word. */
 export function lowerCase(text: string): string {
   return text.toLowerCase().replaceAll('ς', 'σ');

@@ -18,6 +18,8 @@ export interface FormatColumn {
 }
 
 export interface FormatOptions {
+  /** How many cells of a monospaced font some text takes, for `table`. */
+  displayWidth?: (text: string) => number;
   columns: readonly FormatColumn[];
   /** Where `insert` and `copy` load the rows. */
   table?: { schema: string; name: string };
@@ -121,9 +123,9 @@ function insert(options: FormatOptions): Format {
 }
 
 function textTable(options: FormatOptions): Format {
-  const { columns } = options;
+  const { columns, displayWidth = (text: string): number => text.length } = options;
   const numeric = columns.map(({ category }) => category === 'number');
-  const table = new TextTable(namesOf(options), numeric);
+  const table = new TextTable(namesOf(options), numeric, displayWidth);
   return { body: (bytes) => table.add(decodeRows(bytes, columns.length)), end: () => table.flush() };
 }
 

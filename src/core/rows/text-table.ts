@@ -1,5 +1,4 @@
 import { printable } from '../base/printable.ts';
-import { displayWidth } from '../base/text.ts';
 import type { Row } from './row.ts';
 
 /** One long value should not push every other row's cells out of sight. It is still shown whole. */
@@ -13,6 +12,7 @@ export class TextTable {
   constructor(
     names: readonly string[],
     private readonly rightAligned: readonly boolean[],
+    private readonly displayWidth: (text: string) => number,
   ) {
     this.waiting = [names.map(printable)];
   }
@@ -28,7 +28,7 @@ export class TextTable {
     this.waiting = [];
     if (!this.widths) {
       this.widths = rows[0]!.map((_, at) =>
-        rows.reduce((most, row) => Math.max(most, Math.min(displayWidth(row[at]!), WIDEST_COLUMN)), 0),
+        rows.reduce((most, row) => Math.max(most, this.widthOf(row[at]!)), 0),
       );
       const rule = this.widths.map((width) => '-'.repeat(width));
       rows.splice(1, 0, rule);
@@ -38,8 +38,13 @@ export class TextTable {
       .join('');
   }
 
+  private widthOf(cell: string): number {
+    // Measuring is slow, and the start of a long value fills its column.
+    return Math.min(this.displayWidth(cell.slice(0, 8 * WIDEST_COLUMN)), WIDEST_COLUMN);
+  }
+
   private pad(cell: string, at: number, width: number): string {
-    const padding = ' '.repeat(Math.max(0, this.widths![at]! - displayWidth(cell)));
+    const padding = ' '.repeat(Math.max(0, this.widths![at]! - this.widthOf(cell)));
     return this.rightAligned[at] ? padding + cell : at === width - 1 ? cell : cell + padding;
   }
 }

@@ -21,7 +21,9 @@ export interface WriteJob extends Job {
 
 /** Writes rows in a format. If the batches fail, the output is left without its ending. */
 export async function* writeRows(rows: RowStream, format: RowFormat, job: WriteJob = {}): ByteStream {
-  const formatter = createFormatter(format, rows);
+  // Loading it takes as long as starting a command.
+  const displayWidth = format === 'table' ? (await import('string-width')).default : undefined;
+  const formatter = createFormatter(format, { ...rows, displayWidth });
   const isSql = isSqlFormat(format);
   const { lossless } = rows;
   const encoded = (utf8: Uint8Array): Uint8Array => lossless?.encode(fromUtf8(utf8)) ?? utf8;

@@ -1,5 +1,5 @@
+import stringWidth from 'string-width';
 import { plural } from '../../base/format.ts';
-import { displayWidth } from '../../base/text.ts';
 import type { Table } from '../../catalog/model.ts';
 import { METRICS, type DiagramBox, type DiagramColumn, type DiagramLine } from './model.ts';
 
@@ -60,7 +60,7 @@ export function measureBox(
     texts.push({ label: plural(hidden, columns.length > 0 ? 'more column' : 'column'), detail: '' });
 
   const heading = label(title, MAX_TITLE);
-  const widths = texts.map((line) => indent + (displayWidth(line.label + line.detail) + 2) * characterWidth);
+  const widths = texts.map((line) => indent + (stringWidth(line.label + line.detail) + 2) * characterWidth);
   return {
     id: table.id,
     name: table.qualifiedName,
@@ -69,7 +69,7 @@ export function measureBox(
     x: 0,
     y: 0,
     width: Math.ceil(
-      Math.max(MIN_WIDTH, padding + displayWidth(heading) * characterWidth, ...widths) + padding,
+      Math.max(MIN_WIDTH, padding + stringWidth(heading) * characterWidth, ...widths) + padding,
     ),
     height: headerHeight + texts.length * lineHeight + 6,
   };
