@@ -16,11 +16,11 @@ import { dirname, join } from 'node:path';
 import { zipSync } from 'fflate';
 import { CACHE, DIST, MANIFEST, ROOT } from './paths.js';
 
-export const POSTGRES_PACKAGES = ['pglite', 'pglite-pgvector', 'pglite-postgis'].map(
+export const POSTGRES_PACKAGES = ['pglite', 'pglite-pgvector', 'pglite-postgis', 'pglite-tools'].map(
   (name) => `node_modules/@electric-sql/${name}/dist`,
 );
 /** pg_surgery changes rows even in a read-only transaction. */
-const SHIPPED = /^(pglite\.(wasm|data)|(?!pg_surgery).*\.tar\.gz)$/;
+const SHIPPED = /^(pglite\.(wasm|data)|pg_dump\.wasm|(?!pg_surgery).*\.tar\.gz)$/;
 
 /** glibc passes over spaces and punctuation at first, as ICU does when it shifts them. */
 const SHIFTED = 'und@colAlternate=shifted;colStrength=quaternary';

@@ -6,7 +6,7 @@ import type { ByteStream } from '../base/streams.ts';
 import type { ByteSource } from './source.ts';
 
 /** Enough to look at the head of a file twice, and to re-read what a scanner had buffered. */
-const KEPT_BEHIND = 8 * MiB;
+export const KEPT_BEHIND = 8 * MiB;
 
 /** A forward-only stream as a source. */
 export class StreamSource implements ByteSource {

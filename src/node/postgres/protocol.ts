@@ -31,6 +31,7 @@ export interface ServerSide {
     start: Call<StartParams, void>;
     /** After a failure of this call the server is beyond use. */
     exchange: Call<{ messages: Uint8Array; guard?: Guard }, ExchangeResult>;
+    dump: Call<{ options: readonly string[]; maxBytes: number }, Uint8Array>;
   };
   events: Record<never, never>;
 }
