@@ -189,3 +189,25 @@ test('tables that look alike are hopped over, and the file is not read through',
   expect(await startOf(archive, 102)).toBe(placed[2].offset);
   expect(archive.locator.source.bytesRead).toBeLessThan(bytes.length / 4);
 });
+
+test('over a network, bisection reads several probes at once', async () => {
+  const tables = [60_000, 20_000, 0].map((fullChunks) => ({ fullChunks, lastChunk: 5 }));
+  const { source, placed } = generatedArchive(numbered(tables));
+  let [waiting, roundTrips] = [0, 0];
+  const archive = await open(
+    {
+      ...source,
+      isRemote: true,
+      async read(into, offset) {
+        if (waiting++ === 0) roundTrips++;
+        await new Promise(setImmediate);
+        waiting--;
+        return source.read(into, offset);
+      },
+    },
+    {},
+  );
+  expect(await startOf(archive, 102)).toBe(placed[2].offset);
+  expect(archive.blockOf(archive.entry(102))).toMatchObject({ method: 'bisection', provisional: false });
+  expect(roundTrips).toBeLessThan(42);
+});

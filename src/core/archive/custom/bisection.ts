@@ -9,6 +9,8 @@ const SHORTEST_STRIDE = 1 * KiB;
 const MAX_SHORT_CHUNKS = 3;
 const MAX_RETRIES = 4;
 const GAP_PROBES = 1023;
+/** Probes that are read at once where each waits for a network. */
+const REMOTE_PROBES = 3;
 
 /**
  * Finds the end of a chunk list whose chunks, all but the last, have one size: their lengths then recur at a
@@ -37,21 +39,36 @@ export async function bisectChunks(
     return undefined;
   }
 
-  let notFull: number | undefined = 4;
-  let full = 1;
-  for (; await isFull(notFull); notFull *= 4) full = notFull;
-
-  for (let retries = 0; notFull !== undefined && retries <= MAX_RETRIES; retries++, full = 1) {
-    while (notFull - full > 1) {
-      const middle: number = Math.floor((full + notFull) / 2);
-      if (await isFull(middle)) full = middle;
-      else notFull = middle;
-    }
+  const probes = source.isRemote ? REMOTE_PROBES : 1;
+  let notFull: number | undefined = Infinity;
+  for (let retries = 0; notFull !== undefined && retries <= MAX_RETRIES; retries++) {
+    const full = await lastFull(notFull, probes, isFull);
     const end = await endAfter(full);
     if (end !== undefined && (await isEnd(end))) return end;
     notFull = await findGap(full, isFull);
   }
   return undefined;
+}
+
+/** A full chunk that is followed by one that is not. Steps grow fourfold until there is a miss to search below. */
+async function lastFull(
+  notFull: number,
+  probes: number,
+  isFull: (chunk: number) => Promise<boolean>,
+): Promise<number> {
+  let full = 1;
+  while (notFull - full > 1) {
+    const count = Math.min(probes, notFull - full - 1);
+    const chunks = Array.from({ length: count }, (_, at) =>
+      notFull === Infinity
+        ? full * 4 ** (at + 1)
+        : full + Math.floor(((notFull - full) * (at + 1)) / (count + 1)),
+    );
+    const firstMiss = (await Promise.all(chunks.map(isFull))).indexOf(false);
+    full = chunks[(firstMiss < 0 ? count : firstMiss) - 1] ?? full;
+    notFull = chunks[firstMiss] ?? notFull;
+  }
+  return full;
 }
 
 /** Looks for a miss below a chance match: at a half, the quarters, the eighths and so on. */

@@ -22,8 +22,10 @@ const SHORT_WALK = 4 * MiB;
 const SEARCH_SHARE = 1 / 8;
 /** The walk goes first for this long, while it passes whole blocks at a time: what it finds is proved. */
 const FREE_WALK_MS = 500;
+/** And it always does so when the target is no more blocks away than this. */
+const NEAR_BLOCKS = 4;
 /** What may be spent on proving that the search was right, where the file could be several archives. */
-const MAX_CONFIRMING = { bytes: 128 * MiB, ms: 1000 };
+const MAX_CONFIRMING = { bytes: 128 * MiB, remoteBytes: 8 * MiB, ms: 1000 };
 const SAVE_EVERY_MS = 5000;
 /** Work that is quicker to do again is not worth a cache file. */
 const WORTH_SAVING = { bytes: 8 * MiB, reads: 256 };
@@ -124,7 +126,7 @@ export class Locator {
     if (!block.provisional || this.search!.rulesOutRepeats) return true;
     const proved = this.map.blocks.findLast((other) => other.index < block.index && isProved(other));
     const distance = block.start! - (proved?.walk?.position ?? proved?.start ?? 0);
-    if (distance > MAX_CONFIRMING.bytes) return false;
+    if (distance > (this.source.isRemote ? MAX_CONFIRMING.remoteBytes : MAX_CONFIRMING.bytes)) return false;
     const [msBefore, msLeft] = [this.ms, MAX_CONFIRMING.ms - this.confirmingMs];
     await this.find(block, job, 'proved', () => block.provisional && this.ms - msBefore >= msLeft);
     this.confirmingMs += this.ms - msBefore;
@@ -181,10 +183,10 @@ export class Locator {
   }
 
   async save(): Promise<void> {
-    const { bytesRead, reads } = this.source;
+    const { bytesRead, reads, isRemote } = this.source;
     const isNew = this.ms > this.savedAtMs;
     this.savedAtMs = this.ms;
-    if (!isNew || (bytesRead < WORTH_SAVING.bytes && reads < WORTH_SAVING.reads)) return;
+    if (!isNew || !(isRemote || bytesRead >= WORTH_SAVING.bytes || reads >= WORTH_SAVING.reads)) return;
     if (this.map.blocks.some((block) => block.method !== 'toc'))
       await saveToCache(this.map.blocks, this.store);
   }
@@ -288,7 +290,8 @@ export class Locator {
     if (lookup.certainty === 'proved' || !this.may('search') || map.searchMisleads) return undefined;
     if (before.followed || endAsRead(before) !== undefined) return undefined;
     const mayBisect = this.may('bisection') && !before.triedBisection && !holdsLargeObjects(before.entry);
-    if (mayBisect && !before.provisional && lookup.walkMs < FREE_WALK_MS) return undefined;
+    const walkIsFree = lookup.walkMs < FREE_WALK_MS || target.index - before.index <= NEAR_BLOCKS;
+    if (mayBisect && !before.provisional && walkIsFree) return undefined;
 
     const after = map.blocks.find((block) => block.index > target.index && block.checked);
     const length = (after?.start ?? source.size!) - (before.walk?.position ?? before.start!);
