@@ -1,3 +1,4 @@
+import { createCipheriv, randomBytes } from 'node:crypto';
 import { mkdtemp, open, rm, statfs } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -14,8 +15,12 @@ import { systemError } from './system-error.ts';
 /** Left free for everything else on the machine. */
 const RESERVE = 256 * MiB;
 const CHECK_EVERY = 64 * MiB;
+const AES_BLOCK = 16;
 
-/** Copies a stream to a file that has lost its name before it gets a byte, so that even a kill leaves nothing. */
+/**
+ * Copies a stream to a temporary file. The file is unlinked before anything is written to it, and encrypted with a
+ * key that is only in memory, so no row reaches the disk as it is, and even a kill leaves nothing.
+ */
 export async function spool(
   stream: ByteStream,
   directory = tmpdir(),
@@ -27,9 +32,10 @@ export async function spool(
     const file = await open(join(folder, 'spool'), 'wx+', 0o600).finally(remove);
     const release = (): Promise<void> => file.close().finally(remove);
     try {
-      await writeToDescriptor(file.fd, whileThereIsRoom(stream, directory, reserve), {});
+      const key = randomBytes(32);
+      await writeToDescriptor(file.fd, encrypted(whileThereIsRoom(stream, directory, reserve), key), {});
       const stamp = new FileStamp('the temporary copy', await file.stat({ bigint: true }));
-      return new FileSource(stamp, file.fd, { release });
+      return decrypted(new FileSource(stamp, file.fd, { release }), key);
     } catch (error) {
       await release();
       throw error;
@@ -37,6 +43,33 @@ export async function spool(
   } catch (error) {
     throw systemError(error, `write a temporary copy in ${directory}`);
   }
+}
+
+/** Counter mode can start anywhere, and decrypts as it encrypts. */
+function cipherAt(key: Uint8Array, offset: number): ReturnType<typeof createCipheriv> {
+  const counter = Buffer.alloc(AES_BLOCK);
+  counter.writeBigUInt64BE(BigInt(Math.floor(offset / AES_BLOCK)), 8);
+  const cipher = createCipheriv('aes-256-ctr', key, counter);
+  cipher.update(Buffer.alloc(offset % AES_BLOCK));
+  return cipher;
+}
+
+async function* encrypted(stream: ByteStream, key: Uint8Array): ByteStream {
+  const cipher = cipherAt(key, 0);
+  for await (const piece of stream) yield cipher.update(piece);
+}
+
+function decrypted(file: ByteSource, key: Uint8Array): ByteSource {
+  return {
+    size: file.size,
+    access: 'random',
+    async read(into, offset, signal) {
+      const length = await file.read(into, offset, signal);
+      into.set(cipherAt(key, offset).update(into.subarray(0, length)));
+      return length;
+    },
+    close: () => file.close(),
+  };
 }
 
 /** Passes on a stream that is being copied into `directory`, and fails before that fills its disk. */
