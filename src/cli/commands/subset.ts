@@ -1,11 +1,27 @@
 import type { Archive } from '../../core/archive/archive.ts';
 import { DumpError, isDamage } from '../../core/base/errors.ts';
 import { formatCount } from '../../core/base/format.ts';
+import { quoteArgument } from '../../core/base/quoting.ts';
 import { catalogOf } from '../../core/catalog/catalog.ts';
+import type { Table } from '../../core/catalog/model.ts';
+import {
+  formatKeyRule,
+  keysNamed,
+  parseKeyRule,
+  resolveKey,
+  suggestKeys,
+} from '../../core/features/subset/added-keys.ts';
 import { dataScript } from '../../core/features/subset/data-script.ts';
 import { schemaScript } from '../../core/features/subset/schema-script.ts';
-import { findSubset, loadWhole, type Subset, type TableCount } from '../../core/features/subset/subset.ts';
+import {
+  findSubset,
+  lacksLargeObjects,
+  loadWhole,
+  type Subset,
+  type TableCount,
+} from '../../core/features/subset/subset.ts';
 import { STANDARD_INPUT } from '../../node/open.ts';
+import { LOCAL_SHELL } from '../../node/shell.ts';
 import { defineCommand, type Console, type ExitStatus, type OptionValues } from '../command.ts';
 import { DUMP_OPTIONS, withDump } from '../common-options.ts';
 import { alignColumns, toJson } from '../text.ts';
@@ -26,6 +42,24 @@ const OPTIONS = {
   },
   ...TIME_ZONE_OPTION,
   'with-children': { help: 'Start from the rows of tables that inherit from it, too' },
+  whole: {
+    value: 'TABLE',
+    multiple: true,
+    help: 'Take all rows of this table too, such as a list of migrations',
+  },
+  key: {
+    value: 'FROM=TO',
+    multiple: true,
+    help: 'Follow a key that is not declared: "a.b_id=b.id", or "a.b_id=b.id when COND"',
+  },
+  'no-follow': {
+    value: 'COLUMN',
+    multiple: true,
+    help: 'Take no row for referring to another through table.column',
+  },
+  suggest: { help: 'Write only a --key for each column that looks like an undeclared key' },
+  'full-schema': { help: 'Write every object of the dump, with the other tables empty; implies -b' },
+  'large-objects': { short: 'b', help: 'Take the large objects that the rows name' },
   'data-only': { short: 'a', help: 'Write INSERTs that skip existing rows, and no schema' },
   'no-owner': { short: 'O', help: 'Leave out the owners of objects' },
   'no-privileges': { short: 'x', help: 'Leave out GRANT and REVOKE' },
@@ -44,7 +78,11 @@ export const command = defineCommand({
     'Writes the chosen rows, the rows that refer to them, and the rows that all those need, as SQL that loads.\nIn "-t A --where X -t B", X is for A alone. In "-t A -t B --where X", it is for both.',
   options: OPTIONS,
   async run([path], options, console, order) {
-    if (options.table === undefined) throw new DumpError('usage', 'Name the table to start from with -t.');
+    if (options.suggest) return withDump(path!, options, console, ({ archive }) => suggest(archive, console));
+    if (options['full-schema'] && options['data-only'])
+      throw new DumpError('usage', '--full-schema and --data-only cannot be used together.');
+    if (!options.table && !options.whole)
+      throw new DumpError('usage', 'Name the table to start from with -t.');
     if (path === STANDARD_INPUT) {
       throw new DumpError('not-seekable', 'Following keys goes back and forth in the dump.', {
         hint: 'Save it to a file first.',
@@ -56,6 +94,15 @@ export const command = defineCommand({
     });
   },
 });
+
+async function suggest(archive: Archive, console: Console): Promise<ExitStatus> {
+  await loadWhole(archive, console.job);
+  const keys = await suggestKeys(archive, console.job);
+  await console.output(
+    keys.map((key) => `--key ${quoteArgument(formatKeyRule(key), LOCAL_SHELL)}\n`).join(''),
+  );
+  return 0;
+}
 
 /** A condition belongs to the table before it, unless none stands between two tables: then it is for all. */
 function conditionsByTable({ table: tables = [], where = [] }: Options, order: string[]): string[][] {
@@ -77,13 +124,20 @@ async function search(
 ): Promise<Subset | undefined> {
   try {
     await loadWhole(archive, console.job);
-    const starts = options.table!.map((name, at) => ({
-      table: catalogOf(archive).find({ table: name, schema: options.schema }),
+    const find = (table: string): Table => catalogOf(archive).find({ table, schema: options.schema });
+    const keys = (options.key ?? []).flatMap((text) => resolveKey(archive, parseKeyRule(text)));
+    const starts = (options.table ?? []).map((name, at) => ({
+      table: find(name),
       where: conditions[at],
-      timeZone: options.timezone,
       withChildren: options['with-children'],
     }));
-    return await findSubset(archive, starts, console.job);
+    return await findSubset(archive, starts, console.job, {
+      keys,
+      whole: options.whole?.flatMap((list) => tableNames(archive, list)).map(find),
+      noFollow: options['no-follow']?.flatMap((name) => keysNamed(archive, name, keys)),
+      largeObjects: options['large-objects'] ?? options['full-schema'],
+      filter: { timeZone: options.timezone },
+    });
   } catch (error) {
     if (!isDamage(error)) throw error;
     console.warn(`error: ${error.describe()} [${error.code}]`);
@@ -92,9 +146,14 @@ async function search(
   }
 }
 
+/** Commas part names, unless a table has the whole as its name. */
+function tableNames(archive: Archive, list: string): string[] {
+  return catalogOf(archive).matching({ table: list }).length > 0 ? [list] : list.split(/\s*,\s*/);
+}
+
 async function write(subset: Subset, options: Options, console: Console): Promise<ExitStatus> {
   const { counts } = subset;
-  const found = counts.length > 0;
+  const found = options.table ? counts.some(({ chosen }) => chosen > 0) : true;
   const countsOnly = options.json || options['dry-run'];
   const { job } = console;
   if (options.json) await console.output(toJson(counts.map(countJson)));
@@ -102,9 +161,12 @@ async function write(subset: Subset, options: Options, console: Console): Promis
   else if (found) for (const line of countTable(counts).trimEnd().split('\n')) console.warn(line);
   if (!found) console.warn(`No row of ${options.table!.join(' or ')} matches.`);
   subset.notices.forEach(job.onNotice);
+  if (lacksLargeObjects(subset))
+    console.warn('The rows may name large objects, which --large-objects takes too.');
   if (!found || countsOnly) return found ? 0 : 1;
 
   const settings = {
+    fullSchema: options['full-schema'],
     noOwner: options['no-owner'],
     noPrivileges: options['no-privileges'],
     noTablespaces: options['no-tablespaces'],

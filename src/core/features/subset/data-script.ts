@@ -13,6 +13,7 @@ import { oneLine } from '../../script/comments.ts';
 import { describeKey } from '../../script/dependencies.ts';
 import { rootOf } from '../../script/family.ts';
 import { destinationsOf, insertEmptyRows, insertForm, type Destination } from './destinations.ts';
+import { missingObjects } from './large-objects.ts';
 import { entriesNeeded } from './schema-script.ts';
 import { advanceSequences } from './sequences.ts';
 import type { Subset } from './subset.ts';
@@ -56,6 +57,7 @@ async function* statements(subset: Subset, encoding: string, job: Job): AsyncGen
       yield isLast ? ';\n' : at === members.length - 2 ? '\n)\n' : '\n)';
     }
   }
+  if (subset.oids) yield* missingObjects(subset.archive, subset.oids, job);
   yield `${advanceSequences(entriesNeeded(subset))}\nCOMMIT;\n`;
 }
 

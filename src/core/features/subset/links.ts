@@ -4,8 +4,7 @@ import { DumpError } from '../../base/errors.ts';
 import { formatBytes } from '../../base/format.ts';
 import type { ForeignKey, Table } from '../../catalog/model.ts';
 import { isApproximate, keyForms, type KeyForm } from '../../rows/equality.ts';
-import { rootOf, withPartitions } from '../../script/family.ts';
-import { components, type Component } from './components.ts';
+import type { SubsetKey } from './added-keys.ts';
 
 /** Bytes of memory. */
 export interface Limits {
@@ -69,7 +68,7 @@ export class Link {
   used = false;
 
   constructor(
-    readonly key: ForeignKey,
+    readonly key: SubsetKey,
     readonly referring: Side,
     readonly target: Side,
     /** Whether a value stands for one row of the target at most. */
@@ -94,22 +93,6 @@ export class Link {
   }
 }
 
-/** The keys that are declared on a table or on its partitions. */
-export function keysFrom(root: Table): ForeignKey[] {
-  return withPartitions(root).flatMap((table) => table.foreignKeys.filter((key) => !key.inherited));
-}
-
-function referrersOf(root: Table): Table[] {
-  return withPartitions(root).flatMap((table) => table.referencedBy.map((key) => rootOf(key.table)));
-}
-
-/** All tables that a search from these can reach, without their partitions. What is referred to comes first. */
-export function reachableFrom(tables: readonly Table[]): Component<Table>[] {
-  const below = new Set(tables.map(rootOf));
-  for (const table of below) for (const referrer of referrersOf(table)) below.add(referrer);
-  return components(below, (root) => keysFrom(root).flatMap(({ target }) => (target ? rootOf(target) : [])));
-}
-
 /** Why the rows on the other side of a key cannot be found, if they cannot. */
 export function obstacleTo({
   table,
@@ -127,7 +110,7 @@ export function obstacleTo({
   return generated && `the dump holds no values of the generated column ${generated.name}`;
 }
 
-export function linksOf(archive: Archive, keys: readonly ForeignKey[], budget: Budget): Link[] {
+export function linksOf(archive: Archive, keys: readonly SubsetKey[], budget: Budget): Link[] {
   const held = new Map<string, Values>();
   return keys.map((key) => {
     // The last column of a temporal key is a range that rows cover between them. All periods are taken.

@@ -7,7 +7,10 @@ import type { ByteStream } from '../../base/streams.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import { columnsNamed, isCopyData } from '../../rows/columns.ts';
 import { createFormatter, formatColumns } from '../../rows/formats.ts';
+import { bytesWithoutTags, withoutTags } from '../../rows/lossless.ts';
 import { closureOf, describeKey } from '../../script/dependencies.ts';
+import { canBeDerived, derivedScript, type Contents } from '../../script/derived-archive.ts';
+import { isLargeObjectEntry } from '../../script/entry-types.ts';
 import { companionsOf, rootOf } from '../../script/family.ts';
 import type { ScriptOptions } from '../../script/options.ts';
 import { writeScript } from '../../script/script.ts';
@@ -17,22 +20,46 @@ import type { TakenRows } from './taken-rows.ts';
 export type SchemaScriptOptions = Pick<
   ScriptOptions,
   'utf8' | 'noOwner' | 'noPrivileges' | 'noTablespaces' | 'restrictKey'
->;
+> & { fullSchema?: boolean };
 
 /** The tables that have rows in the subset, with all that they need and the tables that their keys refer to. */
-export function entriesNeeded({ archive, counts }: Subset): Entry[] {
-  const tables = counts.flatMap(({ table }) => table.definition ?? table.data);
-  return closureOf(archive, tables, true).entries;
+export function entriesNeeded({ archive, counts, whole }: Subset): Entry[] {
+  const tables = [...counts.map(({ table }) => table), ...whole];
+  return closureOf(
+    archive,
+    tables.flatMap((table) => table.definition ?? table.data),
+    true,
+  ).entries;
+}
+
+/** The subset as the contents of a new dump. With `fullSchema`, that has every object, and the other tables are empty. */
+export function subsetContents(subset: Subset, fullSchema: boolean, job: Job): Contents {
+  const { archive, oids = new Set() } = subset;
+  const parts = new Map(subset.parts.map((part) => [part.entry, part]));
+  const leftOut = keysLeftOut(subset, job);
+  const needed = new Set(entriesNeeded(subset));
+  const databases = new Set([...needed].map(({ database }) => database));
+  const isWanted = (entry: Entry): boolean =>
+    databases.has(entry.database) && (fullSchema || needed.has(entry) || isLargeObjectEntry(entry));
+  return {
+    entries: archive.entries.filter((entry) => isWanted(entry) && canBeDerived(entry) && !leftOut.has(entry)),
+    oids,
+    async *rows(entry, reading) {
+      const part = parts.get(entry);
+      for await (const bytes of part?.read(reading) ?? [])
+        yield { bytes: bytesWithoutTags(bytes, part!.lossless), columns: part!.columns };
+    },
+  };
 }
 
 /** The rows with the schema that they need, for an empty database. */
 export function schemaScript(subset: Subset, options: SchemaScriptOptions = {}, job: Job = {}): ByteStream {
+  const { fullSchema = false } = options;
+  if (fullSchema || subset.oids)
+    return derivedScript(subset.archive, subsetContents(subset, fullSchema, job), options, job);
   const parts = new Map(subset.parts.map((part) => [part.entry.id, part]));
   const leftOut = keysLeftOut(subset, job);
-  // The planner's statistics are those of the whole tables, and quote values of rows that were not taken.
-  const entries = entriesNeeded(subset).filter(
-    (entry) => !leftOut.has(entry) && entry.type !== 'STATISTICS DATA',
-  );
+  const entries = entriesNeeded(subset).filter((entry) => canBeDerived(entry) && !leftOut.has(entry));
   const list = entries.map(({ id }) => id);
   const tableData = (entry: Entry): ByteStream => storedForm(subset, entry, parts.get(entry.id), job);
   const utf8 =
@@ -79,11 +106,12 @@ async function* storedForm(
   yield fromRaw(copy ? '\\.\n\n\n' : '\n\n');
 }
 
-function inEncodingOf(entry: Entry, utf8: Uint8Array, encoding = entry.encoding): Uint8Array {
+function inEncodingOf(entry: Entry, utf8: Uint8Array, lossless: Encoding | undefined): Uint8Array {
+  const encoding = lossless ?? entry.encoding;
   if (encoding === UTF8) return utf8;
   const text = fromUtf8(utf8);
   const bytes = encoding.encode(text);
-  if (encoding.decode(bytes) === text) return bytes;
+  if (entry.encoding.decode(bytes) === withoutTags(text, lossless)) return bytes;
   throw new DumpError('unsupported', `Some of these rows cannot be written in ${encoding.name} again.`, {
     entry: entry.reference,
     hint: 'Extract the data only, which is written in UTF-8.',

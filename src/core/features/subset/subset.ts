@@ -7,21 +7,20 @@ import { catalogOf } from '../../catalog/catalog.ts';
 import type { ForeignKey, Table } from '../../catalog/model.ts';
 import { append } from '../../catalog/relations.ts';
 import { losslessEncoding } from '../../rows/lossless.ts';
+import { columnName } from '../../rows/named-columns.ts';
 import { describeKey } from '../../script/dependencies.ts';
 import { rootOf, withPartitionParents, withPartitions } from '../../script/family.ts';
-import {
-  Budget,
-  keysFrom,
-  LIMITS,
-  linksOf,
-  obstacleTo,
-  reachableFrom,
-  type Limits,
-  type Link,
-} from './links.ts';
+import type { FilterOptions } from '../filter/filter.ts';
+import { likelyKeys, type SubsetKey } from './added-keys.ts';
+import type { Component } from './components.ts';
+import { KeyGraph } from './key-graph.ts';
+import { oidColumns, oidsOf } from './large-objects.ts';
+import { Budget, LIMITS, linksOf, obstacleTo, type Limits, type Link } from './links.ts';
 import { checkConditions, Chooser, type Start } from './start.ts';
 import { TakenRows } from './taken-rows.ts';
-import { Walker, type Direction } from './walker.ts';
+import { Walker, type Direction, type LinkRules } from './walker.ts';
+
+const MAX_NAMED = 12;
 
 export interface TableCount {
   table: Table;
@@ -30,6 +29,19 @@ export interface TableCount {
   chosen: number;
   referring: number;
   needed: number;
+}
+
+export interface SubsetOptions extends Partial<Limits> {
+  /** For all conditions: those of the starts, and of the keys. */
+  filter?: Omit<FilterOptions, 'where'>;
+  /** Tables to take with all their rows, and with what those need. Nothing is taken for referring to them. */
+  whole?: readonly Table[];
+  /** Keys that the dump does not declare. */
+  keys?: readonly SubsetKey[];
+  /** Keys through which a row is not taken for referring to another. */
+  noFollow?: readonly SubsetKey[];
+  /** Takes those that the rows name. */
+  largeObjects?: boolean;
 }
 
 /** A key that some of the rows would not satisfy. */
@@ -45,6 +57,9 @@ export interface Subset {
   counts: TableCount[];
   /** Entries that have rows in it, in file order. */
   parts: TakenRows[];
+  whole: readonly Table[];
+  /** The large objects that go with it, if any were asked for. */
+  oids?: Set<number>;
   /** The keys through which its rows refer to anything. */
   usedKeys: ForeignKey[];
   brokenKeys: BrokenKey[];
@@ -59,22 +74,35 @@ export async function findSubset(
   archive: Archive,
   from: Start | readonly Start[],
   job: Job = {},
-  limits: Limits = LIMITS,
+  options: SubsetOptions = {},
 ): Promise<Subset> {
   await loadWhole(archive, job);
-  const starts = [from].flat();
-  const choosers = new Map<Entry, Chooser[]>();
-  for (const start of starts) {
-    const chooser = new Chooser(archive, start);
+  const { whole = [], keys = [], filter } = options;
+  const withOptions = (start: Start): Start => ({ ...filter, ...start });
+  const starts = [from].flat().map(withOptions);
+  const guards = keys.flatMap((key) =>
+    key.when?.length && hasRows(key.table)
+      ? { key, start: withOptions({ table: key.table, where: key.when }) }
+      : [],
+  );
+  const chosen = starts.map((start) => new Chooser(archive, start));
+  const all = whole.filter(hasRows).map((table) => new Chooser(archive, { table }));
+  for (const start of [...starts, ...guards.map(({ start }) => start)])
     await checkConditions(archive, start, job);
-    for (const entry of chooser.entries) append(choosers, entry, chooser);
-  }
-  const entries = archive.entries.filter((entry) => choosers.has(entry));
-  const traversal = new KeyTraversal(archive, entries, limits, job);
-  for (const entry of entries) await traversal.walkers.get(entry)!.pass('down', job, choosers.get(entry));
-  await traversal.spread('down');
+
+  const tablesOf = (choosers: Chooser[]): Table[] =>
+    choosers.flatMap(({ entries }) => entries.map((entry) => catalogOf(archive).tableOf(entry)!));
+  const graph = new KeyGraph(keys, options.noFollow);
+  const guardOf = new Map(guards.map(({ key, start }) => [key, new Chooser(archive, start)]));
+  const rules: LinkRules = {
+    leadsDown: ({ key }) => graph.leadsDown(key),
+    guardOf: ({ key }) => guardOf.get(key),
+  };
+  const reachable = graph.reachableFrom(tablesOf(chosen), tablesOf(all));
+  const traversal = new KeyTraversal(archive, reachable, graph, rules, { ...LIMITS, ...options }, job);
+  await traversal.spread('down', chosen);
   const below = new Map([...traversal.walkers].map(([entry, { taken }]) => [entry, taken.count]));
-  await traversal.spread('up');
+  await traversal.spread('up', all);
 
   const reached = archive.entries.flatMap((entry) => traversal.walkers.get(entry)?.taken ?? []);
   const parts = reached.filter(({ count }) => count > 0);
@@ -84,8 +112,20 @@ export async function findSubset(
   const notices = [
     ...counts.flatMap((count) => moreRowsNotice(count, usedKeys) ?? []),
     ...noticesOf(starts, brokenKeys, traversal.unfollowed, parts),
+    ...undeclaredKeysNotice(archive, counts, keys),
   ];
-  return { archive, counts, parts, usedKeys, brokenKeys, notices };
+  const oids = options.largeObjects ? await oidsOf(archive, parts, job) : undefined;
+  return { archive, counts, parts, whole, oids, usedKeys, brokenKeys, notices };
+}
+
+/** Whether its rows may name large objects that it leaves out. */
+export function lacksLargeObjects({ archive, parts, oids }: Subset): boolean {
+  const mayName = !oids && parts.some((part) => oidColumns(archive, part).length > 0);
+  return mayName && archive.entries.some(({ type }) => type === 'BLOBS');
+}
+
+function hasRows(table: Table): boolean {
+  return withPartitions(table).some(({ data }) => data.length > 0);
 }
 
 /** Foreign keys come last in a dump, so one that has lost entries would give too few rows. */
@@ -95,7 +135,7 @@ export async function loadWhole(archive: Archive, job: Job): Promise<void> {
   if (archive.problems[0]) throw archive.problems[0];
 }
 
-class KeyTraversal {
+export class KeyTraversal {
   readonly links: Link[];
   readonly unfollowed: BrokenKey[];
   readonly walkers = new Map<Entry, Walker>();
@@ -103,13 +143,14 @@ class KeyTraversal {
   private readonly groups: Walker[][];
 
   constructor(
-    archive: Archive,
-    entries: readonly Entry[],
+    private readonly archive: Archive,
+    reachable: readonly Component<Table>[],
+    graph: KeyGraph,
+    rules: LinkRules,
     limits: Limits,
     private readonly job: Job,
   ) {
-    const reachable = reachableFrom(entries.map((entry) => catalogOf(archive).tableOf(entry)!));
-    const keys = reachable.flatMap(({ members }) => members.flatMap(keysFrom));
+    const keys = reachable.flatMap(({ members }) => members.flatMap((root) => graph.keysFrom(root)));
     this.unfollowed = keys.flatMap((key) => {
       const reason = obstacleTo(key);
       return reason ? { key, reason } : [];
@@ -133,6 +174,7 @@ class KeyTraversal {
             archive,
             taken,
             touching.get(rootOf(table)) ?? [],
+            rules,
             cyclic ? windowMemory : undefined,
           );
         }),
@@ -141,8 +183,13 @@ class KeyTraversal {
     for (const walker of this.groups.flat()) this.walkers.set(walker.taken.entry, walker);
   }
 
-  /** In this order a table outside a cycle has all its values before it is read, and so is read once. */
-  async spread(direction: Direction): Promise<void> {
+  /** Takes the rows that the choosers pick, and all that they lead to. */
+  async spread(direction: Direction, choosers: readonly Chooser[]): Promise<void> {
+    const byEntry = new Map<Entry, Chooser[]>();
+    for (const chooser of choosers) for (const entry of chooser.entries) append(byEntry, entry, chooser);
+    for (const entry of this.archive.entries.filter((one) => byEntry.has(one)))
+      await this.walkers.get(entry)!.pass(direction, this.job, byEntry.get(entry));
+    // In this order a table outside a cycle has all its values before it is read, and so is read once.
     for (const group of direction === 'down' ? this.groups : this.groups.toReversed()) {
       for (let moving = true; moving;) {
         throwIfCancelled(this.job);
@@ -199,6 +246,22 @@ function moreRowsNotice(count: TableCount, usedKeys: readonly ForeignKey[]): Not
       : '';
   const message = `This holds ${plural(rows - chosen, 'more row')} of ${table.qualifiedName} than the ${formatCount(chosen)} chosen: ${reasons.filter(Boolean).join('; ')}.${keys}`;
   return { code: 'more-rows', message };
+}
+
+function undeclaredKeysNotice(
+  archive: Archive,
+  counts: readonly TableCount[],
+  added: readonly SubsetKey[],
+): Notice[] {
+  const filled = new Set<Table | undefined>(counts.map(({ table }) => table));
+  const names = likelyKeys(archive, added)
+    .filter(
+      ({ table, target }) => filled.size > 0 && (!target || filled.has(table) || filled.has(target.table)),
+    )
+    .map((key) => columnName(archive, key) + (key.target ? ` (to ${columnName(archive, key.target)})` : ''));
+  const more = names.length > MAX_NAMED ? `, and ${formatCount(names.length - MAX_NAMED)} more` : '';
+  const message = `These look like keys, but none is declared, so they were not followed: ${names.slice(0, MAX_NAMED).join(', ')}${more}.`;
+  return names.length > 0 ? [{ code: 'undeclared-keys', message }] : [];
 }
 
 function noticesOf(

@@ -1,6 +1,7 @@
 import type { Archive } from '../../archive/archive.ts';
 import { toRaw, type Raw } from '../../base/bytes.ts';
 import { yieldToForeground, type Job, type Progress } from '../../base/job.ts';
+import { NULL_FIELD } from '../../rows/copy-text.ts';
 import { bytesWithoutTags } from '../../rows/lossless.ts';
 import type { RawBatch } from '../../rows/row.ts';
 import { RowScan } from '../../rows/scan.ts';
@@ -29,6 +30,13 @@ interface End {
   seen: number;
 }
 
+/** How a search treats a link, beyond what its key says. */
+export interface LinkRules {
+  leadsDown(link: Link): boolean;
+  /** Picks the rows that have the key, if only some do. */
+  guardOf(link: Link): Chooser | undefined;
+}
+
 const LOOKUPS_PER_TURN = 4096;
 
 /** Finds the rows of one `TABLE DATA` entry that the rows taken elsewhere, or in it, lead to. */
@@ -37,6 +45,9 @@ export class Walker {
   chosen = 0;
   private passes = 0;
   private readonly keyColumns: string[];
+  /** Each has a slot after those of the key columns, which is NULL in the rows that it does not pick. */
+  private readonly guards: Chooser[] = [];
+  private readonly outgoing: End[];
   private readonly ends: Record<Direction, End[]>;
   /** The keys of all rows, if they are in a cycle and fit. */
   private resident: KeyWindow | undefined;
@@ -45,6 +56,7 @@ export class Walker {
     private readonly archive: Archive,
     readonly taken: TakenRows,
     links: readonly Link[],
+    rules: LinkRules,
     /** Only for a table in a cycle. */
     private readonly memory: WindowMemory | undefined,
   ) {
@@ -59,8 +71,15 @@ export class Walker {
       values,
       seen: 0,
     });
+    this.outgoing = outgoing.map((link) => {
+      const plain = end(link, link.referring, link.held);
+      const guard = rules.guardOf(link);
+      if (!guard) return plain;
+      const slot = this.keyColumns.length + this.guards.push(guard) - 1;
+      return { ...plain, read: (cells) => (cells.cell(slot) === NULL_FIELD ? undefined : plain.read(cells)) };
+    });
     this.ends = {
-      down: outgoing.map((link) => end(link, link.referring, link.held)),
+      down: this.outgoing.filter(({ link }) => rules.leadsDown(link)),
       up: incoming.map((link) => end(link, link.target, link.wanted)),
     };
   }
@@ -101,15 +120,14 @@ export class Walker {
       cursor ??= new RowCursor(positionsOf(taken.table, batch.columns, this.keyColumns));
       taken.columns = batch.columns;
       taken.undecoded ||= batch.undecoded;
+      const choose = (chooser: Chooser): Promise<number[]> =>
+        chooser.choose({ ...batch, bytes: bytesWithoutTags(batch.bytes, taken.lossless) }, job);
       const chosen = new Set<number>();
-      for (const chooser of choosers)
-        for (const at of await chooser.choose(
-          { ...batch, bytes: bytesWithoutTags(batch.bytes, taken.lossless) },
-          job,
-        ))
-          chosen.add(at);
-      this.chosen += chosen.size;
-      this.scanBatch(batch, cursor, active, chosen, window);
+      for (const chooser of choosers) for (const at of await choose(chooser)) chosen.add(at);
+      const guarded: Set<number>[] = [];
+      for (const guard of this.guards) guarded.push(new Set(await choose(guard)));
+      if (direction === 'down') this.chosen += chosen.size;
+      this.scanBatch(batch, cursor, active, chosen, guarded, window);
     }
     if (!window) return;
     if (window.firstRow > 0) return this.lookUpInPart(window, ends, job);
@@ -124,19 +142,25 @@ export class Walker {
     cursor: RowCursor,
     ends: readonly End[],
     chosen: ReadonlySet<number>,
+    guarded: readonly ReadonlySet<number>[],
     window: KeyWindow | undefined,
   ): void {
     if (!window && ends.length === 0 && chosen.size === 0) return;
+    const width = this.keyColumns.length;
+    let at = 0;
+    const cell = (slot: number): Raw =>
+      slot < width ? cursor.cell(slot) : guarded[slot - width]!.has(at) ? '' : NULL_FIELD;
+    const cells = guarded.length > 0 ? { cell } : cursor;
     const isWanted = ({ read, values }: End): boolean => {
-      const value = values.list.length > 0 ? read(cursor) : undefined;
+      const value = values.list.length > 0 ? read(cells) : undefined;
       return value !== undefined && values.has(value);
     };
     cursor.load(toRaw(bytes));
-    for (let at = 0; at < count; at++) {
+    for (; at < count; at++) {
       cursor.next();
-      window?.add(cursor);
+      window?.add(cells);
       if (chosen.has(at) || ends.some(isWanted)) {
-        this.take(firstRow + at, cursor, bytes.subarray(...cursor.bounds));
+        this.take(firstRow + at, cells, bytes.subarray(...cursor.bounds));
       }
     }
   }
@@ -146,7 +170,7 @@ export class Walker {
     this.taken.add(row, bytes);
     let value: Raw | undefined;
     for (const { link, read } of this.ends.up) if ((value = read(cells)) !== undefined) link.held.add(value);
-    for (const { link, read } of this.ends.down) if ((value = read(cells)) !== undefined) link.want(value);
+    for (const { link, read } of this.outgoing) if ((value = read(cells)) !== undefined) link.want(value);
   }
 
   /** Looks up the values that are new, and those that this brings, until none is left. */
@@ -170,7 +194,9 @@ export class Walker {
 
   private windowAt(row: number): KeyWindow | undefined {
     const { down, up } = this.ends;
-    return this.memory && new KeyWindow(row, this.keyColumns.length, down.length + up.length);
+    return (
+      this.memory && new KeyWindow(row, this.keyColumns.length + this.guards.length, down.length + up.length)
+    );
   }
 
   private countPass({ signal, onProgress }: Job): Job {
