@@ -30,14 +30,17 @@ export async function createArchiveFile<T>(
   const file = { ...options, sources: [source], durable: true };
   checkTarget(target, file);
   if (windowsDevice(target) || statOf(target)?.isFile() === false)
-    throw new DumpError('usage', `${target} is a folder, a pipe or a device, and a repair writes a file.`);
-  const stats = await stat(source, { bigint: true });
+    throw new DumpError(
+      'usage',
+      `${target} is a folder, a pipe or a device, and an archive with offsets must be a file.`,
+    );
+  const before = statOf(source);
   let result!: T;
   await createFileAtomically(target, file, async (draft) => {
     result = await fill(draftFile(draft, source, modeFor(target, [source])));
-    const now = await stat(source, { bigint: true });
-    if (now.size !== stats.size || now.mtimeNs !== stats.mtimeNs)
-      throw new DumpError('io', 'The dump changed while it was being repaired.');
+    const now = statOf(source);
+    if (before && !before.isFIFO() && (now?.size !== before.size || now.mtimeNs !== before.mtimeNs))
+      throw new DumpError('io', 'The dump changed while it was being copied.');
   });
   return result;
 }
