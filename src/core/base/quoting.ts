@@ -34,6 +34,13 @@ export function quoteLiteral(text: string, standardStrings = true): string {
   return `'${text.replace(standardStrings ? /'/g : /['\\]/g, '$&$&')}'`;
 }
 
+/** The body of a `DO` block or function, in dollar quotes that it does not hold itself. */
+export function quoteBody(body: string): string {
+  let tag = '';
+  while (`${body}$`.includes(`$${tag}$`)) tag += '_';
+  return `$${tag}$${body}$${tag}$`;
+}
+
 export type Shell = 'posix' | 'powershell';
 
 /** One argument of a command that people paste into a shell. */

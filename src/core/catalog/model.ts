@@ -1,5 +1,5 @@
 import type { Entry } from '../archive/entry.ts';
-import type { Column } from '../sql/table-clauses.ts';
+import type { Column, DeleteRule } from '../sql/table-clauses.ts';
 
 export type { Column };
 
@@ -42,6 +42,8 @@ export interface ForeignKey extends Key {
   target: Table | undefined;
   targetName: string;
   targetColumns: string[];
+  onDelete?: DeleteRule;
+  notEnforced?: boolean;
   /** True on a partition, for a key that is declared on its parent. */
   inherited: boolean;
 }

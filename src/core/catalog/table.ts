@@ -108,11 +108,12 @@ export class CatalogTable implements Table {
     const inherited = above.map((key) => ({ ...key, table: this, inherited: true }));
     const own = this.clauses('foreign').flatMap(({ clause, entry }): ForeignKey[] => {
       if (!clause.target) return [];
-      const { name, columns, target: written } = clause;
+      const { name, columns, target: written, onDelete, notEnforced } = clause;
       const target = this.context.table(written, entry);
       const targetName = target?.qualifiedName ?? [written.schema, written.name].filter(Boolean).join('.');
       const targetColumns = clause.targetColumns ?? target?.primaryKey?.columns ?? [];
-      return [{ name, columns, entry, table: this, target, targetName, targetColumns, inherited: false }];
+      const key = { name, columns, entry, onDelete, notEnforced };
+      return [{ ...key, table: this, target, targetName, targetColumns, inherited: false }];
     });
     return [...own.filter((key) => !inherited.some((other) => sameKey(key, other))), ...inherited];
   }

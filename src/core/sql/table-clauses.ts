@@ -14,12 +14,21 @@ export interface Column {
   identity?: 'always' | 'by default';
 }
 
+/** What a foreign key does to the rows that refer to a deleted one, unless it just refuses. */
+export interface DeleteRule {
+  action: 'cascade' | 'set null' | 'set default';
+  /** Those that it sets. */
+  columns: string[];
+}
+
 export interface KeyClause {
   kind: 'primary' | 'unique' | 'foreign';
   name: string | undefined;
   columns: string[];
   target?: QualifiedName;
   targetColumns?: string[];
+  onDelete?: DeleteRule;
+  notEnforced?: boolean;
 }
 
 /** What one statement says about a table. */
@@ -55,6 +64,8 @@ const COLUMN_OPTIONS = [
   ...['collate', ...UNRESERVED_OPTIONS],
 ];
 
+const DELETE_ACTIONS = ['cascade', 'set null', 'set default'] as const;
+
 export function noClauses(table: QualifiedName): TableClauses {
   return { table, columns: [], keys: [], parents: [] };
 }
@@ -62,6 +73,19 @@ export function noClauses(table: QualifiedName): TableClauses {
 function references(sql: SqlReader, name: string | undefined, columns: string[]): KeyClause {
   const key: KeyClause = { kind: 'foreign', name, columns, target: sql.qualifiedName() };
   key.targetColumns = sql.at('(') ? keyColumns(sql) : undefined;
+  if (sql.accept('match')) sql.next();
+  while (sql.accept('on')) {
+    const event = sql.name();
+    const action = DELETE_ACTIONS.find((words) => sql.accept(...words.split(' ')));
+    if (!action && !sql.accept('no', 'action')) sql.accept('restrict');
+    if (action && event === 'delete') key.onDelete = { action, columns: sql.nameList() ?? columns };
+  }
+  while (
+    sql.accept('deferrable') ||
+    sql.accept('not', 'deferrable') ||
+    (sql.accept('initially') && sql.next())
+  );
+  if (sql.accept('not', 'enforced')) key.notEnforced = true;
   return key;
 }
 

@@ -38,11 +38,12 @@ function wordsOf(entry: Entry): string {
   return (entry.raw('sql') ?? '').replace(/"[^"]*"|'[^']*'/g, '_');
 }
 
-function firesOnInsert(entry: Entry): boolean {
+/** Whether an entry is a trigger or rule that such a statement sets off. */
+export function firesOn(entry: Entry, event: 'INSERT' | 'UPDATE'): boolean {
   const words = wordsOf(entry);
   if (/\bDISABLE (TRIGGER|RULE)\b|\bENABLE REPLICA\b/.test(words)) return false;
-  if (entry.type === 'RULE') return /\bON INSERT\b/i.test(words);
-  return entry.type === 'TRIGGER' && /\b(BEFORE|AFTER|OR) INSERT\b/i.test(words);
+  if (entry.type === 'RULE') return new RegExp(`\\bON ${event}\\b`, 'i').test(words);
+  return entry.type === 'TRIGGER' && new RegExp(`\\b(BEFORE|AFTER|OR) ${event}\\b`, 'i').test(words);
 }
 
 function destinationOf(table: Table, parts: TakenRows[]): Destination {
@@ -51,7 +52,7 @@ function destinationOf(table: Table, parts: TakenRows[]): Destination {
   const identity = keys.find(({ columns }) => columns.every((name) => required.has(name)));
   const tables = new Set(parts.flatMap((part) => withPartitionParents(part.table)));
   const attachments = [...tables].flatMap((member) => member.attachments);
-  const triggers = attachments.filter(firesOnInsert);
+  const triggers = attachments.filter((entry) => firesOn(entry, 'INSERT'));
   const skipsOnConflict =
     identity !== undefined &&
     !/\b(DEFERRABLE|WITHOUT OVERLAPS)\b/i.test(wordsOf(identity.entry)) &&

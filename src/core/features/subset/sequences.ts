@@ -1,5 +1,5 @@
 import type { Entry } from '../../archive/entry.ts';
-import { quoteLiteral, quoteQualified } from '../../base/quoting.ts';
+import { quoteBody, quoteLiteral, quoteQualified } from '../../base/quoting.ts';
 
 /** Brings sequences that are behind the dump's up to them, so that they do not hand out the keys just inserted. */
 export function advanceSequences(entries: readonly Entry[]): string {
@@ -24,7 +24,5 @@ BEGIN
   END LOOP;
 END
 `;
-  let tag = '';
-  while (body.includes(`$${tag}$`)) tag += '_';
-  return `\n-- A sequence moves only if it is behind its value in the dump.\nDO $${tag}$${body}$${tag}$;\n`;
+  return `\n-- A sequence moves only if it is behind its value in the dump.\nDO ${quoteBody(body)};\n`;
 }
