@@ -1,25 +1,28 @@
 import type { SourcedDump } from '../core/archive/source.ts';
+import type { DuckDb } from '../core/features/query/duckdb.ts';
 import { DuckDbQueries } from '../core/features/query/duckdb-queries.ts';
+import type { Engine, QueryChoice } from '../core/base/engines.ts';
+import { resultRows } from '../core/features/query/output.ts';
+import { runQuery } from '../core/features/query/query.ts';
 import type { RowStream } from '../core/rows/writer.ts';
 import { openDuckDb } from '../node/duckdb/database.ts';
 import type { QueryOptions } from './types.ts';
 
 /** Runs a query, and passes on what `use` makes of its rows. */
 export async function* withResultOf<T>(
-  { archive }: SourcedDump,
+  dump: SourcedDump,
   sql: string,
-  { memory, ...job }: QueryOptions,
-  use: (rows: RowStream) => AsyncIterable<T>,
+  { memory, engine, timeZone, ...job }: QueryOptions & QueryChoice,
+  use: (rows: RowStream, engine: Engine) => AsyncIterable<T>,
 ): AsyncGenerator<T> {
-  const database = await openDuckDb({ memory });
+  let database: DuckDb | undefined;
+  const duckDb = async (): Promise<DuckDbQueries> =>
+    new DuckDbQueries(dump.archive, (database ??= await openDuckDb({ memory })), { once: true });
   try {
-    const { result, notices } = await new DuckDbQueries(archive, database, { once: true }).query(sql, job);
-    for (const notice of notices) job.onNotice?.(notice);
-    async function* batches(): RowStream['batches'] {
-      for await (const bytes of result.raw(job)) yield { bytes };
-    }
-    yield* use({ subject: 'the result', columns: result.columns, batches: batches() });
+    const result = await runQuery(dump, duckDb, sql, { engine, timeZone }, job);
+    for (const notice of result.notices) job.onNotice?.(notice);
+    yield* use(resultRows(result.batches(job), { columns: result.columns }), result.engine);
   } finally {
-    await database.close();
+    await database?.close();
   }
 }

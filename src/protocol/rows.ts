@@ -1,4 +1,5 @@
 import type { Notice } from '../core/base/errors.ts';
+import type { QueryChoice } from '../core/base/engines.ts';
 import type { Selection } from './extract.ts';
 import type { Call, Failure } from './rpc.ts';
 
@@ -8,7 +9,7 @@ export interface RowSetKinds {
   changes: { run: number; index: number };
   table: { table: number; withChildren?: boolean; where?: Condition[] };
   /** `run` tells one run of a query from the next, which may give other rows. */
-  query: { sql: string; run?: number };
+  query: QueryChoice & { sql: string; run?: number };
   sorted: Sort & {
     of: TableSet | ({ kind: 'query' } & RowSetKinds['query']);
   };

@@ -23,7 +23,7 @@ describe('query', () => {
     expect(await cli('query', KITCHEN, 'SELECT count(*) FROM texts')).toMatchObject({
       status: 0,
       stdout: 'count\n20\n',
-      stderr: '',
+      stderr: 'dumpscope: Answered by PostgreSQL.\n',
     });
     expect((await cli('query', KITCHEN, sql, '--format', 'jsonl')).stdout).toBe(
       '{"id":1,"big":9007199254740993,"docb":{"a": "é", "b": [1.10, null]},"flag":true}\n',
@@ -31,7 +31,7 @@ describe('query', () => {
   });
 
   it('puts notices and errors on standard error', async () => {
-    expect((await cli('query', KITCHEN, 'SELECT exact FROM numbers')).stderr).toContain(
+    expect((await cli('query', KITCHEN, 'SELECT exact FROM numbers', '--engine', 'duckdb')).stderr).toContain(
       'numbers.exact is text here',
     );
     expect(await cli('query', KITCHEN, 'SELECT id,\n  nope FROM texts')).toMatchObject({

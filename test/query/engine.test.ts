@@ -22,6 +22,7 @@ async function firstRows(set, count: number) {
 it('gives a result as a row set, even after a later one has taken its place', async () => {
   const set = { kind: 'query', sql: 'SELECT id FROM many_rows ORDER BY id DESC' } as const;
   expect(await dump.call('query.run', set)).toEqual({
+    engine: 'postgres',
     columns: [{ name: 'id', type: 'integer', kind: 'number' }],
     notices: [],
   });
@@ -33,10 +34,24 @@ it('gives a result as a row set, even after a later one has taken its place', as
 });
 
 it("offers DuckDB's own words, and none of ours", async () => {
-  const { keywords, functions } = await dump.call('query.vocabulary', null);
+  const { keywords, functions } = await dump.call('query.vocabulary', { engine: 'duckdb' });
   expect(keywords).toEqual(expect.arrayContaining(['SELECT', 'QUALIFY']));
   expect(functions).toEqual(expect.arrayContaining(['date_trunc', 'sum', 'row_number']));
   expect(functions.join()).not.toContain('dumpscope');
+});
+
+it("offers PostgreSQL's words, without the functions behind its types", async () => {
+  const { keywords, functions } = await dump.call('query.vocabulary', { engine: 'postgres' });
+  expect(keywords).toEqual(expect.arrayContaining(['SELECT', 'LATERAL']));
+  expect(functions).toEqual(expect.arrayContaining(['date_trunc', 'sum', 'row_number', 'to_char', 'power']));
+  expect(functions.filter((name) => /^(int4in|texteq|int8_avg|btint4cmp)$/.test(name))).toEqual([]);
+});
+
+it('gives the result of the engine and the zone that are chosen', async () => {
+  const query = { sql: "SELECT to_char(timestamptz '2024-01-01 00:00Z', 'HH24')", timeZone: 'Asia/Tokyo' };
+  expect(await dump.call('query.run', query)).toMatchObject({ engine: 'postgres', notices: [] });
+  expect((await firstRows({ kind: 'query', ...query }, 1)).rows).toEqual([['09']]);
+  expect(await dump.call('query.run', { ...query, engine: 'duckdb' })).toHaveProperty('fault');
 });
 
 it('runs a query afresh for each run, and only then', async () => {

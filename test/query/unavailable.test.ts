@@ -8,7 +8,8 @@ const KITCHEN = corpusPath('archives/pg18-gzip.dump');
 
 it('says why DuckDB is needed, and leaves the other commands working', async () => {
   const refusal = { status: 2, stderr: expect.stringMatching(/needs DuckDB.*\[unavailable\]/) };
-  expect(await cli('query', KITCHEN, 'SELECT 1')).toMatchObject(refusal);
+  expect(await cli('query', KITCHEN, 'SELECT 1', '--engine', 'duckdb')).toMatchObject(refusal);
+  expect((await cli('query', KITCHEN, 'SELECT count(*) FROM texts')).stdout).toBe('count\n20\n');
   expect(await cli('export', KITCHEN, '-t', 'texts', '--format', 'parquet')).toMatchObject(refusal);
   expect((await cli('export', KITCHEN, '-t', 'texts')).status).toBe(0);
 });

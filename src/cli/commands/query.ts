@@ -1,38 +1,60 @@
+import { text } from 'node:stream/consumers';
 import { DumpError } from '../../core/base/errors.ts';
 import { lineAndColumn } from '../../core/base/text-position.ts';
-import { writeRelation } from '../../core/features/query/output.ts';
 import { DuckDbQueries } from '../../core/features/query/duckdb-queries.ts';
+import { ENGINE_CHOICES, ENGINE_NAMES, type QueryChoice } from '../../core/base/engines.ts';
+import { writeResult } from '../../core/features/query/output.ts';
+import { runQuery } from '../../core/features/query/query.ts';
 import { SqlError } from '../../core/features/query/sql-error.ts';
+import { STANDARD_INPUT } from '../../node/open.ts';
 import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS, withDump } from '../common-options.ts';
 import { FILE_FORMATS, MEMORY_OPTION, parseFileFormat, withDatabase } from '../database-options.ts';
+import { TIME_ZONE_OPTION } from '../time-zone.ts';
 
 export const command = defineCommand({
   arguments: ['FILE', 'SQL'],
   description:
-    "Runs one SELECT on the dump's tables, and reads only those that it names. The dialect is DuckDB's, which is close to PostgreSQL's.",
+    'Answers one query as a server would after a restore, and reads only the tables that it needs. With - for SQL, the query comes from standard input.',
   options: {
     format: { value: 'FORMAT', help: `${FILE_FORMATS}; table on a terminal, else csv` },
+    engine: {
+      value: 'NAME',
+      help: "postgres, duckdb, or auto: PostgreSQL's answer, from DuckDB where that is the same",
+    },
+    ...TIME_ZONE_OPTION,
     ...MEMORY_OPTION,
     ...DUMP_OPTIONS,
   },
-  async run([path, sql], options, console) {
+  async run([path, given], options, console) {
     const { job, isTerminal } = console;
     const format = parseFileFormat(options.format ?? (isTerminal ? 'table' : 'csv'), isTerminal);
+    const choice = { engine: parseEngine(options.engine), timeZone: options.timezone };
+    if (path === STANDARD_INPUT && given === STANDARD_INPUT)
+      throw new DumpError('usage', 'The dump and the query cannot both come from standard input.');
+    const sql = given === STANDARD_INPUT ? await text(process.stdin) : given!;
+
     return withDatabase(options, (database) =>
-      withDump(path!, options, console, async ({ archive }) => {
-        const session = new DuckDbQueries(archive, await database(), { once: true });
-        const { result, notices } = await session.query(sql!, job).catch((error: unknown) => {
-          throw error instanceof SqlError ? withPosition(error, sql!) : error;
+      withDump(path!, options, console, async (dump) => {
+        const duckDb = async (): Promise<DuckDbQueries> =>
+          new DuckDbQueries(dump.archive, await database(), { once: true });
+        const result = await runQuery(dump, duckDb, sql, choice, job).catch((error: unknown) => {
+          throw error instanceof SqlError ? withPosition(error, sql) : error;
         });
-        const rows = writeRelation(result, format, job);
-        await console.output(rows);
-        notices.forEach(job.onNotice);
+        await console.output(writeResult(result, format, job));
+        result.notices.forEach(job.onNotice);
+        console.warn(`Answered by ${ENGINE_NAMES[result.engine]}.`);
         return 0 as const;
       }),
     );
   },
 });
+
+function parseEngine(name = 'auto'): QueryChoice['engine'] {
+  const engine = ENGINE_CHOICES.find((known) => known === name);
+  if (engine) return engine;
+  throw new DumpError('usage', `--engine takes ${ENGINE_CHOICES.join(', ')}; not "${name}".`);
+}
 
 function withPosition({ message, span, details }: SqlError, sql: string): DumpError {
   const { line, column } = lineAndColumn(sql, span?.start ?? 0);

@@ -5,10 +5,12 @@ import type { Job } from '../base/job.ts';
 import type { ByteStream } from '../base/streams.ts';
 import type { Reply } from '../io/postgres-backend.ts';
 import { joinLines, toField } from '../rows/copy-text.ts';
+import { untypedNotice } from './column-types.ts';
 import { errorAmong, type PostgresError } from './connection.ts';
 import type { EmbeddedDatabase, Plan, SessionOptions } from './database.ts';
 import { namesIn } from './needed-entries.ts';
 import { DEFAULT_COLLATION } from './query-tree.ts';
+import type { Relation } from './relations.ts';
 import { settingsOf, type DatabaseSettings } from './settings.ts';
 import { bind, EXECUTE, parse, readMessages, rowValues, SYNC } from './wire.ts';
 
@@ -84,17 +86,7 @@ export function noticesOf(
     for (const relation of relations.all)
       if (relation.loaded && !used.has(relation)) used.set(relation, 'all');
 
-  const notices: Notice[] = [];
-  for (const [{ table, columnNames, notices: own }, columns] of used) {
-    notices.push(...own);
-    if (schema.untyped.has(table)) {
-      const message = `The dump does not give the types of ${table.qualifiedName}, so its columns are text, and compare as text.`;
-      notices.push({ code: 'untyped', message });
-    }
-    for (const [name, message] of schema.columnChanges.get(table) ?? [])
-      if (columns === 'all' || columns.has(name) || !columnNames.includes(name))
-        notices.push({ code: 'kept-text', message });
-  }
+  const notices = [...used].flatMap(([relation, columns]) => relationNotices(database, relation, columns));
   if (usage.usesTimeZone && !settings.hasTimeZone) notices.push(DEFAULT_ZONE_NOTICE);
   for (const oid of usage.orderings) {
     const name = schema.approximated.get(oid);
@@ -103,11 +95,7 @@ export function noticesOf(
   }
 
   const names = [...namesIn(sql)];
-  if (names.some((name) => ABOUT_THE_SERVER.test(name))) {
-    const message =
-      "Sizes, statistics, roles and settings are the embedded server's own, not those of the one that was dumped.";
-    notices.push({ code: 'embedded-server', message });
-  }
+  if (names.some((name) => ABOUT_THE_SERVER.test(name))) notices.push(SERVER_NOTICE);
   const [first] = schema.failures;
   if (first && names.some((name) => /^(pg_(?!catalog)|information_schema$)/.test(name))) {
     const message = `The catalogs lack ${formatCount(schema.failures.size)} of the dump's objects that could not be created. The first is ${first[0].reference.label}: ${first[1].message}.`;
@@ -115,6 +103,24 @@ export function noticesOf(
   }
   return [...new Map(notices.map((notice) => [notice.message, notice])).values()];
 }
+
+/** For a result that reads these columns of a relation. */
+export function relationNotices(
+  { schema }: EmbeddedDatabase,
+  { table, columnNames, notices }: Relation,
+  columns: ReadonlySet<string> | 'all',
+): Notice[] {
+  const changes = [...(schema.columnChanges.get(table) ?? [])]
+    .filter(([name]) => columns === 'all' || columns.has(name) || !columnNames.includes(name))
+    .map(([, message]) => ({ code: 'kept-text', message }));
+  return [...notices, ...(schema.untyped.has(table) ? [untypedNotice(table)] : []), ...changes];
+}
+
+export const SERVER_NOTICE: Notice = {
+  code: 'embedded-server',
+  message:
+    "Sizes, statistics, roles and settings are the embedded server's own, not those of the one that was dumped.",
+};
 
 export const DEFAULT_ZONE_NOTICE: Notice = {
   code: 'time-zone',

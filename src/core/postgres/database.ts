@@ -1,4 +1,5 @@
 import type { Archive } from '../archive/archive.ts';
+import type { Entry } from '../archive/entry.ts';
 import { DumpError } from '../base/errors.ts';
 import { throwIfCancelled, unlessCancelled, type Job } from '../base/job.ts';
 import { Lock } from '../base/lock.ts';
@@ -29,6 +30,8 @@ import {
 export interface SessionOptions {
   /** Overrides the dump's. */
   timeZone?: string;
+  /** Refuses a statement that reads a table, since its rows would go to the disk. */
+  storesNoRows?: boolean;
 }
 
 /** What the server says of a statement before it runs. */
@@ -85,9 +88,13 @@ export class EmbeddedDatabase {
   }
 
   /** Creates, without rows, all that the SQL and these tables need. */
-  async define(sql: string, job: Job, tables: readonly Table[] = []): Promise<void> {
+  define(sql: string, job: Job, tables: readonly Table[] = []): Promise<void> {
+    return this.create(this.needed.of(sql, tables), job);
+  }
+
+  /** Creates those of the entries that it has not yet. */
+  async create(entries: readonly Entry[], job: Job): Promise<void> {
     const catalog = catalogOf(this.archive);
-    const entries = this.needed.of(sql, tables);
     await this.schema.create(entries, job);
     await this.relations.add([...new Set(entries.flatMap((entry) => catalog.tableOf(entry) ?? []))], job);
   }
@@ -163,6 +170,15 @@ export class EmbeddedDatabase {
     options: SessionOptions,
     job: Job,
   ): Promise<void> {
+    if (options.storesNoRows && files.length > 0) {
+      throw new DumpError(
+        'usage',
+        'This reads other tables, whose unmasked rows would have to be stored on the disk.',
+        {
+          hint: 'Start from the table that it reads, and keys will lead to this one.',
+        },
+      );
+    }
     const isView = ({ table }: Relation): boolean => table.kind === 'materialized view';
     const wanted = new Set(this.loader.relationsIn(files));
     // The tables behind a materialized view are read whole, in the same pass over the dump.
@@ -246,9 +262,10 @@ export function databaseFor(archive: Archive, sql = ''): string | undefined {
   if (all.length <= 1) return all[0];
   const names = namesIn(sql);
   const named = databasesOf(tables.filter(({ name }) => names.has(name)));
-  if (named.length === 1) return named[0];
+  const chosen = named.length > 1 ? named.filter((database) => names.has(database!)) : named;
+  if (chosen.length === 1) return chosen[0];
   throw new DumpError('ambiguous', `The dump holds ${all.length} databases.`, {
     candidates: (named.length > 0 ? named : all).map(String),
-    hint: 'Pick one with --database.',
+    hint: 'Write database.schema.table, or pick one with --database.',
   });
 }

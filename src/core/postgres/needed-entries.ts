@@ -33,7 +33,7 @@ export function namesIn(sql: string, standardStrings = true, depth = 3): Set<str
  */
 export class NeededEntries {
   /** In TOC order, which is an order that loads. */
-  private readonly all: Entry[] = [];
+  readonly all: Entry[] = [];
   private readonly always: Entry[] = [];
   private readonly byName = new Map<string, Entry[]>();
 

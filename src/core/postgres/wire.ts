@@ -48,7 +48,19 @@ export function bind(parameters: readonly (string | null)[] = []): WireMessage {
 }
 
 export const DESCRIBE_PORTAL = message('D', fromRaw('P'), '');
-export const EXECUTE = message('E', '', int32(0));
+export const EXECUTE = execute('');
+
+export function execute(portal: string): WireMessage {
+  return message('E', portal, int32(0));
+}
+
+export function closePortal(name: string): WireMessage {
+  return message('C', fromRaw('P'), name);
+}
+
+export function closeStatement(name: string): WireMessage {
+  return message('C', fromRaw('S'), name);
+}
 
 function int32At(bytes: Uint8Array, at: number): number {
   return (bytes[at]! << 24) | (bytes[at + 1]! << 16) | (bytes[at + 2]! << 8) | bytes[at + 3]!;

@@ -5,27 +5,29 @@ import type { Table } from '../../core/catalog/model.ts';
 import { profileColumn } from '../../core/features/query/profile.ts';
 import type { Relation } from '../../core/features/query/relation.ts';
 import { SqlError } from '../../core/features/query/sql-error.ts';
+import { duckDbVocabulary, postgresVocabulary } from '../../core/features/query/vocabulary.ts';
+import { settingsOf } from '../../core/postgres/settings.ts';
 import { DEFAULT_MEMORY } from '../../node/duckdb/database.ts';
 import { storedColumns } from '../../core/rows/columns.ts';
 import { statedColumns } from '../../core/rows/read.ts';
 import type { QueryCalls, QueryTable } from '../../protocol/query.ts';
 import type { CallHandlers } from '../handler.ts';
 import { databaseOf } from '../query/database.ts';
-import { withRelation } from '../query/relations.ts';
+import { querySet, withRelation } from '../query/relations.ts';
 import { columnsOf } from '../query/row-sets.ts';
 
 /** Past this many tables, completion offers their names only. */
 const MAX_TABLES_WITH_COLUMNS = 5000;
 
-const KEYWORDS = 'SELECT DISTINCT upper(keyword_name) FROM duckdb_keywords()';
-const FUNCTIONS = `SELECT DISTINCT function_name FROM duckdb_functions()
-  WHERE function_type IN ('scalar', 'aggregate', 'macro', 'window')
-  AND function_name ~ '^[a-z]\\w*$' AND function_name !~ '^(dumpscope|icu|pg)_'`;
-
 export const queryCalls: CallHandlers<QueryCalls> = {
-  'query.start': async (session, _, job) => {
-    const [row] = await (await databaseOf(session)).run('SELECT version()', job);
-    return { version: row![0]!.replace(/^v/, ''), memory: session.options.memory ?? DEFAULT_MEMORY };
+  'query.start': async (session) => {
+    await databaseOf(session);
+    return { memory: session.options.memory ?? DEFAULT_MEMORY };
+  },
+
+  'query.timeZone': ({ archive }) => {
+    const { timeZone, hasTimeZone } = settingsOf(archive);
+    return hasTimeZone ? timeZone : null;
   },
 
   'query.tables': ({ archive }) =>
@@ -33,15 +35,14 @@ export const queryCalls: CallHandlers<QueryCalls> = {
       .tables.filter((table) => table.kind !== 'foreign table')
       .map((table, at) => describeTable(table, at < MAX_TABLES_WITH_COLUMNS)),
 
-  'query.vocabulary': async (session, _, job) => {
-    const database = await databaseOf(session);
-    const words = async (sql: string): Promise<string[]> =>
-      (await database.run(sql, job)).map(([word]) => word!);
-    return { keywords: await words(KEYWORDS), functions: await words(FUNCTIONS) };
-  },
+  'query.vocabulary': async (session, { engine }, job) =>
+    engine === 'duckdb'
+      ? duckDbVocabulary(await databaseOf(session), job)
+      : postgresVocabulary(session.archive, job),
 
-  'query.run': (session, { sql, run }, job) =>
-    withRelation(session, { kind: 'query', sql, run }, job, ({ relation, notices }) => ({
+  'query.run': (session, query, job) =>
+    withRelation(session, querySet(query), job, ({ relation, notices, engine }) => ({
+      engine: engine!,
       columns: columnsOf(relation),
       notices: [...notices],
     })).catch((error: unknown) => {

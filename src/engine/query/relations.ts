@@ -1,8 +1,10 @@
 import { DumpError, type Notice } from '../../core/base/errors.ts';
 import { throwIfCancelled, unlessCancelled, type Job } from '../../core/base/job.ts';
 import { Lock } from '../../core/base/lock.ts';
+import type { Engine } from '../../core/base/engines.ts';
+import { runQuery } from '../../core/features/query/query.ts';
 import { Relation } from '../../core/features/query/relation.ts';
-import type { RowSetSpec } from '../../protocol/rows.ts';
+import type { RowSetKinds, RowSetSpec } from '../../protocol/rows.ts';
 import { tableOf } from '../rows/table-rows.ts';
 import { sessionState } from '../session-state.ts';
 import type { Session } from '../session.ts';
@@ -11,6 +13,8 @@ import { queriesOf } from './database.ts';
 interface Lease {
   relation: Relation;
   notices: readonly Notice[];
+  /** Of a query's result. */
+  engine?: Engine;
   release(): void;
 }
 
@@ -41,12 +45,17 @@ class RelationCache {
 
   private lend(held: CachedRelation): Lease {
     held.users++;
-    return { relation: held.relation, notices: held.notices, release: () => leave(held) };
+    return { ...held, release: () => leave(held) };
   }
 }
 
 function leave(held: CachedRelation): void {
   if (--held.users === 0) void held.relation.drop();
+}
+
+/** With its fields in one order, so that its text can be a key. */
+export function querySet({ sql, run, engine, timeZone }: RowSetKinds['query']): RowSetSpec {
+  return { kind: 'query', sql, run, engine, timeZone };
 }
 
 const cachesOf = sessionState(() => new Map<string, RelationCache>());
@@ -58,13 +67,13 @@ async function leaseRelation(session: Session, spec: RowSetSpec, job: Job): Prom
   const sort = spec.kind === 'sorted' ? `sorted ${spec.of.kind}` : spec.kind;
   const cache = caches.get(sort) ?? new RelationCache();
   caches.set(sort, cache);
-  const key = JSON.stringify(spec);
+  const key = JSON.stringify(spec.kind === 'query' ? querySet(spec) : spec);
 
   switch (spec.kind) {
     case 'query':
       return cache.borrow(key, job, async () => {
-        const { result, notices } = await queries.query(spec.sql, job);
-        return { relation: result, notices };
+        const result = await runQuery(session.dump, () => queriesOf(session), spec.sql, spec, job);
+        return { relation: await result.relation(job), notices: result.notices, engine: result.engine };
       });
     case 'sorted':
       return cache.borrow(key, job, () =>

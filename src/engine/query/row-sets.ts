@@ -12,7 +12,7 @@ import type { RowSet } from '../rows/row-set.ts';
 import { openTableRows, tableOf } from '../rows/table-rows.ts';
 import type { Session } from '../session.ts';
 import { databaseOf } from './database.ts';
-import { streamRelation, withRelation } from './relations.ts';
+import { querySet, streamRelation, withRelation } from './relations.ts';
 
 type Shape = Pick<RowSet, 'columns' | 'formatting'>;
 
@@ -24,12 +24,8 @@ export function columnsOf({ columns }: Relation): Column[] {
   }));
 }
 
-export function openQueryRows(
-  session: Session,
-  { sql, run }: RowSetKinds['query'],
-  job: Job,
-): Promise<RowSet> {
-  const spec = { kind: 'query', sql, run } as const;
+export function openQueryRows(session: Session, query: RowSetKinds['query'], job: Job): Promise<RowSet> {
+  const spec = querySet(query);
   return withRelation(session, spec, job, ({ relation }) => {
     const shape = { columns: columnsOf(relation), formatting: { columns: relation.columns } };
     return storedRows(session, spec, shape, relation.stored.rows);

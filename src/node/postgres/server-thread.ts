@@ -19,6 +19,9 @@ import { DATABASE_OIDS, type ExchangeResult, type ServerSide, type StartParams }
 const MAX_HELD_OUTPUT = 1 * MiB;
 /** What PGlite's main loop throws for an SQL error, and then recovers from. */
 const SQL_ERROR_STATUS = 100;
+// As PostgreSQL numbers the context and the source of a setting.
+const PGC_BACKEND = 4;
+const PGC_S_OVERRIDE = 10;
 const FAILED_TRANSACTION = 'E'.charCodeAt(0);
 
 /** Extensions that come in another's bundle, or need it. */
@@ -69,6 +72,15 @@ function unpackCluster(folder: string, databaseOid: number): void {
     if (name.endsWith('/')) mkdirSync(path, { recursive: true });
     else writeFileSync(path, bytes);
   }
+}
+
+/** A server with one user never notes who logged in, so `RESET SESSION AUTHORIZATION` would do nothing. */
+async function setDefaultUser(pglite: PGlite): Promise<void> {
+  const module = pglite.Module as typeof pglite.Module & { _SetConfigOption(...values: number[]): void };
+  await pglite.exec('BEGIN');
+  const [name, user] = ['session_authorization', 'postgres'].map((text) => module.stringToUTF8OnStack(text));
+  module._SetConfigOption(name!, user!, PGC_BACKEND, PGC_S_OVERRIDE);
+  await pglite.exec('COMMIT');
 }
 
 class Server {
@@ -128,6 +140,7 @@ class Server {
       await pglite.exec(`DELETE FROM pg_database WHERE oid <> ${oid};
         UPDATE pg_database SET datname = ${quoteLiteral(name)}`);
     }
+    await setDefaultUser(pglite);
     return new Server(pglite, folder);
   }
 

@@ -1,17 +1,18 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
 import type { Notice } from '../../core/base/errors.ts';
-import type { Column, Sort } from '../../protocol/rows.ts';
+import { ENGINE_NAMES, type Engine } from '../../core/base/engines.ts';
+import type { Column, RowSetKinds, Sort } from '../../protocol/rows.ts';
 import { Banner } from '../components/banner.tsx';
 import { RowsPanel } from '../data/rows-panel.tsx';
 import { sortedSet, useRows, type Sorting } from '../data/use-rows.ts';
 import { GridModel } from '../grid/grid-model.ts';
 
 interface QueryResultProps {
-  sql: string;
+  query: RowSetKinds['query'];
+  engine: Engine;
   columns: Column[];
   notices: Notice[];
-  /** The time of the run, which also names it. */
   started: number;
   active: boolean;
 }
@@ -36,11 +37,15 @@ export function QueryResult(props: QueryResultProps): JSX.Element {
 function ResultRows(
   props: QueryResultProps & { grid: GridModel; seconds: number; resorted: boolean; sorting: Sorting },
 ): JSX.Element {
-  const { sql, started, notices, active, grid, seconds, sorting } = props;
-  const rows = useRows(grid, sortedSet({ kind: 'query', sql, run: started }, sorting.sort), 'result');
+  const { query, engine, notices, active, grid, seconds, sorting } = props;
+  const rows = useRows(grid, sortedSet({ kind: 'query', ...query }, sorting.sort), 'result');
   // A new order replaces the grid, and the focus should not fall back to the editor.
   useLayoutEffect(() => void (props.resorted && rows.focus()), []);
-  const title = <span class="query-result-title">Result in {seconds.toFixed(seconds < 10 ? 2 : 0)} s</span>;
+  const title = (
+    <span class="query-result-title">
+      Result in {seconds.toFixed(seconds < 10 ? 2 : 0)} s, from {ENGINE_NAMES[engine]}
+    </span>
+  );
   return (
     <RowsPanel rows={rows} active={active} title={title} sorting={sorting}>
       {notices.length > 0 && (

@@ -5,16 +5,19 @@ import '../../../media/styles/query.css';
 import { DumpError } from '../../core/base/errors.ts';
 import { formatCount } from '../../core/base/format.ts';
 import { lineAndColumn } from '../../core/base/text-position.ts';
+import type { QueryChoice } from '../../core/base/engines.ts';
+import type { RowSetKinds } from '../../protocol/rows.ts';
 import { describeError } from '../../protocol/rpc.ts';
 import { useCall, useJob } from '../app/calls.ts';
 import { useDump, type ViewProps } from '../app/context.ts';
 import { notifyOnError, host } from '../app/host.ts';
-import { readSaved, writeSaved } from '../app/saved-state.ts';
+import { readSaved, useSaved, writeSaved } from '../app/saved-state.ts';
 import { Banner, ErrorBanner } from '../components/banner.tsx';
 import { Button, IconButton } from '../components/button.tsx';
 import { EmptyState } from '../components/empty-state.tsx';
 import { ProgressBar } from '../components/progress-bar.tsx';
 import { useShortcuts } from '../data/shortcuts.ts';
+import { QueryOptions } from './query-options.tsx';
 import { QueryResult } from './query-result.tsx';
 import { markFault, replaceText, SqlEditor } from './sql-editor.tsx';
 
@@ -22,7 +25,7 @@ const DRAFT = 'query.draft';
 
 /** What was last run: the editor's text or its selection, which starts at `offset`. */
 interface Run {
-  sql: string;
+  query: RowSetKinds['query'];
   offset: number;
   text: string;
   started: number;
@@ -32,7 +35,9 @@ export function QueryView({ entry, active }: ViewProps): JSX.Element {
   const { loaded } = useDump();
   const duckdb = useCall('query.start', null);
   const tables = useCall('query.tables', null, { refresh: loaded, background: true }).value;
-  const vocabulary = useCall('query.vocabulary', null, { background: true }).value;
+  const [choice, setChoice] = useSaved<QueryChoice>('query.choice', {});
+  const dialect = { engine: choice.engine === 'duckdb' ? 'duckdb' : 'postgres' } as const;
+  const vocabulary = useCall('query.vocabulary', dialect, { background: true }).value;
   const job = useJob('query.run');
   const editor = useRef<EditorView>(null);
   const [run, setRun] = useState<Run>();
@@ -50,8 +55,9 @@ export function QueryView({ entry, active }: ViewProps): JSX.Element {
     if (!sql.trim()) return;
     markFault(view);
     const started = Date.now();
-    setRun({ sql, offset: empty ? 0 : from, text, started });
-    job.start({ sql, run: started });
+    const query = { sql, run: started, ...choice };
+    setRun({ query, offset: empty ? 0 : from, text, started });
+    job.start(query);
     notifyOnError(host.call('rememberQuery', { sql }));
   }
 
@@ -112,11 +118,8 @@ export function QueryView({ entry, active }: ViewProps): JSX.Element {
         </Button>
         <IconButton icon="history" label="Query History…" onClick={() => notifyOnError(recall())} />
         {running && <ProgressBar task="Running the query" progress={job.progress} onStop={job.stop} />}
-        {!running && duckdb.value && (
-          <span class="muted ellipsis query-dialect">
-            The SQL dialect is DuckDB {duckdb.value.version}, which is close to PostgreSQL.
-          </span>
-        )}
+        {!running && <span class="spacer" />}
+        <QueryOptions choice={choice} onChange={setChoice} />
         {duckdb.value && (
           <IconButton
             icon="settings-gear"
@@ -157,8 +160,8 @@ export function QueryView({ entry, active }: ViewProps): JSX.Element {
       )}
       {job.status === 'idle' && (
         <EmptyState icon="database" title="Query the dump without restoring it">
-          Ctrl+Enter runs the query, and Ctrl+Space completes a name. Only the tables that it names are read,
-          and the next query uses them again.
+          Write PostgreSQL, as for a server. Ctrl+Enter runs the query, and Ctrl+Space completes a name. Only
+          the tables that it needs are read, and the next query uses them again.
         </EmptyState>
       )}
     </div>

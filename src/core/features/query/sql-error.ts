@@ -1,6 +1,8 @@
 import { toUtf8 } from '../../base/bytes.ts';
 import { DumpError } from '../../base/errors.ts';
 import type { Span } from '../../base/text-position.ts';
+import type { PostgresError } from '../../postgres/connection.ts';
+import { tokenAt } from '../../sql/tokens.ts';
 
 /** Turns DuckDB's positions, which count bytes, into places in a string. */
 export function byteSpans(sql: string): (start: number, length: number) => Span {
@@ -31,6 +33,15 @@ export class SqlError extends DumpError {
     const span = start === undefined ? undefined : byteSpans(sql)(start, length);
     // The list of a function's overloads can fill a screen.
     return new SqlError(message!, span, advice.filter(Boolean).slice(0, 4).join(' ') || undefined);
+  }
+
+  /** From PostgreSQL's words, where a position counts characters and has no length. */
+  static fromPostgres({ message, position, details }: PostgresError, sql: string, hint?: string): SqlError {
+    if (message.startsWith('cannot insert multiple commands'))
+      return new SqlError('Only one statement can run at a time.');
+    const start = position === undefined ? undefined : [...sql].slice(0, position).join('').length;
+    const span = start === undefined ? undefined : { start, end: tokenAt(sql, start)?.end ?? start };
+    return new SqlError(message, span, hint ?? details.hint);
   }
 
   at(span: Span | undefined): SqlError {
