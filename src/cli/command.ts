@@ -31,6 +31,8 @@ export interface Console {
    * reader closed the pipe. That is no error, so that the command can still give its verdict.
    */
   output(result: string | ByteStream): Promise<boolean>;
+  /** Keeps the output from replacing a dump that an option names. */
+  protect(dump: string): void;
   /** Tells the user something on standard error. Control characters are shown escaped. */
   warn(message: string): void;
 }

@@ -1,4 +1,5 @@
-import { NEAR_THE_END, type Dump } from '../core/archive/dump.ts';
+import { NEAR_THE_END } from '../core/archive/dump.ts';
+import type { SourcedDump, SourceOptions } from '../core/archive/source.ts';
 import { DumpError } from '../core/base/errors.ts';
 import { openPath } from '../node/open.ts';
 import type { Console, OptionValues } from './command.ts';
@@ -18,13 +19,13 @@ export const JSON_OPTION = { json: { help: 'Write JSON' } } as const;
 /** Opens a dump for the length of `use`, and passes on its notices. A wrapper's checksum can still undo a success. */
 export async function withDump<T>(
   path: string,
-  options: OptionValues<typeof DUMP_OPTIONS>,
+  options: OptionValues<typeof DUMP_OPTIONS> & SourceOptions,
   console: Console,
-  use: (dump: Dump) => Promise<T>,
+  use: (dump: SourcedDump) => Promise<T>,
 ): Promise<T> {
-  const { member, database, encoding } = options;
+  const { member, database, encoding, rereads } = options;
   const choice = { member, database, encoding, assumeComplete: options['assume-complete'] };
-  const dump = await openPath(path, { ...choice, cache: !options['no-cache'] }, console.job);
+  const dump = await openPath(path, { ...choice, rereads, cache: !options['no-cache'] }, console.job);
   try {
     const result = await use(dump);
     const [damage] = result === 0 ? await dump.checkWrappers(NEAR_THE_END, console.job) : [];

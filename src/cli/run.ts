@@ -76,6 +76,7 @@ async function dispatch(
     },
     isTerminal: terminal.isTerminal && file === undefined,
     warn,
+    protect: (dump) => void sources.push(dumpPathOf(dump)),
     async output(result) {
       progress.wroteResult = true;
       const pieces = typeof result === 'string' ? [toUtf8(result)] : result;

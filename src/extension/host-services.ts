@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { HostCalls } from '../protocol/editor.ts';
 import type { Handlers } from '../protocol/rpc.ts';
 import { ask } from './ask.ts';
-import { compareWith } from './commands/compare.ts';
+import { compareWith, verifyAgainst } from './commands/compare.ts';
 import { reopenWithEncoding } from './commands/encoding.ts';
 import { extractSql } from './commands/extract.ts';
 import { goToObject } from './commands/go-to-object.ts';
@@ -52,6 +52,7 @@ export function hostServices(workbench: Workbench, editor: DumpEditor): Handlers
     reopenWith: () => document.reopen({ assumeComplete: true }),
     reopenWithEncoding: () => reopenWithEncoding(workbench, here).catch(showError),
     compareWith: () => compareWith(workbench, editor).catch(showError),
+    verifyAgainst: () => verifyAgainst(workbench, editor),
     showDefinitionDiff: (request) => showDefinitionDiff(workbench, editor, request).catch(showError),
     stopOpening: () => document.stopOpening(),
     async openAsText() {

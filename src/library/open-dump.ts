@@ -14,6 +14,7 @@ import { withResultOf } from './query.ts';
 import * as reports from './reports.ts';
 import { keysOf, objectsOf, withRowsOf } from './rows.ts';
 import type * as Api from './types.ts';
+import { expectationsOf, verify } from './verify.ts';
 
 /** The longest that work keeps the caller's event loop waiting. */
 const SLICE_MS = 10;
@@ -51,8 +52,10 @@ export class OpenDump implements Api.Dump {
     return this.#answer(options, (job) => reports.tables(this.#dump, job));
   }
 
-  verify(options: Job = {}): Promise<Api.Verification> {
-    return this.#answer(options, (job) => reports.verify(this.#dump, job));
+  verify(options: Api.VerifyOptions = {}): Promise<Api.Verification> {
+    return this.#answer(options, async (job) =>
+      verify(this.#dump, await expectationsOf(this.#dump, job), job),
+    );
   }
 
   async diff(newer: Api.Dump, options: Api.DiffOptions = {}): Promise<Api.Differences> {

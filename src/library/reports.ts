@@ -4,9 +4,8 @@ import type { Archive } from '../core/archive/archive.ts';
 import type { Dump } from '../core/archive/dump.ts';
 import type { DumpError } from '../core/base/errors.ts';
 import type { Job } from '../core/base/job.ts';
-import type { DataVerdict as Verdict } from '../core/features/verify/verify.ts';
 import { LOCAL_SHELL } from '../node/shell.ts';
-import type { DataVerdict, Entry, Info, Problem, Table, TablesOptions, Verification } from './types.ts';
+import type { Entry, Info, Problem, Table, TablesOptions } from './types.ts';
 
 /** Drops the fields that are undefined, as JSON does. */
 export function defined<T extends object>(object: T): T {
@@ -72,17 +71,4 @@ export async function tables({ archive }: Dump, { schemas, ...job }: TablesOptio
   );
   reportLostEntries(archive, job);
   return found.map((table) => defined({ ...table, error: table.error && problemOf(table.error) }));
-}
-
-export async function verify(dump: Dump, job: Job): Promise<Verification> {
-  const { verifyDump } = await import('../core/features/verify/verify.ts');
-  const verification = await verifyDump(dump, job);
-  const verdictOf = ({ error, ...verdict }: Verdict): DataVerdict =>
-    defined({ ...verdict, problem: error && problemOf(error) });
-  return defined({
-    ...verification,
-    problems: verification.problems.map(problemOf),
-    tables: verification.tables.map(verdictOf),
-    largeObjects: verification.largeObjects.map(verdictOf),
-  });
 }

@@ -42,7 +42,7 @@ export interface Dump {
   sql(options?: SqlOptions): AsyncIterable<Uint8Array>;
   largeObjects(job?: Job): AsyncIterable<LargeObject>;
   /** Reads everything, as `verify --json`. Damage is part of the result. */
-  verify(job?: Job): Promise<Verification>;
+  verify(options?: VerifyOptions): Promise<Verification>;
   /** What changed from this dump to `newer`, as `diff --json`. */
   diff(newer: Dump, options?: DiffOptions): Promise<Differences>;
   /** Cancels the calls that are running, and releases the file. */
@@ -75,6 +75,8 @@ export interface Info {
   databases: string[];
   /** By the clock of the machine that ran pg_dump, as `2026-03-01 02:00:00`. */
   created?: string;
+  /** The zone of `created`, such as `UTC`. It is `unknown` for every archive. */
+  createdZone?: string;
   serverVersion?: string;
   dumpVersion?: string;
   encoding: string;
@@ -195,8 +197,42 @@ export interface LargeObject {
   bytes(job?: Job): AsyncIterable<Uint8Array>;
 }
 
+export interface VerifyOptions extends Job {
+  /** An earlier result, or the path or URL of one in JSON or of a dump. No table may have vanished or shrunk since. */
+  against?: Verification | string;
+  /** How much of its rows a table may have lost, such as `5%`. */
+  maxShrink?: string;
+  /** Such as `26h`. */
+  maxAge?: string;
+  /** The zone of the machine that ran pg_dump, such as `Asia/Tokyo`. An archive's date has none. */
+  dumpTimeZone?: string;
+  /** Tables that must have rows, as `name` or `schema.name`. */
+  requireRows?: readonly string[];
+  /** Restores the dump into the embedded PostgreSQL. */
+  trialRestore?: boolean;
+}
+
+/** The outcome of one expectation of a backup. */
+export interface Check {
+  check: 'against' | 'max-age' | 'require-rows' | 'trial-restore';
+  /** What is `untried` could not be judged here, and is no fault of the dump. */
+  status: 'passed' | 'failed' | 'untried';
+  /** The table or entry, where it is about one. */
+  subject?: string;
+  message: string;
+  /** The rows that a table has, and those that it had. */
+  rows?: number;
+  earlierRows?: number;
+  /** The id of the entry that was not restored, and the server's code for the error. */
+  entry?: number;
+  sqlState?: string;
+}
+
 export interface Verification {
-  verdict: 'sound' | 'damaged' | 'unfinished';
+  /** `failed`: the file is whole, but one of `checks` has failed. */
+  verdict: 'sound' | 'failed' | 'damaged' | 'unfinished';
+  /** Present if anything was expected of the dump. */
+  checks?: Check[];
   /** What the verdict is worth, in a sentence or two. */
   summary: string;
   /** Whether checksums cover all the data, so that a changed value would have shown. */

@@ -61,6 +61,7 @@ function diskInput(content: FileSource | DirectoryFolder, realPath: string, opti
   return {
     content,
     version: seen.version,
+    modified: seen.modified,
     state: (thorough = false) => Promise.resolve(thorough).then(stateNow),
 
     async isBeingWritten(job = {}) {

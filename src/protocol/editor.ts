@@ -6,7 +6,7 @@ import type { Selection } from './extract.ts';
 import type { Call, Failure } from './rpc.ts';
 import type { SubsetStart } from './subset.ts';
 import type { Target, ViewName } from './tree.ts';
-import type { RepairChoice } from './verify.ts';
+import type { Check, RepairChoice } from './verify.ts';
 
 // The channel between a dump's webview and the extension.
 
@@ -83,6 +83,8 @@ export interface HostCalls {
   reopenWithEncoding: Call<null, void>;
   /** Asks for the dump to compare this one with. */
   compareWith: Call<null, void>;
+  /** Asks for an earlier dump or report, and compares the row counts of the last verification with it. */
+  verifyAgainst: Call<null, { fileName: string; checks: Check[] } | null>;
   showDefinitionDiff: Call<DefinitionsRequest, void>;
   stopOpening: Call<null, void>;
   openAsText: Call<null, void>;

@@ -1,6 +1,9 @@
 import type { Notice } from '../core/base/errors.ts';
+import type { Check } from '../core/features/verify/check.ts';
 import type { EntryLabel } from './dump.ts';
 import type { Call, Failure } from './rpc.ts';
+
+export type { Check };
 
 /** The verdict on one table, or on one group of large objects. */
 export interface EntryVerdict extends EntryLabel {
@@ -41,9 +44,13 @@ export interface RepairChoice {
 export interface VerifyCalls {
   /** Sends each verdict as it is reached. */
   'verify.run': Call<null, FileVerdict, EntryVerdict[]>;
+  /** Follows a run. */
+  'verify.trialRestore': Call<null, Check[]>;
 }
 
 export interface RepairCalls {
+  /** Follows a run, and compares its row counts with those of an earlier dump or report. */
+  'verify.against': Call<{ path: string }, Check[]>;
   'repair.write': Call<
     RepairChoice & { path: string; protect: string[] },
     { size: number; changes: string[]; verified: boolean }

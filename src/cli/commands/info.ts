@@ -25,7 +25,11 @@ function asText(dump: Info): string {
     ...dump.wrappers.map(({ member }) => ['Member', member]),
     ['Archive version', dump.archiveVersion],
     dump.databases.length > 0 ? ['Databases', dump.databases.join(', ')] : ['Database', dump.database],
-    ['Created', dump.created],
+    [
+      'Created',
+      dump.created &&
+        `${dump.created} ${dump.createdZone === 'unknown' ? '(zone unknown)' : dump.createdZone}`,
+    ],
     ['Server version', dump.serverVersion],
     ['pg_dump version', dump.dumpVersion],
     ['Encoding', dump.encoding],

@@ -1,55 +1,87 @@
 import { DumpError } from '../../core/base/errors.ts';
-import { formatCount } from '../../core/base/format.ts';
-import { printable } from '../../core/base/printable.ts';
-import { problemOf, verify } from '../../library/reports.ts';
-import type { Verification } from '../../library/types.ts';
+import { CheckError } from '../../core/features/verify/check.ts';
+import { problemOf } from '../../library/reports.ts';
+import type { Verification, VerifyOptions } from '../../library/types.ts';
+import { expectationsOf, parseLimits, verify } from '../../library/verify.ts';
+import { STANDARD_INPUT } from '../../node/open.ts';
 import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS, JSON_OPTION, withDump } from '../common-options.ts';
-import { alignColumns, toJson } from '../text.ts';
-
-const VERDICTS = { sound: 'Sound', damaged: 'Damaged', unfinished: 'Still being written' };
+import { toJson } from '../text.ts';
+import { asJUnit, asText, errorAsJUnit } from '../verify-reports.ts';
 
 export const command = defineCommand({
   arguments: ['FILE'],
   description:
-    'Reads all of the dump, and gives a verdict for it and for each table.\nExit status: 0 sound, 1 damaged or still being written, 2 unreadable.',
+    'Reads all of the dump, gives a verdict for it and for each table, and checks what is expected of it.\nExit status: 0 sound, 1 damaged, still being written or failing a check, 2 unreadable.',
   options: {
+    against: {
+      value: 'FILE',
+      help: 'Fail if a table has vanished or shrunk since this dump, or this report of --json',
+    },
+    'max-shrink': { value: 'PERCENT', help: 'Let each table lose this much of its rows, such as 5%' },
+    'max-age': { value: 'DURATION', help: 'Fail unless the dump is known to be younger, such as 26h' },
+    'dump-timezone': { value: 'ZONE', help: 'The zone of the machine that ran pg_dump, for --max-age' },
+    'require-rows': {
+      value: 'TABLE',
+      multiple: true,
+      help: 'Fail if this table has no rows; may be repeated',
+    },
+    'trial-restore': { help: 'Restore into an embedded PostgreSQL, and list every error' },
     quiet: { short: 'q', help: 'Say nothing if the dump is sound' },
     ...DUMP_OPTIONS,
     ...JSON_OPTION,
+    junit: { help: 'Write JUnit XML' },
   },
   async run([path], options, console) {
+    const { against, json, junit } = options;
+    if (json && junit) throw new DumpError('usage', 'Choose one of --json and --junit.');
+    if (path === STANDARD_INPUT && against === STANDARD_INPUT)
+      throw new DumpError('usage', 'Only one of the two can come from standard input.');
+    const wanted: VerifyOptions = {
+      ...console.job,
+      against,
+      maxShrink: options['max-shrink'],
+      maxAge: options['max-age'],
+      dumpTimeZone: options['dump-timezone'],
+      requireRows: options['require-rows'],
+      trialRestore: options['trial-restore'],
+    };
+    parseLimits(wanted);
+    const name =
+      path!
+        .replace(/[?#].*/s, '')
+        .split(/[\\/]/)
+        .findLast(Boolean) ?? '';
+
     let verification: Verification;
     try {
-      verification = await withDump(path!, options, console, (dump) => verify(dump, console.job));
-    } catch (error) {
-      if (!options.json || !(error instanceof DumpError) || error.code === 'cancelled') throw error;
-      await console.output(
-        toJson({ verdict: 'unreadable', checksummed: false, problems: [problemOf(error)], tables: [] }),
+      verification = await withDump(
+        path!,
+        { ...options, rereads: wanted.trialRestore },
+        console,
+        async (dump) => {
+          const expected = await expectationsOf(dump, wanted);
+          if (expected.against?.isDump) console.protect(against!);
+          return verify(dump, expected, console.job);
+        },
       );
+    } catch (error) {
+      if (!(error instanceof DumpError) || error.code === 'cancelled') throw error;
+      // It is not known yet whether this is a dump, or a report that may be replaced.
+      if (against !== undefined) console.protect(against);
+      if (junit) await console.output(errorAsJUnit(name, error.describe()));
+      else if (!json || error instanceof CheckError) throw error;
+      else
+        await console.output(
+          toJson({ verdict: 'unreadable', checksummed: false, problems: [problemOf(error)], tables: [] }),
+        );
       return 2;
     }
     const sound = verification.verdict === 'sound';
     if (!sound || !options.quiet)
-      await console.output(options.json ? toJson(verification) : asText(verification));
+      await console.output(
+        json ? toJson(verification) : junit ? asJUnit(name, verification) : asText(verification),
+      );
     return sound ? 0 : 1;
   },
 });
-
-function asText({ verdict, summary, problems, notes, tables, largeObjects }: Verification): string {
-  const rows = [
-    ...tables.map(({ status, rows, database, schema, name }) => [
-      status,
-      formatCount(rows),
-      [database, schema, name].filter(Boolean).join('.'),
-    ]),
-    ...largeObjects.map(({ status, rows, name }) => [status, formatCount(rows), `large objects ${name}`]),
-  ];
-  const lines = [
-    ...problems.map((problem) => `${verdict === 'unfinished' ? 'So far' : 'Damage'}: ${problem.describe()}`),
-    ...notes.map(({ message }) => `Note: ${message}`),
-    `${VERDICTS[verdict]}. ${summary}`,
-  ];
-  const table = rows.length > 0 ? `${alignColumns([['Status', 'Rows', 'Table'], ...rows], [1])}\n` : '';
-  return table + lines.map((line) => `${printable(line)}\n`).join('');
-}

@@ -16,7 +16,7 @@ import type { PlainArchive } from './plain/plain-archive.ts';
 export type Format = 'custom' | 'directory' | 'tar' | 'plain';
 export type Compression = 'none' | 'gzip' | 'lz4' | 'zstd';
 
-/** The clock on the machine that ran pg_dump. Its zone is not stored. Months count from 1. */
+/** The clock on the machine that ran pg_dump. Months count from 1. */
 export interface LocalTime {
   year: number;
   month: number;
@@ -25,6 +25,8 @@ export interface LocalTime {
   minute: number;
   second: number;
   summerTime: boolean;
+  /** As plain SQL abbreviates it, such as `UTC`, `JST` or `+03`. An archive stores none. */
+  zone?: string;
 }
 
 /** What only the formats with a binary TOC have. */

@@ -19,6 +19,8 @@ export interface Description {
   databases: string[];
   /** The clock of the machine that ran pg_dump, as `2026-03-01 02:00:00`. */
   created?: string;
+  /** Such as `UTC`, or `unknown`. */
+  createdZone?: string;
   serverVersion?: string;
   dumpVersion?: string;
   encoding: string;
@@ -75,6 +77,7 @@ export async function describeDump(
     database,
     databases,
     created: created && formatLocalTime(created),
+    createdZone: created && (created.zone ?? 'unknown'),
     serverVersion,
     dumpVersion,
     encoding: archive.encoding.name,

@@ -22,6 +22,8 @@ export interface Wrapper {
 export interface Freshness {
   /** Differs when the location holds other content. A pipe has none, as it cannot be opened again. */
   readonly version?: string;
+  /** When its file or object was last written, in milliseconds since 1970. A pipe has no such time. */
+  readonly modified?: number;
   /** `thorough` looks at every file of a directory dump. Without it the answer is cheap enough for every request. */
   state(thorough?: boolean): Promise<SourceState>;
   /** Whether it is growing. One that was written a moment ago is watched for up to a second. */

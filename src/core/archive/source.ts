@@ -9,6 +9,7 @@ import type { Archive, ArchiveContext } from './archive.ts';
 import type { TaskThread } from './data-tasks.ts';
 import type { Dump, DumpChoice, Freshness } from './dump.ts';
 import { openDump } from './open.ts';
+import { Layers } from './wrappers/layers.ts';
 
 /** Where the bytes are. A `path` is that of a file, a named pipe or the folder of a directory dump. */
 export type Location = { kind: 'path'; path: string } | { kind: 'stdin' };
@@ -41,6 +42,8 @@ export interface Host {
 export interface SourceOptions {
   /** Whether the caller will jump about in the dump, as an editor does. */
   revisits?: boolean;
+  /** Whether the caller will read the dump twice, so that a pipe must be copied first. */
+  rereads?: boolean;
   /** Refuses any other version of the source. */
   version?: string;
 }
@@ -75,7 +78,9 @@ export async function openSource(
     encoding: source.encoding,
     revisits,
   };
-  const dump = await openDump(content, context, source, job).catch(async (error: unknown) => {
+  const needsCopy = options.rereads && 'read' in content && content.access === 'once';
+  const readable = needsCopy ? await new Layers(context).spool(content, job) : content;
+  const dump = await openDump(readable, context, source, job).catch(async (error: unknown) => {
     const isShort = content.size === 0 || (error instanceof DumpError && error.code === 'truncated');
     if (!isShort || !(await input.isBeingWritten(job))) throw error;
     throw new DumpError('io', 'The dump is still being written, and too little of it is there yet.', {

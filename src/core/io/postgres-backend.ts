@@ -39,6 +39,8 @@ export interface PostgresBackend {
   exchange(messages: Uint8Array, job: Job, guard?: Guard): Promise<Reply>;
   /** Counts the sessions that have ended. */
   readonly restarts: number;
+  /** Refuses if the disk that holds its files lacks room for this many bytes. */
+  requireRoom(bytes: number): Promise<void>;
   /** Removes all that was stored. */
   close(): Promise<void>;
 }

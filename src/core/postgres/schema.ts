@@ -45,10 +45,6 @@ export class Schema {
       job.onProgress?.({ task: 'Creating the schema', done, total: wanted.length, unit: 'objects' });
       const batch = wanted.slice(done, done + ENTRIES_IN_A_TRANSACTION);
       await this.inTransaction(job, async (outcome) => {
-        await this.connection.run(
-          'SET LOCAL check_function_bodies = off; SET LOCAL xmloption = content',
-          job,
-        );
         let session = '';
         for (const entry of batch) {
           const needed = this.sessionFor(entry);
@@ -58,6 +54,17 @@ export class Schema {
       });
       for (const entry of batch) this.created.add(entry);
     }
+  }
+
+  /** Runs an entry as a restore would, and gives its error. A table that fails gets a stand-in, for its rows. */
+  restore(entry: Entry, job: Job): Promise<PostgresError | undefined> {
+    return this.inTransaction(job, async (outcome) => {
+      await this.connection.run(this.sessionFor(entry), job);
+      const error = await this.attempt(sqlOf(entry), outcome, job);
+      if (error && entry.type === 'TABLE') await this.addStandIn(entry, outcome, job);
+      if (!error && entry.type === 'COLLATION') await this.adaptCollation(entry, outcome, job);
+      return error && !(entry.type === 'SCHEMA' && EXISTS_ALREADY.test(error.sqlState)) ? error : undefined;
+    });
   }
 
   /** Makes what a query's error says is missing, if every real server would have it. */
@@ -75,10 +82,12 @@ export class Schema {
     return result;
   }
 
-  private sessionFor(entry: Entry): string {
+  /** SQL that gives a transaction the settings in which a restore runs this entry. */
+  sessionFor(entry: Entry): string {
     // Before PostgreSQL 10.3, a dump left out the schema of each object.
     const path = this.isQualified ? '' : quoteName(entry.schema || 'public');
     return `SET LOCAL standard_conforming_strings = on; SELECT set_config('search_path', ${quoteLiteral(path)}, true);
+      SET LOCAL check_function_bodies = off; SET LOCAL xmloption = content;
       SET LOCAL standard_conforming_strings = ${entry.standardStrings}`;
   }
 
@@ -88,14 +97,11 @@ export class Schema {
     const table = catalogOf(this.archive).tableOf(entry);
     if (type === 'TABLE DATA') return this.createUntyped(table!, outcome, job);
 
-    const sql = entry.text('sql');
+    const sql = sqlOf(entry);
     const hasForeignRows = type === 'FOREIGN TABLE' && table!.data.length > 0;
     let error = hasForeignRows ? undefined : await attempt(type === 'FK CONSTRAINT' ? unchecked(sql) : sql);
-    if (hasForeignRows || (error && type === 'TABLE')) {
-      const changes = await createStandIn(attempt, table!, job);
-      if (changes) outcome.push(() => this.columnChanges.set(table!, changes));
-      if (changes) error = undefined;
-    }
+    if ((hasForeignRows || (error && type === 'TABLE')) && (await this.addStandIn(entry, outcome, job)))
+      error = undefined;
     const failure = error;
     if (failure && !EXISTS_ALREADY.test(failure.sqlState))
       return void outcome.push(() => this.failures.set(entry, failure));
@@ -104,6 +110,13 @@ export class Schema {
     const clause = entry.raw('owner') !== 'postgres' && ownerClause(entry);
     const object = clause && ownedObject(entry);
     if (object) await attempt(decodeRaw(`ALTER ${object}${clause}`, entry.encoding));
+  }
+
+  private async addStandIn(entry: Entry, outcome: Outcome, job: Job): Promise<boolean> {
+    const table = catalogOf(this.archive).tableOf(entry)!;
+    const changes = await createStandIn((sql) => this.attempt(sql, outcome, job), table, job);
+    if (changes) outcome.push(() => this.columnChanges.set(table, changes));
+    return changes !== undefined;
   }
 
   /** Makes the roles, schemas and collations that the SQL turns out to take for granted. */
@@ -159,6 +172,14 @@ export class Schema {
     );
     outcome.push(() => (failure ? this.failures.set(table.data[0]!, failure) : this.untyped.add(table)));
   }
+}
+
+/** A grant is made in the name of its grantor, and a server with one session has no user to go back to. */
+function sqlOf(entry: Entry): string {
+  const sql = entry.text('sql');
+  return entry.type === 'ACL'
+    ? sql.replace(/^RESET SESSION AUTHORIZATION;/gm, 'SET SESSION AUTHORIZATION postgres;')
+    : sql;
 }
 
 function missingCollation({ message }: PostgresError): { name: string; collation: Collation } | undefined {

@@ -1,21 +1,37 @@
-import { verifyDump, type DataVerdict } from '../../core/features/verify/verify.ts';
+import { DumpError } from '../../core/base/errors.ts';
+import type { Job } from '../../core/base/job.ts';
+import { readBaseline } from '../../core/features/verify/baseline.ts';
+import { checkExpectations, type Expectations } from '../../core/features/verify/expectations.ts';
+import { verifyDump, type DataVerdict, type Verification } from '../../core/features/verify/verify.ts';
+import { nodeHost } from '../../node/host.ts';
+import { locationOf } from '../../node/open.ts';
 import { checkTarget } from '../../node/output.ts';
 import { repairDump } from '../../node/repair.ts';
 import { toFailure } from '../../protocol/rpc.ts';
-import type { EntryVerdict, RepairCalls, VerifyCalls } from '../../protocol/verify.ts';
+import type { Check, EntryVerdict, RepairCalls, VerifyCalls } from '../../protocol/verify.ts';
 import { inBatches } from '../batches.ts';
 import type { CallHandlers } from '../handler.ts';
 import { labelOf } from '../summary.ts';
+import { sessionState } from '../session-state.ts';
 import type { Session } from '../session.ts';
 
 const MAX_PROBLEMS = 100;
 
+const lastRun = sessionState((): { verification?: Verification } => ({}));
+
+function checkAfterRun(session: Session, expected: Expectations, job: Job): Promise<Check[]> {
+  const { verification } = lastRun(session);
+  if (!verification) throw new DumpError('usage', 'Verify the dump first.');
+  return checkExpectations(session.dump, verification, expected, job);
+}
+
 export const verifyCalls: CallHandlers<VerifyCalls> = {
   async 'verify.run'(session, _, job) {
-    const { verdict, summary, checksummed, problems, notes, tables, largeObjects } = await inBatches(
-      job.onPart,
-      (report) => verifyDump(session.dump, job, (one) => report(marked(session, one))),
+    const verification = await inBatches(job.onPart, (report) =>
+      verifyDump(session.dump, job, (one) => report(marked(session, one))),
     );
+    lastRun(session).verification = verification;
+    const { verdict, summary, checksummed, problems, notes, tables, largeObjects } = verification;
     const all = [...tables, ...largeObjects];
     const ofEntries = new Set(all.map(({ error }) => error));
     const ofFile = problems.filter((problem) => !ofEntries.has(problem) || !problem.details.entry);
@@ -37,9 +53,17 @@ export const verifyCalls: CallHandlers<VerifyCalls> = {
       entries: all.map((one) => marked(session, one)),
     };
   },
+
+  'verify.trialRestore': (session, _, job) => checkAfterRun(session, { trialRestore: true }, job),
 };
 
 export const repairCalls: CallHandlers<RepairCalls> = {
+  async 'verify.against'(session, { path }, job) {
+    const against = await readBaseline({ location: locationOf(path) }, nodeHost(session.options), job);
+    if (against.isDump) session.sources.add(path);
+    return checkAfterRun(session, { against }, job);
+  },
+
   async 'repair.write'(session, { path, protect, salvage, chunkSize }, job) {
     // The save dialog has asked about overwriting.
     checkTarget(path, { sources: protect, overwrite: true });

@@ -1,6 +1,8 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { DumpError } from '../../core/base/errors.ts';
+import type { HostCalls } from '../../protocol/editor.ts';
+import type { ResultOf } from '../../protocol/rpc.ts';
 import { ask } from '../ask.ts';
 import { folderBeside } from '../deliver.ts';
 import type { DumpDocument } from '../dump-document.ts';
@@ -46,12 +48,19 @@ function until<T>(event: vscode.Event<unknown>, check: () => T | undefined): Pro
 }
 
 /** Other open dumps, then the files beside this one, which is where backups of one database tend to be. */
-async function chooseOther({ editors }: Workbench, document: DumpDocument): Promise<vscode.Uri | undefined> {
+async function chooseOther(
+  { editors }: Workbench,
+  document: DumpDocument,
+  placeHolder: string,
+  likely = [LIKELY_DUMP],
+): Promise<vscode.Uri | undefined> {
   const title = escapeLabel(`Compare ${document.file.name} With`);
   const folder = folderBeside(document);
   const listed = await vscode.workspace.fs.readDirectory(folder).then(undefined, () => []);
   const neighbours = listed
-    .flatMap(([name, type]) => (type & vscode.FileType.File && LIKELY_DUMP.test(name) ? name : []))
+    .flatMap(([name, type]) =>
+      type & vscode.FileType.File && likely.some((pattern) => pattern.test(name)) ? name : [],
+    )
     .sort()
     .slice(-MAX_NEIGHBOURS)
     .map((name) => vscode.Uri.joinPath(folder, name));
@@ -86,7 +95,7 @@ async function chooseOther({ editors }: Workbench, document: DumpDocument): Prom
   return (
     await ask.choice(choices, {
       title,
-      placeHolder: 'The earlier dump counts as the old one',
+      placeHolder,
       // An editor that has just opened takes the focus when its page has loaded.
       ignoreFocusOut: true,
     })
@@ -115,8 +124,27 @@ async function pair(editor: DumpEditor, uri: vscode.Uri, member?: string): Promi
 }
 
 export async function compareWith(workbench: Workbench, editor: DumpEditor): Promise<void> {
-  const other = await chooseOther(workbench, editor.document);
+  const other = await chooseOther(workbench, editor.document, 'The earlier dump counts as the old one');
   if (other) await pair(editor, other);
+}
+
+export async function verifyAgainst(
+  workbench: Workbench,
+  { document }: DumpEditor,
+): Promise<ResultOf<HostCalls['verifyAgainst']>> {
+  const placeHolder = 'An earlier dump, or a report of dumpscope verify --json';
+  const uri = await chooseOther(workbench, document, placeHolder, [LIKELY_DUMP, /\.json$/i]);
+  if (!uri) return null;
+  const earlier = new DumpFile(await fileOf(uri));
+  try {
+    const path = await earlier.localPath();
+    const checks = await withProgress(`Count the rows of ${earlier.name}`, (job) =>
+      document.engine.call('verify.against', { path }, job),
+    );
+    return { fileName: earlier.name, checks };
+  } finally {
+    await earlier.removeCopies();
+  }
 }
 
 export const compareCommands: Commands = {

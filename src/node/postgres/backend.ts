@@ -1,12 +1,15 @@
 import { createReadStream, rmSync } from 'node:fs';
+import { statfs } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { MiB } from '../../core/base/bytes.ts';
 import { DumpError } from '../../core/base/errors.ts';
+import { formatBytes } from '../../core/base/format.ts';
 import { throwIfCancelled, unlessCancelled, type Job } from '../../core/base/job.ts';
 import type { ByteStream } from '../../core/base/streams.ts';
 import type { BackendOptions, Guard, PostgresBackend, Reply } from '../../core/io/postgres-backend.ts';
 import { toFailure, type Caller } from '../../protocol/rpc.ts';
 import { createWorkFolder, removeWorkFolder } from '../duckdb/work-folder.ts';
+import { systemError } from '../system-error.ts';
 import { WorkerPeer } from '../worker-peer.ts';
 import { workerPool } from '../worker-pool.ts';
 import type { ExchangeResult, ServerSide } from './protocol.ts';
@@ -51,6 +54,16 @@ export class ThreadBackend implements PostgresBackend {
       clearTimeout(timer);
       job.signal?.removeEventListener('abort', stop);
     }
+  }
+
+  async requireRoom(bytes: number): Promise<void> {
+    const folder = tmpdir();
+    const { bavail, bsize } = await statfs(folder).catch((error: unknown) => {
+      throw systemError(error, `look at ${folder}`);
+    });
+    if (bavail * bsize >= bytes) return;
+    const message = `The restored database needs about ${formatBytes(bytes)}, but ${folder} has only ${formatBytes(bavail * bsize)} free.`;
+    throw new DumpError('limit', message, { hint: 'Set TMPDIR to a folder on a larger disk.' });
   }
 
   async close(): Promise<void> {

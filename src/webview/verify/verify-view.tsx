@@ -1,17 +1,15 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import '../../../media/styles/verify.css';
-import { printable } from '../../core/base/printable.ts';
-import { describeError, fromFailure } from '../../protocol/rpc.ts';
-import type { EntryVerdict, FileVerdict, VerifyArgs } from '../../protocol/verify.ts';
+import type { EntryVerdict, VerifyArgs } from '../../protocol/verify.ts';
 import { useJob } from '../app/calls.ts';
 import { useNavigation, type ViewProps } from '../app/context.ts';
 import { host } from '../app/host.ts';
 import { ErrorBanner } from '../components/banner.tsx';
 import { Button } from '../components/button.tsx';
 import { EmptyState } from '../components/empty-state.tsx';
-import { Icon } from '../components/icon.tsx';
 import { ProgressBar } from '../components/progress-bar.tsx';
+import { Verdict } from './verdict.tsx';
 import { VerdictTable } from './verdict-table.tsx';
 
 export function VerifyView({ entry, args }: ViewProps<VerifyArgs>): JSX.Element {
@@ -49,7 +47,7 @@ export function VerifyView({ entry, args }: ViewProps<VerifyArgs>): JSX.Element 
         }
       >
         Verifying reads the whole dump. It checks framing, checksums, and every row against the types of its
-        columns.
+        columns. You can then try a restore, or compare its row counts with an earlier backup's.
       </EmptyState>
     );
   }
@@ -73,40 +71,5 @@ export function VerifyView({ entry, args }: ViewProps<VerifyArgs>): JSX.Element 
       )}
       {entries.length > 0 && <VerdictTable entries={entries} />}
     </div>
-  );
-}
-
-function Verdict({ verdict, onAgain }: { verdict: FileVerdict; onAgain: () => void }): JSX.Element {
-  const { sound, isBeingWritten, checksummed, summary, problems, notes, entries } = verdict;
-  const salvage = entries.some(({ status }) => status !== 'whole');
-  const { kind, icon, title } = isBeingWritten
-    ? { kind: 'unfinished', icon: 'watch', title: 'Still being written' }
-    : sound
-      ? { kind: 'sound', icon: checksummed ? 'verified-filled' : 'pass', title: 'Sound' }
-      : { kind: 'damaged', icon: 'error', title: 'Damaged' };
-  return (
-    <section class={`verdict ${kind}`} aria-label="Verdict">
-      <Icon name={icon} />
-      <div class="verdict-text" role="status">
-        <h2>{title}</h2>
-        <p>{summary}</p>
-        {(isBeingWritten ? [] : problems).map((problem) => (
-          <p>{printable(describeError(fromFailure(problem)))}</p>
-        ))}
-        {notes.map(({ message }) => (
-          <p class="muted">{printable(message)}</p>
-        ))}
-      </div>
-      <div class="verdict-actions">
-        {kind === 'damaged' && (
-          <Button kind="primary" onClick={() => void host.call('repair', { salvage })}>
-            {salvage ? 'Salvage…' : 'Repair…'}
-          </Button>
-        )}
-        <Button kind={isBeingWritten ? 'primary' : undefined} onClick={onAgain}>
-          Verify Again
-        </Button>
-      </div>
-    </section>
   );
 }

@@ -1,4 +1,5 @@
 import type { Raw } from '../../base/bytes.ts';
+import type { LocalTime } from '../archive.ts';
 
 /** The comment that pg_dump puts before an entry. Names can imitate its punctuation, so it is only a hint. */
 export interface CommentHeader {
@@ -42,6 +43,14 @@ export function parseNameLine(line: Raw, toc: TocComment | undefined): CommentHe
     owner: owner === '-' ? null : (owner ?? ''),
     toc,
   };
+}
+
+/** pg_dump writes this line only with `--verbose`. */
+export function parseStartLine(line: Raw): LocalTime | undefined {
+  const match = /^-- Started on (\d{4})-(\d\d)-(\d\d) (\d\d):(\d\d):(\d\d)(?: ([\w+-]+))?/.exec(line);
+  if (!match) return undefined;
+  const [year = 0, month = 0, day = 0, hour = 0, minute = 0, second = 0] = match.slice(1).map(Number);
+  return { year, month, day, hour, minute, second, summerTime: false, zone: match[7] };
 }
 
 /** `catalogOid` is empty in a dump from before 8.0. */

@@ -3,7 +3,13 @@ import { decodeRaw } from '../../base/encoding.ts';
 import { DumpError } from '../../base/errors.ts';
 import { quoteName } from '../../base/quoting.ts';
 import type { Header } from '../archive.ts';
-import { parseDependencyLine, parseNameLine, parseTocLine, type TocComment } from './comment-header.ts';
+import {
+  parseDependencyLine,
+  parseNameLine,
+  parseStartLine,
+  parseTocLine,
+  type TocComment,
+} from './comment-header.ts';
 import { parseCopy } from './copy-statement.ts';
 import { DataScanner } from './data-scanner.ts';
 import type { DataSkipper } from './data-skipper.ts';
@@ -141,6 +147,7 @@ export class Scanner {
     if (outline.header && REMARK.test(line)) outline.header.remark = `${line}\n`;
     const version = VERSION.exec(line);
     if (version) this.header[version[1] === 'from database' ? 'serverVersion' : 'dumpVersion'] ??= version[2];
+    this.header.created ??= parseStartLine(line);
     const [, product, cluster, complete] = BANNER.exec(line) ?? [];
     if (!product) return;
     const kind = cluster ? 'cluster' : 'dump';

@@ -20,6 +20,8 @@ export interface DataCheck {
   status: Status;
   /** Rows that can be read; for large objects, the whole ones. */
   rows: number;
+  /** The decoded size of a table's rows. */
+  rawBytes?: number;
   /** Whether the data has a checksum of its own. */
   checksummed: boolean;
   /** Large objects that were found but cannot be read whole. */
@@ -123,6 +125,7 @@ async function checkRows(archive: Archive, entry: Entry, check: DataCheck, job: 
   } catch (error) {
     throw wrongRows && isDamage(error) ? badRowsError(entry, wrongRows, error) : error;
   } finally {
+    check.rawBytes = scan.rawBytes;
     if (assembler.shortened > 0) check.oversized = assembler.shortened;
   }
   if (wrongRows) throw badRowsError(entry, wrongRows).within(stream.place);

@@ -92,7 +92,7 @@ export async function verifyDump(
     notes: [
       ...uncheckedNotes(tables),
       ...unsizedNotes(archive, largeObjects),
-      ...(entriesLost ? [] : noDataNotes(withoutData, all.length)),
+      ...(entriesLost ? [] : noDataNotes(withoutData, all)),
     ],
     tables,
     largeObjects,
@@ -175,10 +175,12 @@ function unsizedNotes({ header, hasDataFiles }: Archive, largeObjects: readonly 
   return [{ code: 'unsized-objects', message }];
 }
 
-function noDataNotes(withoutData: readonly Table[], dataEntries: number): Notice[] {
-  if (withoutData.length === 0) return [];
-  if (dataEntries === 0)
+function noDataNotes(withoutData: readonly Table[], data: readonly DataVerdict[]): Notice[] {
+  if (data.length === 0 && withoutData.length > 0)
     return [{ code: 'schema-only', message: 'The dump holds definitions, but no rows.' }];
+  if (data.every(({ status, rows, unchecked }) => status === 'whole' && rows === 0 && !unchecked))
+    return [{ code: 'no-rows', message: 'The dump holds no rows at all.' }];
+  if (withoutData.length === 0) return [];
   const names = withoutData.slice(0, NAMES_IN_A_NOTE).map((table) => table.qualifiedName);
   const more = withoutData.length > names.length ? ', …' : '';
   const message = `${plural(withoutData.length, 'table has', 'tables have')} a definition but no data, as with --exclude-table-data: ${names.join(', ')}${more}.`;
