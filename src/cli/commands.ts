@@ -27,6 +27,10 @@ export const COMMANDS = new Map<string, Listing>(
       summary: 'Some rows with the rows related to them, as SQL that loads',
       load: () => import('./commands/subset.ts'),
     },
+    undo: {
+      summary: 'SQL that undoes an UPDATE or a DELETE in a live database',
+      load: () => import('./commands/undo.ts'),
+    },
     diff: { summary: 'What differs between two dumps', load: () => import('./commands/diff.ts') },
     query: { summary: 'Answer an SQL query, with no server', load: () => import('./commands/query.ts') },
     stats: { summary: 'Block and chunk statistics', load: () => import('./commands/stats.ts') },

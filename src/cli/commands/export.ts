@@ -4,10 +4,10 @@ import { DumpError } from '../../core/base/errors.ts';
 import type { Job } from '../../core/base/job.ts';
 import { exportRows, type ExportOptions } from '../../core/features/export/export.ts';
 import { fileNamer, tablesToExport } from '../../core/features/export/plan.ts';
-import { unquote } from '../../core/features/filter/short-form.ts';
 import { exportParquet } from '../../node/duckdb/export-parquet.ts';
 import { dumpPathOf } from '../../node/open.ts';
 import { checkTarget, writeFileAtomically } from '../../node/output.ts';
+import { splitColumns } from '../column-list.ts';
 import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS, wholeNumber, withDump } from '../common-options.ts';
 import { FILE_FORMATS, MEMORY_OPTION, parseFileFormat, withDatabase } from '../database-options.ts';
@@ -49,7 +49,7 @@ export const command = defineCommand({
     }
     const format = parseFileFormat(options.format ?? 'csv', console.isTerminal && directory === undefined);
     const settings: ExportOptions = {
-      columns: options.columns?.match(/(?:"[^"]*"|[^,])+/g)?.map((name) => unquote(name.trim(), '"')),
+      columns: options.columns ? splitColumns(options.columns) : undefined,
       where: options.where,
       timeZone: options.timezone,
       offset: options.offset === undefined ? undefined : wholeNumber('offset', options.offset),

@@ -29,7 +29,7 @@ function databasesOf({ entries }: Archive): string[] {
   return [...new Set(entries.flatMap((entry) => entry.database ?? []))];
 }
 
-function sideOf(archive: Archive, database: string | undefined, clusters: boolean): Side {
+export function sideOf(archive: Archive, database?: string, clusters = false): Side {
   const catalog = catalogOf(archive);
   const within = (object: { database?: string | undefined }): boolean =>
     database === undefined || object.database === database;
