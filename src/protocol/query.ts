@@ -33,5 +33,5 @@ export interface QueryCalls {
   'query.vocabulary': Call<{ engine: Engine }, Vocabulary>;
   /** The rows are then those of the row set of that name. */
   'query.run': Call<RowSetKinds['query'], QueryOutcome>;
-  'query.profile': Call<{ set: RowSetSpec; column: number }, Profile & { notice?: Notice }>;
+  'query.profile': Call<{ set: RowSetSpec; column: number }, Profile & { notices: Notice[] }>;
 }

@@ -7,7 +7,7 @@ import type { Call, Failure } from './rpc.ts';
 export interface RowSetKinds {
   /** The rows that differ in one table of a comparison. */
   changes: { run: number; index: number };
-  table: { table: number; withChildren?: boolean; where?: Condition[] };
+  table: { table: number; withChildren?: boolean; where?: Condition[]; timeZone?: string };
   /** `run` tells one run of a query from the next, which may give other rows. */
   query: QueryChoice & { sql: string; run?: number };
   sorted: Sort & {

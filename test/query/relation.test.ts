@@ -1,21 +1,38 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import fc from 'fast-check';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
 import { catalogOf } from '../../src/core/catalog/catalog.ts';
+import { withOrdering } from '../../src/core/features/query/ordering.ts';
 import { profileColumn } from '../../src/core/features/query/profile.ts';
 import { Relation } from '../../src/core/features/query/relation.ts';
 import { corpusPath } from '../support/corpus.ts';
 import { openQueries } from './support.ts';
 
+const folder = mkdtempSync(join(tmpdir(), 'dumpscope-relation-'));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+/** A table of one column. */
 async function relationOf(type: string, values: string[], before = '') {
-  const dump = await openQueries({
-    sql: `${before}\nCREATE TABLE public.t (v ${type});\nCOPY public.t (v) FROM stdin;\n${values.join('\n')}\n\\.\n`,
-  });
-  onTestFinished(async () => void (await dump.close()));
-  const table = catalogOf((await dump.archive.load(), dump.archive)).find({ table: 't' });
-  return Relation.of(
-    dump.session.database,
-    await dump.session.tables.get({ table, withChildren: false }, {}),
+  const path = join(folder, 't.sql');
+  const sql = `${before}\nCREATE TABLE public.t (v ${type});\nCOPY public.t (v) FROM stdin;\n${values.join('\n')}\n\\.\n`;
+  writeFileSync(
+    path,
+    `--\n-- PostgreSQL database dump\n--\n\n${sql}\n--\n-- PostgreSQL database dump complete\n--\n\n`,
   );
+  const { archive, session, close } = await openQueries(path);
+  onTestFinished(async () => void (await close()));
+  const table = catalogOf((await archive.load(), archive)).find({ table: 't' });
+  const relation = Relation.of(
+    session.database,
+    await session.tables.get({ table, withChildren: false }, {}),
+  );
+  const ordered = (use) => withOrdering(relation, 0, { archive, table }, {}, use);
+  return {
+    sorted: (descending: boolean) => ordered((ordering) => relation.sorted(ordering, descending, {})),
+    profile: () => ordered((ordering) => profileColumn(relation, 0, ordering, {})),
+  };
 }
 
 describe('sorting', () => {
@@ -75,7 +92,7 @@ describe('sorting', () => {
     });
     const relation = await relationOf(type, shuffled!, "CREATE TYPE public.e AS ENUM ('z', 'a');");
     for (const descending of [false, true]) {
-      const { rows, sourceRows } = await (await relation.sorted(0, descending, {})).page(0, 100, {});
+      const { rows, sourceRows } = await (await relation.sorted(descending)).page(0, 100, {});
       const expected = descending ? ordered.toReversed() : ordered;
       expect(sourceRows!.map((row) => shuffled![row])).toEqual(expected);
       expect(rows.flat()).toEqual(
@@ -85,7 +102,7 @@ describe('sorting', () => {
   });
 
   it('leaves equal rows in their order', async () => {
-    const sorted = await (await relationOf('integer', ['1', '2', '1', '2'])).sorted(0, true, {});
+    const sorted = await (await relationOf('integer', ['1', '2', '1', '2'])).sorted(true);
     expect((await sorted.page(0, 4, {})).sourceRows).toEqual([1, 3, 0, 2]);
   });
 });
@@ -109,7 +126,7 @@ describe('finding', () => {
 });
 
 describe('a profile', () => {
-  const profile = async (type, values) => profileColumn(await relationOf(type, values), 0, {});
+  const profile = async (type, values) => (await relationOf(type, values)).profile();
 
   it('counts exactly, and gives whole numbers whole buckets', async () => {
     expect(await profile('integer', ['10', '7', '\\N', '7', '8', '7', '8'])).toEqual({

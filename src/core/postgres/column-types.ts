@@ -2,6 +2,7 @@ import type { Notice } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import type { BaseType, Column, Table } from '../catalog/model.ts';
+import type { Scope } from '../catalog/names.ts';
 import type { EmbeddedDatabase } from './database.ts';
 
 /** How to give a column's text its type in the server, outside its table. */
@@ -59,7 +60,7 @@ export function untypedNotice({ definition, qualifiedName }: Table): Notice {
 }
 
 /** A column's base type, with the collation that the column or its domain has. */
-export function typeOf(catalog: Catalog, table: Table, { type, collation }: Column): BaseType {
-  const base = catalog.baseType(type, table);
+export function typeOf(catalog: Catalog, scope: Scope, { type, collation }: Column): BaseType {
+  const base = catalog.baseType(type, scope);
   return collation === undefined ? base : { ...base, collation };
 }

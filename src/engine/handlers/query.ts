@@ -13,7 +13,7 @@ import { statedColumns } from '../../core/rows/read.ts';
 import type { QueryCalls, QueryTable } from '../../protocol/query.ts';
 import type { CallHandlers } from '../handler.ts';
 import { databaseOf } from '../query/database.ts';
-import { querySet, withRelation } from '../query/relations.ts';
+import { querySet, withOrderedColumn, withRelation } from '../query/relations.ts';
 import { columnsOf } from '../query/row-sets.ts';
 
 /** Past this many tables, completion offers their names only. */
@@ -53,10 +53,16 @@ export const queryCalls: CallHandlers<QueryCalls> = {
 
   'query.profile': (session, { set, column }, job) =>
     // Order makes no difference to a profile, and this need not wait for a sort.
-    withRelation(session, set.kind === 'sorted' ? set.of : set, job, async ({ relation }) => ({
-      ...(await profileColumn(relation, column, job)),
-      notice: damageNotice(relation) ?? (await relation.values([column], job))[0]!.notice,
-    })),
+    withOrderedColumn(
+      session,
+      set.kind === 'sorted' ? set.of : set,
+      column,
+      job,
+      async (relation, ordering) => ({
+        ...(await profileColumn(relation, column, ordering, job)),
+        notices: [damageNotice(relation) ?? [], ordering.notices].flat(),
+      }),
+    ),
 };
 
 function damageNotice({ stored: { damage } }: Relation): Notice | undefined {

@@ -44,9 +44,9 @@ async function subsetOf(session: Session, start: SubsetStart, job: Job): Promise
   const latest = latestOf(session);
   const key = JSON.stringify(start);
   if (latest.key === key) return latest.subset!;
-  const { table, where, withChildren, selected } = start;
+  const { table, where, timeZone, withChildren, selected } = start;
   const places = selected && (await placesOf(session, selected, job));
-  const from = { table: tableOf(session, { table }), where, withChildren, places };
+  const from = { table: tableOf(session, { table }), where, timeZone, withChildren, places };
   const subset = await findSubset(session.archive, from, job);
   Object.assign(latest, { key, subset });
   return subset;

@@ -2,8 +2,11 @@ import { DumpError, type Notice } from '../../core/base/errors.ts';
 import { throwIfCancelled, unlessCancelled, type Job } from '../../core/base/job.ts';
 import { Lock } from '../../core/base/lock.ts';
 import type { Engine } from '../../core/base/engines.ts';
+import { catalogOf } from '../../core/catalog/catalog.ts';
+import { withOrdering } from '../../core/features/query/ordering.ts';
 import { runQuery } from '../../core/features/query/query.ts';
-import { Relation } from '../../core/features/query/relation.ts';
+import { Relation, type Ordering } from '../../core/features/query/relation.ts';
+import { databaseFor } from '../../core/postgres/database.ts';
 import type { RowSetKinds, RowSetSpec } from '../../protocol/rows.ts';
 import { tableOf } from '../rows/table-rows.ts';
 import { sessionState } from '../session-state.ts';
@@ -15,6 +18,7 @@ interface Lease {
   notices: readonly Notice[];
   /** Of a query's result. */
   engine?: Engine;
+  database?: string;
   release(): void;
 }
 
@@ -58,6 +62,15 @@ export function querySet({ sql, run, engine, timeZone }: RowSetKinds['query']): 
   return { kind: 'query', sql, run, engine, timeZone };
 }
 
+/** DuckDB's dialect can join the databases of a pg_dumpall file. Its result is then ordered as in the first. */
+function databaseOfQuery({ archive }: Session, sql: string): string | undefined {
+  try {
+    return databaseFor(archive, sql);
+  } catch {
+    return catalogOf(archive).tables[0]?.database;
+  }
+}
+
 const cachesOf = sessionState(() => new Map<string, RelationCache>());
 
 /** The rows of a set in DuckDB, put there if they are not. */
@@ -73,25 +86,31 @@ async function leaseRelation(session: Session, spec: RowSetSpec, job: Job): Prom
     case 'query':
       return cache.borrow(key, job, async () => {
         const result = await runQuery(session.dump, () => queriesOf(session), spec.sql, spec, job);
-        return { relation: await result.relation(job), notices: result.notices, engine: result.engine };
+        const { notices, engine } = result;
+        return {
+          relation: await result.relation(job),
+          notices,
+          engine,
+          database: databaseOfQuery(session, spec.sql),
+        };
       });
     case 'sorted':
       return cache.borrow(key, job, () =>
-        withRelation(session, spec.of, job, async ({ relation }) => ({
-          relation: await relation.sorted(spec.column, spec.descending, job),
-          notices: [],
+        withOrderedColumn(session, spec.of, spec.column, job, async (relation, ordering) => ({
+          relation: await relation.sorted(ordering, spec.descending, job),
+          notices: ordering.notices,
         })),
       );
     case 'table': {
       // A plain dump can have more partitions, or more rows of this table, further on.
       await session.archive.load(job);
       const rows = { table: tableOf(session, spec), withChildren: spec.withChildren ?? false };
-      const { where = [] } = spec;
+      const { where = [], timeZone } = spec;
       if (where.length > 0) {
         return cache.borrow(key, job, async () => ({
           relation: Relation.of(
             queries.database,
-            await queries.tables.read(rows, job, { where, salvage: true }),
+            await queries.tables.read(rows, job, { where, timeZone, salvage: true }),
             true,
           ),
           notices: [],
@@ -117,6 +136,21 @@ export async function withRelation<T>(
   } finally {
     lease.release();
   }
+}
+
+/** The rows of a set, with PostgreSQL's order of one of their columns. */
+export function withOrderedColumn<T>(
+  session: Session,
+  spec: RowSetSpec,
+  column: number,
+  job: Job,
+  use: (relation: Relation, ordering: Ordering) => Promise<T>,
+): Promise<T> {
+  return withRelation(session, spec, job, ({ relation, database }) => {
+    const table = spec.kind === 'table' ? tableOf(session, spec) : undefined;
+    const context = { archive: session.archive, table, database: table?.database ?? database };
+    return withOrdering(relation, column, context, job, (ordering) => use(relation, ordering));
+  });
 }
 
 export async function* streamRelation<T>(

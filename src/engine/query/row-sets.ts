@@ -1,4 +1,4 @@
-import type { DumpError } from '../../core/base/errors.ts';
+import type { DumpError, Notice } from '../../core/base/errors.ts';
 import type { Job } from '../../core/base/job.ts';
 import type { ByteStream } from '../../core/base/streams.ts';
 import { writeRelation } from '../../core/features/query/output.ts';
@@ -14,7 +14,7 @@ import type { Session } from '../session.ts';
 import { databaseOf } from './database.ts';
 import { querySet, streamRelation, withRelation } from './relations.ts';
 
-type Shape = Pick<RowSet, 'columns' | 'formatting'>;
+type Shape = Pick<RowSet, 'columns' | 'formatting' | 'notices'>;
 
 export function columnsOf({ columns }: Relation): Column[] {
   return columns.map(({ name, typeName, category }) => ({
@@ -49,18 +49,23 @@ export async function openSortedRows(
 function storedRows(
   session: Session,
   spec: RowSetSpec,
-  { columns, formatting }: Shape,
+  { columns, formatting, notices = [] }: Shape,
   rows: number,
 ): RowSet {
   let damage: DumpError | undefined;
+  let orderNotices: readonly Notice[] = [];
   const using = <T>(job: Job, use: (relation: Relation) => T | Promise<T>): Promise<T> =>
-    withRelation(session, spec, job, ({ relation }) => {
-      ({ damage } = relation.stored);
-      return use(relation);
+    withRelation(session, spec, job, (lease) => {
+      ({ damage } = lease.relation.stored);
+      if (spec.kind === 'sorted') orderNotices = lease.notices;
+      return use(lease.relation);
     });
   return {
     columns,
     formatting,
+    get notices() {
+      return [...new Map([...notices, ...orderNotices].map((notice) => [notice.message, notice])).values()];
+    },
     get damage() {
       return damage;
     },
@@ -106,6 +111,6 @@ export async function* rowsAsParquet(
     offset: range.start,
     limit: range.end === undefined ? undefined : range.end - range.start,
   };
-  const options = { where: set.where, withChildren: set.withChildren, salvage: job.salvage, ...picked };
+  const options = { ...set, salvage: job.salvage, ...picked };
   yield* exportParquet(await databaseOf(session), session.archive, tableOf(session, set), options, job);
 }

@@ -1,8 +1,10 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useMemo, useState } from 'preact/hooks';
+import type { QueryChoice } from '../../core/base/engines.ts';
 import type { Column, DataArgs, TableFacts } from '../../protocol/rows.ts';
 import { useCall } from '../app/calls.ts';
 import { useDump, type ViewProps } from '../app/context.ts';
+import { readSaved } from '../app/saved-state.ts';
 import { ErrorBanner } from '../components/banner.tsx';
 import { EmptyState } from '../components/empty-state.tsx';
 import { ProgressBar } from '../components/progress-bar.tsx';
@@ -25,11 +27,13 @@ export function DataView({ entry, args, active }: ViewProps<DataArgs>): JSX.Elem
   const opened = useCall('rows.open', entry === undefined ? undefined : { entry, withChildren }, {
     refresh: loaded || `${table?.hasData} ${table?.childrenByDefault}`,
   });
+  // Read on the way back from the Query tab, and not while a zone is being typed there.
+  const timeZone = useMemo(() => readSaved<QueryChoice>('query.choice')?.timeZone, [active]);
   const [grids] = useState(() => new Map<string, GridModel>());
 
   if (table && opened.value) {
     const { set: unfiltered, columns } = opened.value;
-    const set = where?.length ? { ...unfiltered, where } : unfiltered;
+    const set = where?.length ? { ...unfiltered, where, timeZone } : unfiltered;
     const gridKey = JSON.stringify([table.id, columns]);
     const grid = keptGrid(grids, gridKey, columns);
     return (

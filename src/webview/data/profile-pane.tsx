@@ -43,7 +43,11 @@ export function ProfilePane({
         )}
         {call.error && <ErrorBanner error={call.error} onRetry={call.retry} />}
         {call.value && <Figures profile={call.value} />}
-        {call.value?.notice && <p class="muted">{call.value.notice.message}</p>}
+        {call.value?.notices.map(({ message }) => (
+          <p key={message} class="muted">
+            {message}
+          </p>
+        ))}
       </div>
     </aside>
   );

@@ -125,6 +125,9 @@ export function TableRows({ table, set, grid, args, active }: TableRowsProps): J
           if (!next) rows.focus();
         }}
       />
+      {set.timeZone && grid.columns.some(({ type }) => type.includes('with time zone')) && (
+        <Banner>The filter reads times in {set.timeZone}, the zone that is chosen in the Query tab.</Banner>
+      )}
     </RowsPanel>
   );
 }

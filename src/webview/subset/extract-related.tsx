@@ -15,7 +15,7 @@ interface ExtractRelatedProps {
 /** The button and the command that start from the selected rows, or under a filter from all that pass it. */
 export function ExtractRelated({ rows, set, active }: ExtractRelatedProps): JSX.Element {
   async function extract(): Promise<void> {
-    const { table, where = [], withChildren } = set;
+    const { table, where = [], timeZone, withChildren } = set;
     const { grid, count } = rows;
     const { start, end } = grid.range;
     const length = (end ?? Infinity) - start;
@@ -32,6 +32,7 @@ export function ExtractRelated({ rows, set, active }: ExtractRelatedProps): JSX.
     await host.call('extractRelated', {
       table,
       where,
+      timeZone,
       withChildren,
       selected: all ? undefined : { set: rows.set, start, end },
     });

@@ -106,24 +106,3 @@ export function conversionOf(type: BaseType, scale = 0): Conversion {
   // An interval's name can go on with its fields, as in "interval day to second".
   return BUILT_IN.get(name.startsWith('interval ') ? 'interval' : name) ?? AS_TEXT;
 }
-
-/** SQL that orders, as PostgreSQL does, the text of a column that did not fit its type. */
-export function misfitOrder({ name, category }: BaseType, text: string): string[] {
-  if (category === 'date' || category === 'timestamp') {
-    const type =
-      name === 'date' ? 'TIMESTAMP' : conversionOf({ name, category, modifiers: [], dimensions: 0 }).type;
-    const readable = `regexp_replace(${text}, '^(\\S+)(.*) BC$', '\\1 (BC)\\2')`;
-    // What cannot be read even so lies beyond the last timestamp, where longer text is later.
-    const late = `'294247-01-01'::${type}`;
-    return [`coalesce(TRY_CAST(${readable} AS ${type}), ${late})`, `strlen(${text})`, text];
-  }
-  if (name !== 'numeric' || category !== 'number') return [text];
-  const negative = `prefix(${text}, '-')`;
-  const digits = `regexp_replace(ltrim(${text}, '-'), '\\.0*$|(\\.\\d*[1-9])0+$', '\\1')`;
-  return [
-    `CASE ${text} WHEN '-Infinity' THEN -1 WHEN 'Infinity' THEN 1 WHEN 'NaN' THEN 2 ELSE 0 END`,
-    `if(${negative}, -1, 1) * strlen(split_part(${digits}, '.', 1))`,
-    // Below zero the order of digits is reversed, and a number comes after those that go on from it.
-    `if(${negative}, translate(${digits}, '0123456789', '9876543210') || '~', ${digits})`,
-  ];
-}

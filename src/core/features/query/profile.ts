@@ -4,7 +4,7 @@ import type { Row } from '../../rows/row.ts';
 import { sqlOf } from './column-sql.ts';
 import { storedColumn, type ValueType } from './duckdb.ts';
 import type { Bucket, Profile } from './profile-model.ts';
-import type { Relation } from './relation.ts';
+import type { Ordering, Relation } from './relation.ts';
 import { describeType, spell } from './spelling.ts';
 
 const MAX_FREQUENT = 10;
@@ -16,24 +16,28 @@ function shortened(field: string): string {
 }
 
 /** Exact figures for one column. */
-export async function profileColumn(relation: Relation, position: number, job: Job): Promise<Profile> {
+export async function profileColumn(
+  relation: Relation,
+  position: number,
+  { rows, key }: Ordering,
+  job: Job,
+): Promise<Profile> {
   const { database, stored } = relation;
   const column = relation.columns[position]!;
   const values = (await relation.values([position], job))[0]!;
-  const [value, field, order] = [sqlOf(values.value), sqlOf(column.field), values.order];
+  const [value, field] = [sqlOf(values.value), sqlOf(column.field)];
   const run = (sql: string): Promise<Row[]> => database.run(sql, job, `Profiling ${column.name}`);
-  const from = `FROM ${stored.table} WHERE ${storedColumn(position)} IS NOT NULL`;
+  const where = `WHERE ${storedColumn(position)} IS NOT NULL`;
+  const [from, keyed] = [`FROM ${stored.table} ${where}`, `FROM ${rows} ${where}`];
 
-  const [counts] = await run(`SELECT count(*), count(DISTINCT ${value}) ${from}`);
+  const [counts] = await run(`SELECT count(*), count(DISTINCT ${key}) ${keyed}`);
   const extreme = async (direction: string): Promise<string | undefined> => {
-    const [row] = await run(
-      `SELECT ${shortened(field)} ${from} ORDER BY ${order.map((key) => `${key} ${direction}`).join()} LIMIT 1`,
-    );
+    const [row] = await run(`SELECT ${shortened(field)} ${keyed} ORDER BY ${key} ${direction} LIMIT 1`);
     return row && toCell(row[0]!)!;
   };
   const frequent =
-    await run(`SELECT ${shortened('field')}, n FROM (SELECT ${field} AS field, count(*) AS n ${from}
-    GROUP BY 1 HAVING n > 1 ORDER BY n DESC, field LIMIT ${MAX_FREQUENT}) ORDER BY n DESC, field`);
+    await run(`SELECT ${shortened('field')}, n FROM (SELECT min(${field}) AS field, count(*) AS n ${keyed}
+    GROUP BY ${key} HAVING n > 1 ORDER BY n DESC, field LIMIT ${MAX_FREQUENT}) ORDER BY n DESC, field`);
   const { type } = (await database.describe(`SELECT ${value} ${from}`, job))[0]!;
   return {
     rows: stored.rows,

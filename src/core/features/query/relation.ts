@@ -1,3 +1,4 @@
+import type { Notice } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
 import { quoteLiteral } from '../../base/quoting.ts';
 import type { ByteStream } from '../../base/streams.ts';
@@ -21,6 +22,15 @@ export type ValueSource = (positions: readonly number[], job: Job) => Promise<Va
 
 function unchanged(column: string): ColumnSql {
   return { column, of: (value) => value };
+}
+
+/** The order of one column's values. */
+export interface Ordering {
+  /** SQL for the stored table, and whatever `key` needs joined to it. */
+  rows: string;
+  /** SQL that orders as the values do, and is equal where they are. */
+  key: string;
+  notices: Notice[];
 }
 
 export interface Place {
@@ -108,16 +118,13 @@ export class Relation {
   }
 
   /** A sorted copy, which the caller drops. NULL is largest, and equal rows keep their order. */
-  async sorted(position: number, descending: boolean, job: Job): Promise<Relation> {
-    const column = this.columns[position]!;
-    const { order } = (await this.values([position], job))[0]!;
-    const keys = [`${storedColumn(position)} IS NULL`, ...order].map((key) =>
-      descending ? `${key} DESC` : key,
-    );
+  async sorted({ rows, key }: Ordering, descending: boolean, job: Job): Promise<Relation> {
+    const source = this.stored.table;
     const table = this.database.newName();
-    const list = this.origin === undefined ? '*, rowid AS origin' : '*';
-    const sql = `CREATE TABLE ${table} AS SELECT ${list} FROM ${this.stored.table} ORDER BY ${keys.join()}, rowid`;
-    await this.database.run(sql, job, `Sorting by ${column.name}`);
+    const list = `${source}.*${this.origin === undefined ? `, ${source}.rowid AS origin` : ''}`;
+    const sql = `CREATE TABLE ${table} AS SELECT ${list} FROM ${rows}
+      ORDER BY ${key} ${descending ? 'DESC NULLS FIRST' : 'NULLS LAST'}, ${source}.rowid`;
+    await this.database.run(sql, job, 'Sorting');
     const stored = { ...this.stored, table };
     return new Relation(this.database, stored, this.columns, this.values, this.origin ?? 'origin');
   }

@@ -42,7 +42,6 @@ export async function resultRelation(
     values.push({
       value: { ...source, of: (value) => value },
       text: { ...source, of: (value) => spell(padded(value), type) },
-      order: [source.column],
     });
     const field = { ...source, of: (value: string) => spellField(padded(value), type, escapes[at]!) };
     const described = describeType(type);

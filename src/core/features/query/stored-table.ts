@@ -3,10 +3,10 @@ import { plural } from '../../base/format.ts';
 import type { Job } from '../../base/job.ts';
 import type { BaseType, Column } from '../../catalog/model.ts';
 import type { Cell } from '../../rows/row.ts';
-import { aggregateEach, sqlOf, wrapped, type ColumnSql } from './column-sql.ts';
+import { aggregateEach, wrapped, type ColumnSql } from './column-sql.ts';
 import { storedColumn, type DuckDb, type StoredRows } from './duckdb.ts';
 import { convertersFrom } from './escapes.ts';
-import { conversionOf, isOpenNumeric, misfitOrder, scaleOf, type Conversion } from './conversions.ts';
+import { conversionOf, isOpenNumeric, scaleOf, type Conversion } from './conversions.ts';
 
 const MAX_EXAMPLE = 50;
 
@@ -19,8 +19,6 @@ export interface Values {
   value: ColumnSql;
   /** As PostgreSQL spells them. */
   text: ColumnSql;
-  /** What to sort by. */
-  order: string[];
   /** Set if the values are not exactly those of the declared type. */
   notice?: Notice;
 }
@@ -77,20 +75,19 @@ export class StoredTable {
 
   private typed(position: number, text: ColumnSql, conversion: Conversion, scale?: Scale): Values {
     const value = wrapped(text, conversion.value);
-    const values = { value, text, order: [sqlOf(value)] };
+    const values = { value, text };
     if (!scale || scale.least === scale.most) return values;
     const message = `The scale of ${this.label(position)} varies, so all its values have ${plural(scale.most, 'decimal place')} here.`;
     return { ...values, notice: { code: 'one-scale', message } };
   }
 
   private untyped(position: number, text: ColumnSql, example: string): Values {
-    const { type, base } = this.columns[position]!;
+    const { type } = this.columns[position]!;
     const shown = example.length > MAX_EXAMPLE ? `${example.slice(0, MAX_EXAMPLE)}…` : example;
     const message = `${this.label(position)} is text here, not ${type}, because a value does not fit DuckDB's type: ${shown}`;
     return {
       value: text,
       text,
-      order: misfitOrder(base, sqlOf(text)),
       notice: { code: 'kept-text', message },
     };
   }

@@ -1,0 +1,148 @@
+import type { Archive } from '../../archive/archive.ts';
+import { concat, MiB } from '../../base/bytes.ts';
+import { DumpError, type Notice } from '../../base/errors.ts';
+import type { Job } from '../../base/job.ts';
+import type { ByteStream } from '../../base/streams.ts';
+import { catalogOf } from '../../catalog/catalog.ts';
+import type { Column, Table } from '../../catalog/model.ts';
+import { collationNotice } from '../../postgres/answer.ts';
+import { columnTypes, typeOf, untypedNotice } from '../../postgres/column-types.ts';
+import { PostgresError } from '../../postgres/connection.ts';
+import { embeddedDatabase } from '../../postgres/database.ts';
+import { rankValues } from '../../postgres/ranks.ts';
+import { hasByteOrder, settingsOf } from '../../postgres/settings.ts';
+import { sqlOf } from './column-sql.ts';
+import { storedColumn } from './duckdb.ts';
+import type { Ordering, Relation } from './relation.ts';
+
+/** Where a relation's rows are from, which decides their types and collations. */
+export interface OrderContext {
+  archive: Archive;
+  /** Absent for the result of a query. */
+  table?: Table;
+  /** In a pg_dumpall file. */
+  database?: string;
+}
+
+/** The types of DuckDB's that order as PostgreSQL's do. Intervals, lists and zoned times of day do not. */
+const SAME_ORDER =
+  /^(BOOLEAN|U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|DECIMAL|FLOAT|DOUBLE|UUID|DATE|TIME|TIMESTAMP.*|ENUM|BLOB)$/;
+const PLAIN_TEXT = /^(text|character|character varying)$/;
+const COPY_SIZE = 4 * MiB;
+
+/** Gives `use` PostgreSQL's order of a column, or else that of its text, with a notice. */
+export async function withOrdering<T>(
+  relation: Relation,
+  position: number,
+  context: OrderContext,
+  job: Job,
+  use: (ordering: Ordering) => Promise<T>,
+): Promise<T> {
+  const temporary: string[] = [];
+  try {
+    return await use(await orderingOf(relation, position, context, temporary, job));
+  } finally {
+    for (const table of temporary) await relation.database.run(`DROP TABLE ${table}`).catch(() => undefined);
+  }
+}
+
+async function orderingOf(
+  relation: Relation,
+  position: number,
+  context: OrderContext,
+  temporary: string[],
+  job: Job,
+): Promise<Ordering> {
+  const { archive, table } = context;
+  const { database, stored } = relation;
+  const { name, typeName } = relation.columns[position]!;
+  const { value, text } = (await relation.values([position], job))[0]!;
+  const asText = (notice: Notice): Ordering => ({ rows: stored.table, key: sqlOf(text), notices: [notice] });
+  if (table && !typeName) return asText(untypedNotice(table));
+
+  const column = table?.columns.find((column) => column.name === name) ?? { name, type: typeName };
+  const type = typeOf(catalogOf(archive), table ?? { database: context.database, schema: '' }, column);
+  const own = { rows: stored.table, key: sqlOf(value), notices: [] };
+  const [described] = await database.describe(`SELECT ${own.key} FROM ${stored.table}`, job);
+  if (SAME_ORDER.test(described!.type.id)) return own;
+  const settings = settingsOf(archive, context);
+  const isPlainText = PLAIN_TEXT.test(type.name) && type.dimensions === 0;
+  const warnings = isPlainText && !table ? resultCollationNotices(archive, name) : [];
+  if (isPlainText && type.collation === undefined && hasByteOrder(settings))
+    return { ...own, notices: [collationNotice(settings) ?? [], warnings].flat() };
+
+  try {
+    const ranked = await rankedByServer(relation, position, column, context, temporary, job);
+    return { ...ranked, notices: [...ranked.notices, ...warnings] };
+  } catch (error) {
+    return asText({ code: 'as-text', message: `${name} is ordered as text. ${whyText(error)}` });
+  }
+}
+
+/** Only the distinct values go to the server. Their ranks are joined to the rows. */
+async function rankedByServer(
+  { database, stored, columns }: Relation,
+  position: number,
+  column: Column,
+  context: OrderContext,
+  temporary: string[],
+  job: Job,
+): Promise<Ordering> {
+  const { archive, table } = context;
+  const task = `Ordering ${column.name}`;
+  const field = sqlOf(columns[position]!.field);
+  const distinct = database.newName();
+  temporary.push(distinct);
+  const [count] = await database.run(
+    `CREATE TABLE ${distinct} AS SELECT DISTINCT ${field} AS ranked FROM ${stored.table}
+      WHERE ${storedColumn(position)} IS NOT NULL`,
+    job,
+    task,
+  );
+
+  async function* values(): ByteStream {
+    const pending: Uint8Array[] = [];
+    let [done, size] = [0, 0];
+    for await (const lines of database.lines(`SELECT rowid || chr(9) || ranked FROM ${distinct}`, job)) {
+      job.onProgress?.({ task, done: (done += lines.count), total: Number(count![0]), unit: 'values' });
+      pending.push(lines.bytes);
+      if ((size += lines.bytes.length) < COPY_SIZE) continue;
+      size = 0;
+      yield concat(pending.splice(0));
+    }
+    yield concat(pending);
+    job.onProgress?.({ task, done: 0 });
+  }
+  const server = await embeddedDatabase(archive, context, job);
+  const { batches, notices } = await server.exclusive(job, async () => {
+    const type = table
+      ? (await columnTypes(server, table, [column], job)).get(column)!
+      : { type: column.type!, collate: '' };
+    const ranks = await rankValues(server, type, values(), job);
+    return { ...ranks, notices: type.notice ? [type.notice] : ranks.notices };
+  });
+  const { table: ranks } = await database.load(batches, 2, job);
+  temporary.push(ranks);
+  const ranked = `SELECT ranked, c1::BIGINT AS rank FROM ${distinct} JOIN ${ranks} ON ${distinct}.rowid = c0::BIGINT`;
+  return { rows: `${stored.table} LEFT JOIN (${ranked}) ON ranked = ${field}`, key: 'rank', notices };
+}
+
+/** A server does not tell the collations of a result. */
+function resultCollationNotices(archive: Archive, name: string): Notice[] {
+  const catalog = catalogOf(archive);
+  const mayDiffer = catalog.tables.some((table) =>
+    table.columns.some((column) => column.name === name && typeOf(catalog, table, column).collation),
+  );
+  const message = `${name} is ordered by the database's collation here. For a column's own, use ORDER BY.`;
+  return mayDiffer ? [{ code: 'collation', message }] : [];
+}
+
+function whyText(error: unknown): string {
+  if (error instanceof PostgresError) {
+    return error.sqlState === '42883'
+      ? 'PostgreSQL has no order for its type.'
+      : `PostgreSQL cannot order it: ${error.message}.`;
+  }
+  if (error instanceof DumpError && error.code === 'unavailable') return error.message;
+  throw error;
+}
