@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { pace } from '../../src/core/base/job.ts';
 import { tokenize } from '../../src/core/sql/tokens.ts';
-import { catalogOf } from '../../src/core/catalog/catalog.ts';
+import { Catalog, catalogOf } from '../../src/core/catalog/catalog.ts';
 import { fakeEntry } from '../rows/support.ts';
 import { openBytes, openCorpus } from '../support/corpus.ts';
 
@@ -114,14 +114,14 @@ test('gathering ahead changes no answer, even if it is stopped', async () => {
       table.attachments.map(({ id }) => id),
       table.referencedBy.map(({ entry }) => entry.id),
     ]);
-  const expected = answers(catalogOf({ entries }));
+  const expected = answers(new Catalog({ entries }));
   expect(expected.flatMap(([, keys]) => keys)).not.toEqual([]);
 
-  const whole = catalogOf({ entries });
+  const whole = new Catalog({ entries });
   await whole.gatherAhead({});
   expect(answers(whole)).toEqual(expected);
 
-  const [stopped, stop] = [catalogOf({ entries }), new AbortController()];
+  const [stopped, stop] = [new Catalog({ entries }), new AbortController()];
   let steps = 0;
   pace(stop.signal, () => void (++steps === 2 && stop.abort()));
   await expect(stopped.gatherAhead({ signal: stop.signal })).rejects.toMatchObject({ code: 'cancelled' });

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { catalogOf } from '../../src/core/catalog/catalog.ts';
+import { Catalog, catalogOf } from '../../src/core/catalog/catalog.ts';
 import { allRows } from '../rows/support.ts';
 import { openBytes } from '../support/corpus.ts';
 import { Postgres } from '../support/postgres.ts';
@@ -72,7 +72,7 @@ describeWithPostgres('names that are also keywords', () => {
   test('in bare types of an old archive, but not in a query of it', () => {
     const entry = { id: 1, type: 'TYPE', schema: 'public', name: 'line', standardStrings: true };
     const line = { ...entry, text: () => "CREATE TYPE line AS ENUM ('red');" };
-    const catalog = catalogOf({ entries: [line] } as never);
+    const catalog = new Catalog({ entries: [line] } as never);
     const categories = ['public', 'other', ''].map((schema) => catalog.baseType('line', { schema }).category);
     expect(categories).toEqual(['enum', 'text', 'text']);
   });

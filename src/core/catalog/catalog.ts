@@ -192,11 +192,7 @@ export class Catalog {
   }
 }
 
-const catalogs = new WeakMap<object, Catalog>();
-
 /** The one catalog of an archive. */
-export function catalogOf(archive: Pick<Archive, 'entries'>): Catalog {
-  let catalog = catalogs.get(archive);
-  if (!catalog) catalogs.set(archive, (catalog = new Catalog(archive)));
-  return catalog;
+export function catalogOf(archive: Pick<Archive, 'entries' | 'memo'>): Catalog {
+  return archive.memo.get(Catalog, () => new Catalog(archive));
 }
