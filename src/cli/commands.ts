@@ -31,6 +31,7 @@ export const COMMANDS = new Map<string, Listing>(
       summary: 'SQL that undoes an UPDATE or a DELETE in a live database',
       load: () => import('./commands/undo.ts'),
     },
+    mask: { summary: 'A safe copy, with personal data masked', load: () => import('./commands/mask.ts') },
     diff: { summary: 'What differs between two dumps', load: () => import('./commands/diff.ts') },
     query: { summary: 'Answer an SQL query, with no server', load: () => import('./commands/query.ts') },
     stats: { summary: 'Block and chunk statistics', load: () => import('./commands/stats.ts') },

@@ -2,8 +2,8 @@ import lz4 from 'lz4js';
 import { pipeline } from 'node:stream';
 import zlib from 'node:zlib';
 import type { Compression } from '../core/archive/archive.ts';
-import { concat, KiB } from '../core/base/bytes.ts';
-import type { ByteStream } from '../core/base/streams.ts';
+import { concat, KiB, MiB } from '../core/base/bytes.ts';
+import { prefetch, type ByteStream } from '../core/base/streams.ts';
 
 /** A frame of independent 64 KiB blocks, with the checksum of that description. */
 const LZ4_HEADER = Uint8Array.of(0x04, 0x22, 0x4d, 0x18, 0x60, 0x40, 0x82);
@@ -15,7 +15,7 @@ const ZSTD_HEADER = Uint8Array.of(0x28, 0xb5, 0x2f, 0xfd, 0x00, 0x38);
 const ZSTD_BLOCK = 128 * KiB;
 const ZSTD_LAST_BLOCK = Uint8Array.of(1, 0, 0);
 
-/** Compresses as a custom archive does. Only a repair writes data, and only what it cannot copy. */
+/** Compresses as a custom archive does. A repair needs it for what it cannot copy. */
 export function encode(compression: Compression, raw: ByteStream): ByteStream {
   if (compression === 'none') return raw;
   if (compression === 'lz4') return lz4Frame(raw);
@@ -24,6 +24,11 @@ export function encode(compression: Compression, raw: ByteStream): ByteStream {
     compression === 'gzip' ? zlib.createDeflate({ chunkSize: 128 * KiB }) : zlib.createZstdCompress();
   // A failure on either side is raised to the reader of the result.
   return pipeline(raw, compressor, () => undefined);
+}
+
+/** The same as gzip, for data that is all new: a third of the work, for a file that is a fifth larger. */
+export function deflateQuickly(raw: ByteStream): ByteStream {
+  return pipeline(prefetch(raw), zlib.createDeflate({ level: 1, chunkSize: MiB }), () => undefined);
 }
 
 async function* blocksOf(raw: ByteStream, size: number): ByteStream {

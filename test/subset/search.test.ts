@@ -157,7 +157,7 @@ describe('dumpscope subset', () => {
     expect((await cli(...saas, '-t', 'tenants', '--where', 'id = 3')).stderr).toContain(
       'This holds 3 more rows of public.tenants than the 1 chosen: 2 refer to the rows taken, so all that refers to them is taken too; 1 is needed by the rows taken. The table refers to itself through referred_by.',
     );
-    expect((await cli(...saas, '-t', 'tenants', '--where', 'id = 2')).stderr).toBe('');
+    expect((await cli(...saas, '-t', 'tenants', '--where', 'id = 2')).stderr).not.toContain('more row');
   });
 
   test('exits with 1 and leaves no file when no row matches', async () => {

@@ -16,6 +16,8 @@ export type ErrorCode =
   | 'ambiguous'
   | 'usage'
   | 'query'
+  /** A masked copy would hold an original. */
+  | 'leak'
   /** A part that the job needs cannot run on this machine. */
   | 'unavailable'
   | 'io'
