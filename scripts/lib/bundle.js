@@ -10,7 +10,20 @@ import { POSTGRES_PACKAGES, postgresFiles } from './postgres.js';
 const CLI = join(DIST, 'cli.js');
 const BUNDLED_FILE = /\.(c?js|css|ttf)$/;
 
-const FOR_NODE = { outdir: DIST, platform: 'node', target: 'node20', external: ['@duckdb/node-api'] };
+/** The AWS SDK is a file of its own, which all bundles share and only an s3:// URL loads. */
+const S3_SDK_APART = {
+  name: 's3-sdk-apart',
+  setup: (build) =>
+    build.onResolve({ filter: /^\.\/s3-sdk\.ts$/ }, () => ({ path: './s3-sdk.cjs', external: true })),
+};
+
+const FOR_NODE = {
+  outdir: DIST,
+  platform: 'node',
+  target: 'node20',
+  external: ['@duckdb/node-api'],
+  plugins: [S3_SDK_APART],
+};
 const AS_COMMONJS = { format: 'cjs', outExtension: { '.js': '.cjs' } };
 
 const BUNDLES = [
@@ -34,6 +47,14 @@ const bundleUrl = import.meta.url, require = process.getBuiltinModule('node:modu
     ...FOR_NODE,
     ...AS_COMMONJS,
     entryPoints: { 'iconv-lite': 'iconv-lite' },
+  },
+  {
+    ...FOR_NODE,
+    ...AS_COMMONJS,
+    entryPoints: { 's3-sdk': 'src/node/remote/s3-sdk.ts' },
+    // Its ES modules let the commands that we never send be left out.
+    mainFields: ['module', 'main'],
+    conditions: ['module'],
   },
   {
     ...FOR_NODE,

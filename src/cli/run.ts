@@ -5,6 +5,7 @@ import { DumpError, isDamage } from '../core/base/errors.ts';
 import type { Job } from '../core/base/job.ts';
 import { printable } from '../core/base/printable.ts';
 import type { ByteStream } from '../core/base/streams.ts';
+import { withoutSecrets } from '../core/base/url.ts';
 import { dumpPathOf } from '../node/open.ts';
 import { writeFileAtomically } from '../node/output.ts';
 import { errnoOf, systemError } from '../node/system-error.ts';
@@ -55,7 +56,9 @@ async function dispatch(
   }
   const listing = COMMANDS.get(name);
   if (!listing)
-    throw new DumpError('usage', `There is no command "${name}".`, { hint: 'See "dumpscope --help".' });
+    throw new DumpError('usage', `There is no command "${withoutSecrets(name)}".`, {
+      hint: 'See "dumpscope --help".',
+    });
 
   const { command } = await listing.load();
   const { args, options, order } = parse(name, command, rest);
@@ -140,9 +143,13 @@ function parse(
   const missing = command.arguments.filter((argument) => !argument.startsWith('['))[positionals.length];
   const extra = positionals[command.arguments.length];
   if (!values.help && (missing ?? extra) !== undefined) {
-    throw new DumpError('usage', missing ? `${missing} is missing.` : `Unexpected argument "${extra}".`, {
-      hint,
-    });
+    throw new DumpError(
+      'usage',
+      missing ? `${missing} is missing.` : `Unexpected argument "${withoutSecrets(extra!)}".`,
+      {
+        hint,
+      },
+    );
   }
   const order = tokens.flatMap((token) => (token.kind === 'option' ? token.name : []));
   return { args: positionals, options: values as OptionValues<OptionSpecs>, order };

@@ -1,10 +1,11 @@
 import { createReadStream, realpathSync, statSync } from 'node:fs';
 import { setTimeout as pause } from 'node:timers/promises';
-import type { Host, Input, Location } from '../core/archive/source.ts';
+import type { Host, Input, Location, UrlLocation } from '../core/archive/source.ts';
 import { MiB } from '../core/base/bytes.ts';
-import { throwIfCancelled } from '../core/base/job.ts';
+import { throwIfCancelled, type Job } from '../core/base/job.ts';
 import type { ByteStream } from '../core/base/streams.ts';
-import { NO_STORE } from '../core/io/index-store.ts';
+import { withoutSecrets } from '../core/base/url.ts';
+import { NO_STORE, type IndexStore } from '../core/io/index-store.ts';
 import { changedOnDisk, type SourceState } from '../core/io/source.ts';
 import { StreamSource } from '../core/io/stream-source.ts';
 import { createDecoder } from './decoders.ts';
@@ -24,10 +25,13 @@ export interface HostOptions {
   memory?: number;
 }
 
-/** Files, threads and the index cache, as Node has them. Each part is loaded when it is first needed. */
+/** Files, URLs, threads and the index cache, as Node has them. Each part is loaded when it is first needed. */
 export function nodeHost(options: HostOptions = {}): Host {
   return {
-    open: (location, { revisits }) => Promise.resolve().then(() => openLocation(location, options, revisits)),
+    open: async (location, { revisits = false }, job) =>
+      location.kind === 'url'
+        ? urlInput(location, options, revisits, job)
+        : localInput(location, options, revisits),
     createDecoder,
     spool: async (stream) => (await import('./spool.ts')).spool(stream),
     threads: async (...args) => (await import('./task-threads.ts')).taskThreads(...args),
@@ -36,7 +40,42 @@ export function nodeHost(options: HostOptions = {}): Host {
   };
 }
 
-function openLocation(location: Location, options: HostOptions, revisits = false): Input {
+async function urlInput(
+  location: UrlLocation,
+  options: HostOptions,
+  revisits: boolean,
+  job: Job,
+): Promise<Input> {
+  const input = await (await import('./remote/open-url.ts')).openUrl(location, revisits, job);
+  const { version } = input;
+  return {
+    ...input,
+    indexStore: async (choice) =>
+      version === undefined
+        ? NO_STORE
+        : indexStore(options, withoutSecrets(location.url), choice, () => Promise.resolve(version)),
+  };
+}
+
+async function indexStore(
+  options: HostOptions,
+  name: string,
+  { member, database, encoding }: Parameters<Input['indexStore']>[0],
+  fingerprint: (cache: typeof import('./index-cache.ts')) => Promise<string>,
+): Promise<IndexStore> {
+  if (options.cache === false) return NO_STORE;
+  const cache = await import('./index-cache.ts');
+  const directory = options.cacheDirectory ?? cache.defaultCacheDirectory();
+  return cache.cacheStore(directory, JSON.stringify([name, member, database, encoding]), () =>
+    fingerprint(cache),
+  );
+}
+
+function localInput(
+  location: Exclude<Location, UrlLocation>,
+  options: HostOptions,
+  revisits: boolean,
+): Input {
   if (location.kind === 'stdin') return pipeInput(process.stdin);
   const { path } = location;
   try {
@@ -73,19 +112,14 @@ function diskInput(content: FileSource | DirectoryFolder, realPath: string, opti
       return stateNow(true) === 'growing';
     },
 
-    async indexStore({ member, database, encoding }) {
-      if (options.cache === false) return NO_STORE;
-      const cache = await import('./index-cache.ts');
-      const fingerprint = async (): Promise<string> => {
+    indexStore: (choice) =>
+      indexStore(options, realPath, choice, async (cache) => {
         if (isFile) return cache.fingerprintOf(content);
         // This is taken by name, and must not file what is learnt about one dump under another that took its place.
         const taken = await cache.fingerprintOfDirectory(realPath);
         if (stateNow(true) !== 'unchanged') throw changedOnDisk(realPath);
         return taken;
-      };
-      const directory = options.cacheDirectory ?? cache.defaultCacheDirectory();
-      return cache.cacheStore(directory, JSON.stringify([realPath, member, database, encoding]), fingerprint);
-    },
+      }),
   };
 }
 

@@ -7,28 +7,37 @@ import {
   type SourceOptions,
 } from '../core/archive/source.ts';
 import type { Job } from '../core/base/job.ts';
+import { isUrl, withoutSecrets, type S3Access } from '../core/base/url.ts';
 import { TOC_NAME } from './directory-folder.ts';
 import { nodeHost, type HostOptions } from './host.ts';
 
-export type OpenOptions = Omit<DumpSource, 'location'> & HostOptions & SourceOptions;
+export type OpenOptions = Omit<DumpSource, 'location'> & HostOptions & SourceOptions & { s3?: S3Access };
 
 export const STANDARD_INPUT = '-';
 
-/** The `toc.dat` of a directory dump stands for its folder. */
-export function dumpPathOf(path: string): string {
-  return TOC_NAME.test(basename(path)) ? dirname(path) : path;
+/** The `toc.dat` of a directory dump stands for its folder. A web server has no folders to list. */
+function folderIfToc(name: string): string {
+  return TOC_NAME.test(basename(name)) && !/^https?:\/\//i.test(name) ? dirname(name) : name;
 }
 
-/** Reads what a user typed: a file, a directory dump or its `toc.dat`, a named pipe, or `-` for standard input. */
-export function locationOf(name: string): Location {
-  return name === STANDARD_INPUT ? { kind: 'stdin' } : { kind: 'path', path: dumpPathOf(name) };
+/** What a dump is called, in messages and in the checks of outputs. For a URL that is without its secrets. */
+export function dumpPathOf(name: string): string {
+  return withoutSecrets(folderIfToc(name));
+}
+
+/** Reads what a user typed: a file, a directory dump or its `toc.dat`, a named pipe, a URL, or `-` for standard input. */
+export function locationOf(name: string, s3?: S3Access): Location {
+  if (name === STANDARD_INPUT) return { kind: 'stdin' };
+  return isUrl(name)
+    ? { kind: 'url', url: folderIfToc(name), s3 }
+    : { kind: 'path', path: folderIfToc(name) };
 }
 
 /** Opens what `locationOf` takes, with Node's host. */
 export function openPath(name: string, options: OpenOptions = {}, job: Job = {}): Promise<SourcedDump> {
   const { member, database, encoding, assumeComplete } = options;
   return openSource(
-    { location: locationOf(name), member, database, encoding, assumeComplete },
+    { location: locationOf(name, options.s3), member, database, encoding, assumeComplete },
     nodeHost(options),
     options,
     job,

@@ -2,6 +2,7 @@ import type { Dump } from '../../core/archive/dump.ts';
 import { DumpError } from '../../core/base/errors.ts';
 import { formatCount, plural } from '../../core/base/format.ts';
 import { printable } from '../../core/base/printable.ts';
+import { withoutSecrets } from '../../core/base/url.ts';
 import { isEqual, type CompareOptions } from '../../core/features/diff/compare.ts';
 import { AGES, type Age, type Comparison } from '../../core/features/diff/model.ts';
 import { changeScript } from '../../core/features/diff/script.ts';
@@ -68,7 +69,7 @@ export const command = defineCommand({
         return withDump(
           file,
           own,
-          { ...console, warn: (message) => console.warn(`${path}: ${message}`) },
+          { ...console, warn: (message) => console.warn(`${withoutSecrets(path)}: ${message}`) },
           use,
         );
       });

@@ -13,6 +13,7 @@ import { searchInterruptibly } from '../../node/interruptible-search.ts';
 import { defineCommand, type OptionValues } from '../command.ts';
 import { DUMP_OPTIONS, withDump, wholeNumber } from '../common-options.ts';
 import { toJson } from '../text.ts';
+import { announceFullRead } from '../transfer.ts';
 
 const OPTIONS = {
   'ignore-case': { short: 'i', help: 'Ignore letter case' },
@@ -54,7 +55,9 @@ export const command = defineCommand({
       regex: options.regex,
     };
 
-    return withDump(path!, options, console, async ({ archive }) => {
+    return withDump(path!, options, console, async (dump) => {
+      const { archive } = dump;
+      if (place !== 'definitions') announceFullRead(dump, console);
       const wanted = tableFilter(archive, options);
       const findings = searchInterruptibly(
         archive,

@@ -1,4 +1,5 @@
 import { DumpError } from '../../core/base/errors.ts';
+import { withoutSecrets } from '../../core/base/url.ts';
 import { CheckError } from '../../core/features/verify/check.ts';
 import { problemOf } from '../../library/reports.ts';
 import type { Verification, VerifyOptions } from '../../library/types.ts';
@@ -7,6 +8,7 @@ import { STANDARD_INPUT } from '../../node/open.ts';
 import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS, JSON_OPTION, withDump } from '../common-options.ts';
 import { toJson } from '../text.ts';
+import { announceFullRead } from '../transfer.ts';
 import { asJUnit, asText, errorAsJUnit } from '../verify-reports.ts';
 
 export const command = defineCommand({
@@ -47,11 +49,7 @@ export const command = defineCommand({
       trialRestore: options['trial-restore'],
     };
     parseLimits(wanted);
-    const name =
-      path!
-        .replace(/[?#].*/s, '')
-        .split(/[\\/]/)
-        .findLast(Boolean) ?? '';
+    const name = withoutSecrets(path!).replace(/\?…$/, '').split(/[\\/]/).findLast(Boolean) ?? '';
 
     let verification: Verification;
     try {
@@ -62,6 +60,7 @@ export const command = defineCommand({
         async (dump) => {
           const expected = await expectationsOf(dump, wanted);
           if (expected.against?.isDump) console.protect(against!);
+          announceFullRead(dump, console);
           return verify(dump, expected, console.job);
         },
       );

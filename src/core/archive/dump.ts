@@ -1,6 +1,7 @@
 import { MiB } from '../base/bytes.ts';
 import type { DumpError, Notice } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
+import type { Transfer } from '../base/url.ts';
 import type { SourceState } from '../io/source.ts';
 import type { Archive } from './archive.ts';
 
@@ -39,6 +40,8 @@ export interface Dump {
   readonly notices: readonly Notice[];
   /** Absent for a dump that was opened from bytes, not from a location. */
   readonly freshness?: Freshness;
+  /** Only for a URL. It grows as the dump is read. */
+  readonly transfer?: Readonly<Transfer>;
   /**
    * Gives the damage in the wrappers. Their checksums come after the dump, so this reads each to its end,
    * unless more than `mostBytes` of it are left.

@@ -1,4 +1,5 @@
 import { quoteCommand, type Shell } from '../base/quoting.ts';
+import { isUrl } from '../base/url.ts';
 import type { Dump, Wrapper } from './dump.ts';
 
 /** libpq takes a name with `=` or a URI's prefix for connection settings, which could name another host. */
@@ -26,7 +27,7 @@ export function restoreCommand({ archive, wrappers }: Dump, path: string, shell:
       ? archive.context.encoding
       : undefined;
   const isRewritten = hasMessages || noticed('byte-order-mark') || encoding !== undefined;
-  const needsUs = isRewritten || noticed('line-ends');
+  const needsUs = isUrl(path) || isRewritten || noticed('line-ends');
   if (wrappers.length === 0 && !needsUs)
     return command(...restorer, ...(file === '-' ? [] : [isPlain ? `--file=${file}` : file]));
 

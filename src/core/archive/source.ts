@@ -1,6 +1,7 @@
 import { DumpError } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
 import type { ByteStream } from '../base/streams.ts';
+import type { S3Access } from '../base/url.ts';
 import type { DecoderFactory } from '../codec/decoder.ts';
 import type { Folder } from '../io/folder.ts';
 import type { IndexStore } from '../io/index-store.ts';
@@ -12,7 +13,14 @@ import { openDump } from './open.ts';
 import { Layers } from './wrappers/layers.ts';
 
 /** Where the bytes are. A `path` is that of a file, a named pipe or the folder of a directory dump. */
-export type Location = { kind: 'path'; path: string } | { kind: 'stdin' };
+export type Location = { kind: 'path'; path: string } | { kind: 'stdin' } | UrlLocation;
+
+/** It can hold secrets, so it is never shown or stored. */
+export interface UrlLocation {
+  kind: 'url';
+  url: string;
+  s3?: S3Access;
+}
 
 /** All that it takes to open a dump. It is plain data, so another thread or process can open the same one. */
 export interface DumpSource extends DumpChoice {
@@ -22,7 +30,7 @@ export interface DumpSource extends DumpChoice {
 }
 
 /** What a host has found at a location. */
-export interface Input extends Freshness {
+export interface Input extends Freshness, Partial<Pick<Dump, 'notices' | 'transfer'>> {
   readonly content: ByteSource | Folder;
   /** What was learnt about this content before. `choice` tells the dumps in it apart. */
   indexStore(choice: Omit<DumpSource, 'location'>): Promise<IndexStore>;
@@ -62,7 +70,7 @@ export async function openSource(
   job: Job = {},
 ): Promise<SourcedDump> {
   const input = await host.open(source.location, options, job);
-  const { content, version } = input;
+  const { content, version, transfer } = input;
   const { revisits, version: wanted } = options;
   if (wanted !== undefined && version !== wanted) {
     await content.close();
@@ -80,16 +88,28 @@ export async function openSource(
   };
   const needsCopy = options.rereads && 'read' in content && content.access === 'once';
   const readable = needsCopy ? await new Layers(context).spool(content, job) : content;
-  const dump = await openDump(readable, context, source, job).catch(async (error: unknown) => {
+  // The first reads take no signal, and one from a server can hang.
+  const stop = (): void => void content.close();
+  if (transfer) job.signal?.addEventListener('abort', stop);
+  const opening = openDump(readable, context, source, job).finally(() =>
+    job.signal?.removeEventListener('abort', stop),
+  );
+  const dump = await opening.catch(async (error: unknown) => {
     const isShort = content.size === 0 || (error instanceof DumpError && error.code === 'truncated');
     if (!isShort || !(await input.isBeingWritten(job))) throw error;
     throw new DumpError('io', 'The dump is still being written, and too little of it is there yet.', {
       hint: 'Try again in a moment.',
     });
   });
-  // Another thread would have to decode a wrapper, or index plain SQL, all over again.
-  if (version !== undefined && dump.wrappers.length === 0 && dump.archive.header.format !== 'plain')
+  // Another thread would have to sign in, decode a wrapper or index plain SQL all over again.
+  if (
+    version !== undefined &&
+    !transfer &&
+    dump.wrappers.length === 0 &&
+    dump.archive.header.format !== 'plain'
+  )
     context.threads = (archive) => host.threads(archive, source, version);
   const close = (): Promise<void> => dump.archive.memo.dispose().then(() => dump.close());
-  return { ...dump, close, source, host, freshness: input };
+  const notices = input.notices?.concat(dump.notices) ?? dump.notices;
+  return { ...dump, notices, transfer, close, source, host, freshness: input };
 }

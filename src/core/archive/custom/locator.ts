@@ -1,6 +1,6 @@
 import { MiB } from '../../base/bytes.ts';
 import { DumpError } from '../../base/errors.ts';
-import { yieldToForeground, throwIfCancelled, type Job } from '../../base/job.ts';
+import { yieldToForeground, throwIfCancelled, unlessCancelled, type Job } from '../../base/job.ts';
 import { Lock } from '../../base/lock.ts';
 import type { IndexStore } from '../../io/index-store.ts';
 import { MeteredSource } from '../../io/metered-source.ts';
@@ -225,12 +225,14 @@ export class Locator {
   ): Promise<void> {
     while (!done()) {
       await yieldToForeground(job);
-      await this.lock.run(async () => {
+      const stepping = this.lock.run(async () => {
         const started = performance.now();
         if (!done()) await step();
         this.ms += performance.now() - started;
         if (this.ms - this.savedAtMs > SAVE_EVERY_MS) await this.save();
       });
+      // A step is shared, so its reads take no signal, and one from a server can hang.
+      await (this.source.isRemote ? unlessCancelled(stepping, job) : stepping);
       if (!done()) job.onProgress?.({ task: 'Locating blocks', done: position(), total: this.source.size });
     }
   }
