@@ -19,13 +19,14 @@ export const JSON_OPTION = { json: { help: 'Write JSON' } } as const;
 /** Opens a dump for the length of `use`, and passes on its notices. A wrapper's checksum can still undo a success. */
 export async function withDump<T>(
   path: string,
-  options: OptionValues<typeof DUMP_OPTIONS> & SourceOptions,
+  options: OptionValues<typeof DUMP_OPTIONS> & SourceOptions & { memory?: string },
   console: Console,
   use: (dump: SourcedDump) => Promise<T>,
 ): Promise<T> {
   const { member, database, encoding, rereads } = options;
   const choice = { member, database, encoding, assumeComplete: options['assume-complete'] };
-  const dump = await openPath(path, { ...choice, rereads, cache: !options['no-cache'] }, console.job);
+  const memory = options.memory === undefined ? undefined : wholeNumber('memory', options.memory);
+  const dump = await openPath(path, { ...choice, rereads, memory, cache: !options['no-cache'] }, console.job);
   try {
     const result = await use(dump);
     const [damage] = result === 0 ? await dump.checkWrappers(NEAR_THE_END, console.job) : [];

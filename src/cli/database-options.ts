@@ -5,11 +5,11 @@ import { DEFAULT_MEMORY, MIN_MEMORY, withDuckDb } from '../node/duckdb/database.
 import type { OptionValues } from './command.ts';
 import { wholeNumber } from './common-options.ts';
 
-/** For every command that can need DuckDB. */
+/** For every command that can need a query engine. */
 export const MEMORY_OPTION = {
   memory: {
     value: 'MIB',
-    help: `Memory for DuckDB, past which it uses the disk; ${DEFAULT_MEMORY} unless given`,
+    help: `Memory for each query engine, past which it uses the disk; ${DEFAULT_MEMORY} unless given`,
   },
 } as const;
 

@@ -76,9 +76,10 @@ export class OpenDump implements Api.Dump {
   }
 
   async query(sql: string, options: Api.QueryOptions = {}): Promise<Api.QueryResult> {
-    const result: Api.QueryResult = { columns: [], rows: [] };
+    const result: Api.QueryResult = { engine: 'postgres', columns: [], rows: [] };
     const rows = this.#rows(options, (job) =>
-      withResultOf(this.#dump, sql, job, (stream) => {
+      withResultOf(this.#dump, sql, job, (stream, engine) => {
+        result.engine = engine;
         result.columns = keysOf(stream);
         return objectsOf(stream, job);
       }),

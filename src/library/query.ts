@@ -1,7 +1,7 @@
 import type { SourcedDump } from '../core/archive/source.ts';
 import type { DuckDb } from '../core/features/query/duckdb.ts';
 import { DuckDbQueries } from '../core/features/query/duckdb-queries.ts';
-import type { Engine, QueryChoice } from '../core/base/engines.ts';
+import type { Engine } from '../core/base/engines.ts';
 import { resultRows } from '../core/features/query/output.ts';
 import { runQuery } from '../core/features/query/query.ts';
 import type { RowStream } from '../core/rows/writer.ts';
@@ -12,7 +12,7 @@ import type { QueryOptions } from './types.ts';
 export async function* withResultOf<T>(
   dump: SourcedDump,
   sql: string,
-  { memory, engine, timeZone, ...job }: QueryOptions & QueryChoice,
+  { memory, engine, timeZone, ...job }: QueryOptions,
   use: (rows: RowStream, engine: Engine) => AsyncIterable<T>,
 ): AsyncGenerator<T> {
   let database: DuckDb | undefined;

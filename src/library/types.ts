@@ -1,3 +1,4 @@
+import type { Engine, QueryChoice } from '../core/base/engines.ts';
 // The public types. They name nothing of core but its errors and jobs, so that core is free to change.
 
 import type { ErrorCode, Notice } from '../core/base/errors.ts';
@@ -146,12 +147,13 @@ export interface RowsOptions extends Job {
   salvage?: boolean;
 }
 
-export interface QueryOptions extends Job {
+export interface QueryOptions extends Job, QueryChoice {
   /** MiB for DuckDB, past which it uses the disk. */
   memory?: number;
 }
 
 export interface QueryResult {
+  engine: Engine;
   /** The keys of the rows, in order. A name that repeats gets a number, as in `id_2`. */
   columns: string[];
   rows: Row[];

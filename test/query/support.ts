@@ -1,8 +1,10 @@
 import { parquetReadObjects } from 'hyparquet';
 import { compressors } from 'hyparquet-compressors';
-import { writeRelation } from '../../src/core/features/query/output.ts';
+import { writeRelation, writeResult } from '../../src/core/features/query/output.ts';
 import { DuckDbQueries } from '../../src/core/features/query/duckdb-queries.ts';
+import { runQuery } from '../../src/core/features/query/query.ts';
 import { openDuckDb } from '../../src/node/duckdb/database.ts';
+import { nodeHost } from '../../src/node/host.ts';
 import { openPath } from '../../src/node/open.ts';
 import { drain, openBytes } from '../support/corpus.ts';
 
@@ -15,6 +17,7 @@ export async function openQueries(source: string | { sql: string }) {
           `--\n-- PostgreSQL database dump\n--\n\n${source.sql}\n--\n-- PostgreSQL database dump complete\n--\n\n`,
         ),
       ));
+  dump.archive.context.startPostgres ??= nodeHost().startPostgres;
   const database = await openDuckDb();
   const session = new DuckDbQueries(dump.archive, database);
   return {
@@ -29,6 +32,12 @@ export async function openQueries(source: string | { sql: string }) {
         notices: notices.map(({ message }) => message).join('\n'),
         result,
       };
+    },
+    /** With the choice of engine that users get. */
+    async answer(sql: string, choice = {}, job = {}) {
+      const result = await runQuery(dump, async () => session, sql, choice, job);
+      const csv = (await drain(writeResult(result, 'csv', job))).toString();
+      return { csv, engine: result.engine, notices: result.notices.map(({ message }) => message).join('\n') };
     },
     csv: async (sql: string) =>
       (await drain(writeRelation((await session.query(sql)).result, 'csv', {}))).toString(),

@@ -60,7 +60,7 @@ export class Schema {
   restore(entry: Entry, job: Job): Promise<PostgresError | undefined> {
     return this.inTransaction(job, async (outcome) => {
       await this.connection.run(this.sessionFor(entry), job);
-      const error = await this.attempt(sqlOf(entry), outcome, job);
+      const error = await this.attempt(entry.text('sql'), outcome, job);
       if (error && entry.type === 'TABLE') await this.addStandIn(entry, outcome, job);
       if (!error && entry.type === 'COLLATION') await this.adaptCollation(entry, outcome, job);
       return error && !(entry.type === 'SCHEMA' && EXISTS_ALREADY.test(error.sqlState)) ? error : undefined;
@@ -97,7 +97,7 @@ export class Schema {
     const table = catalogOf(this.archive).tableOf(entry);
     if (type === 'TABLE DATA') return this.createUntyped(table!, outcome, job);
 
-    const sql = sqlOf(entry);
+    const sql = entry.text('sql');
     const hasForeignRows = type === 'FOREIGN TABLE' && table!.data.length > 0;
     let error = hasForeignRows ? undefined : await attempt(type === 'FK CONSTRAINT' ? unchecked(sql) : sql);
     if ((hasForeignRows || (error && type === 'TABLE')) && (await this.addStandIn(entry, outcome, job)))
@@ -151,9 +151,14 @@ export class Schema {
 
   private async setCollation(name: string, collation: Collation, outcome: Outcome, job: Job): Promise<void> {
     if (!collation.icuLocale) return;
+    // The session has cached the collation as it was made, and only a new OID gets past that.
     const [row] = await this.connection.run(
-      `UPDATE pg_collation SET collprovider = 'i', colllocale = $2, collcollate = NULL, collctype = NULL, collversion = NULL
-        WHERE oid = to_regcollation($1) RETURNING oid`,
+      `WITH changed AS (
+          UPDATE pg_collation SET oid = pg_nextoid('pg_collation', 'oid', 'pg_collation_oid_index'),
+            collprovider = 'i', colllocale = $2, collcollate = NULL, collctype = NULL, collversion = NULL
+          WHERE oid = to_regcollation($1) RETURNING old.oid AS before, new.oid AS after),
+        moved AS (UPDATE pg_depend SET objid = after FROM changed WHERE classid = 'pg_collation'::regclass AND objid = before)
+      SELECT after FROM changed`,
       job,
       [name, collation.icuLocale],
     );
@@ -172,14 +177,6 @@ export class Schema {
     );
     outcome.push(() => (failure ? this.failures.set(table.data[0]!, failure) : this.untyped.add(table)));
   }
-}
-
-/** A grant is made in the name of its grantor, and a server with one session has no user to go back to. */
-function sqlOf(entry: Entry): string {
-  const sql = entry.text('sql');
-  return entry.type === 'ACL'
-    ? sql.replace(/^RESET SESSION AUTHORIZATION;/gm, 'SET SESSION AUTHORIZATION postgres;')
-    : sql;
 }
 
 function missingCollation({ message }: PostgresError): { name: string; collation: Collation } | undefined {
