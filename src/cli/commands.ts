@@ -34,6 +34,10 @@ export const COMMANDS = new Map<string, Listing>(
     mask: { summary: 'A safe copy, with personal data masked', load: () => import('./commands/mask.ts') },
     diff: { summary: 'What differs between two dumps', load: () => import('./commands/diff.ts') },
     query: { summary: 'Answer an SQL query, with no server', load: () => import('./commands/query.ts') },
+    serve: {
+      summary: 'A port for psql and other clients, read-only',
+      load: () => import('./commands/serve.ts'),
+    },
     stats: { summary: 'Block and chunk statistics', load: () => import('./commands/stats.ts') },
     verify: {
       summary: 'A verdict for the file and for each table',

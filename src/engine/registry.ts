@@ -5,6 +5,7 @@ import { dumpCalls } from './handlers/dump.ts';
 import { extractCalls, extractOutputs } from './handlers/extract.ts';
 import { queryCalls } from './handlers/query.ts';
 import { rowsCalls, rowsOutputs } from './handlers/rows.ts';
+import { serveCalls } from './handlers/serve.ts';
 import { subsetCalls, subsetOutputs } from './handlers/subset.ts';
 import { treeCalls } from './handlers/tree.ts';
 import { repairCalls, verifyCalls } from './handlers/verify.ts';
@@ -33,5 +34,6 @@ export const TRUSTED_CALLS: CallHandlers<TrustedCalls> = {
   ...treeCalls,
   ...extractCalls,
   ...repairCalls,
+  ...serveCalls,
   ...subsetCalls,
 };

@@ -5,6 +5,7 @@ import { publishPlace } from './context-keys.ts';
 import { Editors } from './editors.ts';
 import { EngineProcess, EnginePool } from './engine-process.ts';
 import { hostServices } from './host-services.ts';
+import { ServedDumps } from './served-dumps.ts';
 import type { Workbench } from './workbench.ts';
 
 /** It has no public API: only the test suite gets its parts. */
@@ -13,7 +14,13 @@ export function activate(context: vscode.ExtensionContext): Workbench | undefine
   const script = context.asAbsolutePath('dist/engine.js');
   const engines = new EnginePool(() => new EngineProcess(script, (text) => log.append(text)));
   const editors: Editors = new Editors(context, engines, (editor) => hostServices(workbench, editor));
-  const workbench: Workbench = { context, engines, editors, tree: new ContentsTree(context, editors) };
+  const workbench: Workbench = {
+    context,
+    engines,
+    editors,
+    tree: new ContentsTree(context, editors),
+    served: new ServedDumps(),
+  };
   context.subscriptions.push(log, engines, publishPlace(editors), ...registerCommands(workbench));
   return context.extensionMode === vscode.ExtensionMode.Test ? workbench : undefined;
 }

@@ -15,3 +15,7 @@ export function cacheSettings(): { cache: boolean; cacheDirectory: string | unde
     cacheDirectory: directory ? resolve(homedir(), directory) : undefined,
   };
 }
+
+export function servePort(): number {
+  return vscode.workspace.getConfiguration('dumpscope.serve').get('port', 0);
+}

@@ -8,6 +8,7 @@ import type { DumpEditor } from './dump-editor.ts';
 import type { Editors } from './editors.ts';
 import type { EnginePool } from './engine-process.ts';
 import { notify } from './messages.ts';
+import type { ServedDumps } from './served-dumps.ts';
 
 /** The parts of the extension, as commands get them. */
 export interface Workbench {
@@ -15,6 +16,7 @@ export interface Workbench {
   engines: EnginePool;
   editors: Editors;
   tree: ContentsTree;
+  served: ServedDumps;
 }
 
 /** By id, without `dumpscope.`. Errors are shown for them. */

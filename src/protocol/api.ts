@@ -3,6 +3,7 @@ import type { DumpCalls } from './dump.ts';
 import type { ExtractCalls, ExtractOutputs } from './extract.ts';
 import type { QueryCalls } from './query.ts';
 import type { RowsCalls, RowsOutputs } from './rows.ts';
+import type { ServeCalls } from './serve.ts';
 import type { SubsetCalls, SubsetOutputs } from './subset.ts';
 import type { TreeCalls } from './tree.ts';
 import type { RepairCalls, VerifyCalls } from './verify.ts';
@@ -17,6 +18,11 @@ export type Calls = DumpCalls & QueryCalls & RowsCalls & ViewsCalls & VerifyCall
 export type Outputs = ExtractOutputs & RowsOutputs & ViewsOutputs & SubsetOutputs & CompareOutputs;
 
 /** Calls about one open dump that only the extension can make. */
-export type TrustedCalls = TreeCalls & ExtractCalls & SubsetCalls & RepairCalls & TrustedCompareCalls;
+export type TrustedCalls = TreeCalls &
+  ServeCalls &
+  ExtractCalls &
+  SubsetCalls &
+  RepairCalls &
+  TrustedCompareCalls;
 
 export type OutputRequest = { [Name in keyof Outputs]: { name: Name; params: Outputs[Name] } }[keyof Outputs];

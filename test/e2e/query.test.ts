@@ -1,5 +1,7 @@
+import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import pg from 'pg';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { readParquet } from '../query/support.ts';
 import { accessibilityProblems } from '../support/accessibility.ts';
@@ -36,8 +38,7 @@ describeWithEditor('querying and sorting', () => {
   });
   afterAll(() => editor?.stop());
 
-  it('names its dialect, and completes tables and columns', async () => {
-    await text('.query-dialect').toContain('DuckDB');
+  it('completes tables and columns', async () => {
     const limit = view().getByRole('button', { name: /^Memory Limit/ });
     expect(await limit.getAttribute('aria-label')).toBe('Memory Limit: 300 MiB');
     await input().pressSequentially('SELECT 1 FROM sales.orde');
@@ -73,6 +74,39 @@ describeWithEditor('querying and sorting', () => {
     await editor.answerDialog(path);
     await expect.poll(() => existsSync(path)).toBe(true);
     expect((await readParquet(readFileSync(path))).map(({ count }) => count)).toEqual([5333n, 5333n, 5334n]);
+  });
+
+  it('names the engine of a result, and lets it and the time zone be chosen', async () => {
+    const sql = "SELECT avg(id), timestamptz '2024-01-01 00:00Z' AS at FROM catalog.genres WHERE id < 3";
+    await run(sql);
+    await cell(1, 1).toBe('1.5000000000000000');
+    await text('.query-result-title').toContain('PostgreSQL');
+    await text('.query-notices').toContain('Times are in UTC');
+    await view().getByLabel('Time zone').fill('Asia/Tokyo');
+    await view().getByLabel('Engine').selectOption('DuckDB');
+    await run(sql);
+    await text('.query-result-title').toContain('DuckDB');
+    await cell(1, 2).toBe('2024-01-01 09:00:00+09');
+    await view().getByLabel('Engine').selectOption('Auto');
+    await expectAccessible();
+  });
+
+  it('serves the dump to a client, until the status bar stops it', async () => {
+    await editor.runCommand('Serve Dump');
+    await editor.page.getByRole('button', { name: 'Copy URL' }).click();
+    await expect.poll(() => editor.clipboard()).toMatch(/^postgresql:/);
+    const client = new pg.Client(await editor.clipboard());
+    const dropped = once(client, 'error');
+    client.on('error', () => undefined);
+    await client.connect();
+    expect((await client.query('SELECT count(*) FROM sales.orders WHERE id > $1', [1])).rows).toEqual([
+      { count: '15999' },
+    ]);
+    const item = editor.page.locator('.statusbar-item', { hasText: 'bookshop.dump on 127.0.0.1' });
+    await item.click();
+    await editor.pick('Stop');
+    await dropped;
+    await item.waitFor({ state: 'detached' });
   });
 
   it('marks an error where it is', async () => {

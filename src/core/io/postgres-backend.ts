@@ -26,6 +26,8 @@ export interface Reply {
   discard(): void;
   /** Whether a transaction is left open and failed. */
   aborted: boolean;
+  /** Whether no transaction is left open. */
+  idle: boolean;
   /** The guarded files that the server turned to. */
   touched: number[];
 }

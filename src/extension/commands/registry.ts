@@ -11,6 +11,7 @@ import { goToObjectCommands } from './go-to-object.ts';
 import { navigationCommands } from './navigation.ts';
 import { openCommands } from './open.ts';
 import { repairCommands } from './repair.ts';
+import { serveCommands } from './serve.ts';
 import { subsetCommands } from './subset.ts';
 
 const COMMANDS: Commands = {
@@ -23,6 +24,7 @@ const COMMANDS: Commands = {
   ...navigationCommands,
   ...openCommands,
   ...repairCommands,
+  ...serveCommands,
   ...subsetCommands,
 };
 

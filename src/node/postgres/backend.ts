@@ -20,6 +20,8 @@ const MEMORY = { min: 256, max: 2048 };
 const STACK_MB = 128;
 /** An exchange that is about to end is not worth a restart. */
 const GRACE_MS = 200;
+/** The last byte of a reply tells the state of its transaction. */
+const NO_TRANSACTION = 'I'.charCodeAt(0);
 
 type Thread = WorkerPeer<Caller, ServerSide>;
 
@@ -101,5 +103,5 @@ function replyOf({ tail, file, aborted, touched }: ExchangeResult): Reply {
       discard();
     }
   }
-  return { output: output(), discard, aborted, touched };
+  return { output: output(), discard, aborted, idle: tail.at(-1) === NO_TRANSACTION, touched };
 }
