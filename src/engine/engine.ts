@@ -12,11 +12,14 @@ import { CALLS, TRUSTED_CALLS } from './registry.ts';
 import { Scheduler } from './scheduler.ts';
 import { Session } from './session.ts';
 import { summarize } from './summary.ts';
+import { watchTransfer, withFetchLimit } from './transfer.ts';
 
 type AnyHandler = (session: Session, params: unknown, job: CallJob<unknown>) => unknown;
 
 /** Each announcement redraws the tree. */
 const ANNOUNCE_MS = 500;
+
+const buckets = (): Promise<typeof import('../node/remote/browse.ts')> => import('../node/remote/browse.ts');
 
 /** Serves one dump to the extension. */
 export class Engine {
@@ -35,11 +38,15 @@ export class Engine {
       ...(Object.fromEntries(trusted) as Handlers<TrustedCalls>),
       open: (request, job) => this.scheduler.background(job, () => this.open(request, job)),
       state: async () => (await this.session?.dump.freshness?.state(true)) ?? 'unchanged',
-      relay: ({ method, params, background = false }, job) =>
-        this.run(handlerNamed<AnyHandler>(CALLS, method), params, job, background),
+      relay: ({ method, params, background = false, unasked }, job) =>
+        withFetchLimit(unasked ? this.session?.dump.transfer : undefined, job, (limited) =>
+          this.run(handlerNamed<AnyHandler>(CALLS, method), params, limited, background),
+        ),
       'output.toFile': (order, job) => this.run(outputToFile, order, job, true),
       'output.toText': (order, job) => this.run(outputToText, order, job, true),
       'cache.clear': ({ directory }) => clearCache(directory),
+      'bucket.browse': async ({ url, s3 }, job) => (await buckets()).browse(url, s3, job),
+      'bucket.profiles': async () => (await buckets()).profileNames(),
     });
   }
 
@@ -62,6 +69,8 @@ export class Engine {
       (draft) => this.peer.emit('draft', draft),
     );
     this.openedAt = performance.now();
+    if (dump.transfer)
+      this.session.onClose(watchTransfer(dump.transfer, (now) => this.peer.emit('fetched', now)));
     return summarize(this.session);
   }
 

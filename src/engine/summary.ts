@@ -29,6 +29,7 @@ export function summarize({
     created: created && formatLocalTime(created).replace(/:\d+$/, ''),
     serverVersion,
     size: archive.size,
+    remote: dump.transfer && { size: dump.transfer.size },
     entryCount: archive.entries.length,
     loaded: archive.loaded,
     hasLargeObjects: archive.entries.some(({ type }) => LARGE_OBJECT_TYPES.has(type)),

@@ -1,10 +1,11 @@
 import * as vscode from 'vscode';
 import { DumpError } from '../core/base/errors.ts';
 import type { Progress } from '../core/base/job.ts';
+import type { Transfer } from '../core/base/url.ts';
 import type { DumpSummary } from '../protocol/dump.ts';
 import type { EditorState } from '../protocol/editor.ts';
 import { toFailure } from '../protocol/rpc.ts';
-import { DumpFile } from './dump-file.ts';
+import type { DumpFile } from './dump-file.ts';
 import type { EnginePeer, EngineProcess, EnginePool } from './engine-process.ts';
 import { notify } from './messages.ts';
 import { cacheSettings, querySettings } from './settings.ts';
@@ -21,13 +22,17 @@ const CRASH_LOOP_MS = 20_000;
 
 /** An open dump: its file, its engine, and whether it could be read. */
 export class DumpDocument implements vscode.CustomDocument {
-  readonly file: DumpFile;
+  readonly uri: vscode.Uri;
   state: EditorState;
   /** Absent unless it is opening or open. */
   process: EngineProcess | undefined;
+  /** Only for a URL. */
+  transfer: Transfer | undefined;
 
   private readonly changes = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changes.event;
+  private readonly fetches = new vscode.EventEmitter<void>();
+  readonly onDidFetch = this.fetches.event;
   private readonly watcher: vscode.Disposable;
   private readonly jobs = new Set<Promise<unknown>>();
   private readonly choicesKey: string;
@@ -37,14 +42,14 @@ export class DumpDocument implements vscode.CustomDocument {
   private disposed = false;
 
   constructor(
-    readonly uri: vscode.Uri,
+    readonly file: DumpFile,
     private readonly engines: EnginePool,
     private readonly memory: vscode.Memento,
     /** It lies among the extension's own files. */
     readonly isSample: boolean,
   ) {
-    this.file = new DumpFile(uri);
-    this.choicesKey = `choices.1:${uri.toString()}`;
+    this.uri = file.uri;
+    this.choicesKey = `choices.1:${this.uri.toString()}`;
     this.state = { status: 'opening', fileName: this.file.name };
     this.watcher = this.file.watch({
       onWriting: () => this.summary?.problemCount && this.inBackground('dump.check'),
@@ -94,6 +99,7 @@ export class DumpDocument implements vscode.CustomDocument {
     this.disposed = true;
     this.watcher.dispose();
     this.changes.dispose();
+    this.fetches.dispose();
     void this.memory.update(this.choicesKey, undefined);
     void Promise.allSettled(this.jobs).then(() => {
       this.process?.stop();
@@ -110,7 +116,9 @@ export class DumpDocument implements vscode.CustomDocument {
 
   private inBackground(method: 'dump.check' | 'dump.prepare'): void {
     // Their results arrive as `changed` events, and the views report read errors.
-    this.process?.peer.call('relay', { method, params: null, background: true }).catch(() => undefined);
+    this.process?.peer
+      .call('relay', { method, params: null, background: true, unasked: true })
+      .catch(() => undefined);
   }
 
   private async open(cause = 'was opened again'): Promise<void> {
@@ -126,7 +134,7 @@ export class DumpDocument implements vscode.CustomDocument {
     try {
       const fingerprint = await (this.fingerprint = this.file.fingerprint());
       const request = {
-        path: await this.file.localPath(),
+        ...(await this.file.address()),
         ...this.choices,
         ...cacheSettings(),
         ...querySettings(),
@@ -139,6 +147,10 @@ export class DumpDocument implements vscode.CustomDocument {
           fingerprint: JSON.stringify([fingerprint, summary.version, request.member]),
           summary: { ...summary, fileName },
         });
+      process.peer.on('fetched', (transfer) => {
+        this.transfer = transfer;
+        this.fetches.fire();
+      });
       show(await process.peer.call('open', request, { onProgress }));
       process.peer.on('changed', show);
       process.onCrash = (error) => this.recover(error);
@@ -162,7 +174,7 @@ export class DumpDocument implements vscode.CustomDocument {
     this.process?.stop();
     this.process = undefined;
     const failure = toFailure(error);
-    const canOpenAsText = failure.code !== 'io' && failure.code !== 'not-found';
+    const canOpenAsText = !this.file.isUrl && failure.code !== 'io' && failure.code !== 'not-found';
     this.setState({ status: 'failed', fileName: this.file.name, failure, canOpenAsText });
   }
 

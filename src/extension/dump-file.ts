@@ -6,6 +6,8 @@ import { MiB } from '../core/base/bytes.ts';
 import { DumpError } from '../core/base/errors.ts';
 import { formatBytes } from '../core/base/format.ts';
 import { safeStem } from '../core/base/safe-name.ts';
+import type { DumpAddress } from '../protocol/dump.ts';
+import { URL_SCHEME, type SavedUrls } from './saved-urls.ts';
 
 export const TOC_FILE = /^toc\.dat(\.(gz|lz4|zst))?$/i;
 /** Other file systems have no ranged read, so the whole file passes through the extension host. */
@@ -20,8 +22,11 @@ export class DumpFile {
   readonly name: string;
   private copies: Promise<string> | undefined;
 
-  constructor(readonly uri: vscode.Uri) {
-    this.root = TOC_FILE.test(posix.basename(uri.path)) ? vscode.Uri.joinPath(uri, '..') : uri;
+  constructor(
+    readonly uri: vscode.Uri,
+    private readonly urls: SavedUrls,
+  ) {
+    this.root = TOC_FILE.test(posix.basename(uri.path)) && !this.isUrl ? vscode.Uri.joinPath(uri, '..') : uri;
     this.name = posix.basename(this.root.path);
   }
 
@@ -29,17 +34,27 @@ export class DumpFile {
     return this.uri.scheme === 'file';
   }
 
+  get isUrl(): boolean {
+    return this.uri.scheme === URL_SCHEME;
+  }
+
+  /** Zero for a URL, of which only the engine knows anything. */
+  async modified(): Promise<number> {
+    return this.isUrl ? 0 : (await vscode.workspace.fs.stat(this.uri)).mtime;
+  }
+
   /** Differs when the file has been written, replaced or removed. */
   async fingerprint(): Promise<string> {
+    if (this.isUrl) return 'url';
     const stat = await vscode.workspace.fs.stat(this.uri).then(undefined, () => undefined);
     return stat ? `${stat.size} ${stat.mtime}` : 'missing';
   }
 
-  /** A path that the engine can open: the file itself, or else a private copy. */
-  async localPath(): Promise<string> {
-    if (this.isLocal) return this.uri.fsPath;
+  /** What the engine can open: the file itself, its URL, or else a private copy. */
+  async address(): Promise<DumpAddress> {
+    if (this.isLocal) return { path: this.uri.fsPath };
     try {
-      return await this.copy();
+      return this.isUrl ? await this.urls.addressOf(this.uri) : { path: await this.copy() };
     } catch (error) {
       throw error instanceof DumpError
         ? error
@@ -55,6 +70,7 @@ export class DumpFile {
     onWriting: () => unknown;
     onSettled: (inside: boolean) => void;
   }): vscode.Disposable {
+    if (this.isUrl) return vscode.Disposable.from();
     const isDirectory = this.root !== this.uri;
     const watcher = vscode.workspace.createFileSystemWatcher(
       new vscode.RelativePattern(vscode.Uri.joinPath(this.uri, '..'), '*'),

@@ -3,7 +3,9 @@ import type { HostCalls } from '../protocol/editor.ts';
 import type { Handlers } from '../protocol/rpc.ts';
 import { DumpDocument } from './dump-document.ts';
 import { DumpEditor } from './dump-editor.ts';
+import { DumpFile } from './dump-file.ts';
 import type { EnginePool } from './engine-process.ts';
+import { SavedUrls } from './saved-urls.ts';
 
 /** The first opens the names that dumps usually have; the second is offered by "Open With" for all others. */
 export const VIEW_TYPES = { claimed: 'dumpscope.editor', offered: 'dumpscope.anyFile' };
@@ -12,18 +14,22 @@ export const VIEW_TYPES = { claimed: 'dumpscope.editor', offered: 'dumpscope.any
 export class Editors implements vscode.CustomReadonlyEditorProvider<DumpDocument> {
   /** The one used most recently is last. */
   all: DumpEditor[] = [];
+  readonly urls: SavedUrls;
 
   private readonly changes = new vscode.EventEmitter<void>();
   /** Another editor is current, or the state of its dump has changed. */
   readonly onDidChange = this.changes.event;
   private readonly moves = new vscode.EventEmitter<DumpEditor>();
   readonly onDidMove = this.moves.event;
+  private readonly fetches = new vscode.EventEmitter<void>();
+  readonly onDidFetch = this.fetches.event;
 
   constructor(
     private readonly context: vscode.ExtensionContext,
     private readonly engines: EnginePool,
     private readonly services: (editor: DumpEditor) => Handlers<HostCalls>,
   ) {
+    this.urls = new SavedUrls(context.secrets);
     const options = {
       webviewOptions: { retainContextWhenHidden: true },
       supportsMultipleEditorsPerDocument: true,
@@ -52,8 +58,9 @@ export class Editors implements vscode.CustomReadonlyEditorProvider<DumpDocument
   openCustomDocument(uri: vscode.Uri): DumpDocument {
     const { workspaceState, extensionUri } = this.context;
     const isSample = uri.toString().startsWith(`${extensionUri.toString()}/`);
-    const document = new DumpDocument(uri, this.engines, workspaceState, isSample);
+    const document = new DumpDocument(new DumpFile(uri, this.urls), this.engines, workspaceState, isSample);
     document.onDidChange(() => this.current?.document === document && this.changes.fire());
+    document.onDidFetch(() => this.fetches.fire());
     return document;
   }
 

@@ -20,13 +20,13 @@ export class EngineProcess {
   private readonly child: ChildProcess;
   private ended = false;
 
-  constructor(script: string, log: (text: string) => void) {
+  constructor(script: string, log: (text: string) => void, environment: NodeJS.ProcessEnv = {}) {
     this.child = fork(script, [], {
       // The extension host's own flags, such as --inspect, are not for us.
       execArgv: [],
       // Else it would die with its parent on Windows, or with its process group, before it has removed its rows.
       detached: true,
-      env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' },
+      env: { ...environment, ...process.env, ELECTRON_RUN_AS_NODE: '1' },
       stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
     });
     // A send fails only when the process has ended, which `exit` reports.

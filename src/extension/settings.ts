@@ -19,3 +19,11 @@ export function cacheSettings(): { cache: boolean; cacheDirectory: string | unde
 export function servePort(): number {
   return vscode.workspace.getConfiguration('dumpscope.serve').get('port', 0);
 }
+
+/** VS Code's own proxy, as the variables that an engine reads. A workspace has no say in where requests go. */
+export function proxyVariables(): NodeJS.ProcessEnv {
+  const settings = vscode.workspace.getConfiguration('http');
+  const proxy = settings.inspect<string>('proxy')?.globalValue;
+  const exceptions = settings.inspect<string[]>('noProxy')?.globalValue?.join();
+  return proxy ? { HTTP_PROXY: proxy, HTTPS_PROXY: proxy, NO_PROXY: exceptions } : {};
+}

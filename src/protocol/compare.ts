@@ -1,5 +1,5 @@
 import type { Notice } from '../core/base/errors.ts';
-import type { DumpSummary, EntryLabel } from './dump.ts';
+import type { DumpAddress, DumpSummary, EntryLabel } from './dump.ts';
 import type { Call } from './rpc.ts';
 
 export type Age = 'old' | 'new';
@@ -94,7 +94,7 @@ export interface CompareOutputs {
 export interface TrustedCompareCalls {
   /** Opens the other dump in this engine, in place of an earlier one. Times settle the order where dates do not. */
   'compare.open': Call<
-    { path: string; fileName: string; member?: string; modified: Record<'own' | 'other', number> },
+    DumpAddress & { fileName: string; member?: string; modified: Record<'own' | 'other', number> },
     void
   >;
   'compare.definitions': Call<DefinitionsRequest, { name: string; files: Pair<string>; sql: Pair<string> }>;

@@ -1,5 +1,12 @@
 import type { Notice } from '../core/base/errors.ts';
+import type { S3Access } from '../core/base/url.ts';
 import type { Call, Failure } from './rpc.ts';
+
+/** A path or a URL, with what the URL needs. It can hold secrets, so it never goes to a webview. */
+export interface DumpAddress {
+  path: string;
+  s3?: S3Access;
+}
 
 /** What every view may need to know of a dump. It is sent again when it changes. */
 export interface DumpSummary {
@@ -16,6 +23,8 @@ export interface DumpSummary {
   created?: string;
   serverVersion?: string;
   size?: number;
+  /** Set for a dump behind a URL, with the size that it has there. */
+  remote?: { size?: number };
   entryCount: number;
   /** False while the entries of a plain dump are still being found. */
   loaded: boolean;

@@ -52,6 +52,8 @@ export interface Relayed {
   params: unknown;
   /** Has lower priority than calls for what is on screen. */
   background?: boolean;
+  /** The user did not ask for it, so it is stopped before it has fetched much from a server. */
+  unasked?: boolean;
 }
 
 /** What the extension does for a webview. The dump is implied, and nothing here names a path or a command. */

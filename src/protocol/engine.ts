@@ -1,12 +1,12 @@
+import type { S3Access, Transfer } from '../core/base/url.ts';
 import type { OutputRequest, TrustedCalls } from './api.ts';
-import type { DumpSummary } from './dump.ts';
+import type { DumpAddress, DumpSummary } from './dump.ts';
 import type { Relayed } from './editor.ts';
 import type { Call } from './rpc.ts';
 
 // The channel between the extension and an engine. Each open dump has an engine of its own.
 
-export interface OpenRequest {
-  path: string;
+export interface OpenRequest extends DumpAddress {
   member?: string;
   encoding?: string;
   assumeComplete?: boolean;
@@ -27,6 +27,14 @@ export interface FileOrder extends OutputOrder {
   protect: string[];
 }
 
+export interface BucketListing {
+  /** Of the prefix, with a slash at its end. */
+  url: string;
+  /** The newest. The name of a prefix ends in a slash. */
+  entries: { name: string; size?: number; modified?: number }[];
+  total: number;
+}
+
 interface EngineCalls extends TrustedCalls {
   open: Call<OpenRequest, DumpSummary>;
   /** Looks at every file of the dump. */
@@ -36,6 +44,10 @@ interface EngineCalls extends TrustedCalls {
   /** Null if there are more than `limit` bytes. */
   'output.toText': Call<OutputOrder & { limit: number }, { text: string } | null>;
   'cache.clear': Call<{ directory?: string }, { files: number; bytes: number }>;
+  /** Null if the URL is itself that of a dump. */
+  'bucket.browse': Call<{ url: string; s3?: S3Access }, BucketListing | null>;
+  /** The names of the user's AWS profiles. */
+  'bucket.profiles': Call<null, string[]>;
 }
 
 export interface EngineSide {
@@ -46,6 +58,7 @@ export interface EngineSide {
     stale: null;
     /** The path that a file will have until it is complete. */
     draft: string;
+    fetched: Transfer;
   };
 }
 

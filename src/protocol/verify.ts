@@ -1,6 +1,6 @@
 import type { Notice } from '../core/base/errors.ts';
 import type { Check } from '../core/features/verify/check.ts';
-import type { EntryLabel } from './dump.ts';
+import type { DumpAddress, EntryLabel } from './dump.ts';
 import type { Call, Failure } from './rpc.ts';
 
 export type { Check };
@@ -50,7 +50,7 @@ export interface VerifyCalls {
 
 export interface RepairCalls {
   /** Follows a run, and compares its row counts with those of an earlier dump or report. */
-  'verify.against': Call<{ path: string }, Check[]>;
+  'verify.against': Call<DumpAddress, Check[]>;
   'repair.write': Call<
     RepairChoice & { path: string; protect: string[] },
     { size: number; changes: string[]; verified: boolean }

@@ -20,3 +20,4 @@ export const describeWithPostgres = describeNeeding(TOOLS.postgres);
 export const describeWithPostgres13 = describeNeeding(TOOLS.postgres, TOOLS.postgres13);
 export const describeWithS3 = describeNeeding(TOOLS.minio);
 export const describeWithEditor = describeNeeding(TOOLS.codeServer, TOOLS.chromium);
+export const describeWithEditorAndS3 = describeNeeding(TOOLS.codeServer, TOOLS.chromium, TOOLS.minio);

@@ -11,6 +11,7 @@ import {
 } from '../../core/features/diff/model.ts';
 import { openDiffHost, type OpenHost } from '../../node/diff/host.ts';
 import type { CompareRequest, Pairing, SchemaRequest } from '../../protocol/compare.ts';
+import type { DumpAddress } from '../../protocol/dump.ts';
 import { sessionState } from '../session-state.ts';
 import type { Session } from '../session.ts';
 
@@ -90,7 +91,8 @@ export class Partner {
   }
 }
 
-export const partnerSlot = sessionState<{ partner?: Partner }>(
+/** The address can open the partner again, which the name of a signed link cannot. */
+export const partnerSlot = sessionState<{ partner?: Partner; address?: DumpAddress }>(
   () => ({}),
   ({ partner }) => partner?.close(),
 );

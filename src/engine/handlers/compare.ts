@@ -15,6 +15,7 @@ import type {
   Pairing,
   TrustedCompareCalls,
 } from '../../protocol/compare.ts';
+import type { DumpAddress } from '../../protocol/dump.ts';
 import { inBatches } from '../batches.ts';
 import { newId, Partner, partnerOf, partnerSlot } from '../compare/partner.ts';
 import type { CallHandlers, OutputHandlers } from '../handler.ts';
@@ -38,12 +39,12 @@ function lineOf(rows: DataDifference, run: number, index: number): DataLine {
 
 async function pair(
   session: Session,
-  { path, fileName, member }: { path: string; fileName: string; member?: string },
+  { path, s3, fileName, member }: DumpAddress & { fileName: string; member?: string },
   ownIsIfUndated: Age,
   job: Job,
 ): Promise<Pairing> {
   const { cache, cacheDirectory } = session.options;
-  const options = { member, cache, cacheDirectory, revisits: true };
+  const options = { s3, member, cache, cacheDirectory, revisits: true };
   const other = new Session(await openPath(path, options, job), dumpPathOf(path), options, () => undefined);
   const [ownDate, otherDate] = [session, other].map(
     ({ archive: { header } }) => header.created && formatLocalTime(header.created),
@@ -59,6 +60,7 @@ async function pair(
   const slot = partnerSlot(session);
   const earlier = slot.partner;
   slot.partner = new Partner(pairing, session, other);
+  slot.address = { path, s3 };
   session.sources.add(other.path);
   await earlier?.close();
   return pairing;
@@ -92,10 +94,10 @@ export const trustedCompareCalls: CallHandlers<TrustedCompareCalls> = {
 
 export const compareCalls: CallHandlers<CompareCalls> = {
   async 'compare.pairing'(session, _, job) {
-    const { partner } = partnerSlot(session);
+    const { partner, address } = partnerSlot(session);
     if (!partner || !(await isStale(partner))) return partner?.pairing ?? null;
-    const { other, pairing } = partner;
-    return pair(session, { ...pairing.other, path: other.path }, pairing.ownIs, job);
+    const { pairing } = partner;
+    return pair(session, { ...pairing.other, ...address! }, pairing.ownIs, job);
   },
 
   async 'compare.schema'(session, request, job) {

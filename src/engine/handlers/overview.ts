@@ -58,6 +58,9 @@ export async function measure(
     if (count) session.noteDamage(count.error);
     else uncounted.push(entry);
   }
+  // Even finding the tables would cost requests that nobody asked for.
+  if (session.dump.transfer && budget !== Infinity)
+    return { uncountedBytes: uncounted.length > 0 ? (session.dump.transfer.size ?? 0) : 0 };
   const sizes = await findSizes(
     session,
     uncounted,

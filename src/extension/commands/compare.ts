@@ -10,6 +10,7 @@ import type { DumpEditor } from '../dump-editor.ts';
 import { DumpFile } from '../dump-file.ts';
 import { escapeLabel, withProgress } from '../messages.ts';
 import { editorOf, type Commands, type Workbench } from '../workbench.ts';
+import { chooseUrl } from './open-url.ts';
 import { fileOf, openDump } from './open.ts';
 
 const LIKELY_DUMP = /\.(dump|pgdump|dmp|backup|sql|tar|tgz|zip)(\.(gz|lz4|zst))?$/i;
@@ -49,7 +50,7 @@ function until<T>(event: vscode.Event<unknown>, check: () => T | undefined): Pro
 
 /** Other open dumps, then the files beside this one, which is where backups of one database tend to be. */
 async function chooseOther(
-  { editors }: Workbench,
+  workbench: Workbench,
   document: DumpDocument,
   placeHolder: string,
   likely = [LIKELY_DUMP],
@@ -86,11 +87,12 @@ async function chooseOther(
       )?.[0],
   });
   const choices = [
-    ...section('open', editors.all.map((editor) => editor.document.file.root).reverse()),
+    ...section('open', workbench.editors.all.map((editor) => editor.document.file.root).reverse()),
     ...section('in the same folder', neighbours),
     ...section('elsewhere', []),
     browse('$(file) Choose a File…', false),
     browse('$(folder) Choose a Directory Dump…', true),
+    { label: '$(cloud-download) Enter a URL…', alwaysShow: true, choose: () => chooseUrl(workbench) },
   ];
   return (
     await ask.choice(choices, {
@@ -102,13 +104,15 @@ async function chooseOther(
   )?.choose?.();
 }
 
-async function pair(editor: DumpEditor, uri: vscode.Uri, member?: string): Promise<void> {
+async function dumpFileOf({ editors }: Workbench, uri: vscode.Uri): Promise<DumpFile> {
+  return new DumpFile(await fileOf(uri), editors.urls);
+}
+
+async function pair(editor: DumpEditor, other: DumpFile, member?: string): Promise<void> {
   const { document } = editor;
-  const other = new DumpFile(await fileOf(uri));
   editor.panel.onDidDispose(() => void other.removeCopies());
-  const timeOf = async (file: vscode.Uri): Promise<number> => (await vscode.workspace.fs.stat(file)).mtime;
-  const modified = { own: await timeOf(document.uri), other: await timeOf(other.uri) };
-  const request = { path: await other.localPath(), fileName: other.name, member, modified };
+  const modified = { own: await document.file.modified(), other: await other.modified() };
+  const request = { ...(await other.address()), fileName: other.name, member, modified };
   try {
     await withProgress(`Open ${other.name}`, (job) => document.engine.call('compare.open', request, job));
   } catch (error) {
@@ -118,14 +122,14 @@ async function pair(editor: DumpEditor, uri: vscode.Uri, member?: string): Promi
       throw new DumpError(error.code, `Cannot compare with ${other.name}. ${error.message}`, error.details);
     const items = candidates.map((name) => ({ label: escapeLabel(name), name }));
     const chosen = await ask.choice(items, { title: escapeLabel(`Which Dump in ${other.name}?`) });
-    return chosen && pair(editor, uri, chosen.name);
+    return chosen && pair(editor, other, chosen.name);
   }
   editor.show('navigate', { view: 'compare', args: { chosenAt: Date.now() } });
 }
 
 export async function compareWith(workbench: Workbench, editor: DumpEditor): Promise<void> {
   const other = await chooseOther(workbench, editor.document, 'The earlier dump counts as the old one');
-  if (other) await pair(editor, other);
+  if (other) await pair(editor, await dumpFileOf(workbench, other));
 }
 
 export async function verifyAgainst(
@@ -135,11 +139,11 @@ export async function verifyAgainst(
   const placeHolder = 'An earlier dump, or a report of dumpscope verify --json';
   const uri = await chooseOther(workbench, document, placeHolder, [LIKELY_DUMP, /\.json$/i]);
   if (!uri) return null;
-  const earlier = new DumpFile(await fileOf(uri));
+  const earlier = await dumpFileOf(workbench, uri);
   try {
-    const path = await earlier.localPath();
+    const address = await earlier.address();
     const checks = await withProgress(`Count the rows of ${earlier.name}`, (job) =>
-      document.engine.call('verify.against', { path }, job),
+      document.engine.call('verify.against', address, job),
     );
     return { fileName: earlier.name, checks };
   } finally {
@@ -153,7 +157,8 @@ export const compareCommands: Commands = {
     const [first = clicked, second] = selected;
     if (!first) throw new DumpError('usage', 'Select two dumps in the Explorer.');
     const editor = await editorFor(workbench, first);
-    if (editor) await (second ? pair(editor, second) : compareWith(workbench, editor));
+    if (editor)
+      await (second ? pair(editor, await dumpFileOf(workbench, second)) : compareWith(workbench, editor));
   },
 
   async compareWith(workbench, clicked?: unknown) {

@@ -3,12 +3,13 @@ import { DumpError } from '../../core/base/errors.ts';
 import { ask } from '../ask.ts';
 import { TOC_FILE } from '../dump-file.ts';
 import { VIEW_TYPES } from '../editors.ts';
+import { URL_SCHEME } from '../saved-urls.ts';
 import { editorOf, type Commands } from '../workbench.ts';
 
 /** An editor needs a file, so a directory dump is opened by its TOC. */
 export async function fileOf(uri: vscode.Uri): Promise<vscode.Uri> {
   const { fs } = vscode.workspace;
-  if (!((await fs.stat(uri)).type & vscode.FileType.Directory)) return uri;
+  if (uri.scheme === URL_SCHEME || !((await fs.stat(uri)).type & vscode.FileType.Directory)) return uri;
   const [toc] = (await fs.readDirectory(uri))
     .map(([name]) => name)
     .filter((name) => TOC_FILE.test(name))

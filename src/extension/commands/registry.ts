@@ -9,6 +9,7 @@ import { exportCommands } from './export.ts';
 import { extractCommands } from './extract.ts';
 import { goToObjectCommands } from './go-to-object.ts';
 import { navigationCommands } from './navigation.ts';
+import { openUrlCommands } from './open-url.ts';
 import { openCommands } from './open.ts';
 import { repairCommands } from './repair.ts';
 import { serveCommands } from './serve.ts';
@@ -23,6 +24,7 @@ const COMMANDS: Commands = {
   ...goToObjectCommands,
   ...navigationCommands,
   ...openCommands,
+  ...openUrlCommands,
   ...repairCommands,
   ...serveCommands,
   ...subsetCommands,

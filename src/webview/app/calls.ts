@@ -16,9 +16,16 @@ interface UseOptions<M extends keyof Calls> {
   background?: boolean;
 }
 
+interface StartOptions {
+  /** Leaves the earlier value in place meanwhile. */
+  keep?: boolean;
+  /** It starts with its view, and so is stopped before it has fetched much of a dump behind a URL. */
+  unasked?: boolean;
+}
+
 export interface JobHandle<M extends keyof Calls> extends CallState<ResultOf<Calls[M]>> {
-  /** Stops an earlier run. `keep` leaves its value in place meanwhile. */
-  start: (params: ParamsOf<Calls[M]>, keep?: boolean) => void;
+  /** Stops an earlier run. */
+  start: (params: ParamsOf<Calls[M]>, how?: StartOptions) => void;
   stop: () => void;
 }
 
@@ -31,7 +38,7 @@ export function useJob<M extends keyof Calls>(method: M, options: UseOptions<M> 
 
   const stop = useCallback(() => running.current?.abort(), []);
   const start = useCallback(
-    (params: ParamsOf<Calls[M]>, keep = false) => {
+    (params: ParamsOf<Calls[M]>, { keep, unasked }: StartOptions = {}) => {
       stop();
       const controller = (running.current = new AbortController());
       const update = (change: Partial<typeof state>): void => {
@@ -41,6 +48,7 @@ export function useJob<M extends keyof Calls>(method: M, options: UseOptions<M> 
       call(method, params, {
         signal: controller.signal,
         background: latest.current.background ?? true,
+        unasked,
         onProgress: (progress) => update({ progress }),
         onPart: (part) => latest.current.onPart?.(part),
       }).then(
@@ -70,18 +78,19 @@ export interface CallHandle<M extends keyof Calls> extends CallState<ResultOf<Ca
 export function useCall<M extends keyof Calls>(
   method: M,
   params: ParamsOf<Calls[M]> | undefined,
-  options: UseOptions<M> & { refresh?: unknown } = {},
+  options: UseOptions<M> & Pick<StartOptions, 'unasked'> & { refresh?: unknown } = {},
 ): CallHandle<M> {
   const { start, stop, ...state } = useJob(method, { background: false, ...options });
   const key = JSON.stringify(params);
   const startedFor = useRef<string>();
-  const retry = (): void => {
+  const run = (unasked?: boolean): void => {
     if (params === undefined) stop();
-    else start(params, startedFor.current === key);
+    else start(params, { keep: startedFor.current === key, unasked });
     startedFor.current = key;
   };
+  const retry = (): void => run();
   // A plain effect would wait for the next frame, at each step of a view that asks in steps.
-  useLayoutEffect(retry, [start, key, options.refresh]);
+  useLayoutEffect(() => run(options.unasked), [start, key, options.refresh]);
   if (params === undefined) return { status: 'idle', stop, retry };
   return startedFor.current === key ? { ...state, stop, retry } : { status: 'running', stop, retry };
 }

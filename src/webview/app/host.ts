@@ -27,15 +27,16 @@ window.addEventListener('message', (event: MessageEvent<Message>) => host.receiv
 interface EngineOptions<M extends keyof Calls> extends CallOptions<PartOf<Calls[M]>> {
   /** Has lower priority than calls for what is on screen. */
   background?: boolean;
+  unasked?: boolean;
 }
 
 /** Asks the engine about this editor's dump. */
 export function call<M extends keyof Calls>(
   method: M,
   params: ParamsOf<Calls[M]>,
-  { background, ...options }: EngineOptions<M> = {},
+  { background, unasked, ...options }: EngineOptions<M> = {},
 ): Promise<ResultOf<Calls[M]>> {
-  const answer = host.call('relay', { method, params, background }, options as CallOptions<unknown>);
+  const answer = host.call('relay', { method, params, background, unasked }, options as CallOptions<unknown>);
   return answer as Promise<ResultOf<Calls[M]>>;
 }
 

@@ -4,6 +4,7 @@ import { plural } from '../../core/base/format.ts';
 import { describeError, fromFailure } from '../../protocol/rpc.ts';
 import { Banner, ErrorBanner } from '../components/banner.tsx';
 import { Button, IconButton } from '../components/button.tsx';
+import { FetchNote } from '../components/fetch-note.tsx';
 import { ProgressBar } from '../components/progress-bar.tsx';
 import { useCall } from './calls.ts';
 import { useDump } from './context.ts';
@@ -67,7 +68,10 @@ export function Notices(): JSX.Element {
 /** Reads a plain dump to its end, and says so while the list of objects is not whole. */
 export function Loading(): JSX.Element {
   const { entryCount } = useDump();
-  const { status, progress, error, stop, retry } = useCall('dump.load', null, { background: true });
+  const { status, progress, error, stop, retry } = useCall('dump.load', null, {
+    background: true,
+    unasked: true,
+  });
   if (error) return <ErrorBanner error={error} onRetry={retry} />;
   if (status === 'stopped') {
     return (
@@ -79,6 +83,7 @@ export function Loading(): JSX.Element {
         }
       >
         Reading was stopped after {plural(entryCount, 'object')}. The rest of the file is not shown.
+        <FetchNote subject="Reading on" />
       </Banner>
     );
   }

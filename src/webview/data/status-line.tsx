@@ -1,5 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { formatCount, plural } from '../../core/base/format.ts';
+import { useDump } from '../app/context.ts';
 import { Button } from '../components/button.tsx';
 import { ProgressBar } from '../components/progress-bar.tsx';
 import type { GridModel } from '../grid/grid-model.ts';
@@ -8,6 +9,7 @@ import type { Rows } from './use-rows.ts';
 
 export function StatusLine({ rows, children }: { rows: Rows; children?: ComponentChildren }): JSX.Element {
   const { grid, count } = rows;
+  const { remote } = useDump();
   const task = rows.set.kind === 'sorted' ? 'Sorting' : 'Indexing';
   const awaitedRow = count.status === 'running' ? grid.awaited?.row : undefined;
   return (
@@ -17,7 +19,7 @@ export function StatusLine({ rows, children }: { rows: Rows; children?: Componen
       )}
       {count.status === 'stopped' && (
         <span>
-          {task} is stopped.{' '}
+          {task} is stopped{remote && ', so as not to fetch the whole table'}.{' '}
           <Button kind="link" onClick={count.retry}>
             Resume
           </Button>

@@ -37,7 +37,9 @@ export function useRows(grid: GridModel, set: RowSetSpec, name: string): Rows {
     grid.setRowCount(rows, final && loaded);
     setKnown(final);
   }
-  const count = useCall('rows.count', { set }, { background: true, refresh: loaded, onPart });
+  // A filter, a sort or a query is a request to read all rows. Looking at a table is not.
+  const unasked = set.kind === 'table' && !set.where?.length;
+  const count = useCall('rows.count', { set }, { background: true, unasked, refresh: loaded, onPart });
   useEffect(() => {
     if (count.value) grid.setRowCount(count.value.rows);
   }, [count.value]);

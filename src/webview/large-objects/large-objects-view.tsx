@@ -62,7 +62,12 @@ function useListings(start: number, end: number, count: number): ReadonlyMap<num
 export function LargeObjectsView({ entry, args }: ViewProps<LargeObjectArgs>): JSX.Element {
   const { loaded } = useDump();
   const [found, setFound] = useState(0);
-  const listing = useCall('largeObjects.list', null, { onPart: setFound, background: true, refresh: loaded });
+  const listing = useCall('largeObjects.list', null, {
+    onPart: setFound,
+    background: true,
+    unasked: true,
+    refresh: loaded,
+  });
   const count = Math.max(found, listing.value?.count ?? 0);
   const [[start, end], setVisible] = useState<[number, number]>([0, 0]);
   const listings = useListings(start, end, count);

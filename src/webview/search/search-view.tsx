@@ -11,6 +11,7 @@ import { useSaved } from '../app/saved-state.ts';
 import { Banner, ErrorBanner } from '../components/banner.tsx';
 import { Button, IconButton } from '../components/button.tsx';
 import { EmptyState } from '../components/empty-state.tsx';
+import { FetchNote } from '../components/fetch-note.tsx';
 import { ProgressBar } from '../components/progress-bar.tsx';
 import { ResultTree } from './result-tree.tsx';
 import { Results } from './results.ts';
@@ -176,6 +177,7 @@ export function SearchView({ active }: ViewProps): JSX.Element {
       {job.status === 'idle' && (
         <EmptyState icon="search" title="Find a value in the dump">
           Each match names its table, column and row. Click one to go to the cell.
+          <FetchNote subject="Searching the rows" />
         </EmptyState>
       )}
     </div>

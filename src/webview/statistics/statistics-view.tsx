@@ -8,6 +8,7 @@ import { ErrorBanner } from '../components/banner.tsx';
 import { Button } from '../components/button.tsx';
 import { EmptyState } from '../components/empty-state.tsx';
 import { EntryName } from '../components/entry-name.tsx';
+import { FetchNote } from '../components/fetch-note.tsx';
 import { ProgressBar } from '../components/progress-bar.tsx';
 import { BlockTable } from './block-table.tsx';
 import { FileMap } from './file-map.tsx';
@@ -32,7 +33,7 @@ function Statistics({ entry }: StatisticsArgs): JSX.Element {
       })),
   });
   const measure = (decode: boolean): void => job.start({ entry, decode });
-  useEffect(() => measure(false), []);
+  useEffect(() => job.start({ entry, decode: false }, { unasked: true }), []);
 
   const blocks = useMemo(() => [...known.blocks.values()], [known]);
   const totals = job.value ?? known.totals;
@@ -59,7 +60,10 @@ function Statistics({ entry }: StatisticsArgs): JSX.Element {
         )}
         {job.status === 'stopped' && (
           <>
-            <span class="muted">Stopped, so these figures cover only part of it.</span>
+            <span class="muted">
+              Stopped, so these figures cover only part of it.
+              <FetchNote subject="Measuring" />
+            </span>
             <Button kind="link" onClick={() => measure(false)}>
               Measure Again
             </Button>

@@ -3,17 +3,19 @@ import { useEffect, useState } from 'preact/hooks';
 import '../../../media/styles/verify.css';
 import type { EntryVerdict, VerifyArgs } from '../../protocol/verify.ts';
 import { useJob } from '../app/calls.ts';
-import { useNavigation, type ViewProps } from '../app/context.ts';
+import { useDump, useNavigation, type ViewProps } from '../app/context.ts';
 import { host } from '../app/host.ts';
 import { ErrorBanner } from '../components/banner.tsx';
 import { Button } from '../components/button.tsx';
 import { EmptyState } from '../components/empty-state.tsx';
+import { FetchNote } from '../components/fetch-note.tsx';
 import { ProgressBar } from '../components/progress-bar.tsx';
 import { Verdict } from './verdict.tsx';
 import { VerdictTable } from './verdict-table.tsx';
 
 export function VerifyView({ entry, args }: ViewProps<VerifyArgs>): JSX.Element {
   const { replace } = useNavigation();
+  const { remote } = useDump();
   const [soFar, setSoFar] = useState<EntryVerdict[]>([]);
   const job = useJob('verify.run', { onPart: (part) => setSoFar((before) => [...before, ...part]) });
   const run = (): void => {
@@ -32,7 +34,10 @@ export function VerifyView({ entry, args }: ViewProps<VerifyArgs>): JSX.Element 
     if (!args?.start) return;
     // Going back to this place, or reloading the window, must not read terabytes again.
     replace({ view: 'verify', entry });
-    if (job.status !== 'running') (args.isFresh ? run : start)();
+    if (job.status === 'running') return;
+    if (args.isFresh) run();
+    // The user is first told how much of a dump behind a URL it fetches.
+    else if (!remote || job.status !== 'idle') start();
   }, [args]);
 
   if (job.status === 'idle') {
@@ -48,6 +53,7 @@ export function VerifyView({ entry, args }: ViewProps<VerifyArgs>): JSX.Element 
       >
         Verifying reads the whole dump. It checks framing, checksums, and every row against the types of its
         columns. You can then try a restore, or compare its row counts with an earlier backup's.
+        <FetchNote subject="It" />
       </EmptyState>
     );
   }
