@@ -26,6 +26,9 @@ const FOR_NODE = {
 };
 const AS_COMMONJS = { format: 'cjs', outExtension: { '.js': '.cjs' } };
 
+/** Large packages that few commands need, by the name of their file. Every command would have to parse them. */
+const APART_FROM_CLI = { 'iconv-lite': 'iconv-lite', faker: '@faker-js/faker/locale/en', yaml: 'yaml' };
+
 const BUNDLES = [
   {
     // One file starts sooner than a graph of ES modules. With require() in place of imports, what lies behind an
@@ -39,14 +42,13 @@ const BUNDLES = [
       js: `#!/usr/bin/env node
 const bundleUrl = import.meta.url, require = process.getBuiltinModule('node:module').createRequire(bundleUrl);`,
     },
-    // Its tables are as large as all the rest, and few dumps need them.
-    alias: { 'iconv-lite': './iconv-lite.cjs' },
-    external: [...FOR_NODE.external, './iconv-lite.cjs'],
+    alias: Object.fromEntries(Object.entries(APART_FROM_CLI).map(([file, name]) => [name, `./${file}.cjs`])),
+    external: [...FOR_NODE.external, ...Object.keys(APART_FROM_CLI).map((file) => `./${file}.cjs`)],
   },
   {
     ...FOR_NODE,
     ...AS_COMMONJS,
-    entryPoints: { 'iconv-lite': 'iconv-lite' },
+    entryPoints: APART_FROM_CLI,
   },
   {
     ...FOR_NODE,
