@@ -1,5 +1,5 @@
-import { copyOf, fromUtf8, toUtf8 } from '../../base/bytes.ts';
-import { hasStrayByte, NULL_FIELD, toCell, toField } from '../../rows/copy-text.ts';
+import { fromRaw, toRaw, toUtf8, type Raw } from '../../base/bytes.ts';
+import { hasStrayByte, NULL_FIELD, rawToCell, toField } from '../../rows/copy-text.ts';
 import type { Cell } from '../../rows/row.ts';
 import { withinStringLimit } from '../../rows/string-limit.ts';
 import type { Originals } from './originals.ts';
@@ -11,20 +11,24 @@ export interface CellAction {
   onLeak?: () => void;
 }
 
+const PLAIN_FIELD = /^[ -[\]-~]*$/;
+
 /**
- * Applies an action to each column of a raw batch. Cells that are only checked get no string of their own unless
- * they have an escape, as they are most of a dump.
+ * Applies an action to each column of a raw batch, and gives the new batch, or nothing if no cell has changed. Cells
+ * that are only checked are most of a dump, so they are searched in place unless they have to be decoded first.
  */
 export function transformBatch(
   bytes: Uint8Array,
   actions: readonly (CellAction | undefined)[],
   originals: Originals,
-): Uint8Array {
+): Uint8Array | undefined {
   const last = actions.findLastIndex(Boolean);
-  if (last < 0) return copyOf(bytes);
-  const text = withinStringLimit(() => fromUtf8(bytes), 'It cannot be masked.');
-  const next = (character: string, from: number): number => text.indexOf(character, from) >>> 0;
-  let [backslash, percent] = [next('\\', 0), next('%', 0)];
+  if (last < 0) return undefined;
+  const text = withinStringLimit(() => toRaw(bytes), 'It cannot be masked.');
+  const { areAddresses, isAscii } = originals;
+  /** What makes a cell worth decoding. */
+  const special = areAddresses ? /[\\%@]/g : isAscii ? /[\\%]/g : /[\\%\x80-\xff]/g;
+  let nextSpecial = -1;
   let result = '';
   let copied = 0;
 
@@ -36,27 +40,31 @@ export function transformBatch(
       if (!action || (end - start === 2 && text.startsWith(NULL_FIELD, start))) continue;
       if (action.change) {
         const field = text.slice(start, end);
-        const cell = toCell(field)!;
+        const cell = rawToCell(field)!;
         const changed = action.change(cell);
         if (changed === undefined || changed === cell) continue;
-        result +=
-          text.slice(copied, start) + (hasStrayByte(field) ? withStrayBytes(changed) : toField(changed));
+        result += text.slice(copied, start) + fieldFor(changed, field);
         copied = end;
         continue;
       }
-      if (backslash < start) backslash = next('\\', start);
-      if (percent < start) percent = next('%', start);
-      const hasEscape = backslash < end || percent < end;
-      if (hasEscape ? originals.isIn(toCell(text.slice(start, end))!) : originals.find(text, start, end))
-        action.onLeak!();
+      if (nextSpecial < start) {
+        special.lastIndex = start;
+        nextSpecial = special.exec(text)?.index ?? text.length;
+      }
+      const isFound =
+        nextSpecial < end
+          ? originals.isIn(rawToCell(text.slice(start, end))!)
+          : !areAddresses && originals.find(text, start, end);
+      if (isFound) action.onLeak!();
     }
     start = lineEnd + 1;
   }
-  // A writer may hand the memory of a piece back to the decoder, which other batches share.
-  return copied === 0 ? copyOf(bytes) : toUtf8(result + text.slice(copied));
+  return copied === 0 ? undefined : fromRaw(result + text.slice(copied));
 }
 
-/** A cell spells a byte that is not text as `\xNN`, and what a mask leaves of it must stay that byte. */
-function withStrayBytes(cell: Cell): string {
-  return toField(cell).replace(/\\(\\x[89a-f][\da-f])/gi, '$1');
+function fieldFor(cell: Cell, original: Raw): Raw {
+  if (cell !== null && PLAIN_FIELD.test(cell)) return cell;
+  const field = toRaw(toUtf8(toField(cell)));
+  // A cell spells a byte that is not text as \xNN, and what a mask leaves of it must stay that byte.
+  return hasStrayByte(original) ? field.replace(/\\(\\x[89a-f][\da-f])/gi, '$1') : field;
 }

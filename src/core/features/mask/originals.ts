@@ -34,6 +34,11 @@ export interface Occurrence {
 export class Originals {
   /** Whether one of them could stand in a column of numbers. */
   hasNumbers = false;
+  /** The same for a column of UUIDs. */
+  hasHex = false;
+  isAscii = true;
+  /** Whether all have an `@`, so that text without one needs no search. */
+  areAddresses = true;
   private readonly fold = foldingTable();
   private readonly table = new FingerprintTable();
   private readonly fingerprint = new Fingerprint();
@@ -57,14 +62,19 @@ export class Originals {
       const unit = this.fold[value.charCodeAt(at)]!;
       if (at < MIN_LENGTH) prefix = ((prefix << 5) ^ (unit & 31)) & PREFIX_MASK;
       this.alphabet[unit] = 1;
+      if (unit > 0x7f) this.isAscii = false;
       fingerprint.add(unit);
     }
     const spread = Math.imul(prefix, SPREAD);
     const bit = spread >>> (32 - SMALL_BITS);
     this.prefixes[bit >>> 5]! |= 1 << bit;
     this.lengths[spread >>> (32 - LARGE_BITS)]! |= 1 << value.length;
+    this.areAddresses &&= value.includes('@');
     this.longest = Math.max(this.longest, value.length);
-    this.hasNumbers ||= /^\d+$/.test(value);
+    if (/^[\da-f-]+$/i.test(value)) {
+      this.hasHex = true;
+      this.hasNumbers ||= /^\d+$/.test(value);
+    }
     this.table.add(fingerprint, tag);
   }
 

@@ -2,7 +2,7 @@ import type { Archive, LargeObject } from '../../archive/archive.ts';
 import type { Dump } from '../../archive/dump.ts';
 import type { Entry } from '../../archive/entry.ts';
 import { withoutSecrets } from '../../archive/plain/secrets.ts';
-import { concat, NO_BYTES } from '../../base/bytes.ts';
+import { concat, copyOf, NO_BYTES } from '../../base/bytes.ts';
 import { DumpError } from '../../base/errors.ts';
 import { plural } from '../../base/format.ts';
 import { yieldToForeground, type Job } from '../../base/job.ts';
@@ -180,7 +180,8 @@ export class SafeCopy {
     for await (const { bytes, columns } of this.unmasked.rows(entry, job)) {
       this.rowCounts.set(entry, (rows += countByte(bytes, LF)));
       actions ??= columns.map((column) => this.actionFor(table, column));
-      yield { bytes: transformBatch(bytes, actions, this.masker.originals), columns };
+      // A writer may hand the memory of a piece back to the decoder, which other batches share.
+      yield { bytes: transformBatch(bytes, actions, this.masker.originals) ?? copyOf(bytes), columns };
       await yieldToForeground(job);
     }
   }
@@ -191,10 +192,12 @@ export class SafeCopy {
     const onLeak = (): void => this.countLeak(`${rootOf(table).qualifiedName}.${name}`);
     if (plan && changesValues(plan.mask)) return { change: this.masker.masker(plan, onLeak) };
     if (plan?.mask.name === 'keep' || originals.isEmpty) return undefined;
-    const { category } = catalogOf(this.archive).baseType(type, table);
-    const isText =
-      category === 'number' ? originals.hasNumbers : !['boolean', 'date', 'timestamp'].includes(category);
-    return isText ? { onLeak } : undefined;
+    const base = catalogOf(this.archive).baseType(type, table);
+    const { category } = base;
+    if (category === 'boolean' || category === 'date' || category === 'timestamp') return undefined;
+    if (category === 'number' ? !originals.hasNumbers : base.name === 'uuid' && !originals.hasHex)
+      return undefined;
+    return { onLeak };
   }
 
   private async *objectBytes({ data }: LargeObject, job: Job): ByteStream {
