@@ -68,7 +68,7 @@ test('a second visit knows the count and, without compression, the positions', a
   saved.clear();
   const packed = oneTable(COPY, { ...copy, store, gzip: true });
   await (await RowIndex.open(packed.archive, packed.table, { budget: budget() })).build();
-  expect([...saved.keys()]).toEqual(['row-counts-1']);
+  expect([...saved.keys()]).toEqual(['row-counts-2']);
 });
 
 test('a damaged table gives its good rows and why they stop', async () => {

@@ -136,11 +136,11 @@ export class CopyParser implements RowParser<CopyState> {
     return this.state.names!.length;
   }
 
-  /** Passes the end marker at `at`, unless that is done already. Only blank lines may follow it. */
+  /** Passes the end marker at `at`, unless that is done already. Only blank lines may follow it, and openGauss's `;`. */
   private close(lines: Uint8Array, rows: Omit<Parsed, 'used'>, at: number): Parsed {
     const after = this.state.ended ? at : skipLines(lines, 1, at);
     this.state = { ...this.state, ended: true };
-    if (!/\S/.test(toRaw(lines, after))) return { ...rows, used: lines.length };
+    if (/^\s*(?:;\s*)?$/.test(toRaw(lines, after))) return { ...rows, used: lines.length };
     return { ...rows, used: after, fault: { code: 'corrupt', problem: 'comes after the end marker' } };
   }
 }

@@ -15,7 +15,7 @@ export interface RowCount {
   error?: DumpError;
 }
 
-const SECTION = 'row-counts-1';
+const SECTION = 'row-counts-2';
 
 /** The counts of one archive. Only those of sound tables go to the store, so damage is always met afresh. */
 class CountCache {

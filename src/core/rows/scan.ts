@@ -18,6 +18,7 @@ import { InsertParser } from './insert-parser.ts';
 import { noticeOnce } from './notices.ts';
 import type { ParserState, RowParser } from './parser.ts';
 import type { RawBatch } from './row.ts';
+import { Timescale } from './timescale.ts';
 
 /** A place between two rows of one entry, from which reading can go on. */
 export interface RowMark extends RowPlace {
@@ -44,6 +45,12 @@ export interface ScanOptions
 export interface ScannedBatch extends RawBatch {
   /** The place after these rows, on the first batch that ends past a checkpoint. */
   mark?: RowMark;
+}
+
+export function timescaleOf(archive: Archive): Timescale {
+  const read = (entry: Entry, job: Job): AsyncIterable<RawBatch> =>
+    new RowScan(archive, entry, job).batches();
+  return archive.memo.get(Timescale, () => new Timescale(archive, read));
 }
 
 /** One reading of the rows of one `TABLE DATA` entry. */
@@ -116,6 +123,8 @@ export class RowScan {
     } catch (error) {
       throw located(error, { ...stream.place, entry: entry.reference });
     }
+    const timescale = timescaleOf(archive);
+    if (timescale.concerns(this.table)) await timescale.checkEnd(this.table, entry, options);
   }
 
   private async *pieces(stream: DataStream): ByteStream {

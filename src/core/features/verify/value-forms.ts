@@ -28,8 +28,9 @@ function whole(least: bigint, most: bigint): ValueForm {
 
 function decimal([precision, scale = 0]: number[]): ValueForm {
   if (precision === undefined || scale < 0 || scale > precision)
-    return { usual: String.raw`-?\d+(?:\.\d+)?|NaN|-?Infinity` };
-  const integral = precision > scale ? `\\d{1,${precision - scale}}` : '0';
+    return { usual: String.raw`-?(?:\d+|\d*\.\d+)|NaN|-?Infinity` };
+  // openGauss writes .25 for 0.25.
+  const integral = precision > scale ? `\\d{${scale > 0 ? 0 : 1},${precision - scale}}` : '0?';
   return { usual: `-?${integral}${scale > 0 ? `\\.\\d{${scale}}` : ''}|NaN` };
 }
 
