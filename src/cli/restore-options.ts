@@ -1,6 +1,7 @@
 import { DumpError } from '../core/base/errors.ts';
 import type { OptionValues } from './command.ts';
 import { DUMP_OPTIONS } from './common-options.ts';
+import { TARGET_VERSION_OPTION } from './target-version.ts';
 
 const NAMES = { value: 'NAME', multiple: true } as const;
 
@@ -18,6 +19,7 @@ const FILTER_OPTIONS = {
   'use-list': { short: 'L', value: 'FILE', help: 'The entries in this list, in its order' },
   'with-dependencies': { help: 'Add all that is needed to load into an empty database' },
   'with-referenced': { help: 'The same, with the tables that foreign keys refer to' },
+  'with-children': { help: 'The same, with the tables that inherit from a chosen one' },
   section: { ...NAMES, help: 'pre-data, data or post-data' },
   'schema-only': { short: 's', help: 'Only definitions' },
   'data-only': { short: 'a', help: 'Only data' },
@@ -53,6 +55,11 @@ export const SCRIPT_OPTIONS = {
   role: { value: 'NAME', help: 'SET ROLE first' },
   'enable-row-security': { help: 'Load with row security on' },
   'restrict-key': { value: 'KEY', help: "The key of psql's \\restrict, instead of a random one" },
+  as: { value: 'SCHEMA.TABLE', help: 'Load the one table of -t under this name, beside the live one' },
+  'rename-schema': { value: 'OLD=NEW', multiple: true, help: 'Move what is in a schema to another' },
+  ...TARGET_VERSION_OPTION,
+  'exclude-extension': { ...NAMES, help: 'Do not create this extension; * and ? are wildcards' },
+  'exclude-table-data': { ...NAMES, help: 'No rows for this table or schema.table; * and ? are wildcards' },
   salvage: { help: 'Keep the complete rows of damaged data, and report each loss' },
 } as const;
 
@@ -92,6 +99,10 @@ const CONFLICTS: [keyof RestoreFlags, keyof RestoreFlags][] = [
   ['statistics', 'data-only'],
   ['clean', 'data-only'],
   ['id', 'use-list'],
+  ['as', 'rename-schema'],
+  ['as', 'with-dependencies'],
+  ['as', 'with-referenced'],
+  ['as', 'with-children'],
 ];
 
 export function checkFlags(flags: RestoreFlags): void {

@@ -12,6 +12,7 @@ import { localZoneName } from '../node/time-zone.ts';
 import type { Console, ExitStatus } from './command.ts';
 import { wholeNumber, withDump } from './common-options.ts';
 import { checkFlags, type RestoreFlags } from './restore-options.ts';
+import { targetVersionOf } from './target-version.ts';
 
 const STANDARD_INPUT = 0;
 const SECTIONS: readonly Section[] = ['pre-data', 'data', 'post-data'];
@@ -30,9 +31,20 @@ export async function runRestore(path: string, flags: RestoreFlags, console: Con
   await withDump(path, flags, console, async ({ archive }) => {
     options.list = await listedIds(archive, flags, job);
     try {
-      if (flags['with-dependencies'] || flags['with-referenced']) {
-        const { addDependencies } = await import('../core/script/extract.ts');
-        options = await addDependencies(archive, options, !!flags['with-referenced'], job);
+      const {
+        as,
+        'with-dependencies': withDependencies,
+        'with-referenced': withReferenced,
+        'with-children': withChildren,
+      } = flags;
+      if (as !== undefined || withDependencies || withReferenced || withChildren) {
+        const { widened } = await import('../core/script/extract.ts');
+        options = await widened(
+          archive,
+          options,
+          { as, withDependencies, withReferenced, withChildren },
+          job,
+        );
       }
       const write = flags.list ? writeListing : (await import('../core/script/script.ts')).writeScript;
       const text = write(archive, options, job);
@@ -88,11 +100,25 @@ function scriptOptions(flags: RestoreFlags): ScriptOptions {
     enableRowSecurity: flags['enable-row-security'],
     restrictKey: flags['restrict-key'],
     salvage: flags.salvage,
+    targetVersion: targetVersionOf(flags),
+    renamedSchemas: flags['rename-schema'] && Object.fromEntries(flags['rename-schema'].map(schemaPair)),
+    excludedExtensions: flags['exclude-extension'],
+    excludedTableData: flags['exclude-table-data'],
   };
   for (const path of flags.filter ?? []) {
     for (const [kind, name] of parseFilter(readText(path))) options[kind] = [...(options[kind] ?? []), name];
   }
   return options;
+}
+
+/** Exact names, as `-n` takes. Double quotes are for one that holds `=`. */
+function schemaPair(given: string): [string, string] {
+  const [, ...names] = /^("(?:[^"]|"")+"|[^=]+)=("(?:[^"]|"")+"|[^=]+)$/.exec(given) ?? [];
+  if (names.length === 0) throw new DumpError('usage', `--rename-schema takes OLD=NEW, not "${given}".`);
+  return names.map((name) => (/^".+"$/s.test(name) ? name.slice(1, -1).replaceAll('""', '"') : name)) as [
+    string,
+    string,
+  ];
 }
 
 function sectionNamed(name: string): Section {

@@ -13,9 +13,19 @@ export interface ExtractRequest extends Selection {
   withDependencies?: boolean;
   /** Also brings the tables that foreign keys refer to. */
   withReferenced?: boolean;
+  /** Also brings the tables that inherit from a chosen one. */
+  withChildren?: boolean;
+  /** The name under which the one chosen table loads beside the live one. */
+  as?: string;
+  renamedSchemas?: Record<string, string>;
+  targetVersion?: number;
 }
 
 export interface ExtractCalls {
+  /** The name of the one table that is chosen, as in SQL. */
+  'extract.tableName': Call<Selection, string | null>;
+  /** The child tables that would come with `withChildren`. */
+  'extract.omittedChildren': Call<ExtractRequest, string[]>;
   /** The foreign keys that would be left out, and the tables that would come with `withReferenced`. */
   'extract.omittedKeys': Call<ExtractRequest, { keys: string[]; tables: string[] }>;
   /** With `needsList`, flags cannot say it exactly, and the command names a list file at `listPath`. */

@@ -29,6 +29,7 @@ const KINDS = new Map(
     POLICY: ['Policies', 'shield'],
     'ROW SECURITY': ['Row Security', 'shield'],
     STATISTICS: ['Extended Statistics', 'graph'],
+    'EXTENDED STATISTICS DATA': ['Extended Planner Statistics', 'graph'],
     'STATISTICS DATA': ['Planner Statistics', 'graph'],
     OPERATOR: ['Operators', 'symbol-operator'],
     'OPERATOR CLASS': ['Operator Classes', 'symbol-operator'],

@@ -32,7 +32,9 @@ describeWithPostgres('extracting with dependencies', () => {
   /** Rolling back keeps one database empty for all, which is far quicker than making many. */
   function loadAndAsk(database, script, question) {
     const quiet = Buffer.from('\\o /dev/null\nBEGIN;\n');
-    return pg.psql(database, Buffer.concat([quiet, script, Buffer.from(`\\o\n${question}ROLLBACK;`)]));
+    // Large objects come in a transaction of their own.
+    const inner = Buffer.from(script.toString('latin1').replace(/^(BEGIN|COMMIT);$/gm, ''), 'latin1');
+    return pg.psql(database, Buffer.concat([quiet, inner, Buffer.from(`\\o\n${question}ROLLBACK;`)]));
   }
 
   async function expectEveryTableToLoad(path, reference) {

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { DumpError } from '../../core/base/errors.ts';
 import type { Job } from '../../core/base/job.ts';
 import { exportRows, type ExportOptions } from '../../core/features/export/export.ts';
+import { exportLargeObject } from '../../core/features/export/large-object.ts';
 import { fileNamer, tablesToExport } from '../../core/features/export/plan.ts';
 import { exportParquet } from '../../node/duckdb/export-parquet.ts';
 import { dumpPathOf } from '../../node/open.ts';
@@ -13,9 +14,12 @@ import { DUMP_OPTIONS, wholeNumber, withDump } from '../common-options.ts';
 import { FILE_FORMATS, MEMORY_OPTION, parseFileFormat, withDatabase } from '../database-options.ts';
 import { TIME_ZONE_OPTION } from '../time-zone.ts';
 
+const ROW_OPTIONS = ['table', 'format', 'columns', 'where', 'offset', 'limit', 'directory'] as const;
+
 export const command = defineCommand({
   arguments: ['FILE'],
-  description: 'Writes the rows of a table, or with --directory, those of many tables into a file each.',
+  description:
+    'Writes the rows of a table, or with --directory, those of many tables into a file each.\nWith --large-object, it writes the bytes of one.',
   options: {
     table: { short: 't', value: 'TABLE', multiple: true, help: 'The table, as name or schema.name' },
     schema: { short: 'n', value: 'SCHEMA', help: 'Its schema' },
@@ -30,6 +34,7 @@ export const command = defineCommand({
     offset: { value: 'N', help: 'Skip this many rows' },
     limit: { value: 'N', help: 'Stop after this many rows' },
     'with-children': { help: 'Add the rows of partitions and child tables' },
+    'large-object': { value: 'OID', help: 'Write the bytes of this large object, and no table' },
     salvage: { help: 'Keep the rows that come before damage' },
     directory: {
       value: 'DIR',
@@ -40,7 +45,18 @@ export const command = defineCommand({
     ...DUMP_OPTIONS,
   },
   async run([path], options, console) {
-    const { directory, table: names = [] } = options;
+    const { directory, table: names = [], 'large-object': object } = options;
+    if (object !== undefined) {
+      const other = ROW_OPTIONS.find((name) => options[name] !== undefined);
+      if (other) throw new DumpError('usage', `--large-object and --${other} cannot be used together.`);
+      if (console.isTerminal)
+        throw new DumpError('usage', 'A large object may be binary: give a file with -f.');
+      const oid = wholeNumber('large-object', object);
+      return withDump(path!, options, console, async ({ archive }) => {
+        await console.output(exportLargeObject(archive, oid, !!options.salvage, console.job));
+        return 0 as const;
+      });
+    }
     if (directory === undefined ? names.length !== 1 : options.file !== undefined) {
       throw new DumpError(
         'usage',

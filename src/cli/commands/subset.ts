@@ -24,6 +24,7 @@ import { STANDARD_INPUT } from '../../node/open.ts';
 import { LOCAL_SHELL } from '../../node/shell.ts';
 import { defineCommand, type Console, type ExitStatus, type OptionValues } from '../command.ts';
 import { DUMP_OPTIONS, withDump } from '../common-options.ts';
+import { TARGET_VERSION_OPTION, targetVersionOf } from '../target-version.ts';
 import { alignColumns, toJson } from '../text.ts';
 import { TIME_ZONE_OPTION } from '../time-zone.ts';
 
@@ -64,6 +65,7 @@ const OPTIONS = {
   'no-owner': { short: 'O', help: 'Leave out the owners of objects' },
   'no-privileges': { short: 'x', help: 'Leave out GRANT and REVOKE' },
   'no-tablespaces': { help: 'Leave out tablespaces' },
+  ...TARGET_VERSION_OPTION,
   'restrict-key': { value: 'KEY', help: 'The key for \\restrict, instead of a random one' },
   'dry-run': { help: 'Write only the number of rows of each table' },
   json: { help: 'The same, as JSON' },
@@ -170,6 +172,7 @@ async function write(subset: Subset, options: Options, console: Console): Promis
     noOwner: options['no-owner'],
     noPrivileges: options['no-privileges'],
     noTablespaces: options['no-tablespaces'],
+    targetVersion: targetVersionOf(options),
     utf8: console.isTerminal,
     restrictKey: options['restrict-key'],
   };

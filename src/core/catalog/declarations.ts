@@ -16,7 +16,7 @@ export interface Subject {
 }
 
 /** These name a table without being a part of it. */
-const APART = new Set(['TABLE', 'STATISTICS DATA', 'PUBLICATION TABLE']);
+const APART = new Set(['TABLE', 'STATISTICS DATA', 'PROPERTY GRAPH', 'PUBLICATION TABLE']);
 
 export function readerOf(entry: Entry): SqlReader {
   return new SqlReader(entry.text('sql'), entry.standardStrings);

@@ -11,7 +11,13 @@ interface Member {
 }
 
 const ON_ONE_TABLE = new Set(['CONSTRAINT', 'CHECK CONSTRAINT', 'DEFAULT', 'ROW SECURITY']);
-const ABOUT_ANOTHER_ENTRY = new Set(['COMMENT', 'ACL', 'SECURITY LABEL', 'STATISTICS DATA']);
+const ABOUT_ANOTHER_ENTRY = new Set([
+  'COMMENT',
+  'ACL',
+  'SECURITY LABEL',
+  'STATISTICS DATA',
+  'EXTENDED STATISTICS DATA',
+]);
 
 export { append };
 

@@ -1,31 +1,22 @@
 import type { Archive } from '../archive/archive.ts';
 import type { Entry } from '../archive/entry.ts';
+import { isFoundByName, mentionsOf } from '../archive/mentions.ts';
 import { catalogOf } from '../catalog/catalog.ts';
 import type { Table } from '../catalog/model.ts';
-import { isDatabase, isLargeObjectEntry, isRelation, isRoutine, isSetting } from '../script/entry-types.ts';
-import { tokenize } from '../sql/tokens.ts';
+import { isDatabase, isLargeObjectEntry, isRoutine, isSetting } from '../script/entry-types.ts';
+import { wordsIn } from '../sql/names.ts';
 
 /** Rows are loaded by themselves, and the rest belongs to a cluster or reaches outside it. */
 const NEVER = /^(.* DATA|SUBSCRIPTION.*|TABLESPACE|ROLE.*|DROP.*|pg_largeobject.*)$/;
 /** They change what the system catalogs say, and no other answer. */
 const CATALOG_ONLY =
   /^(COMMENT|SECURITY LABEL|DEFAULT ACL|FK CONSTRAINT|(EVENT )?TRIGGER|PUBLICATION.*|STATISTICS|USER MAPPING)$/;
-const FOUND_BY_NAME = /^(SEQUENCE.*|(SHELL )?TYPE|DOMAIN)$/;
 
 /** Words by which SQL can reach an object without naming it. */
 const REACHES_ALL =
   /^(execute|information_schema|pg_(?!catalog$|typeof$|sleep|backend_pid$|size_pretty$|settings$|show_all|database$|timezone_|is_in_rec|largeobject$|input_|column_size$).+|to_reg.+|has_.+_privilege|(sh)?obj_description|col_description|(schema|database)_to_xml.*)$/;
 
-/** The names in SQL. A string may be a function's body or a `regclass`, so those in strings count too. */
-export function namesIn(sql: string, standardStrings = true, depth = 3): Set<string> {
-  const names = new Set<string>();
-  for (const { kind, value } of tokenize(sql, standardStrings)) {
-    if (kind === 'word' || kind === 'name') names.add(value);
-    else if (kind === 'string' && depth > 0)
-      for (const name of namesIn(value, true, depth - 1).add(value)) names.add(name);
-  }
-  return names;
-}
+export { wordsIn as namesIn };
 
 /**
  * Tells which definitions some SQL may need, since creating those of 20,000 tables takes minutes. It goes by bare
@@ -35,23 +26,22 @@ export class NeededEntries {
   /** In TOC order, which is an order that loads. */
   readonly all: Entry[] = [];
   private readonly always: Entry[] = [];
-  private readonly byName = new Map<string, Entry[]>();
 
   constructor(
     private readonly archive: Archive,
-    database: string | undefined,
+    private readonly database: string | undefined,
   ) {
     const catalog = catalogOf(archive);
     for (const entry of archive.entries) {
       if (entry.database !== database || !this.isDefinition(entry)) continue;
       const { type } = entry;
       this.all.push(entry);
-      if (isRelation(type) || isRoutine(type) || FOUND_BY_NAME.test(type) || type === 'TABLE DATA') {
-        const name = isRoutine(type) ? routineName(entry) : entry.name;
-        this.byName.set(name, [...(this.byName.get(name) ?? []), entry]);
-      } else if (type === 'ACL' ? entry.name.startsWith('SCHEMA ') : !CATALOG_ONLY.test(type)) {
-        if (!catalog.tableOf(entry)) this.always.push(entry);
-      }
+      if (
+        isFoundByName(type) ||
+        (type === 'ACL' ? !entry.name.startsWith('SCHEMA ') : CATALOG_ONLY.test(type))
+      )
+        continue;
+      if (!catalog.tableOf(entry)) this.always.push(entry);
     }
   }
 
@@ -61,19 +51,22 @@ export class NeededEntries {
 
   /** The entries that have one of these names. */
   named(names: Iterable<string>): Entry[] {
-    return [...names].flatMap((name) => this.byName.get(name) ?? []);
+    const mentions = mentionsOf(this.archive);
+    return [...names]
+      .flatMap((name) => mentions.named(name))
+      .filter((entry) => entry.database === this.database && this.isDefinition(entry));
   }
 
   /** What `sql` and these tables need, in TOC order. */
   of(sql: string, tables: readonly Table[] = []): Entry[] {
     const catalog = catalogOf(this.archive);
-    const names = namesIn(sql);
+    const names = wordsIn(sql);
     if (reachesAll(names)) return this.all;
     // Both sets are queues too: what is added while one is walked is visited in turn.
     const reached = new Set([...this.named(names), ...tables.flatMap(ownEntries)]);
     const visit = (entries: Set<Entry>, isRun: boolean): boolean => {
       for (const entry of entries) {
-        const mentioned = namesIn(entry.text('sql'), entry.standardStrings);
+        const mentioned = wordsIn(entry.text('sql'), entry.standardStrings);
         const table = catalog.tableOf(entry);
         if (isRun && (isRoutine(entry.type) || table?.query) && reachesAll(mentioned)) return false;
         const more = this.named(mentioned);
@@ -108,8 +101,4 @@ function isOwn(table: Table, entry: Entry): boolean {
 
 function reachesAll(names: ReadonlySet<string>): boolean {
   return [...names].some((name) => REACHES_ALL.test(name));
-}
-
-function routineName({ name }: Entry): string {
-  return name.replace(/\([^]*$/, '').replace(/^"([^]*)"$/, '$1');
 }

@@ -105,6 +105,7 @@ export class InsertStatements implements InsertOutput {
     private readonly strict: boolean,
     /** The numbers of further rows to leave out. */
     private readonly unwanted: ReadonlySet<number>,
+    private readonly editHead?: (head: Raw) => Raw,
   ) {}
 
   /** One character for each byte, and none of a longer character left to pass for ASCII. */
@@ -117,6 +118,7 @@ export class InsertStatements implements InsertOutput {
   pass(part: Parameters<Required<InsertOutput>['pass']>[0], from: number, to: number): void {
     const text = this.raw.slice(from, to);
     if (part === 'comma' && this.dropsComma) this.dropsComma = false;
+    else if (part === 'head') this.held += this.editHead?.(text) ?? text;
     else if (part !== 'end' && part !== 'rest') this.held += text;
     else {
       if (this.isOpen) this.out += part === 'end' ? this.held + text : ';';
@@ -133,7 +135,7 @@ export class InsertStatements implements InsertOutput {
       ? { code: 'corrupt', problem: ZERO_BYTE }
       : countFault(values.length, width, !this.strict && !listed);
     if (!this.unwanted.has(++this.number) && !fault) {
-      this.out += this.held + text;
+      this.out += this.held + ((values.length === 0 && this.editHead?.(text)) || text);
       this.isOpen = true;
     }
     if (this.isOpen) this.held = '';

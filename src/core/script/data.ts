@@ -9,6 +9,7 @@ import type { Job } from '../base/job.ts';
 import { passOn } from '../base/spare-memory.ts';
 import type { ByteStream } from '../base/streams.ts';
 import { oneLine } from './comments.ts';
+import type { EditedEntry } from './edits.ts';
 import type { ScriptOptions } from './options.ts';
 import type { DataProgress } from './progress.ts';
 import type { Session } from './session.ts';
@@ -53,7 +54,7 @@ export class DataWriter {
     }
   }
 
-  private async *writeTable(entry: Entry, disableTriggers: boolean): ByteStream {
+  private async *writeTable(entry: EditedEntry, disableTriggers: boolean): ByteStream {
     const { session, options } = this;
     let data: ByteStream | DataStream;
     try {
@@ -64,21 +65,24 @@ export class DataWriter {
     if (disableTriggers) this.switchTriggers(entry, 'DISABLE');
     session.useOwner(entry);
     session.write(entry.raw('copySql') ?? '');
-    const whole = 'whole' in data && !options.salvage && this.progress.whole(entry, data);
+    const whole =
+      'whole' in data && !options.salvage && !entry.editInsert && this.progress.whole(entry, data);
     const text = whole && toRaw(whole);
     if (text && isSoundData(entry, text)) session.write(text);
     else yield* this.writeRows(entry, 'whole' in data ? this.progress.read(entry, data) : data);
     if (disableTriggers) this.switchTriggers(entry, 'ENABLE');
   }
 
-  private async *writeRows(entry: Entry, data: ByteStream): ByteStream {
+  private async *writeRows(entry: EditedEntry, data: ByteStream): ByteStream {
     const { session, options } = this;
     const onLoss = (error: DumpError, kept: string): void => this.lose(error, kept);
-    // Salvage cuts pieces in two, and a caller's own rows may come from anywhere.
-    const arePiecesWhole = !options.salvage && !options.tableData;
-    for await (const piece of options.salvage
+    const parses = options.salvage || !!entry.editInsert;
+    // Parsing cuts pieces in two, and a caller's own rows may come from anywhere.
+    const arePiecesWhole = !parses && !options.tableData;
+    for await (const piece of parses
       ? salvagedData(entry, data, onLoss, {
           ...salvageOptions(this.archive, entry, this.job),
+          ...(!options.salvage && { maySkip: undefined }),
           unwanted: options.unwantedRows?.(entry),
         })
       : checkedData(entry, data)) {
@@ -106,6 +110,7 @@ export class DataWriter {
     if (ownTransaction) session.write('BEGIN;\n\n');
     try {
       for await (const { oid, data } of this.archive.largeObjects(entry, this.job)) {
+        if (options.largeObjects?.has(oid) === false) continue;
         this.openLargeObject(oid);
         const whole = this.progress.whole(entry, data);
         if (whole) this.writeBytes(whole);

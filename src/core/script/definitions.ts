@@ -134,6 +134,7 @@ export class DefinitionWriter {
 
   private repeat(group: Entry, statement: (oid: string) => Raw): void {
     for (const oid of groupOids(group)) {
+      if (this.options.largeObjects?.has(Number(oid)) === false) continue;
       this.session.write(statement(oid));
       this.session.endAction();
     }

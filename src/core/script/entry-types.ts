@@ -18,6 +18,11 @@ export function isAnnotation(type: string): boolean {
   return type === 'ACL' || type === 'COMMENT' || type === 'SECURITY LABEL';
 }
 
+/** Planner statistics quote the values of rows. The extended kind is new in version 19. */
+export function isStatistics(type: string): boolean {
+  return type === 'STATISTICS DATA' || type === 'EXTENDED STATISTICS DATA';
+}
+
 export function isRelation(type: string): boolean {
   return type === 'TABLE' || type === 'VIEW' || type === 'MATERIALIZED VIEW' || type === 'FOREIGN TABLE';
 }

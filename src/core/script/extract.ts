@@ -3,18 +3,41 @@ import type { Entry } from '../archive/entry.ts';
 import type { Job } from '../base/job.ts';
 import type { ByteStream } from '../base/streams.ts';
 import { catalogOf } from '../catalog/catalog.ts';
-import { closureNotices, closureOf, describeKey } from './dependencies.ts';
-import { isDatabase } from './entry-types.ts';
+import { closureNotices, closureOf, describeKey, type Closure, type Reach } from './dependencies.ts';
+import { creatingSchemas } from './edits.ts';
+import { isDatabase, isLargeObjectEntry } from './entry-types.ts';
 import { withFamilies } from './family.ts';
+import { mayHoldObject, oidsIn } from './large-objects.ts';
+import { withSearchPaths } from './load-time.ts';
 import type { ScriptOptions } from './options.ts';
 import { writeScript } from './script.ts';
 import { entryById, select } from './selection.ts';
+import { asCopy } from './table-copy.ts';
+
+/** What comes along with the chosen entries. Each kind of `Reach` implies `withDependencies`. */
+export interface Widening extends Reach {
+  /** Adds all that is needed to load into an empty database, and leaves out foreign keys that could not hold. */
+  withDependencies?: boolean;
+  /** The name, as in SQL, under which the one chosen table loads beside the live one. */
+  as?: string;
+}
 
 /** A choice as people make it in a tree. With neither `ids` nor `schemas`, it is the whole archive. */
-export interface Extraction extends Pick<
-  ScriptOptions,
-  'utf8' | 'noOwner' | 'noPrivileges' | 'salvage' | 'restrictKey'
-> {
+export interface Extraction
+  extends
+    Widening,
+    Pick<
+      ScriptOptions,
+      | 'utf8'
+      | 'noOwner'
+      | 'noPrivileges'
+      | 'salvage'
+      | 'restrictKey'
+      | 'targetVersion'
+      | 'renamedSchemas'
+      | 'excludedExtensions'
+      | 'excludedTableData'
+    > {
   /** Each comes with what lies beneath it: a table with its partitions, rows, indexes, triggers and so on. */
   ids?: readonly number[];
   schemas?: readonly string[];
@@ -22,10 +45,6 @@ export interface Extraction extends Pick<
   database?: string;
   /** Both, unless given. */
   content?: 'definition' | 'data' | 'both';
-  /** Adds all that is needed to load into an empty database, and leaves out foreign keys that could not hold. */
-  withDependencies?: boolean;
-  /** The same, but brings the tables that the foreign keys refer to. */
-  withReferenced?: boolean;
 }
 
 export async function* extractSql(archive: Archive, extraction: Extraction, job: Job = {}): ByteStream {
@@ -40,9 +59,11 @@ export async function omittedKeys(
 ): Promise<{ keys: string[]; tables: string[] }> {
   await archive.load(job);
   const picked = pick(archive, extraction);
-  const closure = closureOf(archive, picked);
+  const closure = closureOf(archive, picked, { withChildren: extraction.withChildren });
   const present = new Set(closure.tables);
-  const added = closureOf(archive, picked, true).tables.filter((table) => !present.has(table));
+  const added = closureOf(archive, picked, { ...extraction, withReferenced: true }).tables.filter(
+    (table) => !present.has(table),
+  );
   return {
     keys: closure.omittedKeys.map(describeKey),
     tables: added
@@ -51,13 +72,32 @@ export async function omittedKeys(
   };
 }
 
+/** The tables that inherit from the chosen ones, and that only `withChildren` brings. */
+export async function omittedChildren(
+  archive: Archive,
+  extraction: Extraction,
+  job: Job = {},
+): Promise<string[]> {
+  await archive.load(job);
+  return closureOf(archive, pick(archive, extraction)).omittedChildren.map((table) => table.qualifiedName);
+}
+
 /** Says an extraction in pg_restore's terms. */
 export async function optionsFor(
   archive: Archive,
   extraction: Extraction,
   job: Job = {},
 ): Promise<ScriptOptions> {
-  const { ids, schemas, content = 'both', withDependencies, withReferenced, ...shared } = extraction;
+  const {
+    ids,
+    schemas,
+    content = 'both',
+    withDependencies,
+    withReferenced,
+    withChildren,
+    as,
+    ...shared
+  } = extraction;
   const options: ScriptOptions = {
     ...shared,
     noSchema: content === 'data',
@@ -67,43 +107,71 @@ export async function optionsFor(
   if (!ids && !schemas) return options;
 
   await archive.load(job);
+  if (as !== undefined) return asCopy(archive, { ...options, list: ids }, as, job);
   const picked = pick(archive, extraction);
-  let entries: Entry[];
-  if (withDependencies || withReferenced) {
-    const closure = closureOf(archive, picked, withReferenced);
-    for (const notice of closureNotices(closure, options)) job.onNotice?.(notice);
-    entries = closure.entries;
-  } else {
-    const family = withFamilies(archive, picked);
-    entries = archive.entries.filter((entry) => family.has(entry));
-  }
+  const create = picked.some(({ type }) => isDatabase(type));
+  if (withDependencies || withReferenced || withChildren)
+    return (await standalone(archive, picked, { ...options, create }, extraction, job)).options;
+  const family = withFamilies(archive, picked);
   return {
     ...options,
-    list: entries.map(({ id }) => id),
-    create: entries.some(({ type }) => isDatabase(type)),
+    create,
+    list: archive.entries.filter((entry) => family.has(entry)).map(({ id }) => id),
   };
 }
 
+/** Options for a script that loads into an empty database. */
+async function standalone(
+  archive: Archive,
+  picked: readonly Entry[],
+  options: ScriptOptions,
+  reach: Reach,
+  job: Job,
+): Promise<{ options: ScriptOptions; closure: Closure }> {
+  const closure = closureOf(archive, picked, reach);
+  for (const notice of closureNotices(closure, options)) job.onNotice?.(notice);
+  const { entries, tables } = closure;
+  const home = entries.filter(({ hasData }) => hasData).at(-1)?.database;
+  const objects = options.noData
+    ? []
+    : archive.entries.filter((entry) => entry.database === home && isLargeObjectEntry(entry));
+  const isChosen = entries.some((entry) => isLargeObjectEntry(entry));
+  const largeObjects = objects.length > 0 && !isChosen ? await oidsIn(archive, tables, job) : undefined;
+  const list = [...entries];
+  if (largeObjects) {
+    const lastData = list.findLastIndex(({ hasData }) => hasData);
+    list.splice(lastData + 1, 0, ...objects.filter((entry) => mayHoldObject(entry, largeObjects)));
+  }
+  const edits = [...(options.edits ?? []), withSearchPaths(archive, closure.runAtLoad, job)];
+  const renamed = options.renamedSchemas ?? {};
+  edits.push(creatingSchemas((schema) => !Object.hasOwn(renamed, schema)));
+  return { options: { ...options, list: list.map(({ id }) => id), largeObjects, edits }, closure };
+}
+
 /** Widens what pg_restore's filters choose to all that it needs. The options that leave things out still apply. */
-export async function addDependencies(
+export async function widened(
   archive: Archive,
   options: ScriptOptions,
-  withReferenced: boolean,
+  widening: Widening,
   job: Job = {},
 ): Promise<ScriptOptions> {
+  const { as, withDependencies, withReferenced, withChildren } = widening;
+  if (as !== undefined) return asCopy(archive, options, as, job);
+  if (!withDependencies && !withReferenced && !withChildren) return options;
   await archive.load(job);
   const { list, schemas, excludedSchemas, tables, indexes, functions, triggers, ...rest } = options;
   const names = { schemas, excludedSchemas, tables, indexes, functions, triggers };
   if (!list && !Object.values(names).some((filter) => filter?.length)) return options;
 
   const picked = select(archive, { ...names, list, strictNames: true }).map(({ entry }) => entry);
-  const closure = closureOf(archive, picked, withReferenced);
-  for (const notice of closureNotices(closure, options)) job.onNotice?.(notice);
+  const { closure, options: wide } = await standalone(archive, picked, rest, widening, job);
+  if (closure.omittedChildren.length > 0 && !options.noData)
+    job.onNotice?.({ code: 'with-children', message: 'To bring child tables, add --with-children.' });
   if (closure.omittedKeys.some(({ target }) => target) && !options.noSchema) {
     const message = 'To keep foreign keys, bring the tables that they refer to with --with-referenced.';
     job.onNotice?.({ code: 'with-referenced', message });
   }
-  return { ...rest, list: closure.entries.map(({ id }) => id) };
+  return wide;
 }
 
 function pick(archive: Archive, { ids = [], schemas = [], database, content }: Extraction): Entry[] {
@@ -117,4 +185,13 @@ function pick(archive: Archive, { ids = [], schemas = [], database, content }: E
     (database === undefined || entry.database === database) &&
     schemas.includes(entry.type === 'SCHEMA' ? entry.name : entry.schema);
   return schemas.length > 0 ? [...byId, ...archive.entries.filter(inSchemas)] : byId;
+}
+
+export function addDependencies(
+  archive: Archive,
+  options: ScriptOptions,
+  withReferenced: boolean,
+  job: Job,
+): Promise<ScriptOptions> {
+  return widened(archive, options, { withDependencies: true, withReferenced }, job);
 }

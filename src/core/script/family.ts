@@ -3,7 +3,7 @@ import type { Entry } from '../archive/entry.ts';
 import { catalogOf } from '../catalog/catalog.ts';
 import type { Table } from '../catalog/model.ts';
 import { lineage } from '../catalog/relations.ts';
-import { isAnnotation } from './entry-types.ts';
+import { isAnnotation, isStatistics } from './entry-types.ts';
 
 /** Entries that complete an object of the given type, and are nothing without it. */
 const COMPLETING = new Map([
@@ -24,7 +24,7 @@ export function companionsOf(archive: Archive, entry: Entry): Entry[] {
 export function statisticsOf(archive: Archive, entry: Entry): Entry[] {
   return catalogOf(archive)
     .dependants(entry)
-    .filter((other) => other.type === 'STATISTICS DATA');
+    .filter((other) => isStatistics(other.type));
 }
 
 /** The table itself and its partitions at every depth. Tables that merely inherit from it stand alone. */

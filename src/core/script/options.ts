@@ -1,6 +1,7 @@
 import type { Entry, Section } from '../archive/entry.ts';
 import { DumpError } from '../base/errors.ts';
 import type { ByteStream } from '../base/streams.ts';
+import type { Edit } from './edits.ts';
 
 /** Exact names, as pg_restore's `-n`, `-N`, `-t`, `-I`, `-P` and `-T` take them. */
 export interface NameFilters {
@@ -50,6 +51,17 @@ export interface ScriptOptions extends ListOptions {
   enableRowSecurity?: boolean;
   useSetSessionAuthorization?: boolean;
   restrictKey?: string;
+  /** The major version of the server that will run it. What that refuses is left out, and named in notices. */
+  targetVersion?: number;
+  /** New names of schemas, by their old ones. */
+  renamedSchemas?: Readonly<Record<string, string>>;
+  /** Names as pg_dump's options of the same name take them, with `*` and `?`. */
+  excludedExtensions?: readonly string[];
+  excludedTableData?: readonly string[];
+  /** Further changes, which come after those that the options above make. */
+  edits?: readonly Edit[];
+  /** Of the large objects in the chosen entries, only these. */
+  largeObjects?: ReadonlySet<number>;
   /** Keeps the complete rows of damaged data, and reports each loss as a notice instead of failing. */
   salvage?: boolean;
   /** Converts the script to UTF-8, and makes its `client_encoding` say so. */
@@ -74,6 +86,8 @@ export function checkOptions(options: ScriptOptions): void {
   if (options.singleTransaction && options.transactionSize) {
     refuse('--single-transaction and --transaction-size cannot be used together.');
   }
+  if (options.targetVersion !== undefined && !(options.targetVersion >= 10))
+    refuse('The oldest target version is 10.');
   if (options.restrictKey !== undefined && !/^[A-Za-z0-9]+$/.test(options.restrictKey)) {
     refuse('A restrict key is one or more letters and digits.');
   }

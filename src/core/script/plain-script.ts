@@ -10,11 +10,13 @@ import type { ByteStream } from '../base/streams.ts';
 import { afterCut } from './after-cut.ts';
 import { oneLine } from './comments.ts';
 import { DataWriter } from './data.ts';
+import { withFields, type Edit } from './edits.ts';
+import { isLargeObjectEntry } from './entry-types.ts';
 import { inFileOrder, type PlainChoice } from './file-order.ts';
 import type { ScriptOptions } from './options.ts';
 import { DataProgress } from './progress.ts';
 import { DATA, NAME_FLAGS, select, Selector, type Choice } from './selection.ts';
-import { Session } from './session.ts';
+import { Session, TRANSACTION_TIMEOUT_SINCE } from './session.ts';
 import { connectCommand } from './statements.ts';
 import { salvagedData, salvageOptions } from './table-data.ts';
 import { asUtf8 } from './utf8.ts';
@@ -43,6 +45,7 @@ export async function* writePlainScript(
   archive: PlainArchive,
   options: ScriptOptions,
   key: string,
+  edit: Edit,
   job: Job = {},
 ): ByteStream {
   for (const [option, flag, reason] of REFUSED) {
@@ -67,7 +70,7 @@ export async function* writePlainScript(
   const spansDatabases = choices
     ? new Set(choices.map(({ entry }) => entry.database)).size > 1
     : wholeCluster;
-  const writer = new PlainWriter(archive, options, key, spansDatabases || !!filters.create, job);
+  const writer = new PlainWriter(archive, options, key, edit, spansDatabases || !!filters.create, job);
   yield* writer.write(choices ?? chooseOnTheWay(archive, filters, job));
 }
 
@@ -131,6 +134,7 @@ class PlainWriter {
     private readonly archive: PlainArchive,
     private readonly options: ScriptOptions,
     private readonly key: string,
+    private readonly edit: Edit,
     private readonly connects: boolean,
     private readonly job: Job,
   ) {
@@ -150,7 +154,9 @@ class PlainWriter {
     for await (const choice of options.tableData ? choices : inFileOrder(archive, choices, this.job)) {
       throwIfCancelled(this.job);
       const { encoding } = choice.entry;
-      const pieces = this.writeEntry(archive.entry(choice.entry.id)!, choice);
+      const entry = this.edit.apply(choice.entry) as PlainEntry | undefined;
+      if (!entry) continue;
+      const pieces = this.writeEntry(entry, choice);
       yield* options.utf8 && encoding !== UTF8 ? this.converted(pieces, choice) : pieces;
     }
     if (options.salvage && archive.completeness === 'cut-short' && this.written.length > 0)
@@ -166,7 +172,10 @@ class PlainWriter {
 
   private makeUpForCut(): void {
     const { sql, losses } = afterCut(this.archive, this.written);
-    this.session.write(encodeRaw(sql, this.options.utf8 ? UTF8 : this.written.at(-1)!.encoding));
+    const last = this.archive.entry(this.written.at(-1)!.id)!;
+    const edited =
+      this.edit.apply(withFields(last, { sql: encodeRaw(sql, last.encoding) }))?.text('sql') ?? '';
+    this.session.write(encodeRaw(edited, this.options.utf8 ? UTF8 : last.encoding));
     for (const loss of losses) this.job.onNotice?.(loss);
   }
 
@@ -194,8 +203,8 @@ class PlainWriter {
     const owner = (options.noOwner ? null : entry.raw('owner')) ?? '-';
     const name = `Name: ${entry.raw('tag')}; Type: ${entry.type}; Schema: ${entry.raw('schema') ?? '-'}; Owner: ${owner}`;
     session.write(`--\n-- ${entry.hasData ? 'Data for ' : ''}${oneLine(name)}\n--\n\n`);
-    if (entry.sql) session.write(`${this.statementsOf(entry)}\n\n`);
-    if (entry.ownerSql && !options.noOwner) session.write(`${entry.ownerSql}\n`);
+    if (entry.hasSql) session.write(`${this.ofWantedObjects(entry, this.statementsOf(entry))}\n\n`);
+    if (entry.ownerSql && !options.noOwner) session.write(`${this.ofWantedObjects(entry, entry.ownerSql)}\n`);
     if (parts & DATA && entry.hasData) {
       this.written.push(entry);
       const data = rows
@@ -212,7 +221,18 @@ class PlainWriter {
     if (session.full) yield session.take();
   }
 
-  private statementsOf({ sql, type, relationKind }: PlainEntry): Raw {
+  /** A group of large objects has a line for each. */
+  private ofWantedObjects(entry: PlainEntry, sql: Raw): Raw {
+    const { largeObjects } = this.options;
+    if (!largeObjects || !isLargeObjectEntry(entry) || !entry.name.includes('..')) return sql;
+    return sql.replace(/^.*?(?:LARGE OBJECT |lo_create\(')(\d+).*\n?/gm, (line, oid) =>
+      largeObjects.has(Number(oid)) ? line : '',
+    );
+  }
+
+  private statementsOf(entry: PlainEntry): Raw {
+    const { type, relationKind } = entry;
+    const sql = type === 'BLOB METADATA' ? entry.sql : entry.raw('sql')!;
     const { noOwner, noTableAccessMethod } = this.options;
     if (noOwner && type === 'SCHEMA')
       return sql.replace(/^(create\s+schema\s.+)\sauthorization\s[^;]+/i, '$1');
@@ -253,7 +273,7 @@ class PlainWriter {
   }
 
   private applySettings({ settings, encoding, clientEncoding }: FileSession): void {
-    const { utf8, role, enableRowSecurity, noOwner } = this.options;
+    const { utf8, role, enableRowSecurity, noOwner, targetVersion = Infinity } = this.options;
     const wanted = new Map([['client_encoding', '']]);
     for (const { name, sql } of settings.values()) wanted.set(name, sql.replace(/^set\s+local\b/i, 'SET'));
     wanted.set(
@@ -263,6 +283,7 @@ class PlainWriter {
     if (role !== undefined) wanted.set('role', `SET ROLE ${encodeRaw(quoteName(role), encoding)};`);
     if (enableRowSecurity) wanted.set('row_security', 'SET row_security = on;');
     if (noOwner) wanted.delete(SESSION_AUTHORIZATION);
+    if (targetVersion < TRANSACTION_TIMEOUT_SINCE) wanted.delete('transaction_timeout');
     for (const name of STORAGE_SETTINGS) wanted.delete(name);
 
     const resets = [...this.settings.keys()].filter((name) => !wanted.has(name) && /^[\w. ]+$/.test(name));

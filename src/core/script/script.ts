@@ -6,7 +6,8 @@ import type { ByteStream } from '../base/streams.ts';
 import { formatCreated, formatMoment, oneLine } from './comments.ts';
 import { DataWriter } from './data.ts';
 import { DefinitionWriter } from './definitions.ts';
-import { isAnnotation, isDatabase, isPrivilege } from './entry-types.ts';
+import { creatingSchemas, inSequence, type Edit } from './edits.ts';
+import { isAnnotation, isDatabase, isPrivilege, isStatistics } from './entry-types.ts';
 import { checkOptions, type ScriptOptions } from './options.ts';
 import { DataProgress } from './progress.ts';
 import { DATA, DEFINITION, select, STATISTICS, type Choice } from './selection.ts';
@@ -20,15 +21,53 @@ const KEY_CHARACTERS = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123
 /** What `pg_restore -f -` writes. Damage is thrown after the text that came before it. */
 export async function* writeScript(archive: Archive, options: ScriptOptions, job: Job = {}): ByteStream {
   checkOptions(options);
+  const edit = inSequence(await editsOf(archive, options, job));
   if (archive.script) {
     const { writePlainScript } = await import('./plain-script.ts');
-    yield* writePlainScript(archive.script, options, options.restrictKey ?? randomKey(), job);
-    return;
+    yield* writePlainScript(archive.script, options, options.restrictKey ?? randomKey(), edit, job);
+  } else {
+    await archive.load(job);
+    const choices = select(archive, options, job).filter((choice) => {
+      const edited = edit.apply(choice.entry);
+      return edited && (choice.entry = edited);
+    });
+    const script = new ScriptWriter(archive, options, job).write(choices);
+    const converts = options.utf8 && archive.encoding !== UTF8;
+    yield* converts ? asUtf8(script, archive.encoding, job) : script;
   }
-  await archive.load(job);
-  const script = new ScriptWriter(archive, options, job).write(select(archive, options, job));
-  const converts = options.utf8 && archive.encoding !== UTF8;
-  yield* converts ? asUtf8(script, archive.encoding, job) : script;
+  edit.finish();
+  const isNarrowed =
+    options.list ?? options.tables?.length ?? options.schemas?.length ?? options.excludedSchemas?.length;
+  if (
+    isNarrowed &&
+    archive.entries.some((entry) => entry.type === 'EXTENSION' && entry.name === 'timescaledb')
+  )
+    await (await import('./hypertables.ts')).noteHypertables(archive, options, job);
+}
+
+/** Each is loaded only when it is asked for. */
+async function editsOf(archive: Archive, options: ScriptOptions, job: Job): Promise<Edit[]> {
+  const {
+    excludedExtensions,
+    excludedTableData,
+    targetVersion,
+    renamedSchemas = {},
+    edits: further = [],
+  } = options;
+  const renames = new Map(Object.entries(renamedSchemas));
+  const edits: Edit[] = [];
+  if (excludedExtensions?.length)
+    edits.push((await import('./exclusions.ts')).withoutExtensions(archive, excludedExtensions, job));
+  if (excludedTableData?.length)
+    edits.push((await import('./exclusions.ts')).withoutTableData(archive, excludedTableData, job));
+  if (targetVersion)
+    edits.push(new (await import('./target-version.ts')).TargetVersion(archive, targetVersion, job));
+  edits.push(...further);
+  if (renames.size > 0) {
+    edits.push((await import('./rename.ts')).renamingSchemas(archive, renames, job));
+    edits.push(creatingSchemas((schema) => [...renames.values()].includes(schema)));
+  }
+  return edits;
 }
 
 /** psql obeys no backslash command until it sees this key again, so the dump must not be able to guess it. */
@@ -48,7 +87,7 @@ function passOf(entry: Entry): number {
     type === 'EVENT TRIGGER' ||
     type === 'MATERIALIZED VIEW DATA' ||
     (isAnnotation(type) && entry.tagStartsWith('EVENT TRIGGER ')) ||
-    (type === 'STATISTICS DATA' && entry.section === 'post-data');
+    (isStatistics(type) && entry.section === 'post-data');
   return last ? 2 : 0;
 }
 

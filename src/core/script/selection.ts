@@ -11,6 +11,7 @@ import {
   isRelation,
   isRoutine,
   isSetting,
+  isStatistics,
   loadsViaRoot,
 } from './entry-types.ts';
 import type { Filters, NameFilters } from './options.ts';
@@ -69,7 +70,7 @@ export function nameKindOf(type: string): NameKind | undefined {
 
 /** What an entry holds, before any filter. */
 function partsOf(entry: Entry, type: string): Parts {
-  if (type === 'STATISTICS DATA') return STATISTICS;
+  if (isStatistics(type)) return STATISTICS;
   const isDataInSql = type === 'SEQUENCE SET' || isLargeObjectEntry(entry, type);
   return isDataInSql && !entry.hasData ? DATA : ordinaryParts(entry);
 }
@@ -133,7 +134,7 @@ export class Selector {
     const { filters } = this;
     if (isSetting(type)) return 0;
     if (isDatabase(type)) return filters.create ? DEFINITION : 0;
-    if (type === 'STATISTICS DATA' && filters.noStatistics) return 0;
+    if (isStatistics(type) && filters.noStatistics) return 0;
     if (this.switchedOff(entry, type)) return 0;
     if (filters.sections?.length && !filters.sections.includes(this.section)) return 0;
     if (this.listed && !this.listed.has(entry.id)) return 0;

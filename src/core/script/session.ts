@@ -4,6 +4,8 @@ import { decodeRaw, encodeRaw, type Encoding } from '../base/encoding.ts';
 import { quoteLiteral, quoteName } from '../base/quoting.ts';
 import type { ScriptOptions } from './options.ts';
 
+export const TRANSACTION_TIMEOUT_SINCE = 17;
+
 /** What the setting entries at the top of a TOC say. */
 export interface DumpSettings {
   encoding: Encoding;
@@ -55,9 +57,14 @@ export class Session {
   /** Puts a new connection in a known state. */
   start(): void {
     const { encoding, encodingName, standardStrings, searchPath } = this.settings;
-    const { role, enableRowSecurity, transactionSize, utf8 } = this.options;
+    const { role, enableRowSecurity, transactionSize, utf8, targetVersion = Infinity } = this.options;
     this.current.clear();
-    for (const timeout of ['statement', 'lock', 'idle_in_transaction_session', 'transaction']) {
+    for (const timeout of [
+      'statement',
+      'lock',
+      'idle_in_transaction_session',
+      ...(targetVersion >= TRANSACTION_TIMEOUT_SINCE ? ['transaction'] : []),
+    ]) {
       this.write(`SET ${timeout}_timeout = 0;\n`);
     }
     this.write(`SET client_encoding = '${utf8 ? 'UTF8' : encodingName}';\n`);

@@ -14,12 +14,14 @@ import { joinLines, LF, splitLines } from '../rows/copy-text.ts';
 import { InsertStatements } from '../rows/insert-outputs.ts';
 import { InsertParser } from '../rows/insert-parser.ts';
 import { CUT_SHORT, type Fault, type Parsed, type RowParser } from '../rows/parser.ts';
+import type { EditedEntry } from './edits.ts';
 
 const END_MARKER = fromRaw('\n\\.');
 /** Longer than any ending. */
 const TAIL = 16;
 
-const COPY_ENDING = /(^|\n)\\\.\n+$/;
+// openGauss adds the semicolon.
+const COPY_ENDING = /(^|\n)\\\.\n+(;\n+)?$/;
 const INSERT_ENDING = /(^|;\n)\n\n$/;
 // psql takes the end of its input for the end of the rows, and would commit them. This line makes the COPY fail.
 const FAILING_LINE = '\n\\. The dump is damaged here.\n';
@@ -118,7 +120,7 @@ class CopyLines implements RowParser {
 
 /** Gives the good rows of data that may be damaged, always properly ended. */
 export async function* salvagedData(
-  entry: Entry,
+  entry: EditedEntry,
   data: ByteStream,
   onLoss: (error: DumpError, kept: string) => void,
   { names, strict, maySkip, ...options }: SalvageOptions,
@@ -126,7 +128,7 @@ export async function* salvagedData(
   const unwanted = new Set(options.unwanted);
   const statements = isCopyData(entry)
     ? undefined
-    : new InsertStatements(entry.encoding, names?.length, strict, unwanted);
+    : new InsertStatements(entry.encoding, names?.length, strict, unwanted, entry.editInsert);
   const parser = statements
     ? new InsertParser(entry, statements, strict, {})
     : new CopyLines(new CopyParser(entry.encoding, strict, { names }), unwanted);

@@ -1,10 +1,20 @@
-import { extractSql, omittedKeys } from '../../core/script/extract.ts';
+import { quoteName } from '../../core/base/quoting.ts';
+import { catalogOf } from '../../core/catalog/catalog.ts';
+import { extractSql, omittedChildren, omittedKeys } from '../../core/script/extract.ts';
 import { restoreCommand, restoreList } from '../../core/script/restore-command.ts';
 import { LOCAL_SHELL } from '../../node/shell.ts';
 import type { ExtractCalls, ExtractOutputs } from '../../protocol/extract.ts';
 import type { CallHandlers, OutputHandlers } from '../handler.ts';
 
 export const extractCalls: CallHandlers<ExtractCalls> = {
+  'extract.tableName'(session, { ids = [], schemas = [] }) {
+    const entry = ids.length === 1 && schemas.length === 0 ? session.entry(ids[0]!) : undefined;
+    const table = entry?.type.match(/^TABLE( DATA)?$/) && catalogOf(session.archive).tableOf(entry);
+    return table ? quoteName(table.name) : null;
+  },
+
+  'extract.omittedChildren': ({ archive }, request, job) => omittedChildren(archive, request, job),
+
   'extract.omittedKeys': ({ archive }, request, job) => omittedKeys(archive, request, job),
 
   async 'extract.restoreCommand'({ archive, path }, { request, listPath }) {

@@ -24,7 +24,13 @@ interface Answers extends MenuContext, Partial<ExtractRequest> {
   file?: vscode.Uri;
 }
 
-type Choice = vscode.QuickPickItem & { request: ExtractRequest };
+type Choice = vscode.QuickPickItem & {
+  request: ExtractRequest;
+  /** Asks for the rest of the request. */
+  complete?: (title: string) => Promise<Partial<ExtractRequest> | undefined>;
+};
+
+const TARGET_VERSIONS = [17, 16, 15, 14, 13, 12, 11, 10];
 
 const CONTENTS: Choice[] = [
   {
@@ -54,6 +60,52 @@ const WITH_MORE: Choice[] = [
   },
 ];
 
+/** The ways to restore somewhere else, which pg_restore cannot say. */
+async function elsewhere({ engine, selection }: Subject): Promise<Choice[]> {
+  const table = await engine.call('extract.tableName', selection);
+  const [schema, ...others] = selection.ids?.length ? [] : (selection.schemas ?? []);
+  const askName = (title: string, prompt: string, value: string): Promise<string | undefined> =>
+    ask.text({ title, prompt, value, validateInput: (text) => (text.trim() ? undefined : 'Enter a name.') });
+  const choices: Choice[] = [
+    { label: 'Somewhere else', kind: vscode.QuickPickItemKind.Separator, request: { content: 'both' } },
+  ];
+  if (table) {
+    choices.push({
+      label: '$(copy) Beside the Live Table…',
+      description: 'Under another name, without triggers or foreign keys',
+      request: { content: 'both' },
+      async complete(title) {
+        const as = await askName(title, 'The schema and name of the copy', `rescued.${table}`);
+        return as === undefined ? undefined : { as };
+      },
+    });
+  }
+  if (schema !== undefined && others.length === 0) {
+    choices.push({
+      label: '$(replace) Into Another Schema…',
+      request: { content: 'both' },
+      async complete(title) {
+        const name = await askName(title, `The new name of ${schema}`, `${schema}_restored`);
+        return name === undefined ? undefined : { renamedSchemas: { [schema]: name.trim() } };
+      },
+    });
+  }
+  choices.push({
+    label: '$(history) For an Older Server…',
+    description: 'Leaves out what it refuses',
+    request: { content: 'both', withDependencies: !!(selection.ids ?? selection.schemas) },
+    async complete(title) {
+      const versions = TARGET_VERSIONS.map((targetVersion) => ({
+        label: `PostgreSQL ${targetVersion}`,
+        targetVersion,
+      }));
+      const picked = await ask.choice(versions, { title, placeHolder: 'Which version will run the script?' });
+      return picked && { targetVersion: picked.targetVersion };
+    },
+  });
+  return choices;
+}
+
 function answersIn(clicked: Clicked): Answers {
   return isTreeElement(clicked) ? {} : (clicked ?? {});
 }
@@ -62,16 +114,51 @@ async function askWhat(
   subject: Subject,
   title: string,
   answers: Answers,
+  more: Choice[] = [],
 ): Promise<ExtractRequest | undefined> {
   const { selection } = subject;
-  const { content, withDependencies, withReferenced } = answers;
-  if (content) return { ...selection, content, withDependencies, withReferenced };
+  const { content, withDependencies, withReferenced, withChildren, as, renamedSchemas, targetVersion } =
+    answers;
+  if (content)
+    return {
+      ...selection,
+      content,
+      withDependencies,
+      withReferenced,
+      withChildren,
+      as,
+      renamedSchemas,
+      targetVersion,
+    };
   const choices = selection.ids || selection.schemas ? [...CONTENTS, ...WITH_MORE] : CONTENTS;
-  const picked = await ask.choice(choices, {
+  const picked = await ask.choice([...choices, ...more], {
     title: escapeLabel(title),
     placeHolder: 'What should it hold?',
   });
-  return picked && askAboutKeys(subject, title, { ...selection, ...picked.request });
+  const rest = picked?.complete ? await picked.complete(escapeLabel(title)) : {};
+  const request =
+    picked && rest && (await askAboutChildren(subject, title, { ...selection, ...picked.request, ...rest }));
+  return request && askAboutKeys(subject, title, request);
+}
+
+async function askAboutChildren(
+  { engine }: Subject,
+  title: string,
+  request: ExtractRequest,
+): Promise<ExtractRequest | undefined> {
+  if (!request.withDependencies || request.content === 'definition') return request;
+  const children = await withProgress(title, (job) => engine.call('extract.omittedChildren', request, job));
+  if (children.length === 0) return request;
+  const choices: Choice[] = [
+    {
+      label: `$(type-hierarchy-sub) Bring ${plural(children.length, 'Child Table')}`,
+      detail: escapeLabel(children.join(', ')),
+      request: { ...request, withChildren: true },
+    },
+    { label: '$(table) Only Its Own Rows', request },
+  ];
+  const options = { title: escapeLabel(title), placeHolder: 'Rows are in tables that inherit from it' };
+  return (await ask.choice(choices, options))?.request;
 }
 
 /** Names the foreign keys that would be left out, and offers the tables that they refer to. */
@@ -112,7 +199,7 @@ export async function extractSql(
   const subject = await subjectOf(workbench, clicked, selected);
   const answers = answersIn(clicked);
   const title = `Extract SQL of ${subject.name}`;
-  const params = await askWhat(subject, title, answers);
+  const params = await askWhat(subject, title, answers, await elsewhere(subject));
   if (!params) return;
   const to = answers.to ?? ANYWHERE;
   const output = { name: 'extract.sql', params } as const;

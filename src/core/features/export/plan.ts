@@ -43,6 +43,13 @@ export function fileNamer(
   };
 }
 
+/** The tables whose file can hold all columns of these rows, from the top down. */
+function holdersOf(table: Table): Table[] {
+  const above = (child: Table): Table[] =>
+    child.parents.filter((parent) => child.isPartition || parent.columns.length === child.columns.length);
+  return [...lineage(table, above)].reverse();
+}
+
 function cameLater(what: string): DumpError {
   return new DumpError('not-seekable', `${what} later in this script, which the output does not reflect.`, {
     hint: 'Save the dump to a file first.',
@@ -72,12 +79,17 @@ export async function* tablesToExport(
     const owner = entry.type === 'TABLE DATA' ? catalog.tableOf(entry) : undefined;
     if (!owner) continue;
     if (entry.id > (done.get(owner) ?? Infinity)) throw cameLater(`More rows of ${owner.qualifiedName} come`);
-    const line = !known && isSingle && withChildren ? [...lineage(owner, ({ parents }) => parents)] : [owner];
+    const line =
+      !withChildren || known
+        ? [owner]
+        : isSingle
+          ? [...lineage(owner, ({ parents }) => parents)]
+          : holdersOf(owner);
     const table = line.find((candidate) => known?.has(candidate) ?? isChosen(candidate));
     if (!table || done.has(table)) continue;
     if (!known) for (const name of names) if (catalog.matching({ table: name, schema }).length > 1) named();
     // A single export reads on to the end of the script by itself.
-    done.set(table, isSingle ? Infinity : table.data.at(-1)!.id);
+    done.set(table, isSingle || withChildren ? Infinity : table.data.at(-1)!.id);
     yield table;
     if (isSingle) break;
   }

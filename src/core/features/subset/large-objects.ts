@@ -1,25 +1,15 @@
 import { toHex } from '../../base/bytes.ts';
 import type { Job } from '../../base/job.ts';
-import { catalogOf } from '../../catalog/catalog.ts';
 import type { Archive } from '../../archive/archive.ts';
-import { decodeFields } from '../../rows/copy-text.ts';
+import { addOids, oidColumns } from '../../script/large-objects.ts';
 import type { TakenRows } from './taken-rows.ts';
-
-/** The positions of the columns that can name a large object. */
-export function oidColumns(archive: Archive, { table, columns }: TakenRows): number[] {
-  return columns.flatMap(({ type }, at) =>
-    /^(oid|(.*\.)?lo)$/.test(catalogOf(archive).baseType(type, table).name) ? at : [],
-  );
-}
 
 /** The large objects that the rows name, whether the dump has them or not. */
 export async function oidsOf(archive: Archive, parts: readonly TakenRows[], job: Job): Promise<Set<number>> {
   const oids = new Set<number>();
   for (const part of parts) {
     const positions = oidColumns(archive, part);
-    for await (const bytes of positions.length > 0 ? part.read(job) : [])
-      for (const fields of decodeFields(bytes, part.columns.length))
-        for (const oid of positions.flatMap((at) => fields[at]!.match(/\d+/g) ?? [])) oids.add(Number(oid));
+    for await (const bytes of positions.length > 0 ? part.read(job) : []) addOids(oids, bytes, positions);
   }
   return oids;
 }

@@ -19,7 +19,7 @@ import type { TakenRows } from './taken-rows.ts';
 
 export type SchemaScriptOptions = Pick<
   ScriptOptions,
-  'utf8' | 'noOwner' | 'noPrivileges' | 'noTablespaces' | 'restrictKey'
+  'utf8' | 'noOwner' | 'noPrivileges' | 'noTablespaces' | 'restrictKey' | 'targetVersion'
 > & { fullSchema?: boolean };
 
 /** The tables that have rows in the subset, with all that they need and the tables that their keys refer to. */
@@ -28,7 +28,7 @@ export function entriesNeeded({ archive, counts, whole }: Subset): Entry[] {
   return closureOf(
     archive,
     tables.flatMap((table) => table.definition ?? table.data),
-    true,
+    { withReferenced: true },
   ).entries;
 }
 
