@@ -11,6 +11,7 @@ export const DUMP_OPTIONS = {
   member: { value: 'PATH', help: 'One dump of a zip or tar that holds several' },
   encoding: { value: 'NAME', help: 'Read text in this encoding, whatever the dump declares' },
   'assume-complete': { help: "Take plain SQL that lacks pg_dump's closing line for whole" },
+  'as-written': { help: 'Show the values of a script as they are typed, without running it' },
   'no-cache': { help: 'Neither read nor write the index cache' },
 } as const;
 
@@ -24,7 +25,13 @@ export async function withDump<T>(
   use: (dump: SourcedDump) => Promise<T>,
 ): Promise<T> {
   const { member, database, encoding, rereads } = options;
-  const choice = { member, database, encoding, assumeComplete: options['assume-complete'] };
+  const choice = {
+    member,
+    database,
+    encoding,
+    assumeComplete: options['assume-complete'],
+    asWritten: options['as-written'],
+  };
   const memory = options.memory === undefined ? undefined : wholeNumber('memory', options.memory);
   const dump = await openPath(path, { ...choice, rereads, memory, cache: !options['no-cache'] }, console.job);
   try {
@@ -44,6 +51,10 @@ export async function withDump<T>(
     await dump.close();
   }
 }
+
+/** As `withDump`, for a command that is about the file itself, and so runs no script. */
+export const withFile: typeof withDump = (path, options, console, use) =>
+  withDump(path, { ...options, 'as-written': true }, console, use);
 
 export function wholeNumber(option: string, value: string): number {
   if (!/^\d{1,15}$/.test(value))

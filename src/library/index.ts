@@ -11,8 +11,17 @@ export type * from './types.ts';
 /** Opens a dump of any format by its path or URL. `-` is standard input. */
 export async function open(source: string | URL, options: OpenOptions = {}): Promise<Dump> {
   const name = source instanceof URL && source.protocol === 'file:' ? fileURLToPath(source) : String(source);
-  const { database, member, encoding, assumeComplete, cache, cacheDirectory, ...job } = options;
+  const { database, member, encoding, assumeComplete, asWritten, cache, cacheDirectory, ...job } = options;
   throwIfCancelled(job);
-  const choice = { database, member, encoding, assumeComplete, cache, cacheDirectory, revisits: true };
+  const choice = {
+    database,
+    member,
+    encoding,
+    assumeComplete,
+    asWritten,
+    cache,
+    cacheDirectory,
+    revisits: true,
+  };
   return new OpenDump(await openPath(name, choice, job), dumpPathOf(name));
 }

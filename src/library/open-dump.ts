@@ -32,6 +32,11 @@ export class OpenDump implements Api.Dump {
     this.#name = name;
   }
 
+  /** For the calls that are about the file itself, even where it is a script that was run. */
+  get #file(): SourcedDump {
+    return { ...this.#dump, ...this.#dump.written };
+  }
+
   get notices(): Notice[] {
     return [...this.#dump.notices, ...this.#dump.archive.notices].map(reports.defined);
   }
@@ -41,11 +46,11 @@ export class OpenDump implements Api.Dump {
   }
 
   info(options: Job = {}): Promise<Api.Info> {
-    return this.#answer(options, (job) => reports.info(this.#dump, this.#name, job));
+    return this.#answer(options, (job) => reports.info(this.#file, this.#name, job));
   }
 
   entries(options: Job = {}): Promise<Api.Entry[]> {
-    return this.#answer(options, (job) => reports.entries(this.#dump, job));
+    return this.#answer(options, (job) => reports.entries(this.#file, job));
   }
 
   tables(options: Api.TablesOptions = {}): Promise<Api.Table[]> {
@@ -54,7 +59,7 @@ export class OpenDump implements Api.Dump {
 
   verify(options: Api.VerifyOptions = {}): Promise<Api.Verification> {
     return this.#answer(options, async (job) =>
-      verify(this.#dump, await expectationsOf(this.#dump, job), job),
+      verify(this.#file, await expectationsOf(this.#file, job), job),
     );
   }
 
@@ -95,7 +100,7 @@ export class OpenDump implements Api.Dump {
   }
 
   sql(options: Api.SqlOptions = {}): ByteStream {
-    const { archive } = this.#dump;
+    const { archive } = this.#file;
     return this.#bytes(options, async function* ({ signal, onProgress, onNotice, ...given }) {
       const job = { signal, onProgress, onNotice };
       const { withDependencies, withReferenced = false, ...chosen } = given;

@@ -13,6 +13,8 @@ export interface OpenOptions extends Job {
   encoding?: string;
   /** Takes plain SQL that lacks pg_dump's closing line for whole. */
   assumeComplete?: boolean;
+  /** Shows the values of a script as they are typed, without running it. */
+  asWritten?: boolean;
   /** False neither reads nor writes the index cache. */
   cache?: boolean;
   cacheDirectory?: string;

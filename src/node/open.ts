@@ -11,7 +11,14 @@ import { isUrl, withoutSecrets, type S3Access } from '../core/base/url.ts';
 import { TOC_NAME } from './directory-folder.ts';
 import { nodeHost, type HostOptions } from './host.ts';
 
-export type OpenOptions = Omit<DumpSource, 'location'> & HostOptions & SourceOptions & { s3?: S3Access };
+interface ScriptChoice {
+  /** Reads a script as it is written, and does not run it. */
+  asWritten?: boolean;
+}
+
+export type OpenOptions = Omit<DumpSource, 'location'> &
+  HostOptions &
+  SourceOptions & { s3?: S3Access } & ScriptChoice;
 
 export const STANDARD_INPUT = '-';
 
@@ -34,12 +41,18 @@ export function locationOf(name: string, s3?: S3Access): Location {
 }
 
 /** Opens what `locationOf` takes, with Node's host. */
-export function openPath(name: string, options: OpenOptions = {}, job: Job = {}): Promise<SourcedDump> {
+export async function openPath(name: string, options: OpenOptions = {}, job: Job = {}): Promise<SourcedDump> {
   const { member, database, encoding, assumeComplete } = options;
-  return openSource(
+  const dump = await openSource(
     { location: locationOf(name, options.s3), member, database, encoding, assumeComplete },
     nodeHost(options),
     options,
     job,
   );
+  if (options.asWritten || !dump.archive.script) return dump;
+  const { runScript } = await import('../core/features/run-script/run-script.ts');
+  return runScript(dump, job).catch(async (error: unknown) => {
+    await dump.close();
+    throw error;
+  });
 }

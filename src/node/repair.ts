@@ -18,7 +18,7 @@ export async function repairDump(
   job: Job = {},
 ): Promise<RepairReport & { size: number }> {
   const report = await createArchiveFile(source, target, { signal: job.signal, overwrite, onDraft }, (file) =>
-    repair(dump, file, options, job),
+    repair(dump.written ?? dump, file, options, job),
   );
   return { ...report, size: (await stat(target)).size };
 }

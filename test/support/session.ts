@@ -21,14 +21,14 @@ export function channelTo(receiver: () => { receive(message: Message): void }) {
   };
 }
 
-/** Opens a dump in an engine in this process, with the index cache off. */
+/** Opens a dump in an engine in this process, with the index cache off, and without running a script. */
 export async function openSession(path: string, options: Omit<OpenRequest, 'path'> = {}) {
   const engine = new Engine(channelTo(() => peer));
   const peer: Peer<EngineClientSide, EngineSide> = new Peer(
     channelTo(() => engine.peer),
     {},
   );
-  const summary = await peer.call('open', { path, cache: false, ...options });
+  const summary = await peer.call('open', { path, cache: false, asWritten: true, ...options });
   return {
     summary,
     /** For the calls that only the extension makes. */

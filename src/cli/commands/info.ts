@@ -3,7 +3,7 @@ import { info } from '../../library/reports.ts';
 import type { Info } from '../../library/types.ts';
 import { dumpPathOf } from '../../node/open.ts';
 import { defineCommand } from '../command.ts';
-import { DUMP_OPTIONS, JSON_OPTION, withDump } from '../common-options.ts';
+import { DUMP_OPTIONS, JSON_OPTION, withFile } from '../common-options.ts';
 import { alignColumns, toJson } from '../text.ts';
 
 export const command = defineCommand({
@@ -12,7 +12,7 @@ export const command = defineCommand({
     'Says what the file really is, and how to restore it. It reads no rows of an archive: "verify" does.',
   options: { ...DUMP_OPTIONS, ...JSON_OPTION },
   run: ([path], options, console) =>
-    withDump(path!, options, console, async (dump) => {
+    withFile(path!, options, console, async (dump) => {
       const facts = await info(dump, dumpPathOf(path!), console.job);
       await console.output(options.json ? toJson(facts) : asText(facts));
       return facts.problems.length > 0 ? 1 : 0;

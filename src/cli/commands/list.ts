@@ -10,5 +10,6 @@ export const command = defineCommand({
   arguments: ['[FILE]'],
   description: 'Lists the entries of the dump, as "pg_restore -l" would. "sql -L" takes the list back.',
   options: { ...RESTORE_OPTIONS, ...unlisted },
-  run: ([path = '-'], flags, console) => runRestore(path, { ...flags, list: true }, console),
+  run: ([path = '-'], flags, console) =>
+    runRestore(path, { ...flags, list: true, 'as-written': true }, console),
 });

@@ -4,7 +4,7 @@ import { formatBytes } from '../../core/base/format.ts';
 import { dumpPathOf, STANDARD_INPUT } from '../../node/open.ts';
 import { repairDump } from '../../node/repair.ts';
 import { defineCommand } from '../command.ts';
-import { DUMP_OPTIONS, withDump } from '../common-options.ts';
+import { DUMP_OPTIONS, withFile } from '../common-options.ts';
 
 const MAX_CHUNK = 64 * MiB;
 
@@ -29,7 +29,7 @@ export const command = defineCommand({
       });
     const chunkSize = rechunk === undefined ? undefined : chunkSizeOf(rechunk);
 
-    return withDump(path!, options, console, async (dump) => {
+    return withFile(path!, options, console, async (dump) => {
       // Losses were asked for, so they do not change the exit status.
       const notices: Notice[] = [];
       try {

@@ -6,5 +6,5 @@ export const command = defineCommand({
   arguments: ['[FILE]'],
   description: 'Writes the dump, or a part of it, as the SQL script that "pg_restore -f -" would write.',
   options: RESTORE_OPTIONS,
-  run: ([path = '-'], flags, console) => runRestore(path, flags, console),
+  run: ([path = '-'], flags, console) => runRestore(path, { ...flags, 'as-written': true }, console),
 });

@@ -4,7 +4,7 @@ import { inFileOrder, summarizeBlocks, type ArchiveStats } from '../../core/feat
 import { measureBlocks, type BlockStats } from '../../core/features/stats/block-stats.ts';
 import { problemOf } from '../../library/reports.ts';
 import { defineCommand } from '../command.ts';
-import { DUMP_OPTIONS, JSON_OPTION, withDump } from '../common-options.ts';
+import { DUMP_OPTIONS, JSON_OPTION, withFile } from '../common-options.ts';
 import { alignColumns, toJson } from '../text.ts';
 
 const BAR_WIDTH = 30;
@@ -18,7 +18,7 @@ export const command = defineCommand({
     ...JSON_OPTION,
   },
   run: ([path], options, console) =>
-    withDump(path!, options, console, async ({ archive }) => {
+    withFile(path!, options, console, async ({ archive }) => {
       const started = performance.now();
       const measured: BlockStats[] = [];
       for await (const block of measureBlocks(archive, { decode: !options['no-decode'] }, console.job))

@@ -6,7 +6,7 @@ import type { Verification, VerifyOptions } from '../../library/types.ts';
 import { expectationsOf, parseLimits, verify } from '../../library/verify.ts';
 import { STANDARD_INPUT } from '../../node/open.ts';
 import { defineCommand } from '../command.ts';
-import { DUMP_OPTIONS, JSON_OPTION, withDump } from '../common-options.ts';
+import { DUMP_OPTIONS, JSON_OPTION, withFile } from '../common-options.ts';
 import { toJson } from '../text.ts';
 import { announceFullRead } from '../transfer.ts';
 import { asJUnit, asText, errorAsJUnit } from '../verify-reports.ts';
@@ -53,7 +53,7 @@ export const command = defineCommand({
 
     let verification: Verification;
     try {
-      verification = await withDump(
+      verification = await withFile(
         path!,
         { ...options, rereads: wanted.trialRestore },
         console,

@@ -38,6 +38,8 @@ export interface Dump {
   readonly wrappers: readonly Wrapper[];
   /** About the wrapping. The archive has its own. */
   readonly notices: readonly Notice[];
+  /** Of a script that was run: the file itself. `archive` then has the tables that the script made. */
+  readonly written?: Dump;
   /** Absent for a dump that was opened from bytes, not from a location. */
   readonly freshness?: Freshness;
   /** Only for a URL. It grows as the dump is read. */

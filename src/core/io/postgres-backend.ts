@@ -39,6 +39,8 @@ export interface PostgresBackend {
    * crash ends it, and the next exchange has a new session with all that was committed.
    */
   exchange(messages: Uint8Array, job: Job, guard?: Guard): Promise<Reply>;
+  /** What pg_dump writes with these options, which is INSERTs. More than `maxBytes` is a `limit` error. */
+  dump(options: readonly string[], maxBytes: number, job: Job): Promise<Uint8Array>;
   /** Counts the sessions that have ended. */
   readonly restarts: number;
   /** Refuses if the disk that holds its files lacks room for this many bytes. */

@@ -40,13 +40,22 @@ export class ThreadBackend implements PostgresBackend {
   ) {}
 
   async exchange(messages: Uint8Array, job: Job, guard?: Guard): Promise<Reply> {
+    return replyOf(await this.inThread(job, (thread) => thread.call('exchange', { messages, guard })));
+  }
+
+  dump(options: readonly string[], maxBytes: number, job: Job): Promise<Uint8Array> {
+    return this.inThread(job, (thread) => thread.call('dump', { options, maxBytes }));
+  }
+
+  /** A stop or a failure ends the thread. */
+  private async inThread<T>(job: Job, call: (thread: Thread) => Promise<T>): Promise<T> {
     throwIfCancelled(job);
     const thread = await unlessCancelled((this.started ??= this.start()), job);
     let timer: NodeJS.Timeout | undefined;
     const stop = (): void => void (timer = setTimeout(() => void thread.terminate(), GRACE_MS));
     job.signal?.addEventListener('abort', stop);
     try {
-      return replyOf(await thread.call('exchange', { messages, guard }));
+      return await call(thread);
     } catch (error) {
       await thread.terminate();
       this.started = undefined;

@@ -1,17 +1,16 @@
 import { PGlite } from '@electric-sql/pglite';
-import { pgDump } from '@electric-sql/pglite-tools/pg_dump';
 import { unzipSync } from 'fflate';
 import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { concat, copyOf, MiB } from '../../core/base/bytes.ts';
 import { DumpError } from '../../core/base/errors.ts';
-import { formatBytes } from '../../core/base/format.ts';
 import { quoteLiteral } from '../../core/base/quoting.ts';
 import type { Guard } from '../../core/io/postgres-backend.ts';
 import type { Caller } from '../../protocol/rpc.ts';
 import { systemError } from '../system-error.ts';
 import { connectToParent } from '../worker-peer.ts';
 import { confinement, FileWatch, refuseNewFiles, type EmscriptenFiles } from './confinement.ts';
+import { dumpOf } from './pg-dump.ts';
 import { DATABASE_OIDS, type ExchangeResult, type ServerSide, type StartParams } from './protocol.ts';
 
 // The program of the thread that runs PGlite. The build puts the server's files beside it.
@@ -167,24 +166,10 @@ class Server {
     return { tail, file, touched, aborted: tail.at(-1) === FAILED_TRANSACTION };
   }
 
-  async dump(options: readonly string[], maxBytes: number): Promise<Uint8Array> {
-    const { pglite } = this;
-    const send = pglite.execProtocolRawStream.bind(pglite);
-    let length = 0;
-    // pg_dump keeps its output in memory. Past the limit it gets no more answers, and gives up.
-    pglite.execProtocolRawStream = (messages, { onRawData }) =>
-      send(messages, {
-        syncToFs: false,
-        onRawData: (bytes) => void ((length += bytes.length) <= maxBytes && onRawData(bytes)),
-      });
-    try {
-      return new Uint8Array(await (await pgDump({ pg: pglite, args: [...options] })).arrayBuffer());
-    } catch (error) {
-      if (length <= maxBytes) throw crashError(this.crash ?? error);
-      throw new DumpError('limit', `Its tables take more than ${formatBytes(maxBytes)}.`);
-    } finally {
-      pglite.execProtocolRawStream = send;
-    }
+  dump(options: readonly string[], maxBytes: number): Promise<Uint8Array> {
+    return dumpOf(this.pglite, options, maxBytes).catch((error: unknown) => {
+      throw crashError(this.crash ?? error);
+    });
   }
 }
 

@@ -1,0 +1,80 @@
+import type { Notice } from '../../base/errors.ts';
+import { formatCount, plural } from '../../base/format.ts';
+import type { Table } from '../../catalog/model.ts';
+import type { Failure } from './runner.ts';
+
+const MAX_FAILURES = 50;
+const MAX_NAMES = 8;
+const SHOWN_LENGTH = 60;
+
+function listOf(items: readonly string[]): string {
+  const more = items.length - MAX_NAMES;
+  return items.slice(0, MAX_NAMES).join(', ') + (more > 0 ? ` and ${formatCount(more)} more` : '');
+}
+
+function noticeOf(code: string, items: readonly string[], message: (list: string) => string): Notice[] {
+  return items.length > 0 ? [{ code, message: message(listOf(items)) }] : [];
+}
+
+export function notRunNotice(reason: string): Notice {
+  return {
+    code: 'script-not-run',
+    message: `The script was not run. ${reason} Values are as typed, and may differ from what a server would store.`,
+  };
+}
+
+/** One for each reason, in the order of the script. */
+export function failureNotices(failures: readonly Failure[]): Notice[] {
+  const byReason = new Map<string | undefined, Failure[]>();
+  for (const failure of failures.toSorted((a, b) => a.line - b.line)) {
+    if (!byReason.get(failure.message)?.push(failure)) byReason.set(failure.message, [failure]);
+  }
+  const messages = Array.from(byReason, ([reason, [first, ...others]]) => {
+    const { line, sql } = first!;
+    if (reason === undefined)
+      return `${plural(others.length + 1, 'statement')} from line ${formatCount(line)} on had no effect, as their transaction was not committed.`;
+    const start = sql.slice(0, SHOWN_LENGTH).replace(/\s+/g, ' ') + (sql.length > SHOWN_LENGTH ? '…' : '');
+    const lines = others.map((other) => String(other.line));
+    const likewise =
+      lines.length > 0 ? ` Likewise on ${lines.length > 1 ? 'lines' : 'line'} ${listOf(lines)}.` : '';
+    return `Line ${line} of the script failed: ${reason}${start && ` (${start})`}.${likewise}`;
+  });
+  const more = messages.splice(MAX_FAILURES).length;
+  if (more > 0) messages.push(`Statements failed for ${plural(more, 'more reason')}.`);
+  return messages.map((message) => ({ code: 'script-failure', message }));
+}
+
+export interface Caveats {
+  asTyped: readonly Table[];
+  assumed: readonly string[];
+  volatile: { columns: readonly string[]; lines: readonly number[] };
+  staleViews: readonly string[];
+}
+
+export function caveatNotices({ asTyped, assumed, volatile, staleViews }: Caveats): Notice[] {
+  const places = [...volatile.columns, ...volatile.lines.map((line) => `what line ${line} stores`)];
+  return [
+    ...noticeOf(
+      'script-as-typed',
+      asTyped.map(({ qualifiedName }) => qualifiedName),
+      (list) =>
+        `As statements failed, the values of ${list} are as typed, and may differ from what a server would store.`,
+    ),
+    ...noticeOf(
+      'script-assumes',
+      assumed,
+      (list) =>
+        `The script needs ${list}, and was run in a database that has ${assumed.length > 1 ? 'them' : 'it'}.`,
+    ),
+    ...noticeOf(
+      'script-volatile',
+      places,
+      (list) => `Some values depend on when the script runs, or on chance: ${list}.`,
+    ),
+    ...noticeOf(
+      'script-stale-view',
+      staleViews,
+      (list) => `The script leaves ${list} out of date. Queries see a materialized view as after a refresh.`,
+    ),
+  ];
+}
