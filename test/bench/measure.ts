@@ -20,9 +20,11 @@ export interface Observation {
   bytesRead?: number;
 }
 
+const PROBE = join(import.meta.dirname, 'probe.cjs');
 const hasRun = new Set<string>();
 const results = new Map<string, Promise<unknown>>();
-const env = { ...process.env, TZ: 'UTC' };
+// Node parses extra certificates at every start, which takes longer than all the rest of its start-up.
+const env = { ...process.env, TZ: 'UTC', NODE_EXTRA_CA_CERTS: undefined };
 
 export function dumpscope(command: string, ...args: string[]): Command {
   return [process.execPath, join(DIST, 'cli.js'), command, '--no-cache', ...args];
@@ -79,7 +81,7 @@ export function shared<T>(name: string, work: () => Promise<T>): Promise<T> {
 
 async function observeAgain(command: Command): Promise<Observation> {
   const [program, ...args] = command;
-  const probe = isNode(command) ? ['--require', join(import.meta.dirname, 'probe.cjs')] : [];
+  const probe = isNode(command) ? ['--require', PROBE] : [];
   const child = spawn(program, [...probe, ...args], { env, stdio: ['ignore', 'pipe', 'inherit', 'pipe'] });
   const hash = createHash('sha256');
   child.stdout!.on('data', (bytes) => hash.update(bytes));
@@ -90,6 +92,19 @@ async function observeAgain(command: Command): Promise<Observation> {
   ]);
   checkStatus(command, status);
   return { outputHash: hash.digest('hex'), ...(usage as object) };
+}
+
+/** Runs a Node process that must fail, and gives what it said. */
+export function refusalOf(command: Command): { error: string; ms: number; peakBytes: number } {
+  const [program, ...args] = command;
+  const started = performance.now();
+  const { status, output } = spawnSync(program, ['--require', PROBE, ...args], {
+    env,
+    stdio: ['ignore', 'ignore', 'pipe', 'pipe'],
+  });
+  const [ms, error] = [performance.now() - started, String(output[2])];
+  if (!status) throw new Error(`${command.join(' ')} ended with status ${status}. ${error}`);
+  return { error, ms, peakBytes: JSON.parse(String(output[3])).peakBytes };
 }
 
 /** The heap of a Node process after a full collection: the median over the second half of its run. */

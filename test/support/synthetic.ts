@@ -4,32 +4,38 @@ const int = (value) => Buffer.from(intBytes(value));
 const string = (text) =>
   text === null ? int(-1) : Buffer.concat([int(Buffer.byteLength(text)), Buffer.from(text)]);
 
+const DIRECTORY_FORMAT = 5;
 export const CODEC_BYTE = { none: 0, gzip: 1, lz4: 2, zstd: 3 };
 
-export function headerBytes(codec = 'gzip') {
+export function headerBytes(codec = 'gzip', format = 1) {
   const date = [0, 0, 2, 1, 2, 126, 0].map(int);
-  const fixed = Buffer.from([...Buffer.from('PGDMP'), 1, 16, 0, 4, 8, 1, CODEC_BYTE[codec]]);
+  const fixed = Buffer.from([...Buffer.from('PGDMP'), 1, 16, 0, 4, 8, format, CODEC_BYTE[codec]]);
   return Buffer.concat([fixed, ...date, string('made'), string('18.6'), string('18.6')]);
 }
 
-/** A version 1.16 TOC with one data entry for each block: `{ id, objects?, offset? }`. */
+/** A version 1.16 data entry, `{ id, objects?, offset?, sql? }`. One of a directory dump has a `file`. */
+export function entryBytes({ id, objects, offset, sql = null, file }) {
+  const location = Buffer.alloc(9);
+  location[0] = offset === undefined ? 1 : 2;
+  location.writeBigUInt64LE(BigInt(offset ?? 0), 1);
+  const copy = objects ? null : `COPY public.t${id} (v) FROM stdin;\n`;
+  return Buffer.concat([
+    ...[id, 1].map(int),
+    ...['0', String(id), `t${id}`, objects ? 'BLOBS' : 'TABLE DATA'].map(string),
+    int(3),
+    ...[sql, null, copy, 'public', null, null].map(string),
+    int(0),
+    ...['owner', 'false', null].map(string),
+    file ? string(file) : location,
+  ]);
+}
+
 export function tocBytes(blocks) {
-  const entries = blocks.map(({ id, objects, offset }) => {
-    const location = Buffer.alloc(9);
-    location[0] = offset === undefined ? 1 : 2;
-    location.writeBigUInt64LE(BigInt(offset ?? 0), 1);
-    const copy = objects ? null : `COPY public.t${id} (v) FROM stdin;\n`;
-    return Buffer.concat([
-      ...[id, 1].map(int),
-      ...['0', String(id), `t${id}`, objects ? 'BLOBS' : 'TABLE DATA'].map(string),
-      int(3),
-      ...[null, null, copy, 'public', null, null].map(string),
-      int(0),
-      ...['owner', 'false', null].map(string),
-      location,
-    ]);
-  });
-  return Buffer.concat([int(blocks.length), ...entries]);
+  return Buffer.concat([int(blocks.length), ...blocks.map(entryBytes)]);
+}
+
+export function directoryToc(entries) {
+  return Buffer.concat([headerBytes('gzip', DIRECTORY_FORMAT), tocBytes(entries)]);
 }
 
 const chunkList = (chunks) =>
