@@ -60,9 +60,10 @@ export class TocEntry extends Entry {
   override get dataOffset(): number | undefined {
     const { stored, settings } = this.page;
     const at = this.positionOf(Slot.dataOffset);
-    if (at === 0 || stored[at] !== OFFSET_KNOWN) return undefined;
+    if (at === 0 || stored.charCodeAt(at) !== OFFSET_KNOWN) return undefined;
     let offset = 0;
-    for (let byte = settings.offsetSize; byte > 0; byte--) offset = offset * 256 + stored[at + byte]!;
+    for (let byte = settings.offsetSize; byte > 0; byte--)
+      offset = offset * 256 + stored.charCodeAt(at + byte);
     return offset;
   }
 
@@ -71,16 +72,7 @@ export class TocEntry extends Entry {
   }
 
   override get hasSql(): boolean {
-    return this.lengthOf(Slot.sql) > 0;
-  }
-
-  override tagStartsWith(prefix: Raw): boolean {
-    return this.raw('tag')!.startsWith(prefix);
-  }
-
-  /** -1 if the field is null. */
-  lengthOf(slot: number): number {
-    return this.page.numberOf(this.row, slot);
+    return this.page.numberOf(this.row, Slot.sql) > 0;
   }
 
   raw(field: TextField): Raw | null {

@@ -2,7 +2,7 @@ import { MiB } from '../base/bytes.ts';
 import type { Scanner } from '../io/scanner.ts';
 import type { TocLayout } from './archive.ts';
 import { CUSTOM_FORMAT } from './header.ts';
-import { Slot, SLOTS, TocPage, type TocSettings } from './toc-page.ts';
+import { Slot, SLOTS } from './toc-page.ts';
 import { INT_SIZE, NO_DATA, OFFSET_UNKNOWN } from './values.ts';
 
 export const MAX_ENTRY = 256 * MiB;
@@ -20,7 +20,7 @@ const enum Kind {
 }
 
 /** The fields of an entry after its id and flag, as pairs of slot and kind. */
-export function fieldsOf({ version, formatByte }: TocLayout): Int32Array {
+function fieldsOf({ version, formatByte }: TocLayout): Int32Array {
   return Int32Array.from(
     [
       [Slot.catalogOid, Kind.Required],
@@ -93,45 +93,43 @@ function locateFields(
   return at > end ? INCOMPLETE : at;
 }
 
-/** Why a page ends: its next entry needs more bytes, is broken, or is no entry at all. */
-type PageEnd = 'incomplete' | 'malformed' | 'other';
+/** Why a run ends: its next entry needs more bytes, is broken, or is no entry at all. */
+type RunEnd = 'incomplete' | 'malformed' | 'other';
 
-/** The whole entries at the start of some bytes: a row of positions for each, and where the last one ends. */
+/** Whole entries, with a row of positions for each. Both arrays are valid only until the next run is read. */
 interface Run {
+  bytes: Uint8Array;
   positions: Int32Array;
-  end: number;
+  why: RunEnd;
 }
 
-/** Gives the whole entries in the scanner's window, and moves the scanner past them. */
-export function readPage(scanner: Scanner, fields: Int32Array, settings: TocSettings): [TocPage, PageEnd] {
-  const bytes = scanner.bytes.subarray(scanner.at);
-  const { offsetSize } = settings;
-  const { positions, end } = locateEntries(bytes, fields, offsetSize);
-  scanner.giveAway();
-  scanner.at += end;
-  return [new TocPage(settings, bytes.subarray(0, end), positions), whyEnded(bytes, end, fields, offsetSize)];
-}
+/** Reads the runs of entries that a scanner's window holds. */
+export class RunReader {
+  private readonly fields: Int32Array;
+  private positions = new Int32Array(0);
 
-function whyEnded(bytes: Uint8Array, end: number, fields: Int32Array, offsetSize: number): PageEnd {
-  if (end + ENTRY_SIGNATURE > bytes.length) return 'incomplete';
-  if (!startsEntry(bytes, end)) return 'other';
-  const next = locateFields(viewOf(bytes), end, fields, offsetSize, new Int32Array(SLOTS), 0);
-  return next === MALFORMED ? 'malformed' : 'incomplete';
-}
-
-function viewOf({ buffer, byteOffset, length }: Uint8Array): DataView {
-  return new DataView(buffer, byteOffset, length);
-}
-
-function locateEntries(bytes: Uint8Array, fields: Int32Array, offsetSize: number): Run {
-  const view = viewOf(bytes);
-  const positions = new Int32Array((Math.ceil(bytes.length / MIN_ENTRY) + 1) * SLOTS);
-  let [row, end] = [0, 0];
-  while (end + ENTRY_SIGNATURE <= bytes.length && startsEntry(bytes, end)) {
-    const next = locateFields(view, end, fields, offsetSize, positions, row);
-    if (next < 0) break;
-    row += SLOTS;
-    end = next;
+  constructor(private readonly layout: TocLayout) {
+    this.fields = fieldsOf(layout);
   }
-  return { positions: positions.slice(0, row), end };
+
+  /** Moves the scanner past the run. */
+  next(scanner: Scanner): Run {
+    const { fields } = this;
+    const { offsetSize } = this.layout;
+    const bytes = scanner.bytes.subarray(scanner.at);
+    const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    const room = (Math.ceil(bytes.length / MIN_ENTRY) + 1) * SLOTS;
+    if (this.positions.length < room) this.positions = new Int32Array(2 * room);
+    let [row, end, next] = [0, 0, 0];
+    while (end + ENTRY_SIGNATURE <= bytes.length && startsEntry(bytes, end)) {
+      next = locateFields(view, end, fields, offsetSize, this.positions, row);
+      if (next < 0) break;
+      row += SLOTS;
+      end = next;
+    }
+    scanner.at += end;
+    const isCut = next === INCOMPLETE || end + ENTRY_SIGNATURE > bytes.length;
+    const why = isCut ? 'incomplete' : next === MALFORMED ? 'malformed' : 'other';
+    return { bytes: bytes.subarray(0, end), positions: this.positions.subarray(0, row), why };
+  }
 }

@@ -1,4 +1,4 @@
-import { MiB, toRaw, type Raw } from '../base/bytes.ts';
+import type { Raw } from '../base/bytes.ts';
 import type { Encoding } from '../base/encoding.ts';
 import type { Section } from './entry.ts';
 import { INT_SIZE } from './values.ts';
@@ -35,19 +35,18 @@ export interface TocSettings {
 export const SECTIONS: readonly Section[] = ['none', 'pre-data', 'data', 'post-data'];
 
 const NULL_LENGTH = -1;
-/** A longer page is one huge entry, which may not fit in a string. */
-const MAX_TEXT = 4 * MiB;
 
-/** A run of whole entries as they are stored, with a row of field positions for each. */
+/**
+ * A run of whole entries as they are stored, with a row of field positions for each. It is one string, as cutting
+ * fields out of that is several times faster than converting each.
+ */
 export class TocPage {
   readonly rows: number;
-  /** Cutting fields out of one string is several times faster than converting each. */
-  private text: Raw | undefined;
   private readonly types = new Map<Raw, Raw>();
 
   constructor(
     readonly settings: TocSettings,
-    readonly stored: Uint8Array,
+    readonly stored: Raw,
     readonly positions: Int32Array,
   ) {
     this.rows = positions.length / SLOTS;
@@ -58,7 +57,7 @@ export class TocPage {
   }
 
   hasData(row: number): boolean {
-    return this.stored[this.positionOf(row, Slot.catalogOid) - INT_SIZE + 1] === 1;
+    return this.stored.charCodeAt(this.positionOf(row, Slot.catalogOid) - INT_SIZE + 1) === 1;
   }
 
   sectionOf(row: number): Section | undefined {
@@ -75,10 +74,7 @@ export class TocPage {
 
   stringAt(at: number): Raw | null {
     const length = this.intAt(at);
-    if (length < 0) return null;
-    const start = at + INT_SIZE;
-    if (this.stored.length > MAX_TEXT) return toRaw(this.stored, start, start + length);
-    return (this.text ??= toRaw(this.stored)).slice(start, start + length);
+    return length < 0 ? null : this.stored.slice(at + INT_SIZE, at + INT_SIZE + length);
   }
 
   /** The value of an int, or the length of a string. -1 if the field is null, or this version lacks it. */
@@ -94,11 +90,16 @@ export class TocPage {
 
   /** It was checked when the page was read: the sign is 0 or 1, and the magnitude is small. */
   private intAt(at: number): number {
-    return this.stored[at] === 0 ? this.wordAt(at + 1) : NULL_LENGTH;
+    return this.stored.charCodeAt(at) === 0 ? this.wordAt(at + 1) : NULL_LENGTH;
   }
 
   private wordAt(at: number): number {
     const { stored } = this;
-    return stored[at]! | (stored[at + 1]! << 8) | (stored[at + 2]! << 16) | (stored[at + 3]! << 24);
+    return (
+      stored.charCodeAt(at) |
+      (stored.charCodeAt(at + 1) << 8) |
+      (stored.charCodeAt(at + 2) << 16) |
+      (stored.charCodeAt(at + 3) << 24)
+    );
   }
 }

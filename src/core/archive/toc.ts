@@ -1,4 +1,4 @@
-import { KiB, MiB } from '../base/bytes.ts';
+import { KiB, MiB, toRaw } from '../base/bytes.ts';
 import { decodeRaw, loadEncoding, UTF8, type Encoding } from '../base/encoding.ts';
 import { DumpError, isDamage, type Notice } from '../base/errors.ts';
 import { formatBytes, formatCount } from '../base/format.ts';
@@ -8,12 +8,18 @@ import type { ByteSource } from '../io/source.ts';
 import type { Format, Header, TocLayout } from './archive.ts';
 import { NEWEST_VERSION, readHeader, type StoredHeader } from './header.ts';
 import { TocEntry } from './toc-entry.ts';
-import { ENTRY_SIGNATURE, fieldsOf, MAX_ENTRY, readPage, startsEntry } from './toc-fields.ts';
+import { ENTRY_SIGNATURE, MAX_ENTRY, RunReader, startsEntry } from './toc-fields.ts';
 import { mendEntries } from './toc-mending.ts';
-import type { TocSettings } from './toc-page.ts';
+import { SLOTS, TocPage, type TocSettings } from './toc-page.ts';
 import { INT_SIZE, intAt } from './values.ts';
 
-const MAX_TOC = 2048 * MiB;
+const MAX_TOC = { bytes: 2048 * MiB, entries: 10_000_000 };
+/** A pipe cannot be measured first and read again, so all that comes before a refusal is held in memory. */
+const MAX_PIPED_TOC = { bytes: 512 * MiB, entries: 2_000_000 };
+/** A longer TOC is measured before more of it is kept. */
+const WORTH_MEASURING = 128 * MiB;
+/** Reads are made ahead, so their size counts several times. */
+const MAX_READ = 16 * MiB;
 /** How far past a damaged entry the next one is looked for. */
 const RESYNC_REACH = 1 * MiB;
 
@@ -97,17 +103,18 @@ export async function readEntries(
   const count = intAt(scanner.bytes, scanner.at);
   scanner.at += INT_SIZE;
 
-  const fields = fieldsOf(layout);
+  const runs = new RunReader(layout);
+  let measuredTo = scanner.source.access === 'once' ? Infinity : start + WORTH_MEASURING;
   for (let readSize = 32 * KiB; ; readSize = Math.min(readSize * 2, 1 * MiB)) {
     throwIfCancelled(job);
-    const [page, why] = readPage(scanner, fields, settings);
-    if (page.rows > 0) {
+    const { bytes, positions, why } = runs.next(scanner);
+    if (bytes.length > 0) {
+      const page = new TocPage(settings, toRaw(bytes), positions.slice());
       for (let row = 0; row < page.rows; row++) list.entries.push(new TocEntry(page, row));
       list.end = scanner.position;
     }
-    if (list.end - start > MAX_TOC) {
-      throw new DumpError('limit', `The table of contents is larger than ${formatBytes(MAX_TOC)}.`);
-    }
+    checkLimits(scanner.source, list.end - start, list.entries.length);
+    if (list.end > measuredTo) measuredTo = await measure(scanner.source, list, runs, job);
     job.onProgress?.({
       task: 'Reading the table of contents',
       done: list.entries.length,
@@ -115,13 +122,17 @@ export async function readEntries(
       unit: 'entries',
     });
     const mayGrow = why === 'incomplete' && scanner.available <= MAX_ENTRY;
-    if (mayGrow && (await refill(scanner, Math.max(readSize, scanner.available)))) continue;
+    if (mayGrow && (await refill(scanner, readSize))) continue;
     if (list.entries.length + problems.length >= count && why !== 'malformed') break;
 
     const offset = scanner.position;
     const truncation = cutShort(scanner, list);
     const resumed = await skipToEntry(scanner);
     if (!resumed && why === 'other') break;
+    if (!resumed && isInOversizedEntry(scanner)) {
+      const message = `An entry of the table of contents is larger than ${formatBytes(MAX_ENTRY)}.`;
+      throw new DumpError('limit', message, { offset });
+    }
     if (!resumed && mayGrow) return { ...list, problems: [...problems, truncation] };
     const message = `The table of contents is damaged after ${formatCount(list.entries.length)} entries, and an entry is lost.`;
     problems.push(new DumpError('corrupt', message, { offset, lostEntries: true }));
@@ -135,10 +146,39 @@ export async function readEntries(
   return list;
 }
 
+function checkLimits({ access }: ByteSource, bytes: number, entries: number): void {
+  const max = access === 'once' ? MAX_PIPED_TOC : MAX_TOC;
+  if (bytes <= max.bytes && entries <= max.entries) return;
+  const excess =
+    bytes > max.bytes
+      ? `is larger than ${formatBytes(max.bytes)}`
+      : `has more than ${formatCount(max.entries)} entries`;
+  const hint = access === 'once' ? 'Save the input to a file, which may have a larger one.' : undefined;
+  throw new DumpError('limit', `The table of contents ${excess}.`, { hint });
+}
+
+/** Checks the limits on the entries that follow the list, without keeping them, and gives their end. */
+async function measure(source: ByteSource, list: EntryList, runs: RunReader, job: Job): Promise<number> {
+  const scanner = new Scanner(source, list.end);
+  for (let entries = list.entries.length; ;) {
+    throwIfCancelled(job);
+    const { positions, why } = runs.next(scanner);
+    checkLimits(source, scanner.position - list.start, (entries += positions.length / SLOTS));
+    const mayGrow = why === 'incomplete' && scanner.available <= MAX_ENTRY;
+    if (!mayGrow || !(await refill(scanner, 1 * MiB))) return scanner.position;
+  }
+}
+
+/** After a damaged length come more fields, with zero bytes in their lengths. After a true one comes only text. */
+function isInOversizedEntry({ source, bytes, position, available }: Scanner): boolean {
+  const hasRoom = position + MAX_ENTRY < (source.size ?? Infinity);
+  return hasRoom && available >= RESYNC_REACH && !bytes.subarray(-RESYNC_REACH / 2).includes(0);
+}
+
 /** A wrapper that is cut off ends the TOC like the end of a file; reading the data reports the cause. */
 async function refill(scanner: Scanner, size: number): Promise<boolean> {
   try {
-    return await scanner.refill(size);
+    return await scanner.refill(Math.min(Math.max(size, scanner.available), MAX_READ));
   } catch (error) {
     if (isDamage(error)) return false;
     throw error;

@@ -73,11 +73,6 @@ export class Scanner {
     return true;
   }
 
-  /** Lets the caller keep the window: its memory will not be reused. */
-  giveAway(): void {
-    this.windowBuffer = undefined;
-  }
-
   /** Makes `length` bytes available, unless the source ends first. Memory grows only as bytes arrive. */
   async ensure(length: number, readSize = 4 * KiB): Promise<boolean> {
     while (this.available < length) {
