@@ -43,6 +43,9 @@ for (const spelling of [RELATIONS, ROUTINES, TABLE_PARTS, OUTSIDE_SCHEMAS, OTHER
   SPELLINGS.set(words[0]!, [...(SPELLINGS.get(words[0]!) ?? []), { words, type }]);
 }
 
+const BEFORE_A_NAME = list('concurrently, nonconcurrently, if not exists, if exists, only').map((words) =>
+  words.split(' '),
+);
 const TYPE_OF_SEVERAL_WORDS =
   /^(?:double\s+precision|(?:character|char|bit)\s+varying|time(?:stamp)?\s+with)/i;
 const ARGUMENT_NAME = /^(?:"(?:[^"]|"")*"|[^\s.(["]+)\s+(?=[^\s([])/;
@@ -78,15 +81,8 @@ function tableAfter(reader: SqlReader, after: string): QualifiedName | undefined
 
 /** Reads the name that follows the words of `type`. */
 export function readObject(reader: SqlReader, type: string): SqlObject {
-  for (const words of [
-    ['concurrently'],
-    ['nonconcurrently'],
-    ['if', 'not', 'exists'],
-    ['if', 'exists'],
-    ['only'],
-  ]) {
-    reader.accept(...words);
-  }
+  if (reader.at('concurrently', 'nonconcurrently', 'if', 'only'))
+    for (const words of BEFORE_A_NAME) reader.accept(...words);
   const unscoped = (name: string, tag = name): SqlObject => ({ type, schema: undefined, name, tag });
   if (type === 'LARGE OBJECT') return unscoped(reader.next()?.value ?? '');
   if (type === 'CAST') return unscoped('', `CAST ${reader.skip()}`);

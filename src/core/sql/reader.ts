@@ -29,17 +29,25 @@ export class SqlReader {
 
   /** Whether the next token is one of these keywords or symbols. */
   at(...choices: string[]): boolean {
-    const { token } = this;
-    return (token?.kind === 'word' || token?.kind === 'symbol') && choices.includes(token.value);
+    return this.isKeyword && choices.includes(this.token!.value);
+  }
+
+  private get isKeyword(): boolean {
+    return this.token?.kind === 'word' || this.token?.kind === 'symbol';
   }
 
   /** Moves past these keywords or symbols if all of them come next, in order. */
   accept(...sequence: string[]): boolean {
     const { token, consumed } = this;
-    if (sequence.every((expected) => this.at(expected) && this.next())) return true;
-    this.token = token;
-    this.consumed = consumed;
-    return false;
+    for (const expected of sequence) {
+      if (this.token?.value === expected && this.isKeyword) this.next();
+      else {
+        this.token = token;
+        this.consumed = consumed;
+        return false;
+      }
+    }
+    return true;
   }
 
   /** As `accept`, without moving. */

@@ -95,20 +95,18 @@ function quoted(sql: string, start: number, opening: string, standardStrings: bo
   return { kind: quote === '"' ? 'name' : 'string', value, start, end };
 }
 
+function token(kind: TokenKind, start: number, value: string): Token {
+  return { kind, value, start, end: start + value.length };
+}
+
 /** The token at or after `from`. It never fails: a quote that is not closed runs to the end. */
 export function tokenAt(sql: string, from: number, standardStrings = true): Token | undefined {
   const start = skipBlanks(sql, from);
   if (start >= sql.length) return undefined;
-  const token = (kind: TokenKind, value: string): Token => ({
-    kind,
-    value,
-    start,
-    end: start + value.length,
-  });
-
-  if ('(),;'.includes(sql[start]!)) return token('symbol', sql[start]!);
+  const first = sql[start]!;
+  if (first === '(' || first === ')' || first === ',' || first === ';') return token('symbol', start, first);
   const ascii = matchAt(ASCII_WORD, sql, start);
-  if (ascii) return token('word', ascii.toLowerCase());
+  if (ascii) return token('word', start, ascii.toLowerCase());
   const opening = matchAt(QUOTE, sql, start);
   if (opening) return quoted(sql, start, opening, standardStrings);
   const word = matchAt(WORD, sql, start);
@@ -116,12 +114,13 @@ export function tokenAt(sql: string, from: number, standardStrings = true): Toke
   if (word)
     return token(
       'word',
+      start,
       word.replace(/[A-Z]+/g, (letters) => letters.toLowerCase()),
     );
   const number = matchAt(NUMBER, sql, start);
-  if (number) return token('number', number);
+  if (number) return token('number', start, number);
   const tag = matchAt(DOLLAR_QUOTE, sql, start);
-  if (!tag) return token('symbol', sql.startsWith('::', start) ? '::' : sql[start]!);
+  if (!tag) return token('symbol', start, sql.startsWith('::', start) ? '::' : first);
   const close = sql.indexOf(tag, start + tag.length);
   const value = sql.slice(start + tag.length, close < 0 ? undefined : close);
   return { kind: 'string', value, start, end: close < 0 ? sql.length : close + tag.length };
@@ -129,6 +128,6 @@ export function tokenAt(sql: string, from: number, standardStrings = true): Toke
 
 /** Skips comments. Operators come one character at a time, but for `::`. */
 export function* tokenize(sql: string, standardStrings = true): Generator<Token> {
-  let token = tokenAt(sql, 0, standardStrings);
-  for (; token; token = tokenAt(sql, token.end, standardStrings)) yield token;
+  let next = tokenAt(sql, 0, standardStrings);
+  for (; next; next = tokenAt(sql, next.end, standardStrings)) yield next;
 }

@@ -85,6 +85,7 @@ const LIMITS: Limit[] = [
     make: (path) =>
       write(
         path,
+        'CREATE TABLE t ();\n',
         numbered(400_000, (n) => `COMMENT ON TABLE t${n} IS '${'x'.repeat(1020)}';\n`),
       ),
   },

@@ -1,13 +1,13 @@
 import type { Raw } from '../../base/bytes.ts';
 import { decodeRaw } from '../../base/encoding.ts';
 import { DumpError } from '../../base/errors.ts';
-import { formatBytes, formatCount } from '../../base/format.ts';
+import { formatBytes } from '../../base/format.ts';
 import type { QualifiedName } from '../../sql/reader.ts';
 import { cleaned, type CommentHeader } from './comment-header.ts';
 import { Dependencies } from './dependencies.ts';
 import { STATEMENT, type Statement } from '../../sql/ddl.ts';
 import type { Findings } from './findings.ts';
-import { MAX_DEFINITIONS, MAX_ENTRIES } from './limits.ts';
+import { MAX_DEFINITIONS, MAX_ENTRIES, tooManyEntries } from './limits.ts';
 import { OUTSIDE_SCHEMAS, RELATIONS, type SqlObject } from '../../sql/objects.ts';
 import { PlainEntry, type Identity } from './plain-entry.ts';
 import { NEW_SESSION, searchPath, SESSION_AUTHORIZATION, type Session } from './session.ts';
@@ -46,6 +46,8 @@ export class Outline {
   readonly entries: PlainEntry[] = [];
   /** Those that the file has named so far. */
   readonly databases = new Set<string>();
+  /** How many entries have been started, in any database. */
+  count = 0;
   session: Session = NEW_SESSION;
   /** The comment header that no statement has used yet. */
   header: CommentHeader | undefined;
@@ -56,7 +58,6 @@ export class Outline {
   private awaitingRows = new Set<PlainEntry>();
   /** Tables that are gone, but whose entries a later one of the same name would stand beside. */
   private readonly gone = new Set<string>();
-  private count = 0;
   private held = 0;
   private readonly dependencies = new Dependencies(this.entries);
   private readonly findDependencies = (entry: PlainEntry): number[] => this.dependencies.of(entry);
@@ -118,7 +119,7 @@ export class Outline {
       );
     }
     let object = statement.object && this.resolved(statement.object, statement.type);
-    if (statement.type === 'TABLE' && this.table(object!) && IF_NOT_EXISTS.test(sql)) {
+    if (statement.type === 'TABLE' && IF_NOT_EXISTS.test(sql) && this.table(object!)) {
       statement = { effect: 'amends', type: STATEMENT, tag: `CREATE TABLE IF NOT EXISTS ${object!.name}` };
       object = undefined;
     }
@@ -270,12 +271,7 @@ export class Outline {
   }
 
   private create(identity: Identity): PlainEntry {
-    if (++this.count > MAX_ENTRIES) {
-      throw new DumpError(
-        'limit',
-        `The file has more than ${formatCount(MAX_ENTRIES)} objects and runs of rows.`,
-      );
-    }
+    if (++this.count > MAX_ENTRIES) throw tooManyEntries();
     const { object } = identity;
     const { session } = this;
     let home =

@@ -21,6 +21,7 @@ import {
   type Pass,
   type Turn,
 } from './run-readers.ts';
+import { EarlyRefusal } from './limits.ts';
 import { Scanner, type Completeness } from './scanner.ts';
 import { Stepper } from './stepper.ts';
 import { TextWindow } from './text-window.ts';
@@ -82,9 +83,12 @@ export class PlainArchive implements Archive {
     readonly options: PlainOptions,
     encoding: string | undefined,
   ) {
-    this.window = new TextWindow(source, () => {
+    // The pass over one database ends with it, however many objects the others have.
+    const refusal = options.database === undefined ? new EarlyRefusal(source) : undefined;
+    this.window = new TextWindow(source, async () => {
       this.scanner.beforeRead();
-      return this.stepper.pause();
+      await this.stepper.pause();
+      await refusal?.check(this.scanner.outline.count, this.window.reached);
     });
     const store = source.access === 'once' ? NO_STORE : context.store;
     this.skipper = new DataSkipper(
