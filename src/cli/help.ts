@@ -9,7 +9,7 @@ export function generalHelp(): string {
 Usage: dumpscope COMMAND [OPTION]... FILE
 
 ${commands}
-FILE is a dump in any format, or - for standard input.
+FILE is a dump in any format: a path, an https://, http:// or s3:// URL, or - for standard input.
 "dumpscope COMMAND --help" lists a command's options.
 Exit status: 0 success; 1 damage found, dumps differ, or no match; 2 bad usage or an unreadable file.
 `;
