@@ -8,7 +8,7 @@ import { catalogOf } from '../../catalog/catalog.ts';
 import { columnsNamed, isCopyData } from '../../rows/columns.ts';
 import { createFormatter, formatColumns } from '../../rows/formats.ts';
 import { bytesWithoutTags, withoutTags } from '../../rows/lossless.ts';
-import { closureOf, describeKey } from '../../script/dependencies.ts';
+import { closureOf, describeKey, type Closure } from '../../script/dependencies.ts';
 import { canBeDerived, derivedScript, type Contents } from '../../script/derived-archive.ts';
 import { isLargeObjectEntry } from '../../script/entry-types.ts';
 import { companionsOf, rootOf } from '../../script/family.ts';
@@ -23,13 +23,17 @@ export type SchemaScriptOptions = Pick<
 > & { fullSchema?: boolean };
 
 /** The tables that have rows in the subset, with all that they need and the tables that their keys refer to. */
-export function entriesNeeded({ archive, counts, whole }: Subset): Entry[] {
+export function entriesNeeded(subset: Subset): Entry[] {
+  return closureFor(subset).entries;
+}
+
+function closureFor({ archive, counts, whole }: Subset): Closure {
   const tables = [...counts.map(({ table }) => table), ...whole];
   return closureOf(
     archive,
     tables.flatMap((table) => table.definition ?? table.data),
     { withReferenced: true },
-  ).entries;
+  );
 }
 
 /** The subset as the contents of a new dump. With `fullSchema`, that has every object, and the other tables are empty. */
@@ -55,6 +59,10 @@ export function subsetContents(subset: Subset, fullSchema: boolean, job: Job): C
 /** The rows with the schema that they need, for an empty database. */
 export function schemaScript(subset: Subset, options: SchemaScriptOptions = {}, job: Job = {}): ByteStream {
   const { fullSchema = false } = options;
+  for (const { qualifiedName: name } of closureFor(subset).readAtLoad.filter((table) => !subset.whole.includes(table))) {
+    const message = `A constraint or an index reads ${name} while rows load. If they are refused, add --whole ${name}.`;
+    job.onNotice?.({ code: 'rows-read', message });
+  }
   if (fullSchema || subset.oids)
     return derivedScript(subset.archive, subsetContents(subset, fullSchema, job), options, job);
   const parts = new Map(subset.parts.map((part) => [part.entry.id, part]));
