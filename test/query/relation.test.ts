@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
 import { catalogOf } from '../../src/core/catalog/catalog.ts';
-import { withOrdering } from '../../src/core/features/query/ordering.ts';
+import { orderingOf } from '../../src/core/features/query/ordering.ts';
 import { profileColumn } from '../../src/core/features/query/profile.ts';
 import { Relation } from '../../src/core/features/query/relation.ts';
 import { corpusPath } from '../support/corpus.ts';
@@ -28,10 +28,10 @@ async function relationOf(type: string, values: string[], before = '') {
     session.database,
     await session.tables.get({ table, withChildren: false }, {}),
   );
-  const ordered = (use) => withOrdering(relation, 0, { archive, table }, {}, use);
+  const ordering = await orderingOf(relation, 0, { archive, table }, {});
   return {
-    sorted: (descending: boolean) => ordered((ordering) => relation.sorted(ordering, descending, {})),
-    profile: () => ordered((ordering) => profileColumn(relation, 0, ordering, {})),
+    sorted: (descending: boolean) => relation.sorted(ordering, descending, {}),
+    profile: () => profileColumn(relation, 0, ordering, {}),
   };
 }
 

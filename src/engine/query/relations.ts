@@ -1,9 +1,9 @@
 import { DumpError, type Notice } from '../../core/base/errors.ts';
-import { throwIfCancelled, unlessCancelled, type Job } from '../../core/base/job.ts';
-import { Lock } from '../../core/base/lock.ts';
+import type { Job } from '../../core/base/job.ts';
 import type { Engine } from '../../core/base/engines.ts';
 import { catalogOf } from '../../core/catalog/catalog.ts';
-import { withOrdering } from '../../core/features/query/ordering.ts';
+import { dropTable, type DuckDb } from '../../core/features/query/duckdb.ts';
+import { orderingOf } from '../../core/features/query/ordering.ts';
 import { runQuery } from '../../core/features/query/query.ts';
 import { Relation, type Ordering } from '../../core/features/query/relation.ts';
 import { databaseFor } from '../../core/postgres/database.ts';
@@ -12,49 +12,14 @@ import { tableOf } from '../rows/table-rows.ts';
 import { sessionState } from '../session-state.ts';
 import type { Session } from '../session.ts';
 import { queriesOf } from './database.ts';
+import { LatestCache, type Lease } from './latest-cache.ts';
 
-interface Lease {
+interface HeldRows {
   relation: Relation;
   notices: readonly Notice[];
   /** Of a query's result. */
   engine?: Engine;
   database?: string;
-  release(): void;
-}
-
-interface CachedRelation extends Omit<Lease, 'release'> {
-  key: string;
-  users: number;
-}
-
-/** Copies can be as large as their tables, so of each sort only the latest is kept, and those still in use. */
-class RelationCache {
-  private readonly lock = new Lock();
-  private latest: CachedRelation | undefined;
-
-  borrow(key: string, job: Job, make: () => Promise<Omit<Lease, 'release'>>): Promise<Lease> {
-    if (this.latest?.key === key) return Promise.resolve(this.lend(this.latest));
-    const lease = this.lock.run(async () => {
-      throwIfCancelled(job);
-      if (this.latest?.key === key) return this.lend(this.latest);
-      const made = await make();
-      if (this.latest) leave(this.latest);
-      return this.lend((this.latest = { ...made, key, users: 1 }));
-    });
-    return unlessCancelled(lease, job).catch((error: unknown) => {
-      lease.then((unwanted) => unwanted.release()).catch(() => undefined);
-      throw error;
-    });
-  }
-
-  private lend(held: CachedRelation): Lease {
-    held.users++;
-    return { ...held, release: () => leave(held) };
-  }
-}
-
-function leave(held: CachedRelation): void {
-  if (--held.users === 0) void held.relation.drop();
 }
 
 /** With its fields in one order, so that its text can be a key. */
@@ -71,14 +36,21 @@ function databaseOfQuery({ archive }: Session, sql: string): string | undefined 
   }
 }
 
-const cachesOf = sessionState(() => new Map<string, RelationCache>());
+const cachesOf = sessionState(() => new Map<string, LatestCache<HeldRows>>());
+/** Ranking is the slow part of a sort, and the other direction or a profile often follows. */
+const orderingsOf = sessionState(
+  () =>
+    new LatestCache<{ database: DuckDb; ordering: Ordering }>(
+      ({ database, ordering: { ranks } }) => ranks && dropTable(database, ranks),
+    ),
+);
 
 /** The rows of a set in DuckDB, put there if they are not. */
-async function leaseRelation(session: Session, spec: RowSetSpec, job: Job): Promise<Lease> {
+async function leaseRelation(session: Session, spec: RowSetSpec, job: Job): Promise<Lease<HeldRows>> {
   const queries = await queriesOf(session);
   const caches = cachesOf(session);
   const sort = spec.kind === 'sorted' ? `sorted ${spec.of.kind}` : spec.kind;
-  const cache = caches.get(sort) ?? new RelationCache();
+  const cache = caches.get(sort) ?? new LatestCache<HeldRows>(({ relation }) => relation.drop());
   caches.set(sort, cache);
   const key = JSON.stringify(spec.kind === 'query' ? querySet(spec) : spec);
 
@@ -128,7 +100,7 @@ export async function withRelation<T>(
   session: Session,
   spec: RowSetSpec,
   job: Job,
-  use: (lease: Lease) => T | Promise<T>,
+  use: (rows: HeldRows) => T | Promise<T>,
 ): Promise<T> {
   const lease = await leaseRelation(session, spec, job);
   try {
@@ -146,10 +118,14 @@ export function withOrderedColumn<T>(
   job: Job,
   use: (relation: Relation, ordering: Ordering) => Promise<T>,
 ): Promise<T> {
-  return withRelation(session, spec, job, ({ relation, database }) => {
+  return withRelation(session, spec, job, async ({ relation, database }) => {
     const table = spec.kind === 'table' ? tableOf(session, spec) : undefined;
     const context = { archive: session.archive, table, database: table?.database ?? database };
-    return withOrdering(relation, column, context, job, (ordering) => use(relation, ordering));
+    const lease = await orderingsOf(session).borrow(`${relation.stored.table} ${column}`, job, async () => ({
+      database: relation.database,
+      ordering: await orderingOf(relation, column, context, job),
+    }));
+    return use(relation, lease.ordering).finally(lease.release);
   });
 }
 

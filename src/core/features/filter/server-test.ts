@@ -107,7 +107,8 @@ function usedColumns({ table, columns }: FilterContext, condition: string): Colu
   const namedIn = (sql: string): Column[] => {
     const words = [...tokenize(sql)].map(({ kind, value }) => (kind === 'string' ? '' : value));
     const isWholeRow = words.some(
-      (word, at) => word === table.name && (words[at + 1] !== '.' || words[at + 2] === '*'),
+      (word, at) =>
+        word === table.name && words[at - 1] !== 'from' && (words[at + 1] !== '.' || words[at + 2] === '*'),
     );
     const isColumn = all.some(({ name }) => name === table.name);
     return isWholeRow && !isColumn ? all : all.filter(({ name }) => words.includes(name));

@@ -57,3 +57,8 @@ export interface DuckDb {
 export function storedColumn(position: number): string {
   return `c${position}`;
 }
+
+/** This fails only when the database has closed, and taken the rows with it. */
+export async function dropTable(database: DuckDb, table: string): Promise<void> {
+  await database.run(`DROP TABLE IF EXISTS ${table}`).catch(() => undefined);
+}

@@ -12,7 +12,7 @@ import { embeddedDatabase } from '../../postgres/database.ts';
 import { rankValues } from '../../postgres/ranks.ts';
 import { hasByteOrder, settingsOf } from '../../postgres/settings.ts';
 import { sqlOf } from './column-sql.ts';
-import { storedColumn } from './duckdb.ts';
+import { dropTable, storedColumn, type DuckDb, type StoredRows } from './duckdb.ts';
 import type { Ordering, Relation } from './relation.ts';
 
 /** Where a relation's rows are from, which decides their types and collations. */
@@ -30,27 +30,11 @@ const SAME_ORDER =
 const PLAIN_TEXT = /^(text|character|character varying)$/;
 const COPY_SIZE = 4 * MiB;
 
-/** Gives `use` PostgreSQL's order of a column, or else that of its text, with a notice. */
-export async function withOrdering<T>(
+/** PostgreSQL's order of a column, or else that of its text, with a notice. The caller drops its `ranks`. */
+export async function orderingOf(
   relation: Relation,
   position: number,
   context: OrderContext,
-  job: Job,
-  use: (ordering: Ordering) => Promise<T>,
-): Promise<T> {
-  const temporary: string[] = [];
-  try {
-    return await use(await orderingOf(relation, position, context, temporary, job));
-  } finally {
-    for (const table of temporary) await relation.database.run(`DROP TABLE ${table}`).catch(() => undefined);
-  }
-}
-
-async function orderingOf(
-  relation: Relation,
-  position: number,
-  context: OrderContext,
-  temporary: string[],
   job: Job,
 ): Promise<Ordering> {
   const { archive, table } = context;
@@ -72,7 +56,7 @@ async function orderingOf(
     return { ...own, notices: [collationNotice(settings) ?? [], warnings].flat() };
 
   try {
-    const ranked = await rankedByServer(relation, position, column, context, temporary, job);
+    const ranked = await rankedByServer(relation, position, column, context, job);
     return { ...ranked, notices: [...ranked.notices, ...warnings] };
   } catch (error) {
     return asText({ code: 'as-text', message: `${name} is ordered as text. ${whyText(error)}` });
@@ -85,46 +69,65 @@ async function rankedByServer(
   position: number,
   column: Column,
   context: OrderContext,
-  temporary: string[],
   job: Job,
 ): Promise<Ordering> {
   const { archive, table } = context;
   const task = `Ordering ${column.name}`;
   const field = sqlOf(columns[position]!.field);
-  const distinct = database.newName();
-  temporary.push(distinct);
-  const [count] = await database.run(
-    `CREATE TABLE ${distinct} AS SELECT DISTINCT ${field} AS ranked FROM ${stored.table}
-      WHERE ${storedColumn(position)} IS NOT NULL`,
-    job,
-    task,
-  );
-
-  async function* values(): ByteStream {
-    const pending: Uint8Array[] = [];
-    let [done, size] = [0, 0];
-    for await (const lines of database.lines(`SELECT rowid || chr(9) || ranked FROM ${distinct}`, job)) {
-      job.onProgress?.({ task, done: (done += lines.count), total: Number(count![0]), unit: 'values' });
-      pending.push(lines.bytes);
-      if ((size += lines.bytes.length) < COPY_SIZE) continue;
-      size = 0;
-      yield concat(pending.splice(0));
-    }
-    yield concat(pending);
-    job.onProgress?.({ task, done: 0 });
+  const [distinct, ranks] = [database.newName(), database.newName()];
+  const temporary = [distinct];
+  try {
+    const [count] = await database.run(
+      `CREATE TABLE ${distinct} AS SELECT DISTINCT ${field} AS ranked FROM ${stored.table}
+        WHERE ${storedColumn(position)} IS NOT NULL`,
+      job,
+      task,
+    );
+    const values = numberedValues(database, { table: distinct, rows: Number(count![0]) }, task, job);
+    const server = await embeddedDatabase(archive, context, job);
+    const { batches, notices } = await server.exclusive(job, async () => {
+      const type = table
+        ? (await columnTypes(server, table, [column], job)).get(column)!
+        : { type: column.type!, collate: '' };
+      const found = await rankValues(server, type, values, job);
+      return { ...found, notices: type.notice ? [type.notice] : found.notices };
+    });
+    const { table: byNumber } = await database.load(batches, 2, job);
+    temporary.push(byNumber);
+    await database.run(
+      `CREATE TABLE ${ranks} AS SELECT ranked, c1::BIGINT AS rank
+        FROM ${distinct} JOIN ${byNumber} ON ${distinct}.rowid = c0::BIGINT`,
+      job,
+      task,
+    );
+    return { rows: `${stored.table} LEFT JOIN ${ranks} ON ranked = ${field}`, key: 'rank', ranks, notices };
+  } finally {
+    for (const name of temporary) await dropTable(database, name);
   }
-  const server = await embeddedDatabase(archive, context, job);
-  const { batches, notices } = await server.exclusive(job, async () => {
-    const type = table
-      ? (await columnTypes(server, table, [column], job)).get(column)!
-      : { type: column.type!, collate: '' };
-    const ranks = await rankValues(server, type, values(), job);
-    return { ...ranks, notices: type.notice ? [type.notice] : ranks.notices };
-  });
-  const { table: ranks } = await database.load(batches, 2, job);
-  temporary.push(ranks);
-  const ranked = `SELECT ranked, c1::BIGINT AS rank FROM ${distinct} JOIN ${ranks} ON ${distinct}.rowid = c0::BIGINT`;
-  return { rows: `${stored.table} LEFT JOIN (${ranked}) ON ranked = ${field}`, key: 'rank', notices };
+}
+
+/** In pieces that are worth a trip to the server. */
+async function* numberedValues(
+  database: DuckDb,
+  { table, rows }: StoredRows,
+  task: string,
+  job: Job,
+): ByteStream {
+  const pending: Uint8Array[] = [];
+  let [done, size] = [0, 0];
+  for await (const { bytes, count } of database.lines(
+    `SELECT rowid || chr(9) || ranked FROM ${table}`,
+    job,
+  )) {
+    job.onProgress?.({ task, done: (done += count), total: rows, unit: 'values' });
+    pending.push(bytes);
+    if ((size += bytes.length) < COPY_SIZE) continue;
+    size = 0;
+    yield concat(pending.splice(0));
+  }
+  yield concat(pending);
+  // The server does not say how far its sort is.
+  job.onProgress?.({ task, done: 0 });
 }
 
 /** A server does not tell the collations of a result. */

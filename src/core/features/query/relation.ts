@@ -6,7 +6,7 @@ import type { TypeCategory } from '../../catalog/model.ts';
 import { NULL_FIELD, toCell } from '../../rows/copy-text.ts';
 import type { Row } from '../../rows/row.ts';
 import { project, wrapped, type ColumnSql } from './column-sql.ts';
-import { storedColumn, type DuckDb, type StoredRows } from './duckdb.ts';
+import { dropTable, storedColumn, type DuckDb, type StoredRows } from './duckdb.ts';
 import type { StoredTable, Values } from './stored-table.ts';
 
 export interface RelationColumn {
@@ -30,6 +30,8 @@ export interface Ordering {
   rows: string;
   /** SQL that orders as the values do, and is equal where they are. */
   key: string;
+  /** A table that was made for `rows`, if any. */
+  ranks?: string;
   notices: Notice[];
 }
 
@@ -129,8 +131,7 @@ export class Relation {
     return new Relation(this.database, stored, this.columns, this.values, this.origin ?? 'origin');
   }
 
-  async drop(): Promise<void> {
-    // This fails only when the database has closed, and taken the rows with it.
-    await this.database.run(`DROP TABLE ${this.stored.table}`).catch(() => undefined);
+  drop(): Promise<void> {
+    return dropTable(this.database, this.stored.table);
   }
 }

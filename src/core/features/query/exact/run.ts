@@ -1,7 +1,7 @@
 import type { Archive } from '../../../archive/archive.ts';
 import type { Job } from '../../../base/job.ts';
 import { project, type ColumnSql } from '../column-sql.ts';
-import { storedColumn, type DuckDb } from '../duckdb.ts';
+import { dropTable, storedColumn, type DuckDb } from '../duckdb.ts';
 import type { Relation } from '../relation.ts';
 import { resultRelation } from '../result-columns.ts';
 import type { StoredTable } from '../stored-table.ts';
@@ -60,8 +60,7 @@ export async function runExact(
     await result.drop();
     return undefined;
   } finally {
-    for (const { stored } of once ? loaded.values() : [])
-      await database.run(`DROP TABLE ${stored.table}`).catch(() => undefined);
+    for (const { stored } of once ? loaded.values() : []) await dropTable(database, stored.table);
   }
 }
 
