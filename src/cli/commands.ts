@@ -33,6 +33,10 @@ export const COMMANDS = new Map<string, Listing>(
     },
     mask: { summary: 'A safe copy, with personal data masked', load: () => import('./commands/mask.ts') },
     diff: { summary: 'What differs between two dumps', load: () => import('./commands/diff.ts') },
+    history: {
+      summary: 'In which of several dumps a row appeared, changed or vanished',
+      load: () => import('./commands/history.ts'),
+    },
     query: { summary: 'Answer an SQL query, with no server', load: () => import('./commands/query.ts') },
     serve: {
       summary: 'A port for psql and other clients, read-only',

@@ -141,7 +141,7 @@ function parse(
   }
   const { positionals, values, tokens } = parsed;
   const missing = command.arguments.filter((argument) => !argument.startsWith('['))[positionals.length];
-  const extra = positionals[command.arguments.length];
+  const extra = command.arguments.at(-1)?.endsWith('...') ? undefined : positionals[command.arguments.length];
   if (!values.help && (missing ?? extra) !== undefined) {
     throw new DumpError(
       'usage',

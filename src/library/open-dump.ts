@@ -7,13 +7,15 @@ import { pace, throwIfCancelled, type Job } from '../core/base/job.ts';
 import type { ByteStream } from '../core/base/streams.ts';
 import { parseRowFormat } from '../core/rows/formats.ts';
 import { writeRows } from '../core/rows/writer.ts';
+import { previewUndo, undoScript } from '../core/features/undo/script.ts';
 import { addDependencies } from '../core/script/extract.ts';
 import { writeScript } from '../core/script/script.ts';
-import { differencesOf, withComparison } from './diff.ts';
+import { gatherDifferences, withComparison } from './diff.ts';
 import { withResultOf } from './query.ts';
 import * as reports from './reports.ts';
 import { keysOf, objectsOf, withRowsOf } from './rows.ts';
 import type * as Api from './types.ts';
+import { findUndo } from './undo.ts';
 import { expectationsOf, verify } from './verify.ts';
 
 /** The longest that work keeps the caller's event loop waiting. */
@@ -68,7 +70,9 @@ export class OpenDump implements Api.Dump {
     const dumps = { old: this.#dump, new: newer.#dump };
     // Closing either dump stops it.
     return this.#answer(options, (own) =>
-      newer.#answer(own, (job) => withComparison(dumps, job, differencesOf)),
+      newer.#answer(own, (job) =>
+        withComparison(dumps, job, (comparison) => gatherDifferences(comparison, job)),
+      ),
     );
   }
 
@@ -110,6 +114,15 @@ export class OpenDump implements Api.Dump {
         widens ? await addDependencies(archive, chosen, withReferenced, job) : chosen,
         job,
       );
+    });
+  }
+
+  undo(table: string, options: Api.UndoOptions = {}): ByteStream {
+    const { archive } = this.#dump;
+    return this.#bytes(options, async function* (job) {
+      const undo = await findUndo(archive, table, job);
+      for (const notice of previewUndo(undo, job).notices) job.onNotice?.(notice);
+      yield* undoScript(undo, job, job);
     });
   }
 

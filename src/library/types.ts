@@ -43,6 +43,8 @@ export interface Dump {
   queryRows(sql: string, options?: QueryOptions): AsyncIterable<Row>;
   /** What `pg_restore -f -` writes, in the dump's encoding unless `utf8` is set. */
   sql(options?: SqlOptions): AsyncIterable<Uint8Array>;
+  /** One transaction that undoes an UPDATE or a DELETE in a live database. */
+  undo(table: string, options?: UndoOptions): AsyncIterable<Uint8Array>;
   largeObjects(job?: Job): AsyncIterable<LargeObject>;
   /** Reads everything, as `verify --json`. Damage is part of the result. */
   verify(options?: VerifyOptions): Promise<Verification>;
@@ -268,22 +270,70 @@ export interface DiffOptions extends Job {
   schema?: string;
   ignoreOwners?: boolean;
   ignorePrivileges?: boolean;
+  /** Only rows of `tables` that meet these conditions in either dump. */
+  where?: string | readonly string[];
+  timeZone?: string;
+  /** As `column` or `table.column`. */
+  ignoreColumns?: readonly string[];
+  /** Adds `changes` to each table. They are all held in memory. */
+  rows?: boolean;
 }
 
-export interface Differences {
+export interface RowChange {
+  change: 'added' | 'changed' | 'removed';
+  /** Empty for a table without a key. */
+  key: Row;
+  /** Those that changed, or all for a row that came or went. Its other side is null. */
+  columns: Record<string, { old: string | null; new: string | null }>;
+}
+
+export interface HistoryOptions extends OpenOptions {
+  schema?: string;
+  /** A row that meets these in any dump is followed through all. */
+  where?: string | readonly string[];
+  timeZone?: string;
+  withChildren?: boolean;
+}
+
+/** A row that the first readable dump holds is `added` there. */
+export interface RowEvent extends RowChange {
+  file: string;
+  created: string | null;
+}
+
+export interface UndoOptions extends Job {
+  schema?: string;
+  /** The rows, as the dump has them. */
+  where?: string | readonly string[];
+  timeZone?: string;
+  /** The columns to put back. Without them, it undoes a DELETE. */
+  columns?: readonly string[];
+  /** With `columns`: conditions in SQL that the live row must meet. */
+  ifNow?: string | readonly string[];
+  dryRun?: boolean;
+  noTriggers?: boolean;
+  allowDrift?: boolean;
+}
+
+export interface Differences<Changes = RowChange[]> {
   /** Whether everything that was asked about could be compared, and is equal. */
   equal: boolean;
-  schema: (Named & { change: 'added' | 'removed' | 'changed'; type: string; only?: 'owner' })[];
+  schema: (Named & {
+    change: 'added' | 'removed' | 'changed';
+    type: string;
+    only?: 'owner';
+    definition?: { old: string; new: string };
+  })[];
   /** Those that differ, or could not be compared in full. */
-  tables: DataDifference[];
-  sequences: DataDifference[];
-  largeObjects: DataDifference[];
+  tables: DataDifference<Changes>[];
+  sequences: DataDifference<Changes>[];
+  largeObjects: DataDifference<Changes>[];
   equalTables: number;
   /** Why the two may differ in more than is listed. */
   gaps: string[];
 }
 
-export interface DataDifference extends Partial<Named> {
+export interface DataDifference<Changes = RowChange[]> extends Partial<Named> {
   /** `compared`, or why the rows were not, such as `added`, `removed`, `absent` or `damaged`. */
   status: string;
   /** Numbers of rows; null unless they were compared. */
@@ -293,6 +343,7 @@ export interface DataDifference extends Partial<Named> {
   rows?: { old: number; new: number };
   /** The columns that matched the rows; none if whole rows did. */
   key?: string[];
+  changes?: Changes;
   /** Columns that only one dump has. */
   ignoredColumns?: { old: string[]; new: string[] };
   side?: 'old' | 'new';

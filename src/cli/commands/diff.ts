@@ -1,18 +1,19 @@
 import type { Dump } from '../../core/archive/dump.ts';
+import { toUtf8 } from '../../core/base/bytes.ts';
 import { DumpError } from '../../core/base/errors.ts';
-import { formatCount, plural } from '../../core/base/format.ts';
-import { printable } from '../../core/base/printable.ts';
 import { withoutSecrets } from '../../core/base/url.ts';
-import { isEqual, type CompareOptions } from '../../core/features/diff/compare.ts';
-import { AGES, type Age, type Comparison } from '../../core/features/diff/model.ts';
+import { isEqual } from '../../core/features/diff/compare.ts';
+import { AGES, type Age } from '../../core/features/diff/model.ts';
 import { changeScript } from '../../core/features/diff/script.ts';
-import { gapsOf, hasChanges, ignoredText, subjectName, totalsOf } from '../../core/features/diff/summary.ts';
-import { isAnnotation, isPrivilege } from '../../core/script/entry-types.ts';
-import { differencesOf, withComparison } from '../../library/diff.ts';
+import { encodeAll } from '../../core/rows/lossless.ts';
+import { withComparison } from '../../library/diff.ts';
+import type { DiffOptions } from '../../library/types.ts';
 import { withSeekable } from '../../node/diff/seekable.ts';
+import { splitColumns } from '../column-list.ts';
 import { defineCommand, type ExitStatus } from '../command.ts';
 import { DUMP_OPTIONS, JSON_OPTION, withDump } from '../common-options.ts';
-import { alignColumns, toJson } from '../text.ts';
+import { diffJson, diffText } from '../diff-output.ts';
+import { TIME_ZONE_OPTION } from '../time-zone.ts';
 
 export const command = defineCommand({
   arguments: ['OLD', 'NEW'],
@@ -25,6 +26,18 @@ export const command = defineCommand({
     schema: { short: 'n', value: 'SCHEMA', help: 'Only this schema' },
     'no-owner': { short: 'O', help: 'Ignore owners' },
     'no-privileges': { short: 'x', help: 'Ignore privileges' },
+    rows: { help: 'Show the values of the rows that differ' },
+    where: {
+      value: 'COND',
+      multiple: true,
+      help: 'With -t: only rows that meet this SQL condition in either dump',
+    },
+    ...TIME_ZONE_OPTION,
+    'ignore-column': {
+      value: 'NAME',
+      multiple: true,
+      help: 'Changes in this column, or table.column, do not count',
+    },
     sql: { help: 'Write the statements that turn the old data into the new' },
     ...JSON_OPTION,
     // Accepted for scripts that pass it: a comparison stays under its own, lower limit.
@@ -41,6 +54,9 @@ export const command = defineCommand({
     for (const [a, b] of [
       ['schema-only', 'data-only'],
       ['schema-only', 'sql'],
+      ['schema-only', 'rows'],
+      ['schema-only', 'where'],
+      ['sql', 'rows'],
       ['sql', 'json'],
     ] as const) {
       if (options[a] && options[b]) throw new DumpError('usage', `--${a} and --${b} do not go together.`);
@@ -48,10 +64,13 @@ export const command = defineCommand({
     if (paths.every((path) => path === '-'))
       throw new DumpError('usage', 'Only one dump can come from standard input.');
     const { job } = console;
-    const settings: CompareOptions = {
+    const settings: DiffOptions = {
       only: options['schema-only'] ? 'schema' : options['data-only'] ? 'data' : undefined,
       tables: options.table,
       schema: options.schema,
+      where: options.where,
+      timeZone: options.timezone,
+      ignoreColumns: options['ignore-column']?.flatMap(splitColumns),
       ignoreOwners: options['no-owner'],
       ignorePrivileges: options['no-privileges'],
     };
@@ -82,9 +101,12 @@ export const command = defineCommand({
           await console.output(
             changeScript(archives, comparison, {}, { ...job, asText: console.isTerminal }),
           );
-        else if (options.json)
-          await console.output(toJson({ ...differencesOf(comparison), equal: undefined }));
-        else await console.output(asText(comparison, settings));
+        else {
+          const write = options.json ? diffJson : diffText;
+          await console.output(
+            encodeAll(write(comparison, { ...settings, rows: options.rows }, job), { encode: toUtf8 }),
+          );
+        }
         return isEqual(comparison) ? 0 : 1;
       }).catch((error: unknown) => {
         const hint = 'Pick one with --database, or for one dump with --old-database or --new-database.';
@@ -95,43 +117,3 @@ export const command = defineCommand({
     return withSide('old', (before) => withSide('new', (after) => compare(before, after)));
   },
 });
-
-function asText(comparison: Comparison, { only }: CompareOptions): string {
-  const { schema, data } = comparison;
-  const objects = schema.map((object) => {
-    // The name of a comment or grant has its schema in it.
-    const name = subjectName(
-      isAnnotation(object.type) || isPrivilege(object.type) ? { ...object, schema: '' } : object,
-    );
-    return [object.change, object.type, object.only ? `${name} (${object.only})` : name];
-  });
-  const compared = data.filter((rows) => rows.status === 'compared').filter(hasChanges);
-  const counts = compared.map((rows) => [
-    ...[rows.changes.added, rows.changes.removed, rows.changes.changed].map(formatCount),
-    subjectName(rows),
-    rows.key.map((at) => rows.columns[at]!.name).join(', ') || 'whole rows',
-  ]);
-  const notes = data.flatMap((rows) => {
-    const note = rows.status === 'compared' ? ignoredText(rows) : rows.reason;
-    return note ? `${subjectName(rows)}: ${note}` : [];
-  });
-  const { differing, equal, open } = totalsOf(comparison);
-  const totals = [
-    only !== 'data' && plural(schema.length, 'schema change'),
-    only !== 'schema' &&
-      `rows differ in ${plural(differing, 'table')} and are equal in ${formatCount(equal)}`,
-    open > 0 && `${plural(open, 'table')} not fully compared`,
-  ];
-  const verdict = isEqual(comparison)
-    ? `No differences${only === 'schema' ? '' : open > 0 && equal === 0 ? ' in the schemas' : ` in ${plural(equal, 'table')}`}.`
-    : `In all: ${totals.filter(Boolean).join('; ')}.`;
-  const lines = (texts: string[]): string => texts.map((text) => `${printable(text)}\n`).join('');
-  const parts = [
-    objects.length > 0 && alignColumns([['Change', 'Type', 'Object'], ...objects]),
-    counts.length > 0 &&
-      alignColumns([['Added', 'Removed', 'Changed', 'Table', 'Matched by'], ...counts], [0, 1, 2]),
-    lines([...notes, ...gapsOf(comparison)]),
-    lines([verdict]),
-  ];
-  return parts.filter(Boolean).join('\n');
-}

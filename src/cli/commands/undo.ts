@@ -1,16 +1,14 @@
 import type { Archive } from '../../core/archive/archive.ts';
 import { DumpError, isDamage } from '../../core/base/errors.ts';
 import { formatCount } from '../../core/base/format.ts';
-import { catalogOf } from '../../core/catalog/catalog.ts';
-import { loadWhole } from '../../core/features/subset/subset.ts';
-import { findDeleted } from '../../core/features/undo/find-deleted.ts';
-import { findUpdated } from '../../core/features/undo/find-updated.ts';
 import { ROLES, type Undo } from '../../core/features/undo/model.ts';
 import { previewUndo, undoScript } from '../../core/features/undo/script.ts';
+import { findUndo } from '../../library/undo.ts';
 import { STANDARD_INPUT } from '../../node/open.ts';
 import { splitColumns } from '../column-list.ts';
 import { defineCommand, type Console, type ExitStatus, type OptionValues } from '../command.ts';
 import { DUMP_OPTIONS, withDump } from '../common-options.ts';
+import { TARGET_VERSION_OPTION, targetVersionOf } from '../target-version.ts';
 import { alignColumns } from '../text.ts';
 import { TIME_ZONE_OPTION } from '../time-zone.ts';
 
@@ -25,6 +23,7 @@ const OPTIONS = {
   'no-triggers': { help: "Keep triggers from firing; it takes the tables' owner" },
   'dry-run': { help: 'Write a script that reports, and then rolls back' },
   'allow-drift': { help: 'Go on even if the live schema differs from that of the dump' },
+  ...TARGET_VERSION_OPTION,
   ...DUMP_OPTIONS,
 } as const;
 
@@ -48,8 +47,8 @@ export const command = defineCommand({
         'usage',
         'Give either --columns, to undo an UPDATE, or --deleted, to undo a DELETE.',
       );
-    if (options.deleted && options['if-now'])
-      throw new DumpError('usage', '--if-now goes with --columns: a deleted row has no live values.');
+    // The script suits every version from 10 on.
+    targetVersionOf(options);
     if (path === STANDARD_INPUT) {
       throw new DumpError('not-seekable', 'An undo needs the keys, which come after the rows in a dump.', {
         hint: 'Save it to a file first.',
@@ -63,13 +62,17 @@ export const command = defineCommand({
 });
 
 async function search(archive: Archive, options: Options, console: Console): Promise<Undo | undefined> {
-  const { job } = console;
   try {
-    await loadWhole(archive, job);
-    const table = catalogOf(archive).find({ table: options.table!, schema: options.schema });
-    const start = { table, where: options.where, timeZone: options.timezone };
-    if (!options.columns) return await findDeleted(archive, start, job);
-    return await findUpdated(archive, start, options.columns.flatMap(splitColumns), options['if-now'], job);
+    const columns = options.columns?.flatMap(splitColumns);
+    const { schema, where, timezone: timeZone, 'if-now': ifNow } = options;
+    return await findUndo(archive, options.table!, {
+      schema,
+      where,
+      timeZone,
+      columns,
+      ifNow,
+      ...console.job,
+    });
   } catch (error) {
     if (!isDamage(error)) throw error;
     console.warn(`error: ${error.describe()} [${error.code}]`);

@@ -8,6 +8,9 @@ import { AGES, type ChangeLine, type Counts, type DiffHost, type Pair, type RowC
 
 type Kind = ChangeLine['kind'];
 
+/** Batches of rows, in the order of their keys. */
+export type SortedRows = AsyncIterable<UnmatchedRow[]> | UnmatchedRow[][];
+
 const PAGE = 256 * KiB;
 const KINDS: Record<string, Kind> = { a: 'added', r: 'removed', o: 'old', n: 'new' };
 /** A page can stand for more, as the copies of a row are one line of it. */
@@ -51,7 +54,7 @@ class ChangeList implements RowChanges {
   constructor(private readonly matcher: RowMatcher) {}
 
   /** Takes all unmatched rows in the order of their keys, and gives the bytes that `read` must find again. */
-  async *pages(sorted: AsyncIterable<UnmatchedRow[]> | UnmatchedRow[][]): ByteStream {
+  async *pages(sorted: SortedRows): ByteStream {
     let group: UnmatchedRow[] = [];
     for await (const rows of sorted) {
       for (const row of rows) {
@@ -125,17 +128,17 @@ class ChangeList implements RowChanges {
   }
 }
 
-export async function changesInMemory(sorted: UnmatchedRow[], matcher: RowMatcher): Promise<RowChanges> {
+export async function changesInMemory(sorted: SortedRows, matcher: RowMatcher): Promise<RowChanges> {
   const changes = new ChangeList(matcher);
   const pages: Uint8Array[] = [];
-  for await (const page of changes.pages([sorted])) pages.push(page);
+  for await (const page of changes.pages(sorted)) pages.push(page);
   const bytes = concat(pages.splice(0));
   changes.read = (start, end) => Promise.resolve(bytes.subarray(start, end));
   return changes;
 }
 
 export async function changesOnDisk(
-  sorted: AsyncIterable<UnmatchedRow[]>,
+  sorted: SortedRows,
   matcher: RowMatcher,
   host: DiffHost,
 ): Promise<RowChanges> {
@@ -155,12 +158,13 @@ export async function* eachChange(
   changes: RowChanges,
   job: Job,
   only?: keyof Counts,
+  lines = { start: 0, end: Infinity },
 ): AsyncGenerator<RowChange[]> {
   const wanted = only && (only === 'changed' ? AGES : [only]);
   let before: string[] | undefined;
-  for (let start = 0, end; start < lineCount(changes); start = end) {
+  for (let start = lines.start, end; start < Math.min(lineCount(changes), lines.end); start = end) {
     throwIfCancelled(job);
-    end = Math.min(changes.endOfPage(start), start + MAX_LINES);
+    end = Math.min(changes.endOfPage(start), start + MAX_LINES, lines.end);
     const batch: RowChange[] = [];
     for (const { kind, fields } of await changes.lines(start, end - start, wanted)) {
       if (kind === 'old') before = fields;

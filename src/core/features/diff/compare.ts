@@ -5,6 +5,7 @@ import { DumpError } from '../../base/errors.ts';
 import { plural } from '../../base/format.ts';
 import type { Job } from '../../base/job.ts';
 import type { Table } from '../../catalog/model.ts';
+import { checkIgnored, type RowOptions } from './chosen-rows.ts';
 import { compareLargeObjects } from './large-objects.ts';
 import {
   AGES,
@@ -22,7 +23,7 @@ import { identityOf, sidesOf, type Side } from './sides.ts';
 import { gapsOf, hasChanges, ignoredText } from './summary.ts';
 import { compareMaterializedViews, compareTable, pairTables } from './tables.ts';
 
-export interface CompareOptions extends SchemaOptions {
+export interface CompareOptions extends SchemaOptions, RowOptions {
   only?: 'schema' | 'data';
   /** Only these tables, with their partitions and what belongs to them. */
   tables?: string[];
@@ -76,7 +77,7 @@ async function compareData(
   sides: Pair<Side>,
   choice: Choice,
   result: Comparison,
-  { onDifference }: CompareOptions,
+  options: CompareOptions,
   host: DiffHost,
   job: Job,
 ): Promise<void> {
@@ -85,12 +86,12 @@ async function compareData(
   const note = (difference: DataDifference): void => {
     if (difference.status !== 'compared' || hasChanges(difference) || ignoredText(difference)) {
       result.data.push(difference);
-      onDifference?.(difference);
+      options.onDifference?.(difference);
     } else if (difference.kind === 'table') result.equalTables++;
   };
 
   for (const pair of pairTables(sides, (table) => choice.table(table))) {
-    const difference = await compareTable(sides, pair, comparer);
+    const difference = await compareTable(sides, pair, comparer, options);
     if (difference) note(difference);
     else result.tablesWithoutData++;
   }
@@ -124,6 +125,9 @@ export async function compareDumps(
   for (const age of AGES) await archives[age].load(job);
   const sides = sidesOf(archives, options.database);
   const choice = choose(sides, options);
+  checkIgnored(sides, options);
+  if (options.where?.length && !options.tables?.length)
+    throw new DumpError('usage', 'A condition needs its table.', { hint: 'Name it with -t.' });
   const result: Comparison = { schema: [], data: [], equalTables: 0, tablesWithoutData: 0, notices: [] };
   for (const age of AGES) {
     const [problem] = archives[age].problems;

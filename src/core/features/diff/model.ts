@@ -64,6 +64,8 @@ export interface ComparedRows extends DataSubject {
   columns: readonly Column[];
   /** The names of the others. */
   ignored: Pair<string[]>;
+  /** Those of `columns` whose values were asked not to count. */
+  disregarded?: string[];
   /** The positions of the columns that match rows; none for a multiset. */
   key: number[];
   rows: Pair<number>;

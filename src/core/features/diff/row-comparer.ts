@@ -2,8 +2,10 @@ import { isDamage, type DumpError } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import { spoilsOneTable } from '../../rows/counts.ts';
+import type { RowFilter } from '../../rows/filter.ts';
 import type { RawBatch } from '../../rows/row.ts';
-import { changesInMemory, changesOnDisk } from './changes.ts';
+import { changesInMemory, changesOnDisk, type SortedRows } from './changes.ts';
+import { passingRows } from './chosen-rows.ts';
 import { inKeyOrder, RowMatcher, type RowShape, type UnmatchedRow } from './matcher.ts';
 import {
   both,
@@ -22,8 +24,10 @@ import { memoryOf, unmatchedRows } from './unmatched.ts';
 type Batch = Pick<RawBatch, 'bytes' | 'count'>;
 
 /** Rows to compare, which need not be a table's. */
-export interface RowPlan extends RowShape, Pick<ComparedRows, 'tables' | 'columns' | 'ignored' | 'lossless'> {
+export interface RowPlan
+  extends RowShape, Pick<ComparedRows, 'tables' | 'columns' | 'ignored' | 'lossless' | 'disregarded'> {
   subject: DataSubject;
+  filters?: Pair<RowFilter>;
   read(age: Age, job: Job): AsyncIterable<Batch> | Iterable<Batch>;
 }
 
@@ -43,7 +47,7 @@ export class RowComparer {
 
   constructor(
     private readonly host: DiffHost,
-    private readonly job: Job,
+    readonly job: Job,
     private readonly totalBytes: number | undefined,
   ) {}
 
@@ -63,7 +67,7 @@ export class RowComparer {
   }
 
   async compare(plan: RowPlan): Promise<DataDifference> {
-    const { subject, tables, columns, ignored, key, lossless } = plan;
+    const { subject, tables, columns, ignored, key, lossless, disregarded } = plan;
     const matcher = new RowMatcher(plan);
     const jobs = this.jobsFor(subject);
     const rows = { old: 0, new: 0 };
@@ -80,13 +84,14 @@ export class RowComparer {
       }
     }
     try {
-      const changes = await this.changesOf(both(stream), matcher);
+      const changes = await this.changesOf(both(stream), matcher, plan);
       return {
         ...subject,
         status: 'compared',
         tables,
         columns,
         ignored,
+        disregarded,
         key: [...key],
         rows,
         changes,
@@ -99,21 +104,27 @@ export class RowComparer {
     }
   }
 
-  private async changesOf(streams: Pair<ByteStream>, matcher: RowMatcher): Promise<RowChanges> {
+  private async changesOf(
+    streams: Pair<ByteStream>,
+    matcher: RowMatcher,
+    { filters, lossless }: RowPlan,
+  ): Promise<RowChanges> {
     const { host, job } = this;
+    const chosen = (sorted: SortedRows): SortedRows =>
+      filters ? passingRows(sorted, filters, lossless, job) : sorted;
     const memory = Math.max(host.memory - this.held, host.memory * MIN_SHARE);
     const batches = unmatchedRows(streams, matcher, memory, job);
     let next = await batches.next();
     const memoryUsed = next.value.reduce((sum, row) => sum + memoryOf(row), 0);
     if (next.done && (memoryUsed === 0 || this.held + memoryUsed <= 2 * host.memory)) {
       this.held += memoryUsed;
-      return changesInMemory(next.value.sort(inKeyOrder), matcher);
+      return changesInMemory(chosen([next.value.sort(inKeyOrder)]), matcher);
     }
     async function* all(): AsyncGenerator<UnmatchedRow[]> {
       for (; !next.done; next = await batches.next()) yield next.value;
       yield next.value;
     }
-    return changesOnDisk(sortOnDisk(all(), matcher, host, job), matcher, host).finally(() =>
+    return changesOnDisk(chosen(sortOnDisk(all(), matcher, host, job)), matcher, host).finally(() =>
       batches.return([]),
     );
   }

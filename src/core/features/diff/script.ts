@@ -124,6 +124,14 @@ async function* largeObjectStatements(
   }
 }
 
+function obstacleTo({ columns, key, disregarded = [] }: ComparedRows): string | undefined {
+  if (isUnnamed(columns)) return 'Neither dump names its columns.';
+  const isVague = disregarded.length > 0 && (key.length === 0 || key.some((at) => !columns[at]!.notNull));
+  return isVague
+    ? 'Without a key, rows that differ only in an ignored column cannot be told apart.'
+    : undefined;
+}
+
 /** What keeps the script from making the old database equal to the new. */
 function omissions(comparison: Comparison): string[] {
   const { schema, data } = comparison;
@@ -131,7 +139,7 @@ function omissions(comparison: Comparison): string[] {
     const name = subjectName(rows);
     if (rows.status === 'unpopulated') return [];
     if (rows.status !== 'compared') return `${name} is left out. ${rows.reason}`;
-    if (isUnnamed(rows.columns)) return `${name} is left out. Neither dump names its columns.`;
+    if (obstacleTo(rows)) return `${name} is left out. ${obstacleTo(rows)}`;
     return rows.ignored.new.length > 0 ? `${name} gets no values for ${rows.ignored.new.join(', ')}.` : [];
   });
   return [
@@ -170,8 +178,7 @@ async function* transaction(
   const omitted = omissions(comparison);
   for (const message of omitted) job.onNotice?.({ code: 'left-out', message });
   const work = comparison.data.filter(
-    (rows): rows is ComparedRows =>
-      rows.status === 'compared' && hasChanges(rows) && !isUnnamed(rows.columns),
+    (rows): rows is ComparedRows => rows.status === 'compared' && hasChanges(rows) && !obstacleTo(rows),
   );
   const refreshes = comparison.data.flatMap((view) =>
     view.status === 'unpopulated'

@@ -5,6 +5,9 @@ import { spoilsOneTable } from '../../rows/counts.ts';
 import { placeholderNames } from '../../rows/parser.ts';
 import { readRaw, rowColumns, withColumns } from '../../rows/read.ts';
 import { identityForm } from '../../rows/equality.ts';
+import type { RowFilter } from '../../rows/filter.ts';
+import { createFilter } from '../filter/filter.ts';
+import { isIgnored, type RowOptions } from './chosen-rows.ts';
 import {
   AGES,
   both,
@@ -56,8 +59,8 @@ export function isUnnamed(columns: readonly Column[]): boolean {
 }
 
 /** The primary key before a unique one, and one that both dumps declare before one that only one does. */
-function chooseKey(tables: Pair<Table>, columns: readonly Column[]): number[] {
-  const names = columns.map(({ name }) => name);
+function chooseKey(tables: Pair<Table>, columns: readonly Column[], disregarded: string[]): number[] {
+  const names = columns.map(({ name }) => (disregarded.includes(name) ? undefined : name));
   const keys = both((age) =>
     tables[age].keys
       .map((key) => key.columns.map((name) => names.indexOf(name)))
@@ -105,6 +108,7 @@ export async function compareTable(
   sides: Pair<Side>,
   pair: TablePair,
   comparer: RowComparer,
+  options: RowOptions,
 ): Promise<DataDifference | undefined> {
   const [first, second] = AGES.filter((age) => pair[age]?.data.length);
   if (!first) return undefined;
@@ -134,11 +138,17 @@ export async function compareTable(
     const other = has('new', column.name);
     return other ? (column.type ? column : other) : [];
   });
-  const ignored = both((age) => named[age].flatMap(({ name }) => (has(opposite(age), name) ? [] : name)));
+  const counts = (name: string): boolean =>
+    !AGES.some((age) => isIgnored(tables[age], name, options.ignoreColumns));
+  const disregarded = columns.flatMap(({ name }) => (counts(name) ? [] : name));
+  const ignored = both((age) =>
+    named[age].flatMap(({ name }) => (has(opposite(age), name) || !counts(name) ? [] : name)),
+  );
   if (columns.length === 0 && AGES.every((age) => ignored[age].length > 0)) {
     return { ...subject, status: 'incomparable', reason: 'Its rows have no column in common.' };
   }
   const normalizers = columns.map(({ name }) => {
+    if (disregarded.includes(name)) return () => '';
     const typed = both((age) => ({
       catalog: sides[age].catalog,
       type: has(age, name)!.type,
@@ -147,6 +157,9 @@ export async function compareTable(
     return identityForm(typed.old, typed.new);
   });
   const lossless = sharedEncoding(sides);
+  const filterOf = (age: Age): Promise<RowFilter | undefined> =>
+    createFilter(sides[age].archive, tables[age], columns, options, comparer.job);
+  const [oldFilter, newFilter] = [await filterOf('old'), await filterOf('new')];
   return comparer.compare({
     subject,
     lossless,
@@ -154,7 +167,9 @@ export async function compareTable(
     columns,
     ignored,
     normalizers,
-    key: chooseKey(tables, columns),
+    disregarded,
+    filters: oldFilter && newFilter && { old: oldFilter, new: newFilter },
+    key: chooseKey(tables, columns, disregarded),
     async *read(age, job) {
       for await (const batch of readRaw(sides[age].archive, tables[age], { ...job, lossless })) {
         yield withColumns(named[age] === stored[age] ? batch : { ...batch, columns: named[age] }, columns);

@@ -1,4 +1,4 @@
-import type { Notice } from '../../base/errors.ts';
+import { DumpError, type Notice } from '../../base/errors.ts';
 import { plural } from '../../base/format.ts';
 import type { Job } from '../../base/job.ts';
 import { quoteBody, quoteLiteral } from '../../base/quoting.ts';
@@ -104,6 +104,8 @@ async function* statements(
   job: Job,
 ): AsyncGenerator<string> {
   const { archive, change } = undo;
+  if (undo.sources.length === 0)
+    throw new DumpError('not-found', 'No row matches, so there is nothing to put back.');
   const stages = stagesOf(undo);
   const what = change.kind === 'deleted' ? 'what a DELETE removed' : change.columns.join(', ');
   const about = [
