@@ -7,7 +7,9 @@ import { reopenWithEncoding } from './commands/encoding.ts';
 import { extractSql } from './commands/extract.ts';
 import { goToObject } from './commands/go-to-object.ts';
 import { extractRelatedFrom } from './commands/subset.ts';
+import { showRowHistory } from './commands/history.ts';
 import { repair } from './commands/repair.ts';
+import { undoFrom } from './commands/undo.ts';
 import { showDefinitionDiff } from './definition-diff.ts';
 import { deliver } from './deliver.ts';
 import type { DumpEditor } from './dump-editor.ts';
@@ -26,6 +28,8 @@ export function hostServices(workbench: Workbench, editor: DumpEditor): Handlers
     extractSql: ({ ids, schemas, database }) =>
       extractSql(workbench, { ids, schemas, database, ...here }).catch(showError),
     extractRelated: (start) => extractRelatedFrom(sourceOf(workbench, editor), start).catch(showError),
+    undo: (subject) => undoFrom(sourceOf(workbench, editor), subject).catch(showError),
+    rowHistory: (row) => showRowHistory(workbench, editor, row).catch(showError),
     repair: ({ salvage, chunkSize }) => repair(workbench, here, { salvage, chunkSize }).catch(showError),
     async pick({ title, items }) {
       const shown = items.map(({ label, description }, index) => ({

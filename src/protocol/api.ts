@@ -1,21 +1,34 @@
 import type { CompareCalls, CompareOutputs, TrustedCompareCalls } from './compare.ts';
 import type { DumpCalls } from './dump.ts';
 import type { ExtractCalls, ExtractOutputs } from './extract.ts';
+import type { HistoryCalls, TrustedHistoryCalls } from './history.ts';
 import type { QueryCalls } from './query.ts';
 import type { RowsCalls, RowsOutputs } from './rows.ts';
 import type { ServeCalls } from './serve.ts';
 import type { SubsetCalls, SubsetOutputs } from './subset.ts';
 import type { TreeCalls } from './tree.ts';
+import type { UndoCalls, UndoOutputs } from './undo.ts';
 import type { RepairCalls, VerifyCalls } from './verify.ts';
 import type { ViewsCalls, ViewsOutputs } from './views.ts';
 
 // Each feature adds its interfaces here. A webview can reach `Calls` and `Outputs`, so they take no paths.
 
 /** Questions about one open dump. */
-export type Calls = DumpCalls & QueryCalls & RowsCalls & ViewsCalls & VerifyCalls & CompareCalls;
+export type Calls = DumpCalls &
+  QueryCalls &
+  RowsCalls &
+  ViewsCalls &
+  VerifyCalls &
+  CompareCalls &
+  HistoryCalls;
 
 /** Bytes made from one open dump, each with its parameters. The extension decides where they go. */
-export type Outputs = ExtractOutputs & RowsOutputs & ViewsOutputs & SubsetOutputs & CompareOutputs;
+export type Outputs = ExtractOutputs &
+  RowsOutputs &
+  ViewsOutputs &
+  SubsetOutputs &
+  CompareOutputs &
+  UndoOutputs;
 
 /** Calls about one open dump that only the extension can make. */
 export type TrustedCalls = TreeCalls &
@@ -23,6 +36,8 @@ export type TrustedCalls = TreeCalls &
   ExtractCalls &
   SubsetCalls &
   RepairCalls &
-  TrustedCompareCalls;
+  TrustedCompareCalls &
+  TrustedHistoryCalls &
+  UndoCalls;
 
 export type OutputRequest = { [Name in keyof Outputs]: { name: Name; params: Outputs[Name] } }[keyof Outputs];

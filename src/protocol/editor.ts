@@ -3,9 +3,11 @@ import type { OutputRequest } from './api.ts';
 import type { DefinitionsRequest } from './compare.ts';
 import type { DumpSummary } from './dump.ts';
 import type { Selection } from './extract.ts';
+import type { HistoryRow } from './history.ts';
 import type { Call, Failure } from './rpc.ts';
 import type { SubsetStart } from './subset.ts';
 import type { Target, ViewName } from './tree.ts';
+import type { UndoSubject } from './undo.ts';
 import type { Check, RepairChoice } from './verify.ts';
 
 // The channel between a dump's webview and the extension.
@@ -66,6 +68,10 @@ export interface HostCalls {
   extractSql: Call<Selection, void>;
   /** Shows how many rows are related to these, and asks in what form and where to. */
   extractRelated: Call<SubsetStart, void>;
+  /** Asks what happened to these rows, shows the counts, and asks in what form and where to. */
+  undo: Call<UndoSubject, void>;
+  /** Asks for other dumps, and shows the row's timeline in them. */
+  rowHistory: Call<HistoryRow, void>;
   /** Asks where to write a repaired copy. */
   repair: Call<RepairChoice, void>;
   /** A quick pick. Gives the index of the choice. */

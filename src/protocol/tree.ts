@@ -12,7 +12,8 @@ export type ViewName =
   | 'largeObjects'
   | 'statistics'
   | 'verify'
-  | 'compare';
+  | 'compare'
+  | 'history';
 
 export type TreeOrder = 'grouped' | 'toc';
 

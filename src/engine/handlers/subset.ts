@@ -3,7 +3,7 @@ import { plural } from '../../core/base/format.ts';
 import type { Job } from '../../core/base/job.ts';
 import { dataScript } from '../../core/features/subset/data-script.ts';
 import { schemaScript } from '../../core/features/subset/schema-script.ts';
-import { checkConditions } from '../../core/features/subset/start.ts';
+import { checkConditions, type Start } from '../../core/features/subset/start.ts';
 import { findSubset, loadWhole, type Subset } from '../../core/features/subset/subset.ts';
 import type { SelectedRows, SubsetCalls, SubsetOutputs, SubsetStart } from '../../protocol/subset.ts';
 import type { CallHandlers, OutputHandlers } from '../handler.ts';
@@ -40,14 +40,17 @@ function placesOf(
   });
 }
 
+export async function startOf(session: Session, start: SubsetStart, job: Job): Promise<Start> {
+  const { table, where, timeZone, withChildren, selected } = start;
+  const places = selected && (await placesOf(session, selected, job));
+  return { table: tableOf(session, { table }), where, timeZone, withChildren, places };
+}
+
 async function subsetOf(session: Session, start: SubsetStart, job: Job): Promise<Subset> {
   const latest = latestOf(session);
   const key = JSON.stringify(start);
   if (latest.key === key) return latest.subset!;
-  const { table, where, timeZone, withChildren, selected } = start;
-  const places = selected && (await placesOf(session, selected, job));
-  const from = { table: tableOf(session, { table }), where, timeZone, withChildren, places };
-  const subset = await findSubset(session.archive, from, job);
+  const subset = await findSubset(session.archive, await startOf(session, start, job), job);
   Object.assign(latest, { key, subset });
   return subset;
 }

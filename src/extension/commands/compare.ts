@@ -48,7 +48,20 @@ function until<T>(event: vscode.Event<unknown>, check: () => T | undefined): Pro
   });
 }
 
-/** Other open dumps, then the files beside this one, which is where backups of one database tend to be. */
+/** The files beside a dump, which is where backups of one database tend to be. */
+export async function neighboursOf(document: DumpDocument, likely = [LIKELY_DUMP]): Promise<vscode.Uri[]> {
+  const folder = folderBeside(document);
+  const listed = await vscode.workspace.fs.readDirectory(folder).then(undefined, () => []);
+  return listed
+    .flatMap(([name, type]) =>
+      type & vscode.FileType.File && likely.some((pattern) => pattern.test(name)) ? name : [],
+    )
+    .sort()
+    .slice(-MAX_NEIGHBOURS)
+    .map((name) => vscode.Uri.joinPath(folder, name));
+}
+
+/** Offers the other open dumps, and then the neighbours. */
 async function chooseOther(
   workbench: Workbench,
   document: DumpDocument,
@@ -57,14 +70,7 @@ async function chooseOther(
 ): Promise<vscode.Uri | undefined> {
   const title = escapeLabel(`Compare ${document.file.name} With`);
   const folder = folderBeside(document);
-  const listed = await vscode.workspace.fs.readDirectory(folder).then(undefined, () => []);
-  const neighbours = listed
-    .flatMap(([name, type]) =>
-      type & vscode.FileType.File && likely.some((pattern) => pattern.test(name)) ? name : [],
-    )
-    .sort()
-    .slice(-MAX_NEIGHBOURS)
-    .map((name) => vscode.Uri.joinPath(folder, name));
+  const neighbours = await neighboursOf(document, likely);
   const seen = new Set([document.file.root.toString()]);
   const section = (label: string, uris: vscode.Uri[]): Choice[] => [
     { label, kind: vscode.QuickPickItemKind.Separator },
@@ -104,7 +110,7 @@ async function chooseOther(
   )?.choose?.();
 }
 
-async function dumpFileOf({ editors }: Workbench, uri: vscode.Uri): Promise<DumpFile> {
+export async function dumpFileOf({ editors }: Workbench, uri: vscode.Uri): Promise<DumpFile> {
   return new DumpFile(await fileOf(uri), editors.urls);
 }
 

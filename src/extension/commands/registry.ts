@@ -14,6 +14,7 @@ import { openCommands } from './open.ts';
 import { repairCommands } from './repair.ts';
 import { serveCommands } from './serve.ts';
 import { subsetCommands } from './subset.ts';
+import { undoCommands } from './undo.ts';
 
 const COMMANDS: Commands = {
   ...cacheCommands,
@@ -28,6 +29,7 @@ const COMMANDS: Commands = {
   ...repairCommands,
   ...serveCommands,
   ...subsetCommands,
+  ...undoCommands,
 };
 
 interface Manifest {

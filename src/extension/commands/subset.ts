@@ -11,14 +11,12 @@ import { subjectOf, type Clicked, type Commands, type Workbench } from '../workb
 
 const TITLE = 'Extract Related Rows';
 
-type Item = vscode.QuickPickItem & { dataOnly?: boolean };
-
-const FORMS: Item[] = [
-  { label: '$(database) With Schema', description: 'Loads into an empty database', dataOnly: false },
+const FORMS = [
+  { label: '$(database) With Schema', description: 'Loads into an empty database', value: false },
   {
     label: '$(table) Data Only',
     description: 'INSERTs that skip existing rows, for a live database',
-    dataOnly: true,
+    value: true,
   },
 ];
 
@@ -28,18 +26,20 @@ async function extractRelated(workbench: Workbench, clicked: Clicked): Promise<v
   const [entry] = subject.selection.ids ?? [];
   if (entry === undefined) throw new DumpError('usage', 'Choose a table first.');
   const table = await withProgress(TITLE, (job) => subject.engine.call('subset.table', { entry }, job));
-  const where = await askForRows(subject, table);
+  const where = await askForRows(subject, table, `${TITLE} of ${table.name}`, 'Which rows to start from');
   if (where) await extractRelatedFrom(subject, { table: table.id, where });
 }
 
-function validationMessage(error: unknown): string {
+export function validationMessage(error: unknown): string {
   if (!(error instanceof DumpError)) throw error;
   return escapeLabel([error.message, error.details.hint].filter(Boolean).join(' '));
 }
 
-async function askForRows(
+export async function askForRows(
   { engine }: Source,
   table: { id: number; name: string; keyColumn?: string },
+  title: string,
+  question: string,
 ): Promise<Condition[] | undefined> {
   async function check(text: string): Promise<vscode.InputBoxValidationMessage | undefined> {
     const notices = text.trim() ? await engine.call('subset.condition', { table: table.id, text }) : [];
@@ -48,8 +48,8 @@ async function askForRows(
   }
   const opening = table.keyColumn === undefined ? '' : `${quoteName(table.keyColumn)} = `;
   const answer = await ask.text({
-    title: escapeLabel(`${TITLE} of ${table.name}`),
-    prompt: 'Which rows to start from: an SQL condition, or nothing for all.',
+    title: escapeLabel(title),
+    prompt: `${question}: an SQL condition, or nothing for all.`,
     value: opening,
     valueSelection: [opening.length, opening.length],
     validateInput: (text) => check(text).catch(validationMessage),
@@ -75,7 +75,7 @@ export async function extractRelatedFrom(source: Source, start: SubsetStart): Pr
   });
 }
 
-function countItem(count: SubsetCount): Item {
+function countItem(count: SubsetCount): vscode.QuickPickItem {
   const roles = (['chosen', 'referring', 'needed'] as const).filter((role) => count[role] > 0);
   const why = roles.map((role) => (roles.length > 1 ? `${formatCount(count[role])} ${role}` : role));
   const icon = count.chosen ? 'target' : count.referring ? 'arrow-down' : 'arrow-up';
@@ -85,31 +85,20 @@ function countItem(count: SubsetCount): Item {
   };
 }
 
-/** The counts are for information: only the forms can be picked. */
 function askForForm(
   counts: readonly SubsetCount[],
   notices: readonly Notice[],
 ): Promise<boolean | undefined> {
   const rows = counts.reduce((sum, count) => sum + count.rows, 0);
-  const separator = (label: string): Item => ({ label, kind: vscode.QuickPickItemKind.Separator });
   const warnings = notices.map(({ code, message }) => ({
     label: `$(warning) ${code === 'more-rows' ? 'More Than Was Chosen' : 'Incomplete'}`,
     detail: escapeLabel(message),
   }));
-  const pick = vscode.window.createQuickPick<Item>();
-  pick.title = `${TITLE}: ${plural(rows, 'row')} of ${plural(counts.length, 'table')}`;
-  pick.placeholder = 'Which form should the SQL take?';
-  pick.items = [...FORMS, separator('What it will hold'), ...warnings, ...counts.map(countItem)];
-  // The search may have been long, and a click elsewhere should not lose it.
-  pick.ignoreFocusOut = true;
-  return new Promise<boolean | undefined>((resolve) => {
-    pick.onDidAccept(() => {
-      const dataOnly = pick.selectedItems[0]?.dataOnly;
-      if (dataOnly !== undefined) resolve(dataOnly);
-    });
-    pick.onDidHide(() => resolve(undefined));
-    void ask.with(pick);
-  }).finally(() => void pick.dispose());
+  return ask.withPreview(FORMS, {
+    title: `${TITLE}: ${plural(rows, 'row')} of ${plural(counts.length, 'table')}`,
+    placeHolder: 'Which form should the SQL take?',
+    preview: [...warnings, ...counts.map(countItem)],
+  });
 }
 
 export const subsetCommands: Commands = { extractRelated };

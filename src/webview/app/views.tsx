@@ -6,6 +6,7 @@ import { CompareView } from '../compare/compare-view.tsx';
 import { ErrorBanner } from '../components/banner.tsx';
 import { DataView } from '../data/data-view.tsx';
 import { DefinitionView } from '../definition/definition-view.tsx';
+import { HistoryView } from '../history/history-view.tsx';
 import { LargeObjectsView } from '../large-objects/large-objects-view.tsx';
 import { OverviewView } from '../overview/overview-view.tsx';
 import { SearchView } from '../search/search-view.tsx';
@@ -46,6 +47,7 @@ export const VIEWS: View[] = [
   { name: 'statistics', title: 'Statistics', component: StatisticsView },
   { name: 'verify', title: 'Verify', component: VerifyView, offered: () => false },
   { name: 'compare', title: 'Compare', component: CompareView },
+  { name: 'history', title: 'Row History', component: HistoryView, offered: () => false },
 ];
 
 type ViewComponent = ComponentType<ViewProps<never>>;

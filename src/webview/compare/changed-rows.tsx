@@ -3,13 +3,16 @@ import { useState } from 'preact/hooks';
 import { printable } from '../../core/base/printable.ts';
 import { changedRows, describeOutcome, type ComparedLine, type DataLine } from '../../protocol/compare.ts';
 import type { CellPosition, Column, RowSetSpec } from '../../protocol/rows.ts';
+import type { UndoRows } from '../../protocol/undo.ts';
 import { useCall } from '../app/calls.ts';
 import { Banner, ErrorBanner } from '../components/banner.tsx';
 import { EmptyState } from '../components/empty-state.tsx';
 import { EntryName, qualifiedName } from '../components/entry-name.tsx';
+import { chooseRange } from '../data/chosen-rows.ts';
 import { RowsPanel } from '../data/rows-panel.tsx';
 import { useRows } from '../data/use-rows.ts';
 import { GridModel } from '../grid/grid-model.ts';
+import { UndoButton } from '../undo/undo-button.tsx';
 
 const ICONS = {
   compared: 'warning',
@@ -69,8 +72,23 @@ function ChangeGrid({ line, set, columns, active }: ChangeGridProps): JSX.Elemen
       <span class="muted ellipsis">matched by {printable(line.key.join(', ')) || 'whole rows'}</span>
     </>
   );
+  async function chooseForUndo(title: string): Promise<UndoRows | undefined> {
+    const range = await chooseRange(rows, title, 'All Differences in This Table', 'line');
+    return (
+      range && { changes: { run: line.run, index: line.index, lines: range === 'all' ? undefined : range } }
+    );
+  }
+  const undoes = line.kind === 'table' && line.removed + line.changed > 0;
   return (
-    <RowsPanel rows={rows} active={active} title={title} noun="line" decorate={decorate}>
+    <RowsPanel
+      rows={rows}
+      active={active}
+      title={title}
+      noun="line"
+      decorate={decorate}
+      tools={undoes && <UndoButton rows={rows} active={active} choose={chooseForUndo} />}
+      menu={{ gridUndoes: undoes }}
+    >
       {line.note && <Banner>{printable(line.note)}</Banner>}
     </RowsPanel>
   );

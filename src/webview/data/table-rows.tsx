@@ -2,12 +2,15 @@ import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { plural } from '../../core/base/format.ts';
 import type { Condition, DataArgs, KeyLink, RowSetSpec, TableFacts } from '../../protocol/rows.ts';
+import type { UndoRows } from '../../protocol/undo.ts';
 import { useNavigation, useReturnArgs } from '../app/context.ts';
 import { notifyOnError, host } from '../app/host.ts';
 import { Banner } from '../components/banner.tsx';
 import { Button, IconButton } from '../components/button.tsx';
 import type { GridModel } from '../grid/grid-model.ts';
 import { ExtractRelated } from '../subset/extract-related.tsx';
+import { UndoButton } from '../undo/undo-button.tsx';
+import { chooseStart } from './chosen-rows.ts';
 import { FilterBar, type Draft } from './filter-bar.tsx';
 import { activeValues, chooseLink, conditionsFor, KeyLinks } from './key-links.tsx';
 import { RowsPanel } from './rows-panel.tsx';
@@ -74,9 +77,17 @@ export function TableRows({ table, set, grid, args, active }: TableRowsProps): J
   const followKey = followAny('Go to Referenced Row', fromColumn.length > 0 ? fromColumn : table.refersTo);
   const showReferring = followAny('Show Referring Rows', table.referredBy);
 
+  async function chooseForUndo(title: string): Promise<UndoRows | undefined> {
+    const start = await chooseStart(rows, set, title);
+    return start && { start };
+  }
+  const showHistory = (): Promise<void> =>
+    host.call('rowHistory', { table: table.id, withChildren, set: rows.set, row: grid.selection.active.row });
+
   useShortcuts(active, { F12: followKey, 'Shift+F12': showReferring });
   useViewCommand('followKey', active, followKey);
   useViewCommand('showReferring', active, showReferring);
+  useViewCommand('rowHistory', active, () => hasRows && notifyOnError(showHistory()));
   useViewCommand('filterColumn', active, filterColumn);
   useViewCommand('filterByValue', active, () => hasRows && notifyOnError(filterByValue()));
 
@@ -101,10 +112,12 @@ export function TableRows({ table, set, grid, args, active }: TableRowsProps): J
             onClick={() => notifyOnError(host.call('extractSql', { ids: [table.id] }))}
           />
           <ExtractRelated rows={rows} set={set} active={active} />
+          <UndoButton rows={rows} active={active} choose={chooseForUndo} />
         </>
       }
       menu={{
         gridFilters: true,
+        gridUndoes: true,
         gridRefers: hasRows && fromColumn.length > 0,
         gridReferred: hasRows && table.referredBy.length > 0,
       }}
