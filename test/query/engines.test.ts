@@ -146,6 +146,28 @@ ${COPY_END}`,
   });
 });
 
+describe('a database with a locale of glibc', () => {
+  const answer = using({
+    sql: `CREATE DATABASE shop WITH TEMPLATE = template0 ENCODING = 'UTF8' LOCALE = 'en_US.UTF-8';
+\\connect shop
+CREATE TABLE public.words (word text, bytes text COLLATE pg_catalog."C");
+COPY public.words (word, bytes) FROM stdin;
+straße ΟΔΟΣ\té
+o'neil\tb
+Zoo\t\\N
+${COPY_END}`,
+  });
+
+  it('changes case as glibc does, and says that the order is approximated', async () => {
+    const sql =
+      'SELECT upper(word), lower(word), initcap(word), upper(bytes) AS c FROM words ORDER BY lower(word) || 1';
+    expect(await answer(sql)).toMatchObject({
+      csv: "upper,lower,initcap,c\nO'NEIL,o'neil,O'Neil,B\nSTRAßE ΟΔΟΣ,straße οδοσ,Straße Οδοσ,é\nZOO,zoo,Zoo,\n",
+      notices: expect.stringContaining('en_US.UTF-8 is approximated'),
+    });
+  });
+});
+
 describe('the command', () => {
   const run = (input, ...args) =>
     spawnSync(process.execPath, [join(DIST, 'cli.js'), 'query', '--no-cache', ...args], {

@@ -5,10 +5,10 @@ import type { Job } from '../base/job.ts';
 import type { ByteStream } from '../base/streams.ts';
 import type { Reply } from '../io/postgres-backend.ts';
 import { joinLines, toField } from '../rows/copy-text.ts';
+import { wordsIn } from '../sql/names.ts';
 import { untypedNotice } from './column-types.ts';
 import { errorAmong, type PostgresError } from './connection.ts';
 import type { EmbeddedDatabase, Plan, SessionOptions } from './database.ts';
-import { namesIn } from './needed-entries.ts';
 import { DEFAULT_COLLATION } from './query-tree.ts';
 import type { Relation } from './relations.ts';
 import { settingsOf, type DatabaseSettings } from './settings.ts';
@@ -94,7 +94,7 @@ export function noticesOf(
     if (notice) notices.push(notice);
   }
 
-  const names = [...namesIn(sql)];
+  const names = [...wordsIn(sql)];
   if (names.some((name) => ABOUT_THE_SERVER.test(name))) notices.push(SERVER_NOTICE);
   const [first] = schema.failures;
   if (first && names.some((name) => /^(pg_(?!catalog)|information_schema$)/.test(name))) {
@@ -150,7 +150,7 @@ export function failureBehind(
   if (!/^42(P01|883|704)$/.test(error.sqlState)) return undefined;
   const { failures } = database.schema;
   const suspects = [
-    ...database.needed.named(namesIn(sql)),
+    ...database.needed.named(wordsIn(sql)),
     ...[...failures.keys()].filter(({ type }) => type === 'EXTENSION'),
   ];
   const entry = suspects.find((suspect) => failures.has(suspect));

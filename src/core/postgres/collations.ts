@@ -43,6 +43,24 @@ const VALUES: Record<string, string> = {
 /** glibc passes over spaces and punctuation at first, as ICU does when it shifts them. */
 const LIKE_GLIBC = 'und@colAlternate=shifted;colStrength=quaternary';
 
+/**
+ * For a database whose glibc locale ICU stands in for. glibc changes the case of each letter by itself, so that `ß`
+ * stays as it is, and so does `pg_c_utf8`. ASCII, for which all agree, takes the quick way.
+ */
+export const GLIBC_CASE_FUNCTIONS = ['upper', 'lower', 'initcap']
+  .map((name) => {
+    const [native, exact] = [`pg_catalog.icu_${name}`, `pg_catalog.glibc_${name}`];
+    const header = '(text) RETURNS text IMMUTABLE PARALLEL SAFE';
+    const quick = name === 'initcap' ? 'false' : 'octet_length($1) = length($1)';
+    return `UPDATE pg_proc SET proname = 'icu_${name}' WHERE oid = 'pg_catalog.${name}(text)'::regprocedure;
+      CREATE FUNCTION ${exact}${header} LANGUAGE plpgsql AS $$BEGIN
+        IF pg_collation_for($1) = '"default"' THEN RETURN ${native}($1 COLLATE pg_c_utf8); END IF;
+        RETURN ${native}($1); END$$;
+      CREATE FUNCTION pg_catalog.${name}${header} LANGUAGE sql
+        AS $$SELECT CASE WHEN ${quick} THEN ${native}($1) ELSE ${exact}($1) END$$;`;
+  })
+  .join('');
+
 export function collationOf(provider: Provider, locale: string): Collation {
   if (provider === 'icu') {
     const options = locale.split('@')[1] ?? olderOptions(locale);

@@ -7,9 +7,11 @@ import { quoteLiteral } from '../base/quoting.ts';
 import { catalogOf } from '../catalog/catalog.ts';
 import type { Table } from '../catalog/model.ts';
 import type { Reply } from '../io/postgres-backend.ts';
+import { wordsIn } from '../sql/names.ts';
+import { GLIBC_CASE_FUNCTIONS } from './collations.ts';
 import { Connection, errorAmong, messagesOf, PostgresError } from './connection.ts';
 import { Loader } from './loader.ts';
-import { namesIn, NeededEntries } from './needed-entries.ts';
+import { NeededEntries } from './needed-entries.ts';
 import { PRINT_TREES, usageOf, type Usage } from './query-tree.ts';
 import { Relations, type Relation } from './relations.ts';
 import { Schema } from './schema.ts';
@@ -76,7 +78,14 @@ export class EmbeddedDatabase {
       database,
       extensions: needed.extensions,
     });
-    return new EmbeddedDatabase(archive, name, needed, new Connection(backend));
+    const connection = new Connection(backend);
+    try {
+      if (collation.cluster === 'icu_shifted') await connection.run(GLIBC_CASE_FUNCTIONS, {});
+    } catch (error) {
+      await backend.close();
+      throw error;
+    }
+    return new EmbeddedDatabase(archive, name, needed, connection);
   }
 
   exclusive<T>(job: Job, work: () => Promise<T>): Promise<T> {
@@ -260,7 +269,7 @@ export function databaseFor(archive: Archive, sql = ''): string | undefined {
   ];
   const all = databasesOf(tables);
   if (all.length <= 1) return all[0];
-  const names = namesIn(sql);
+  const names = wordsIn(sql);
   const named = databasesOf(tables.filter(({ name }) => names.has(name)));
   const chosen = named.length > 1 ? named.filter((database) => names.has(database!)) : named;
   if (chosen.length === 1) return chosen[0];

@@ -4,6 +4,7 @@ import { isFoundByName, mentionsOf } from '../archive/mentions.ts';
 import { catalogOf } from '../catalog/catalog.ts';
 import type { Table } from '../catalog/model.ts';
 import { isDatabase, isLargeObjectEntry, isRoutine, isSetting } from '../script/entry-types.ts';
+import { provides } from '../sql/extensions.ts';
 import { wordsIn } from '../sql/names.ts';
 
 /** Rows are loaded by themselves, and the rest belongs to a cluster or reaches outside it. */
@@ -16,7 +17,11 @@ const CATALOG_ONLY =
 const REACHES_ALL =
   /^(execute|information_schema|pg_(?!catalog$|typeof$|sleep|backend_pid$|size_pretty$|settings$|show_all|database$|timezone_|is_in_rec|largeobject$|input_|column_size$).+|to_reg.+|has_.+_privilege|(sh)?obj_description|col_description|(schema|database)_to_xml.*)$/;
 
-export { wordsIn as namesIn };
+/** These take long to create, and change no answer of SQL that does not name a part of them. */
+const CREATED_ON_USE =
+  /^(btree_gi(n|st)|citext|hstore|ltree|pg_buffercache|pg_stat_statements|pg_trgm|pgcrypto|postgis|unaccent|uuid-ossp|vector)$/;
+/** The only operators of theirs that take built-in types: those of pg_trgm and btree_gist. */
+const EXTENSION_OPERATORS = /%|<->/g;
 
 /**
  * Tells which definitions some SQL may need, since creating those of 20,000 tables takes minutes. It goes by bare
@@ -26,6 +31,7 @@ export class NeededEntries {
   /** In TOC order, which is an order that loads. */
   readonly all: Entry[] = [];
   private readonly always: Entry[] = [];
+  private readonly onUse: Entry[] = [];
 
   constructor(
     private readonly archive: Archive,
@@ -41,12 +47,13 @@ export class NeededEntries {
         (type === 'ACL' ? !entry.name.startsWith('SCHEMA ') : CATALOG_ONLY.test(type))
       )
         continue;
-      if (!catalog.tableOf(entry)) this.always.push(entry);
+      if (type === 'EXTENSION' && CREATED_ON_USE.test(entry.name)) this.onUse.push(entry);
+      else if (!catalog.tableOf(entry)) this.always.push(entry);
     }
   }
 
   get extensions(): string[] {
-    return this.always.filter(({ type }) => type === 'EXTENSION').map(({ name }) => name);
+    return this.all.filter(({ type }) => type === 'EXTENSION').map(({ name }) => name);
   }
 
   /** The entries that have one of these names. */
@@ -64,9 +71,16 @@ export class NeededEntries {
     if (reachesAll(names)) return this.all;
     // Both sets are queues too: what is added while one is walked is visited in turn.
     const reached = new Set([...this.named(names), ...tables.flatMap(ownEntries)]);
+    const words = new Set([
+      ...names,
+      ...(sql.match(EXTENSION_OPERATORS) ?? []),
+      ...tables.map(({ name }) => name),
+    ]);
     const visit = (entries: Set<Entry>, isRun: boolean): boolean => {
       for (const entry of entries) {
-        const mentioned = wordsIn(entry.text('sql'), entry.standardStrings);
+        const text = entry.text('sql');
+        const mentioned = wordsIn(text, entry.standardStrings);
+        for (const word of [...mentioned, ...(text.match(EXTENSION_OPERATORS) ?? [])]) words.add(word);
         const table = catalog.tableOf(entry);
         if (isRun && (isRoutine(entry.type) || table?.query) && reachesAll(mentioned)) return false;
         const more = this.named(mentioned);
@@ -80,6 +94,11 @@ export class NeededEntries {
     };
     const base = new Set(this.always);
     if (!visit(reached, true) || !visit(base, false)) return this.all;
+    const used = [...words];
+    for (const entry of this.onUse) {
+      const { name } = entry;
+      if (used.some((word) => provides(name, word) || provides(name, word, true))) base.add(entry);
+    }
     return this.all.filter((entry) => reached.has(entry) || base.has(entry));
   }
 

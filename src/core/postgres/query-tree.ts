@@ -27,7 +27,7 @@ const ZONED = /type(id)? (1184|1185|1266|1270|3910|3911|4534)\b|\{SQLVALUEFUNCTI
 
 const INSPECT = `SELECT
   EXISTS (SELECT FROM pg_catalog.pg_proc WHERE oid = ANY ($1::oid[])
-    AND (proparallel <> 's' OR oid >= ${FIRST_USER_OID} AND (prolang <> 13 OR prokind <> 'f'))),
+    AND (proparallel <> 's' OR oid >= ${FIRST_USER_OID} AND pronamespace <> 'pg_catalog'::regnamespace AND (prolang <> 13 OR prokind <> 'f'))),
   EXISTS (SELECT FROM pg_catalog.pg_operator o JOIN pg_catalog.pg_type t ON t.oid = oprleft
     WHERE o.oid = ANY ($2::oid[]) AND oprname IN ('<', '<=', '>', '>=') AND (typcollation <> 0 OR typtype = 'p' AND typname <> 'anyenum'))
   OR EXISTS (SELECT FROM pg_catalog.pg_aggregate JOIN pg_catalog.pg_type t ON t.oid = aggtranstype

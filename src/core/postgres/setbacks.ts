@@ -1,9 +1,9 @@
 import type { Entry } from '../archive/entry.ts';
 import { catalogOf } from '../catalog/catalog.ts';
 import type { Table } from '../catalog/model.ts';
+import { wordsIn } from '../sql/names.ts';
 import type { PostgresError } from './connection.ts';
 import type { EmbeddedDatabase } from './database.ts';
-import { namesIn } from './needed-entries.ts';
 import { ancestry } from './relations.ts';
 import { settingsOf } from './settings.ts';
 
@@ -71,7 +71,7 @@ export class Setbacks {
     if (sqlState === FOREIGN_KEY_VIOLATION)
       return ofTargets.find(({ type }) => type === 'TABLE DATA' || type === 'TABLE ATTACH');
     if (!ABOUT_NAMES.test(sqlState)) return undefined;
-    const named = namesIn(message.replace(/["']/g, ' '));
+    const named = wordsIn(message.replace(/["']/g, ' '));
     return (
       entry.dependencies.map((id) => this.entries.get(id)).find(Boolean) ??
       ofTargets[0] ??
@@ -91,7 +91,7 @@ export class Setbacks {
     const changed = [table, ...table.foreignKeys.flatMap(({ target }) => target ?? [])].flatMap((one) => [
       ...(schema.columnChanges.get(one) ?? []),
     ]);
-    const used = namesIn(entry.text('sql'), entry.standardStrings);
+    const used = wordsIn(entry.text('sql'), entry.standardStrings);
     const change = changed.find(([column]) => used.has(column));
     if (change) return change[1];
 
@@ -106,7 +106,7 @@ export class Setbacks {
   }
 
   private hasTextRanges(table: Table): boolean {
-    const key = namesIn(/PARTITION BY RANGE(.*)/is.exec(table.definition?.text('sql') ?? '')?.[1] ?? '');
+    const key = wordsIn(/PARTITION BY RANGE(.*)/is.exec(table.definition?.text('sql') ?? '')?.[1] ?? '');
     const catalog = catalogOf(this.database.archive);
     return table.columns.some(
       ({ name, type }) => key.has(name) && /text|char/.test(catalog.baseType(type, table).name),

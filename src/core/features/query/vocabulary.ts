@@ -1,6 +1,7 @@
 import type { Archive } from '../../archive/archive.ts';
 import type { Vocabulary } from '../../base/engines.ts';
 import type { Job } from '../../base/job.ts';
+import { quoteName } from '../../base/quoting.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import { embeddedDatabase } from '../../postgres/database.ts';
 import type { Row } from '../../rows/row.ts';
@@ -37,7 +38,7 @@ export async function postgresVocabulary(archive: Archive, job: Job): Promise<Vo
   await archive.load(job);
   const server = await embeddedDatabase(archive, { database: catalogOf(archive).tables[0]?.database }, job);
   return server.exclusive(job, async () => {
-    await server.define('', job);
+    await server.define(server.needed.extensions.map(quoteName).join(), job);
     return ask(POSTGRES, (sql) => server.connection.run(sql, job));
   });
 }

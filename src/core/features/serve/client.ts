@@ -1,9 +1,9 @@
 import { fromUtf8 } from '../../base/bytes.ts';
 import type { Job } from '../../base/job.ts';
 import type { ByteStream } from '../../base/streams.ts';
-import { namesIn } from '../../postgres/needed-entries.ts';
 import * as wire from '../../postgres/wire.ts';
 import { BodyReader, message, type WireMessage } from '../../postgres/wire.ts';
+import { wordsIn } from '../../sql/names.ts';
 import * as replies from './replies.ts';
 import { ClientError, type TransactionStatus } from './replies.ts';
 import type { SharedDatabase } from './shared-database.ts';
@@ -244,7 +244,7 @@ export class Client {
   /** The prepared statements that SQL may name. */
   private preparedIn({ sql, effect }: Statement): string[] {
     if (effect !== 'prepare' && !/\b(execute|deallocate|pg_prepared_statements)\b/i.test(sql)) return [];
-    const names = namesIn(sql);
+    const names = wordsIn(sql);
     return [...this.prepared.keys()].filter(
       (name) => name && (names.has(name) || names.has('pg_prepared_statements')),
     );

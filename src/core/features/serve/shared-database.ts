@@ -4,9 +4,9 @@ import type { Job } from '../../base/job.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import { relationNotices, SERVER_NOTICE } from '../../postgres/answer.ts';
 import type { EmbeddedDatabase } from '../../postgres/database.ts';
-import { namesIn } from '../../postgres/needed-entries.ts';
 import type { Relation } from '../../postgres/relations.ts';
 import { isRoutine } from '../../script/entry-types.ts';
+import { wordsIn } from '../../sql/names.ts';
 
 /** Up to here the whole schema is made at once, which takes seconds. A larger one is made as statements name it. */
 const MAX_ENTRIES_AT_ONCE = 3000;
@@ -73,7 +73,7 @@ export class SharedDatabase {
 
   /** Whether running it can change a setting, so that it must be repeated when its transaction is rebuilt. */
   maySetState(sql: string): boolean {
-    const names = namesIn(sql);
+    const names = wordsIn(sql);
     return (
       names.has('set_config') ||
       names.has('lo_open') ||
@@ -89,7 +89,7 @@ export class SharedDatabase {
   /** For a statement that has run. It goes by names, and so may give a notice too many. */
   noticesOf(sql: string): Notice[] {
     const { archive, needed, relations } = this.database;
-    const names = [...namesIn(sql)];
+    const names = [...wordsIn(sql)];
     const sizes = names.some((name) => ABOUT_SIZES.test(name)) ? [SERVER_NOTICE] : [];
     const noticesFor = (relation: Relation): Notice[] => relationNotices(this.database, relation, 'all');
     if (!relations.all.some((relation) => noticesFor(relation).length > 0)) return sizes;
