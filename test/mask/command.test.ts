@@ -35,8 +35,8 @@ COPY t FROM stdin;\nAnn@site.test\tann@SITE.test\tAnn Lee\t+1 555-010-0001\t1 Hi
     // A change here, as by a new word list, breaks the joins between users' copies of different nights.
     expect(rowOf(keyed)).toMatchInlineSnapshot(`
       [
-        "vella.064ba62ad0c@example.com",
-        "vella.064ba62ad0c@example.com",
+        "kyla.gbww94uc@example.com",
+        "kyla.gbww94uc@example.com",
         "London King",
         "+1 970-823-2287",
         "761 Hoeger Glens",
@@ -94,6 +94,19 @@ COPY t FROM stdin;\nAnn@site.test\tann@SITE.test\tAnn Lee\t+1 555-010-0001\t1 Hi
     expect((await from('id in (select tenant_id from users)')).stderr).toContain('stored on the disk');
   });
 
+  test('paths reach through arrays and to any depth, and one that finds nothing is named', async () => {
+    const json = '{"kin": [{"a": 1}, {"a": 2, "b": {"c": [{"d": "x"}]}}], "a": 3, "e": null}';
+    const dump = save('three.sql', `CREATE TABLE t (doc json);\nCOPY t FROM stdin;\n${json}\n\\.\n`);
+    const { stdout, stderr } = await mask(
+      dump,
+      withRule('t.doc: { paths: { $.kin.a: erase, $..d: { constant: y }, $.kim: name } }'),
+    );
+    expect(stdout).toContain(
+      '{"kin": [{"a": null}, {"a": null, "b": {"c": [{"d": "y"}]}}], "a": 3, "e": null}',
+    );
+    expect(stderr.match(/The path.*/g)).toEqual(['The path $.kim in line 3 of the rules found no value.']);
+  });
+
   test('strict rules name each column that has none', async () => {
     const { status, stderr } = await mask(SAAS, `strict: true\n${SAAS_RULES}`);
     expect(status).toBe(2);
@@ -129,6 +142,13 @@ COPY t FROM stdin;\nAnn@site.test\tann@SITE.test\tAnn Lee\t+1 555-010-0001\t1 Hi
     expect((await mask(dump, 'version: 1', '-f', path('all.dump'))).stderr).toContain(
       'An archive holds one database',
     );
+  });
+
+  test('refuses a script whose statements would bring in values of their own', async () => {
+    const script =
+      "CREATE TABLE t (a text);\nINSERT INTO t VALUES ('x');\nUPDATE t SET a = 'ann@site.test';\n";
+    const { status, stderr } = await mask(save('seed.sql', script), withRule('t.a: email'));
+    expect([status, stderr]).toEqual([2, expect.stringContaining('statements that change rows')]);
   });
 
   test('makes no copy of a damaged dump', async () => {

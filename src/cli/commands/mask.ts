@@ -7,7 +7,7 @@ import { dumpPathOf } from '../../node/open.ts';
 import { prepareSafeCopy, SECRET_VARIABLE, writeSafeCopy } from '../../node/safe-copy.ts';
 import { systemError } from '../../node/system-error.ts';
 import { defineCommand, type Console, type OptionValues } from '../command.ts';
-import { DUMP_OPTIONS, withDump } from '../common-options.ts';
+import { DUMP_OPTIONS, withFile } from '../common-options.ts';
 import { TIME_ZONE_OPTION } from '../time-zone.ts';
 
 const OPTIONS = {
@@ -34,7 +34,8 @@ Set ${SECRET_VARIABLE} to get the same masks on every run.`,
       });
     }
     const rules = options.rules === undefined ? undefined : await readRules(options.rules);
-    return withDump(path!, { ...options, rereads: true }, console, async (dump) => {
+    // Running a script would store its rows on the disk.
+    return withFile(path!, { ...options, rereads: true }, console, async (dump) => {
       if (rules === undefined) {
         await console.output(formatRules(await suggestRules(dump.archive, console.job)));
         return 0;

@@ -2,10 +2,13 @@
 
 import { DumpError } from '../../base/errors.ts';
 
-/** Keys and positions. Null stands for any. */
-export type JsonPath = readonly (string | number | null)[];
+/** Stands for any number of steps. */
+const ANY_DEPTH = Symbol('**');
 
-const STEP = /\.(\*|[^.["'*\s]+)|\.?\[(\*|\d+)\]|\.("(?:[^"\\]|\\.)*")|\['([^']*)'\]/y;
+/** Keys and positions. Null stands for any one. */
+export type JsonPath = readonly (string | number | null | typeof ANY_DEPTH)[];
+
+const STEP = /\.(\*\*?|(?=\.)|[^.["'*\s]+)|\.?\[(\*|\d+)\]|\.("(?:[^"\\]|\\.)*")|\['([^']*)'\]/y;
 
 export function parsePath(text: string): JsonPath {
   const steps: JsonPath[number][] = [];
@@ -13,20 +16,27 @@ export function parsePath(text: string): JsonPath {
     if (STEP.lastIndex === text.length) return steps;
     const [step, key, position, quoted, bracketed] = STEP.exec(text) ?? [];
     if (!step) break;
-    if (key === '*' || position === '*') steps.push(null);
+    if (key === '**' || key === '') steps.push(ANY_DEPTH);
+    else if (key === '*' || position === '*') steps.push(null);
     else
       steps.push(
         position ? Number(position) : (key ?? bracketed ?? quoted!.slice(1, -1).replace(/\\(.)/g, '$1')),
       );
   }
   throw new DumpError('usage', `"${text}" is not a path.`, {
-    hint: 'Write it like $.address.street, $.phones[*] or $."first name".',
+    hint: 'Write it like $.address.street, $.phones[*], $.**.email or $."first name".',
   });
 }
 
-/** Whether `place` is what the path names, or lies inside that. */
-export function isWithin(place: JsonPath, path: JsonPath): boolean {
-  return path.length <= place.length && path.every((step, at) => step === null || step === place[at]);
+/** Whether `place` is what the path names, or lies inside that. As in a lax path of SQL, a key reaches through arrays. */
+export function isWithin(place: JsonPath, path: JsonPath, at = 0, done = 0): boolean {
+  if (done === path.length) return true;
+  const step = path[done];
+  if (step === ANY_DEPTH && isWithin(place, path, at, done + 1)) return true;
+  if (at === place.length) return false;
+  if ((step === null || step === place[at]) && isWithin(place, path, at + 1, done + 1)) return true;
+  const passes = step === ANY_DEPTH || (typeof place[at] === 'number' && typeof step !== 'number');
+  return passes && isWithin(place, path, at + 1, done);
 }
 
 /** Where the string ends whose opening quote is at `start`. A pattern would overflow the stack on a long one. */

@@ -21,6 +21,8 @@ interface Visitor {
   masked(value: string, use: Use): string;
   scrubbed(text: string): string;
   copied(text: string): void;
+  /** Hears of the mask of a path in JSON, each time that the path finds a value. */
+  reached?(mask: Mask): void;
 }
 
 /** The values of one mask that cannot have their usual result, because another value of a unique column has it. */
@@ -64,6 +66,8 @@ function familyOf({ name, amount }: Mask): string {
 /** Masks cells, once its learners have seen every cell of their columns. */
 export class Masker {
   readonly originals = new Originals();
+  /** The masks of those paths in JSON that have found a value. */
+  readonly reached = new Set<Mask>();
   /** By the tag of an original, less one: how `scrub` masks it. */
   private readonly uses: Use[] = [];
   private readonly tags = new Map<Mask, Map<Shape, number>>();
@@ -119,6 +123,7 @@ export class Masker {
         return scrubbed.length > maxLength ? [...scrubbed].slice(0, maxLength).join('') : scrubbed;
       },
       copied: (text) => void (originals.isIn(text) && onLeak()),
+      reached: (mask) => this.reached.add(mask),
     });
   }
 
@@ -180,6 +185,7 @@ function jsonWalker({ mask: whole, name }: ColumnPlan, visitor: Visitor): (json:
       return mapJson(json, {
         replace(place) {
           const mask = maskAt(place);
+          if (mask) visitor.reached?.(mask);
           return mask?.name === 'erase'
             ? 'null'
             : mask?.name === 'constant'

@@ -108,12 +108,13 @@ export const FIRST_NAMES = plain(
   person?.first_name?.female,
   person?.first_name?.male,
 );
-const LOWER_NAMES = FIRST_NAMES.map((name) => name.toLowerCase());
+const SHORT_NAMES = FIRST_NAMES.filter(({ length }) => length <= 4).map((name) => name.toLowerCase());
 const LAST_NAMES = plain(person?.last_name?.generic);
 const STREET_KINDS = plain(location?.street_suffix);
 const WORDS = plain(lorem?.word);
 
 const DOMAIN = '@example.com';
+const SHORT_DOMAIN = '@x.test';
 const MAX_TRIES = 16;
 const DAY_MS = 86_400_000;
 
@@ -130,6 +131,18 @@ function words(make: (dice: Dice) => string): Generator {
       );
     },
   };
+}
+
+/** It has at most 25 characters, so that nearly every column holds the same one. */
+function email({ dice, shape: { maxLength } }: Input): string {
+  const code = dice
+    .below(36 ** 8)
+    .toString(36)
+    .padStart(8, '0');
+  const address = `${dice.pick(SHORT_NAMES)}.${code}${DOMAIN}`;
+  if (address.length <= maxLength) return address;
+  const domain = maxLength >= code.length + DOMAIN.length ? DOMAIN : SHORT_DOMAIN;
+  return code.slice(0, maxLength - domain.length) + domain;
 }
 
 function hashed({ dice, shape }: Input): string {
@@ -199,16 +212,10 @@ function filler({ value, dice, shape, attempt }: Input): string {
 export const GENERATORS: Partial<Record<Mask['name'], Generator>> = {
   email: {
     kinds: ['text'],
-    minLength: DOMAIN.length + 6,
+    minLength: SHORT_DOMAIN.length + 4,
     normalize: (value) => value.trim().toLowerCase(),
     identifies: (value) => value.includes('@'),
-    make({ dice, shape }) {
-      const code = dice.hex(11);
-      const address = `${dice.pick(LOWER_NAMES)}.${code}${DOMAIN}`;
-      return address.length <= shape.maxLength
-        ? address
-        : code.slice(0, shape.maxLength - DOMAIN.length) + DOMAIN;
-    },
+    make: email,
   },
   first_name: words((dice) => dice.pick(FIRST_NAMES)),
   last_name: words((dice) => dice.pick(LAST_NAMES)),

@@ -32,9 +32,9 @@ export interface Occurrence {
 
 /** The values of identifying columns, held as fingerprints, and found inside any text in any letter case. */
 export class Originals {
-  /** Whether one of them could stand in a column of numbers. */
+  /** Whether one of them could stand in a column of numbers, and is too long to be an id or an amount by chance. */
   hasNumbers = false;
-  /** The same for a column of UUIDs. */
+  /** Whether one could stand in a column of UUIDs. */
   hasHex = false;
   isAscii = true;
   /** Whether all have an `@`, so that text without one needs no search. */
@@ -73,7 +73,7 @@ export class Originals {
     this.longest = Math.max(this.longest, value.length);
     if (/^[\da-f-]+$/i.test(value)) {
       this.hasHex = true;
-      this.hasNumbers ||= /^\d+$/.test(value);
+      this.hasNumbers ||= /^\d{9,}$/.test(value);
     }
     this.table.add(fingerprint, tag);
   }

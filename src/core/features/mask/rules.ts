@@ -33,7 +33,7 @@ export interface Mask extends Placed {
   amount?: number;
   /** Of `constant`. */
   value?: string | number | boolean;
-  paths?: { path: JsonPath; mask: Mask }[];
+  paths?: { text: string; path: JsonPath; mask: Mask }[];
 }
 
 export interface Name extends Placed {
@@ -175,6 +175,7 @@ class RulesReader {
     if (!name || others.length > 0) throw ruleError(place, 'A rule has one mask.');
     if (name === 'paths') {
       const paths = this.pairs(fields.paths).map(([path, mask]) => ({
+        text: this.name(path).name,
         path: atRule(this.placeOf(path), () => parsePath(this.name(path).name)),
         mask: this.mask(mask, path, true),
       }));

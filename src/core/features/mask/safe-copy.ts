@@ -58,6 +58,15 @@ export class SafeCopy {
   ): Promise<SafeCopy> {
     const { archive } = dump;
     await loadWhole(archive, job);
+    if (!dump.written && archive.notices.some(({ code }) => code === 'rows-changed')) {
+      throw new DumpError(
+        'unsupported',
+        'This script has statements that change rows, and those cannot be masked.',
+        {
+          hint: 'Load it into a database, and mask a dump of that.',
+        },
+      );
+    }
     const subsetPlan = rules.subset && new SubsetPlan(archive, rules.subset);
     const plan = planMasks(archive, rules, subsetPlan?.keys);
     for (const notice of plan.notices) job.onNotice?.(notice);
@@ -78,7 +87,13 @@ export class SafeCopy {
     const kept = named(plans.filter(({ mask }) => mask.name === 'keep'));
     const rows = [...this.rowCounts.values()].reduce((sum, count) => sum + count, 0);
     const except = kept > 0 ? `, unless in the ${plural(kept, 'column')} with "keep"` : '';
+    const idle = plans.flatMap(({ mask }) =>
+      (mask.paths ?? []).filter(({ path, mask }) => path.length > 0 && !this.masker.reached.has(mask)),
+    );
     return [
+      ...new Set(
+        idle.map(({ text, mask }) => `The path ${text} in line ${mask.line} of the rules found no value.`),
+      ),
       `The copy has ${plural(rows, 'row')}, with ${plural(masked, 'column')} masked.`,
       this.masker.originals.isEmpty
         ? 'Nothing was checked for leaks, as no email, phone or hash column has a value to look for.'
