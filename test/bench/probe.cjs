@@ -14,6 +14,7 @@ if (process.getBuiltinModule('node:worker_threads').isMainThread) {
       process.platform === 'linux'
         ? { peakBytes: procField('status', 'VmHWM') * 1024, bytesRead: procField('io', 'rchar') }
         : { peakBytes: process.resourceUsage().maxRSS * 1024 };
-    fs.writeSync(3, JSON.stringify(usage));
+    const { user, system } = process.cpuUsage();
+    fs.writeSync(3, JSON.stringify({ ...usage, processorMs: (user + system) / 1000 }));
   });
 }
