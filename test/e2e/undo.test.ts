@@ -24,13 +24,16 @@ describeWithPostgres('with a live database', () =>
     const view = () => editor.webview.locator('#panel-data');
     const widget = () => editor.page.locator('.quick-input-widget');
     const prompt = () => expect.poll(() => widget().innerText());
-    const choose = (label: string) => widget().locator('.monaco-list-row', { hasText: label }).first().click();
+    const choose = (label: string) =>
+      widget().locator('.monaco-list-row', { hasText: label }).first().click();
     /** Both count from 1. */
     const cell = (row: number, column: number) =>
       view().locator(`[aria-rowindex="${row + 1}"] [aria-colindex="${column + 1}"]`);
     const shot = (name: string) => SHOTS && editor.screenshot(join(SHOTS, `undo-${name}.png`));
-    const users = () => pg.psql(live, "SELECT string_agg(concat(id, name, phone), ' ' ORDER BY id) FROM users");
-    const posts = () => pg.psql(live, "SELECT string_agg(concat(id, author, editor), ' ' ORDER BY id) FROM posts");
+    const users = () =>
+      pg.psql(live, "SELECT string_agg(concat(id, name, phone), ' ' ORDER BY id) FROM users");
+    const posts = () =>
+      pg.psql(live, "SELECT string_agg(concat(id, author, editor), ' ' ORDER BY id) FROM posts");
 
     /** Takes the script from the clipboard, and runs it in a fresh copy of the damaged database. */
     async function copyAndRun(form: string) {
@@ -88,7 +91,9 @@ describeWithPostgres('with a live database', () =>
       await cell(3, 1).click();
       await view().getByRole('button', { name: 'Undo…' }).click();
       await choose('A DELETE');
-      await prompt().toMatch(/shout on public\.users.*public\.users\s*1 chosen.*public\.posts\s*2 by cascade, 1 with a link/s);
+      await prompt().toMatch(
+        /shout on public\.users.*public\.users\s*1 chosen.*public\.posts\s*2 by cascade, 1 with a link/s,
+      );
       await shot('preview');
       await copyAndRun('Script Without Triggers');
       expect([users(), posts()]).toEqual(['1Ann000 2Bob+new 3Cyrus+33 4Di000', '131 233 313']);
@@ -110,8 +115,12 @@ describeWithPostgres('with a live database', () =>
       await shot('dumps');
       await widget().getByRole('button', { name: 'OK' }).click();
       const steps = editor.webview.locator('.timeline-step');
-      await expect.poll(() => steps.locator('strong').allTextContents()).toEqual(['First seen', 'Changed', 'Unknown', 'Removed']);
-      expect(await steps.nth(1).innerText()).toMatch(/night-2\.dump.*this dump\s*name\s*Cy\s*→\s*Cyrus\s*phone\s*\+3\s*→\s*\+33/s);
+      await expect
+        .poll(() => steps.locator('strong').allTextContents())
+        .toEqual(['First seen', 'Changed', 'Unknown', 'Removed']);
+      expect(await steps.nth(1).innerText()).toMatch(
+        /night-2\.dump.*this dump\s*name\s*Cy\s*→\s*Cyrus\s*phone\s*\+3\s*→\s*\+33/s,
+      );
       await steps.first().locator('summary').click();
       for (const theme of ['light', 'dark'] as const) {
         await editor.setTheme(theme);

@@ -19,9 +19,21 @@ describeWithPostgres13('undo for an older server', () => {
     try {
       pg.psql('postgres', SCHEMA);
       const [dump, original] = [pg.dump('postgres', '-Fc'), pg.psql('postgres', rowsOf('public'))];
-      pg.psql('postgres', 'SELECT lo_unlink(photo) FROM users; DELETE FROM users WHERE id = 1; UPDATE users SET email = NULL;');
+      pg.psql(
+        'postgres',
+        'SELECT lo_unlink(photo) FROM users; DELETE FROM users WHERE id = 1; UPDATE users SET email = NULL;',
+      );
       for (const args of [['--deleted'], ['--columns', 'email', '--if-now', 'email IS NULL']]) {
-        const { bytes } = await cliOn(dump, 'undo', '-t', 'users', ...args, '--no-triggers', '--target-version', '13');
+        const { bytes } = await cliOn(
+          dump,
+          'undo',
+          '-t',
+          'users',
+          ...args,
+          '--no-triggers',
+          '--target-version',
+          '13',
+        );
         expect(run(pg, 'postgres', bytes)).toMatchObject({ status: 0, stderr: '' });
       }
       expect(pg.psql('postgres', rowsOf('public'))).toBe(original);

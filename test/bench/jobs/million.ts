@@ -9,13 +9,20 @@ const rowsOf = ({ workloads }: Bench): number => Math.ceil(1_000_000 * workloads
 
 /** A million events with a primary key, before and after an UPDATE of all. */
 function pair(bench: Bench): [string, string] {
-  const [before, after] = ['million.dump', 'million-changed.dump'].map((name) => join(bench.workloads.folder, name));
+  const [before, after] = ['million.dump', 'million-changed.dump'].map((name) =>
+    join(bench.workloads.folder, name),
+  );
   if (!existsSync(after!)) {
     console.error('Making million.dump');
     const server = new Postgres({ max_wal_size: '4GB' });
     try {
       const events = readFileSync(join(import.meta.dirname, '../sql/events.sql'), 'utf8');
-      server.psql('postgres', `${events}ALTER TABLE events ADD PRIMARY KEY (id);`, '-v', `rows=${rowsOf(bench)}`);
+      server.psql(
+        'postgres',
+        `${events}ALTER TABLE events ADD PRIMARY KEY (id);`,
+        '-v',
+        `rows=${rowsOf(bench)}`,
+      );
       mkdirSync(bench.workloads.folder, { recursive: true });
       server.dump('postgres', '-Fc', '--no-sync', '-f', before!);
       server.psql('postgres', 'UPDATE events SET amount = amount + 1');
@@ -30,7 +37,10 @@ function pair(bench: Bench): [string, string] {
 
 function run([program, ...args]: Command): { output: Buffer; processorMs: number; peakBytes: number } {
   const probe = ['--require', join(import.meta.dirname, '../probe.cjs')];
-  const { output } = spawnSync(program, [...probe, ...args], { stdio: ['ignore', 'pipe', 'ignore', 'pipe'], maxBuffer: Infinity });
+  const { output } = spawnSync(program, [...probe, ...args], {
+    stdio: ['ignore', 'pipe', 'ignore', 'pipe'],
+    maxBuffer: Infinity,
+  });
   return { output: output[1]!, ...JSON.parse(String(output[3])) };
 }
 
@@ -47,7 +57,10 @@ export const jobs: BenchJob[] = [
         if (updates !== rowsOf(bench)) throw new Error(`The script has ${updates} UPDATEs.`);
         return usage;
       });
-      return { value: median(runs.map(({ processorMs }) => processorMs)) / 1000, peakBytes: runs[0]!.peakBytes };
+      return {
+        value: median(runs.map(({ processorMs }) => processorMs)) / 1000,
+        peakBytes: runs[0]!.peakBytes,
+      };
     },
   },
   {
@@ -62,9 +75,12 @@ export const jobs: BenchJob[] = [
         const undo = async (...args: string[]): Promise<number[]> => {
           let script: Buffer;
           let report = '';
-          const writing = await timed(async () => (script = run(dumpscope('undo', before, '-t', 'events', ...args)).output));
+          const writing = await timed(
+            async () => (script = run(dumpscope('undo', before, '-t', 'events', ...args)).output),
+          );
           const running = await timed(async () => (report = server.psql(database, script)));
-          if (!report.startsWith(`public.events|${rowsOf(bench)}|0|0|`)) throw new Error(`The report is: ${report}`);
+          if (!report.startsWith(`public.events|${rowsOf(bench)}|0|0|`))
+            throw new Error(`The report is: ${report}`);
           return [writing, running];
         };
         const deleted = await undo('--deleted');
