@@ -6,6 +6,7 @@ import { extractCalls, extractOutputs } from './handlers/extract.ts';
 import { historyCalls, trustedHistoryCalls } from './handlers/history.ts';
 import { queryCalls } from './handlers/query.ts';
 import { rowsCalls, rowsOutputs } from './handlers/rows.ts';
+import { safeCopyCalls, safeCopyOutputs, trustedSafeCopyCalls } from './handlers/safe-copy.ts';
 import { serveCalls } from './handlers/serve.ts';
 import { subsetCalls, subsetOutputs } from './handlers/subset.ts';
 import { treeCalls } from './handlers/tree.ts';
@@ -20,6 +21,7 @@ export const CALLS: CallHandlers<Calls> = {
   ...dumpCalls,
   ...queryCalls,
   ...rowsCalls,
+  ...safeCopyCalls,
   ...viewsCalls,
   ...verifyCalls,
 };
@@ -28,6 +30,7 @@ export const OUTPUTS: OutputHandlers<Outputs> = {
   ...compareOutputs,
   ...extractOutputs,
   ...rowsOutputs,
+  ...safeCopyOutputs,
   ...subsetOutputs,
   ...undoOutputs,
   ...viewsOutputs,
@@ -38,6 +41,7 @@ export const TRUSTED_CALLS: CallHandlers<TrustedCalls> = {
   ...treeCalls,
   ...extractCalls,
   ...repairCalls,
+  ...trustedSafeCopyCalls,
   ...serveCalls,
   ...subsetCalls,
   ...trustedHistoryCalls,

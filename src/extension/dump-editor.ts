@@ -9,7 +9,7 @@ import type { DumpDocument } from './dump-document.ts';
 type Events = HostSide['events'];
 
 /** These hold work that would be lost if the next click in the Explorer replaced a preview tab. */
-const WORKING_VIEWS: ViewName[] = ['search', 'query', 'verify', 'compare'];
+const WORKING_VIEWS: ViewName[] = ['search', 'query', 'verify', 'safeCopy', 'compare'];
 
 let lastId = 0;
 

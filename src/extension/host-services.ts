@@ -15,6 +15,7 @@ import { deliver } from './deliver.ts';
 import type { DumpEditor } from './dump-editor.ts';
 import { escapeLabel, notify, showError } from './messages.ts';
 import { pickQuery, rememberQuery } from './query-history.ts';
+import { safeCopyServices } from './safe-copy.ts';
 import { sourceOf, type Workbench } from './workbench.ts';
 
 /** All that a webview can have the extension do. */
@@ -22,6 +23,7 @@ export function hostServices(workbench: Workbench, editor: DumpEditor): Handlers
   const { document } = editor;
   const here = { dumpscopeEditor: editor.id };
   return {
+    ...safeCopyServices(workbench, editor),
     relay: (request, job) => document.engine.call('relay', request, job),
     copy: async ({ text }) => vscode.env.clipboard.writeText(text),
     deliver: (delivery) => deliver(sourceOf(workbench, editor), delivery),

@@ -4,6 +4,7 @@ import type { ExtractCalls, ExtractOutputs } from './extract.ts';
 import type { HistoryCalls, TrustedHistoryCalls } from './history.ts';
 import type { QueryCalls } from './query.ts';
 import type { RowsCalls, RowsOutputs } from './rows.ts';
+import type { SafeCopyCalls, SafeCopyOutputs, TrustedSafeCopyCalls } from './safe-copy.ts';
 import type { ServeCalls } from './serve.ts';
 import type { SubsetCalls, SubsetOutputs } from './subset.ts';
 import type { TreeCalls } from './tree.ts';
@@ -20,7 +21,8 @@ export type Calls = DumpCalls &
   ViewsCalls &
   VerifyCalls &
   CompareCalls &
-  HistoryCalls;
+  HistoryCalls &
+  SafeCopyCalls;
 
 /** Bytes made from one open dump, each with its parameters. The extension decides where they go. */
 export type Outputs = ExtractOutputs &
@@ -28,7 +30,8 @@ export type Outputs = ExtractOutputs &
   ViewsOutputs &
   SubsetOutputs &
   CompareOutputs &
-  UndoOutputs;
+  UndoOutputs &
+  SafeCopyOutputs;
 
 /** Calls about one open dump that only the extension can make. */
 export type TrustedCalls = TreeCalls &
@@ -38,6 +41,7 @@ export type TrustedCalls = TreeCalls &
   RepairCalls &
   TrustedCompareCalls &
   TrustedHistoryCalls &
-  UndoCalls;
+  UndoCalls &
+  TrustedSafeCopyCalls;
 
 export type OutputRequest = { [Name in keyof Outputs]: { name: Name; params: Outputs[Name] } }[keyof Outputs];

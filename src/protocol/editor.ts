@@ -5,6 +5,7 @@ import type { DumpSummary } from './dump.ts';
 import type { Selection } from './extract.ts';
 import type { HistoryRow } from './history.ts';
 import type { Call, Failure } from './rpc.ts';
+import type { SafeCopyHostCalls } from './safe-copy.ts';
 import type { SubsetStart } from './subset.ts';
 import type { Target, ViewName } from './tree.ts';
 import type { UndoSubject } from './undo.ts';
@@ -59,7 +60,7 @@ export interface Relayed {
 }
 
 /** What the extension does for a webview. The dump is implied, and nothing here names a path or a command. */
-export interface HostCalls {
+export interface HostCalls extends SafeCopyHostCalls {
   relay: Call<Relayed, unknown, unknown>;
   copy: Call<{ text: string }, void>;
   /** Shows progress and errors itself. False if it did not finish. */

@@ -12,6 +12,7 @@ export type ViewName =
   | 'largeObjects'
   | 'statistics'
   | 'verify'
+  | 'safeCopy'
   | 'compare'
   | 'history';
 

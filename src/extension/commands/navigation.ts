@@ -42,6 +42,7 @@ export const navigationCommands: Commands = {
     args: isTreeElement(clicked) || clicked?.entry !== undefined ? { entry } : undefined,
   })),
   verify: showing((entry) => ({ view: 'verify', entry, args: { start: true } })),
+  makeSafeCopy: showing((entry) => ({ view: 'safeCopy', entry })),
   revealInContents: (workbench) => workbench.tree.focus(editorOf(workbench)),
   showTocOrder: ({ tree }) => tree.setOrder('toc'),
   showGrouped: ({ tree }) => tree.setOrder('grouped'),

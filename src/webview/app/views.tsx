@@ -9,6 +9,7 @@ import { DefinitionView } from '../definition/definition-view.tsx';
 import { HistoryView } from '../history/history-view.tsx';
 import { LargeObjectsView } from '../large-objects/large-objects-view.tsx';
 import { OverviewView } from '../overview/overview-view.tsx';
+import { SafeCopyView } from '../safe-copy/safe-copy-view.tsx';
 import { SearchView } from '../search/search-view.tsx';
 import { StatisticsView } from '../statistics/statistics-view.tsx';
 import { VerifyView } from '../verify/verify-view.tsx';
@@ -47,6 +48,7 @@ export const VIEWS: View[] = [
   { name: 'statistics', title: 'Statistics', component: StatisticsView },
   { name: 'verify', title: 'Verify', component: VerifyView, offered: () => false },
   { name: 'compare', title: 'Compare', component: CompareView },
+  { name: 'safeCopy', title: 'Safe Copy', component: SafeCopyView, offered: () => false },
   { name: 'history', title: 'Row History', component: HistoryView, offered: () => false },
 ];
 
