@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { accessibilityProblems } from '../support/accessibility.ts';
@@ -25,6 +25,14 @@ describeWithEditor('verify and repair', () => {
 
   beforeAll(async () => {
     editor = await Editor.start({
+      contents: {
+        'twice.dump': readFileSync(corpusPath('reported/other/duplicate-key.sql')),
+        'yesterday.json': JSON.stringify({
+          verdict: 'sound',
+          tables: [{ schema: 'public', name: 'bolts', rows: 8 }],
+          largeObjects: [],
+        }),
+      },
       files: ['damaged/original/zstd-piped.dump', 'damaged/cut-in-data-gzip.dump'].map((file) =>
         corpusPath(file),
       ),
@@ -71,5 +79,21 @@ describeWithEditor('verify and repair', () => {
       .poll(() => editor.page.locator('.editor-instance .view-lines').innerText())
       .toMatch(/public.orders\skeeps\sits\sfirst\s148\srows/);
     expect((await cli('verify', path)).status).toBe(0);
+  });
+
+  it('tries a restore, and compares row counts with an earlier report', async () => {
+    await editor.closeAll();
+    await editor.openFile('twice.dump');
+    await editor.webview.getByRole('button', { name: 'Verify', exact: true }).click();
+    await view().getByRole('button', { name: 'Compare Row Counts…' }).click();
+    await editor.page.getByPlaceholder('An earlier dump').waitFor();
+    await editor.pick('yesterday.json');
+    await view().getByText('It shrank from 8 to 6 rows, by 25%').waitFor();
+    await view().getByRole('button', { name: 'Trial Restore' }).click();
+    await view().getByText('Key (id)=(2) is duplicated').waitFor({ timeout: 90_000 });
+    await view().getByText('The file is whole, but it fails 2 checks.').waitFor();
+    expect(await accessibilityProblems(editor.webview)).toEqual([]);
+    await view().getByRole('button', { name: 'bolts_pkey' }).click();
+    await editor.webview.locator('#panel-definition').getByText('PRIMARY KEY').first().waitFor();
   });
 });

@@ -49,7 +49,7 @@ export function checkAge(dump: Dump, { maxAge, zone }: AgeLimit, now = Date.now(
     status,
     message,
   });
-  const made = whenMade(dump, zone);
+  const made = whenMade(dump, zone, now);
   if (!made)
     return outcome('failed', "The dump's age is unknown: it holds no date, and came with no time of a file.");
   const [least, most] = [Math.max(0, now - made.latest), now - made.earliest];
@@ -65,11 +65,11 @@ export function checkAge(dump: Dump, { maxAge, zone }: AgeLimit, now = Date.now(
   return outcome('failed', `The dump may be too old. It is ${age}. ${limit}${advice}`);
 }
 
-function whenMade({ archive, freshness }: Dump, zone: AgeLimit['zone']): Made | undefined {
+function whenMade({ archive, freshness }: Dump, zone: AgeLimit['zone'], now: number): Made | undefined {
   const { created } = archive.header;
   const written = freshness?.modified;
   const dated = created && readDate(created, zone, written);
-  if (written === undefined) return dated;
+  if (written === undefined || (dated && dated.earliest > now + CLOCK_SKEW)) return dated;
   const fileTime = `by the time of its file, ${new Date(written).toISOString().replace(/T(.{8}).*/, ' $1')} UTC`;
   if (!dated) return { earliest: written, latest: written, evidence: `${fileTime}, as it holds no date` };
   // A copy makes a file newer than its dump, but never older.
