@@ -53,3 +53,13 @@ export interface Command<Specs extends OptionSpecs = OptionSpecs> {
 export function defineCommand<const Specs extends OptionSpecs>(command: Command<Specs>): Command<Specs> {
   return command;
 }
+
+export type ListedOption = OptionSpec & { name: string; help: string };
+
+/** The options that the help shows, and that a shell completes. */
+export function listedOptions({ options }: Command): ListedOption[] {
+  const own = Object.entries(options).flatMap(([name, { help, ...spec }]) =>
+    help ? { name, help, ...spec } : [],
+  );
+  return [...own, { name: 'help', short: options.help?.short ?? 'h', help: 'Show this help' }];
+}

@@ -1,4 +1,5 @@
-import type { Command } from './command.ts';
+import { listedOptions, type Command } from './command.ts';
+import type { Completed } from './commands/completion.ts';
 
 interface Listing {
   summary: string;
@@ -6,7 +7,7 @@ interface Listing {
   load(): Promise<{ command: Command }>;
 }
 
-export const COMMANDS = new Map<string, Listing>(
+export const COMMANDS: Map<string, Listing> = new Map<string, Listing>(
   Object.entries({
     info: { summary: 'What the file is, and how to restore it', load: () => import('./commands/info.ts') },
     list: { summary: 'The entries, as pg_restore -l lists them', load: () => import('./commands/list.ts') },
@@ -48,6 +49,20 @@ export const COMMANDS = new Map<string, Listing>(
       load: () => import('./commands/verify.ts'),
     },
     repair: { summary: 'A new, sound file with data offsets', load: () => import('./commands/repair.ts') },
+    completion: {
+      summary: 'Shell completion, for bash or zsh',
+      load: async () => ({ command: (await import('./commands/completion.ts')).completionCommand(loadAll) }),
+    },
     'clear-cache': { summary: 'Empty the index cache', load: () => import('./commands/clear-cache.ts') },
   }),
 );
+
+function loadAll(): Promise<Completed[]> {
+  return Promise.all(
+    [...COMMANDS].map(async ([name, listing]) => ({
+      name,
+      summary: listing.summary,
+      options: listedOptions((await listing.load()).command),
+    })),
+  );
+}

@@ -1,4 +1,4 @@
-import type { Command } from './command.ts';
+import { listedOptions, type Command } from './command.ts';
 import { COMMANDS } from './commands.ts';
 import { alignColumns } from './text.ts';
 
@@ -16,9 +16,10 @@ Exit status: 0 success; 1 damage found, dumps differ, or no match; 2 bad usage o
 }
 
 export function commandHelp(name: string, command: Command): string {
-  const options = Object.entries(command.options).flatMap(([option, { short, value, help }]) =>
-    help ? [[`  ${short ? `-${short},` : '   '} --${option}${value ? ` ${value}` : ''}`, help]] : [],
-  );
+  const options = listedOptions(command).map(({ name, short, value, help }) => [
+    `  ${short ? `-${short},` : '   '} --${name}${value ? ` ${value}` : ''}`,
+    help,
+  ]);
   const usage = ['dumpscope', name, '[OPTION]...', ...command.arguments].join(' ');
-  return `Usage: ${usage}\n\n${command.description}\n\n${alignColumns([...options, [`  -${command.options.help?.short ?? 'h'}, --help`, 'Show this help']])}`;
+  return `Usage: ${usage}\n\n${command.description}\n\n${alignColumns(options)}`;
 }
