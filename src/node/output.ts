@@ -129,7 +129,7 @@ function isTheDump(subject: string): DumpError {
 
 function alreadyExists(path: string): DumpError {
   return new DumpError('usage', `${path} already exists.`, {
-    hint: 'Choose another name, or allow overwriting.',
+    hint: 'Choose another name, or allow overwriting: --force for repair, --overwrite for export.',
   });
 }
 

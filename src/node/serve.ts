@@ -42,7 +42,7 @@ export async function serveDump(archive: Archive, options: ServeOptions, job: Jo
   try {
     await once(listener.listen(port, LOOPBACK), 'listening').catch((error: unknown) => {
       if (errnoOf(error) !== 'EADDRINUSE') throw systemError(error, `listen on port ${port}`);
-      throw new DumpError('io', `Port ${port} is in use.`, { hint: 'Port 0 picks a free one.' });
+      throw new DumpError('io', `Port ${port} is in use.`, { hint: '--port 0 picks a free one.' });
     });
     await server.start(job);
     const address = `${LOOPBACK}:${(listener.address() as AddressInfo).port}`;

@@ -88,7 +88,7 @@ export function connectCommand(database: Entry): Raw {
   if (/[\r\n]/.test(name)) {
     throw new DumpError('unsupported', 'psql cannot connect to a database whose name has a line break.', {
       entry: database.reference,
-      hint: 'Extract its objects without the database itself.',
+      hint: 'Extract its objects without the database itself: leave out --create.',
     });
   }
   if (/^[\w.]*$/.test(name)) return `\\connect ${quoteName(name)}\n`;

@@ -145,7 +145,7 @@ export class SavedText implements Conversion {
       'unsupported',
       `Only a part of the text is garbled by code page ${this.page}, so that cannot be undone.`,
       {
-        hint: 'Open it with the encoding UTF8 to see the text as it was saved.',
+        hint: 'Open it with --encoding UTF8 to see the text as it was saved.',
       },
     );
   }

@@ -39,7 +39,7 @@ function refuseIfRowless(archive: Archive, table: Table, options: ExportOptions)
       'usage',
       `${table.qualifiedName} has no rows of its own: they are in ${childrenOf(table)}.`,
       {
-        hint: 'Export it with its children.',
+        hint: 'Export it with its children: --with-children.',
       },
     );
   }
@@ -115,7 +115,7 @@ export async function* withTableRows<T>(
     await scan.return();
   }
   if (!withChildren && table.children.length > 0) {
-    const message = `The rows of ${childrenOf(table)} of ${subject} are left out.`;
+    const message = `The rows of ${childrenOf(table)} of ${subject} are left out. To take them too, add --with-children.`;
     job.onNotice?.({ code: 'children', message });
   }
 }

@@ -87,7 +87,9 @@ async function databaseFor(archive: Archive, table: Table, job: Job): Promise<Em
 
 function withZoneError(error: unknown): never {
   if (!(error instanceof PostgresError) || !error.message.includes('parameter "TimeZone"')) throw error;
-  throw new DumpError('usage', `${error.message}.`, { hint: 'Name a time zone, such as Europe/Paris.' });
+  throw new DumpError('usage', `${error.message}.`, {
+    hint: 'Name a time zone with --timezone, such as Europe/Paris.',
+  });
 }
 
 /** It is put in parentheses, which it must not close. */

@@ -29,7 +29,7 @@ export class Budget {
   spend(bytes: number): void {
     if ((this.used += bytes) <= this.limit) return;
     throw new DumpError('limit', `The keys of the related rows take more than ${formatBytes(this.limit)}.`, {
-      hint: 'Start from fewer rows, or extract whole tables with the tables that they refer to.',
+      hint: 'Start from fewer rows, or extract whole tables with the tables that they refer to: sql --with-referenced.',
     });
   }
 }

@@ -59,7 +59,9 @@ export function subsetContents(subset: Subset, fullSchema: boolean, job: Job): C
 /** The rows with the schema that they need, for an empty database. */
 export function schemaScript(subset: Subset, options: SchemaScriptOptions = {}, job: Job = {}): ByteStream {
   const { fullSchema = false } = options;
-  for (const { qualifiedName: name } of closureFor(subset).readAtLoad.filter((table) => !subset.whole.includes(table))) {
+  for (const { qualifiedName: name } of closureFor(subset).readAtLoad.filter(
+    (table) => !subset.whole.includes(table),
+  )) {
     const message = `A constraint or an index reads ${name} while rows load. If they are refused, add --whole ${name}.`;
     job.onNotice?.({ code: 'rows-read', message });
   }
@@ -122,6 +124,6 @@ function inEncodingOf(entry: Entry, utf8: Uint8Array, lossless: Encoding | undef
   if (entry.encoding.decode(bytes) === withoutTags(text, lossless)) return bytes;
   throw new DumpError('unsupported', `Some of these rows cannot be written in ${encoding.name} again.`, {
     entry: entry.reference,
-    hint: 'Extract the data only, which is written in UTF-8.',
+    hint: 'Extract the data only, with --data-only: that is written in UTF-8.',
   });
 }

@@ -287,7 +287,7 @@ function noticesOf(
       notices.push({ code: 'no-definition', message });
     }
     if (!withChildren && !table.partitioned && table.children.length > 0) {
-      const message = `No rows were chosen from the ${plural(table.children.length, 'child table')} of ${table.qualifiedName}.`;
+      const message = `No rows were chosen from the ${plural(table.children.length, 'child table')} of ${table.qualifiedName}. To choose from them too, add --with-children.`;
       notices.push({ code: 'children', message });
     }
   }
