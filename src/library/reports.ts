@@ -62,13 +62,16 @@ export async function entries({ archive }: Dump, job: Job): Promise<Entry[]> {
   });
 }
 
-export async function tables({ archive }: Dump, { schemas, ...job }: TablesOptions): Promise<Table[]> {
+export async function tables(
+  { archive }: Dump,
+  { schemas, ...job }: TablesOptions,
+  withColumns = true,
+): Promise<Table[]> {
   const { listTables } = await import('../core/features/tables/tables.ts');
-  const found = await listTables(
-    archive,
-    job,
-    (entry) => schemas?.includes(entry.schema || 'public') ?? true,
-  );
+  const found = await listTables(archive, job, {
+    wanted: (entry) => schemas?.includes(entry.schema || 'public') ?? true,
+    withColumns,
+  });
   reportLostEntries(archive, job);
   return found.map((table) => defined({ ...table, error: table.error && problemOf(table.error) }));
 }

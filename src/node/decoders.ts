@@ -19,11 +19,14 @@ async function load(): Promise<DecoderFactory> {
   ]);
   const kernels = wasmToolkit();
   const toolkit = kernels ?? (await import('../core/codec/portable/toolkit.ts')).portableToolkit;
-  return (codec, { state, resumable, ahead, sharesWork } = {}) => {
+  return (codec, { state, resumable, ahead, sharesWork, inBackground } = {}) => {
     const decoder = decoderFor(toolkit, codec, state);
-    const mayMove = ahead && !resumable && kernels && SLOW_CODECS.includes(codec);
+    const mayMove = ahead && !resumable && kernels && (inBackground || SLOW_CODECS.includes(codec));
+    const movesAfter = inBackground ? 0 : WORTH_A_THREAD;
     return Promise.resolve(
-      mayMove ? new MovingDecoder(decoder, (local) => takeOver(local, codec, sharesWork)) : decoder,
+      mayMove
+        ? new MovingDecoder(decoder, (local) => takeOver(local, codec, sharesWork), movesAfter)
+        : decoder,
     );
   };
 }

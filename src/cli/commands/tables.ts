@@ -19,7 +19,7 @@ export const command = defineCommand({
   },
   run: ([path], options, console) =>
     withDump(path!, options, console, async (dump) => {
-      const tables = await library.tables(dump, { ...console.job, schemas: options.schema });
+      const tables = await library.tables(dump, { ...console.job, schemas: options.schema }, !!options.json);
       await console.output(options.json ? asJson(tables) : report(tables));
       if (tables.length === 0) console.warn('The dump holds no table data.');
       const problems = tables.flatMap((table) => table.error ?? []);

@@ -46,7 +46,8 @@ export interface DataPiece extends StoredPiece {
   checkpoint?: Checkpoint;
 }
 
-export interface ReadOptions extends Pick<Job, 'signal'>, Pick<DecoderOptions, 'sharesWork'> {
+export interface ReadOptions
+  extends Pick<Job, 'signal'>, Pick<DecoderOptions, 'sharesWork' | 'inBackground'> {
   from?: Checkpoint;
   /** Asked wherever a checkpoint could be taken. Giving it picks a decoder that can save its state. */
   wantsCheckpoint?: (position: number) => boolean;
@@ -121,6 +122,7 @@ export class DataStream {
               ...asked,
               ahead: options.ahead,
               sharesWork: options.sharesWork,
+              inBackground: options.inBackground,
             }),
           options,
         );

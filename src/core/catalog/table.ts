@@ -18,7 +18,14 @@ export interface TableContext {
   keysTo(table: Table): readonly ForeignKey[];
 }
 
-const SAYS_NOTHING_OF_SHAPE = new Set(['COMMENT', 'ACL', 'TRIGGER', 'POLICY', 'STATISTICS DATA']);
+const SAYS_NOTHING_OF_SHAPE = new Set([
+  'COMMENT',
+  'ACL',
+  'TRIGGER',
+  'POLICY',
+  'STATISTICS DATA',
+  'INDEX ATTACH',
+]);
 
 function sameKey(a: ForeignKey, b: ForeignKey): boolean {
   return a.targetName === b.targetName && a.columns.join('\0') === b.columns.join('\0');

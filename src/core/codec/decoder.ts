@@ -37,6 +37,8 @@ export interface DecoderOptions {
   ahead?: boolean;
   /** Says that the reader has time to spare, so that a part of the work is best left in its thread. */
   sharesWork?: boolean;
+  /** Says that the reader is busy with another stream, so that all of the work is best done elsewhere. */
+  inBackground?: boolean;
 }
 
 export type DecoderFactory = (codec: StreamCodec, options?: DecoderOptions) => Promise<Decoder>;

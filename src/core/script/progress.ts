@@ -2,18 +2,22 @@ import type { Archive } from '../archive/archive.ts';
 import type { DataStream } from '../archive/data-stream.ts';
 import type { Entry } from '../archive/entry.ts';
 import type { Job } from '../base/job.ts';
-import { prefetch, type ByteStream } from '../base/streams.ts';
+import type { ByteStream } from '../base/streams.ts';
+import { DecodeAhead } from './decode-ahead.ts';
 
 /** Reads the data of a script's entries, and reports how far that has come. */
 export class DataProgress {
   private done = 0;
   /** The stored bytes to read. Where they are not known, the position in the file stands for progress. */
   private total: number | undefined;
+  readonly ahead: DecodeAhead;
 
   constructor(
     private readonly archive: Archive,
     private readonly job: Job,
-  ) {}
+  ) {
+    this.ahead = new DecodeAhead(archive, { signal: job.signal });
+  }
 
   async expect(entries: readonly Entry[]): Promise<void> {
     const { archive, job } = this;
@@ -38,11 +42,8 @@ export class DataProgress {
   }
 
   async *read(entry: Entry, data: DataStream): ByteStream {
-    const { signal } = this.job;
     let offset: number | undefined;
-    for await (const { bytes, start, end } of prefetch(
-      data.read({ signal, ahead: true, sharesWork: true }),
-    )) {
+    for await (const { bytes, start, end } of this.ahead.read(entry, data)) {
       this.report(entry, offset ?? start.offset, (offset = end.offset));
       yield bytes;
     }

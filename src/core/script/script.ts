@@ -122,6 +122,8 @@ class ScriptWriter {
     } catch (error) {
       yield this.session.take();
       throw error;
+    } finally {
+      await this.progress.ahead.close();
     }
     yield this.session.take();
   }
@@ -159,9 +161,11 @@ class ScriptWriter {
   private async *writeEntries(choices: readonly Choice[]): ByteStream {
     const { session, options, definitions } = this;
     const dataOnly = options.noSchema || !choices.some(({ parts }) => parts & DEFINITION);
-    await this.progress.expect(
-      choices.flatMap(({ entry, parts }) => (parts & DATA && entry.hasData ? entry : [])),
-    );
+    const withData = choices
+      .filter(({ entry, parts }) => parts & DATA && entry.hasData)
+      .map(({ entry }) => entry);
+    await this.progress.expect(withData);
+    if (!options.tableData) await this.progress.ahead.expect(withData);
     const passes: Choice[][] = [[], [], []];
     for (const choice of choices) passes[passOf(choice.entry)]!.push(choice);
 

@@ -27,25 +27,34 @@ export interface TableSummary {
   readableRows?: number;
 }
 
+export interface ListOptions {
+  wanted?: (entry: Entry) => boolean;
+  /** False leaves `columns` empty: parsing the definition of a small table takes longer than counting its rows. */
+  withColumns?: boolean;
+}
+
 function total(counts: readonly RowCount[], field: 'rows' | 'rawBytes' | 'storedBytes'): number {
   return counts.reduce((sum, count) => sum + count[field], 0);
 }
 
-function summarize(table: Table, counts: ReadonlyMap<number, RowCount>): TableSummary {
+function columnsOf(table: Table, names: string[] | undefined): TableSummary['columns'] {
+  const columns = statedColumns(table) ?? (names ? columnsNamed(table, names) : storedColumns(table));
+  table.release();
+  return columns.map(({ name, type }) => ({ name, type: type ?? null }));
+}
+
+function summarize(table: Table, counts: ReadonlyMap<number, RowCount>, withColumns: boolean): TableSummary {
   const countsOf = ({ data }: Table): RowCount[] => data.flatMap((entry) => counts.get(entry.id) ?? []);
   const own = countsOf(table);
   const error = own.find((count) => count.error)?.error;
   const { descendants, database, schema, name } = table;
   const below = descendants.flatMap(countsOf);
-  const names = own[0]?.names;
-  const columns = statedColumns(table) ?? (names ? columnsNamed(table, names) : storedColumns(table));
-  table.release();
   return {
     id: table.data[0]?.id ?? table.id,
     database,
     schema,
     name,
-    columns: columns.map((column) => ({ name: column.name, type: column.type ?? null })),
+    columns: withColumns ? columnsOf(table, own[0]?.names) : [],
     rows: error ? null : total(own, 'rows'),
     storedBytes: total(own, 'storedBytes'),
     rawBytes: error ? null : total(own, 'rawBytes'),
@@ -63,7 +72,7 @@ function summarize(table: Table, counts: ReadonlyMap<number, RowCount>): TableSu
 export async function listTables(
   archive: Archive,
   job: Job = {},
-  wanted: (entry: Entry) => boolean = () => true,
+  { wanted = () => true, withColumns = true }: ListOptions = {},
 ): Promise<TableSummary[]> {
   const counts = new Map<number, RowCount>();
   const uncounted = async (entry: Entry): Promise<boolean> => {
@@ -87,5 +96,5 @@ export async function listTables(
   const counted = ({ data }: Table): boolean => data.some((entry) => counts.has(entry.id));
   return catalogOf(archive)
     .tables.filter((table) => counted(table) || (table.data.length === 0 && table.descendants.some(counted)))
-    .map((table) => summarize(table, counts));
+    .map((table) => summarize(table, counts, withColumns));
 }

@@ -39,7 +39,7 @@ export async function readBaseline(source: DumpSource, host: Host, job: Job): Pr
 
 /** It reads no rows whose count is in the index cache. */
 async function baselineOf({ archive }: Dump, job: Job): Promise<Baseline> {
-  const tables = await listTables(archive, job);
+  const tables = await listTables(archive, job, { withColumns: false });
   const largeObjects = [];
   let isDamaged = archive.problems.length > 0 || tables.some(({ error }) => error);
   for (const entry of archive.entries.filter(({ type }) => type === 'BLOBS')) {

@@ -22,7 +22,9 @@ export interface WrongValue {
 
 /** Finds values that their column cannot hold. One pattern passes the usual rows whole, which is what makes it fast. */
 export class ValueCheck {
-  private readonly forms: ((ValueForm & { field: RegExp }) | undefined)[];
+  private readonly forms: (ValueForm | undefined)[];
+  /** Made when a row first needs them, which in most tables none does. */
+  private readonly fieldPatterns: RegExp[] = [];
   private readonly usualRow: RegExp | undefined;
 
   constructor(
@@ -31,10 +33,7 @@ export class ValueCheck {
     /** Whether a byte that is not text is damage. It is not in SQL_ASCII, or where Unicode lacks a character. */
     private readonly mustBeText: boolean,
   ) {
-    this.forms = types.map((type) => {
-      const form = type && formOf(type);
-      return form && { ...form, field: new RegExp(`^(?:${form.usual})$`) };
-    });
+    this.forms = types.map((type) => type && formOf(type));
     // A field must match in one way only, or a row that fails is tried again for each choice in each column.
     const fields = this.forms.map((form) =>
       form ? String.raw`(?:\\N|(?!\\N)(?:${form.usual}))` : ANY_FIELD,
@@ -69,12 +68,9 @@ export class ValueCheck {
       const field = fields[at]!;
       if (mayBeInvalid && INVALID_BYTE.test(field)) return `has bytes in "${name}" that are not UTF-8`;
       const form = this.forms[at];
-      if (
-        !form ||
-        field === NULL_FIELD ||
-        ((field.length < MAX_MATCH || !form.fits) && form.field.test(field))
-      )
-        continue;
+      if (!form || field === NULL_FIELD) continue;
+      const pattern = (this.fieldPatterns[at] ??= new RegExp(`^(?:${form.usual})$`));
+      if ((field.length < MAX_MATCH || !form.fits) && pattern.test(field)) continue;
       const value = rawToCell(field)!;
       if (form.fits?.(value)) continue;
       const shown =
