@@ -13,7 +13,8 @@ const SHOTS = process.env.DUMPSCOPE_SCREENSHOTS;
 describeWithEditor('a dump that changes on disk', () => {
   let editor: Editor;
   const at = (name: string) => join(editor.folder, name);
-  const button = (name: string) => editor.webview.getByRole('button', { name, exact: true });
+  const button = (name: string) =>
+    editor.webview.locator('.panel:not([inert])').getByRole('button', { name, exact: true });
   const text = (selector: string) =>
     expect.poll(async () => (await editor.webview.locator(selector).allTextContents()).join());
   const shot = (name: string) => SHOTS && editor.screenshot(join(SHOTS, `changing-${name}.png`));
@@ -29,8 +30,7 @@ describeWithEditor('a dump that changes on disk', () => {
   }
 
   async function verify(verdict: string) {
-    await editor.webview.getByRole('tab', { name: 'Verify' }).click();
-    await button('Verify').click();
+    await editor.webview.getByTitle('Verify the whole dump').click();
     await text('.verdict h2').toBe(verdict);
   }
 
