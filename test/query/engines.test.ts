@@ -1,8 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { DIST } from '../../scripts/lib/paths.js';
+import { workerPool } from '../../src/node/worker-pool.ts';
 import { cli } from '../support/cli.ts';
 import { corpusPath } from '../support/corpus.ts';
 import { openQueries } from './support.ts';
@@ -194,6 +195,21 @@ describe('the command', () => {
   it('holds the server to the memory limit', async () => {
     const sql = "SELECT length(array_agg(repeat('x', 1000000))::text) FROM generate_series(1, 400)";
     expect((await cli('query', SAAS, sql, '--memory', '256')).stderr).toMatch(/out of memory.*\[limit\]/);
+  });
+
+  it('says where an answer depends on the encoding of the database', async () => {
+    const run = await cli('query', corpusPath('archives/enc-latin1.dump'), "SELECT octet_length('é'::text)");
+    expect(run.stderr).toContain('was LATIN1 on the server, so octet_length() differs');
+  });
+
+  it('names the other engine if PostgreSQL cannot start, and leaves the other commands working', async () => {
+    const { program } = workerPool;
+    workerPool.program = new URL('./missing/worker.js', program);
+    onTestFinished(() => void (workerPool.program = program));
+    expect((await cli('query', SAAS, 'SELECT avg(id) FROM users')).stderr).toMatch(
+      /\[unavailable\]\n--engine duckdb/,
+    );
+    expect((await cli('export', SAAS, '-t', 'users')).status).toBe(0);
   });
 
   it('says that the columns of a data-only dump are text', async () => {

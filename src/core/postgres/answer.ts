@@ -26,6 +26,10 @@ export interface PostgresAnswer {
 const ABOUT_THE_SERVER =
   /^(pg_(total_relation|relation|table|indexes|database)_size|reltuples|relpages|relhasindex|hasindexes|pg_stat.*|pg_(roles|user|authid|shadow|auth_members|settings)|version)$/;
 
+/** Their results depend on the bytes of a text, and in SQL_ASCII, where each byte is a character, so do the others'. */
+const ON_BYTES = /^(md5|(octet|bit)_length|digest|hmac|crypt|hashtext\w*|ascii)$/;
+const ON_CHARACTERS = /^(\w*length|substr(ing)?|left|right|[lr]pad|position|strpos|reverse|overlay)$/;
+
 /** Runs one planned statement. */
 export async function answer(
   database: EmbeddedDatabase,
@@ -88,6 +92,14 @@ export function noticesOf(
 
   const notices = [...used].flatMap(([relation, columns]) => relationNotices(database, relation, columns));
   if (usage.usesTimeZone && !settings.hasTimeZone) notices.push(DEFAULT_ZONE_NOTICE);
+  const { encoding } = settings;
+  const differing = usage.textFunctions.find(
+    (name) => ON_BYTES.test(name) || (encoding === 'SQL_ASCII' && ON_CHARACTERS.test(name)),
+  );
+  if (differing && encoding !== 'UTF8') {
+    const message = `Text is UTF-8 here, and was ${encoding} on the server, so ${differing}() differs for text that is not ASCII.`;
+    notices.push({ code: 'encoding', message });
+  }
   for (const oid of usage.orderings) {
     const name = schema.approximated.get(oid);
     const notice = oid === DEFAULT_COLLATION ? collationNotice(settings) : name && approximationNotice(name);

@@ -10,6 +10,8 @@ export interface Usage {
   /** The OIDs of the collations by which it may order text. */
   orderings: Set<number>;
   usesTimeZone: boolean;
+  /** The names of the functions that it calls on text. */
+  textFunctions: string[];
 }
 
 /** Makes a `Parse` send its tree as a notice, until the transaction ends. */
@@ -25,13 +27,18 @@ const HIDES_READS = /:commandType [^1]|\{COERCETODOMAIN |:hasRowSecurity true/;
 /** The OIDs of `timestamptz` and `timetz`, and of their arrays and ranges; `CURRENT_DATE` and its like. */
 const ZONED = /type(id)? (1184|1185|1266|1270|3910|3911|4534)\b|\{SQLVALUEFUNCTION :op [0-8] /;
 
+/** The OIDs of `text` and `character`. */
+const TEXT_TYPES = '25, 1042';
+
 const INSPECT = `SELECT
   EXISTS (SELECT FROM pg_catalog.pg_proc WHERE oid = ANY ($1::oid[])
     AND (proparallel <> 's' OR oid >= ${FIRST_USER_OID} AND pronamespace <> 'pg_catalog'::regnamespace AND (prolang <> 13 OR prokind <> 'f'))),
   EXISTS (SELECT FROM pg_catalog.pg_operator o JOIN pg_catalog.pg_type t ON t.oid = oprleft
     WHERE o.oid = ANY ($2::oid[]) AND oprname IN ('<', '<=', '>', '>=') AND (typcollation <> 0 OR typtype = 'p' AND typname <> 'anyenum'))
   OR EXISTS (SELECT FROM pg_catalog.pg_aggregate JOIN pg_catalog.pg_type t ON t.oid = aggtranstype
-    WHERE aggfnoid = ANY ($1::oid[]) AND aggsortop <> 0 AND typcollation <> 0)`;
+    WHERE aggfnoid = ANY ($1::oid[]) AND aggsortop <> 0 AND typcollation <> 0),
+  (SELECT pg_catalog.string_agg(proname, ' ') FROM pg_catalog.pg_proc
+    WHERE oid = ANY ($1::oid[]) AND proargtypes[0] IN (${TEXT_TYPES}))`;
 
 function numbers(text: string, pattern: RegExp): number[] {
   return [...text.matchAll(pattern)].map(([, number]) => Number(number));
@@ -51,14 +58,13 @@ export async function usageOf(printed: string, connection: Connection, job: Job)
   const functions = numbers(tree, /:(?:funcid|opfuncid|aggfnoid|winfnoid) (\d+)/g);
   const operators = [...numbers(tree, /:opno (\d+)/g), ...numbers(sorts, /:sortop (\d+)/g)];
   const lists = [functions, operators].map((oids) => `{${[...new Set(oids)].join()}}`);
-  const [callsUnknown, compares] = (await connection.run(INSPECT, job, lists))[0]!.map(
-    (flag) => flag === 't',
-  );
-  const ordersText = compares! || /\{(MINMAXEXPR|ROWCOMPAREEXPR) /.test(tree);
+  const [callsUnknown, compares, textFunctions] = (await connection.run(INSPECT, job, lists))[0]!;
+  const ordersText = compares === 't' || /\{(MINMAXEXPR|ROWCOMPAREEXPR) /.test(tree);
   return {
     columns,
-    isOpaque: callsUnknown! || HIDES_READS.test(tree),
+    isOpaque: callsUnknown === 't' || HIDES_READS.test(tree),
     orderings: new Set(ordersText ? numbers(tree, /:(?:\w*collid|collOid) (\d+)/g) : []),
     usesTimeZone: ZONED.test(tree),
+    textFunctions: textFunctions?.split(' ') ?? [],
   };
 }

@@ -10,6 +10,8 @@ export interface DatabaseSettings {
   /** `C.UTF-8` where the dump does not say. */
   collation: Collation;
   hasCollation: boolean;
+  /** The database's own, or else the dump's. */
+  encoding: string;
   /** UTC where neither the user nor the dump says. */
   timeZone: string;
   hasTimeZone: boolean;
@@ -34,19 +36,21 @@ export function settingsOf(archive: Archive, { database, timeZone }: SettingsCho
     (entry) => entry.type.startsWith('DATABASE') && (database === undefined || entry.name === database),
   );
   const parameters: Record<string, string> = {};
-  let collation: Collation | undefined;
+  let options = new Map<string, string>();
   for (const reader of entries.flatMap(statementsOf)) {
-    if (reader.accept('create', 'database')) collation = declaredCollation(reader);
+    if (reader.accept('create', 'database')) options = databaseOptions(reader);
     else if (reader.accept('alter', 'database') && reader.name() && reader.accept('set')) {
       const name = reader.path().join('.').toLowerCase();
       if (reader.next() && CHANGES_ANSWERS.test(name)) parameters[name] = parameterValue(reader, name);
     }
   }
+  const collation = declaredCollation(options);
   const zone = timeZone ?? parameters.timezone;
   return {
     name: database ?? archive.header.database,
     collation: collation ?? collationOf('libc', 'C.UTF-8'),
     hasCollation: collation !== undefined,
+    encoding: options.get('encoding') ?? archive.encoding.name,
     timeZone: zone ?? 'UTC',
     hasTimeZone: zone !== undefined,
     parameters: { ...parameters, timezone: zone ?? 'UTC' },
@@ -71,12 +75,16 @@ function statementsOf(entry: Entry): SqlReader[] {
   return statements;
 }
 
-function declaredCollation(reader: SqlReader): Collation | undefined {
+function databaseOptions(reader: SqlReader): Map<string, string> {
   const options = new Map<string, string>();
   while (reader.token && !reader.at(';')) {
     const { value } = reader.next()!;
     if (reader.accept('=')) options.set(value, reader.next()?.value ?? '');
   }
+  return options;
+}
+
+function declaredCollation(options: ReadonlyMap<string, string>): Collation | undefined {
   const provider = (options.get('locale_provider') ?? 'libc') as Provider;
   const locale =
     options.get(provider === 'libc' ? 'lc_collate' : `${provider}_locale`) ?? options.get('locale');

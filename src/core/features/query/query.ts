@@ -63,6 +63,8 @@ export async function runQuery(
     const found = exact && (await (await duckDb().catch(unlessUnavailable))?.exact(exact, job));
     return found ? fromDuckDb(found) : await askPostgres(archive, duckDb, sql, { database, timeZone }, job);
   } catch (error) {
+    if (isUnavailable(error))
+      throw error.within({ hint: '--engine duckdb answers without it, in another dialect.' });
     if (!(error instanceof Rejection)) throw error;
     if (engine === 'postgres') throw error.reason;
     const settings = settingsOf(archive, { database: error.database, timeZone });
@@ -78,8 +80,12 @@ function chosenDatabase(archive: Archive, sql: string): string | undefined {
   }
 }
 
+function isUnavailable(error: unknown): error is DumpError {
+  return error instanceof DumpError && error.code === 'unavailable';
+}
+
 function unlessUnavailable(error: unknown): undefined {
-  if (!(error instanceof DumpError) || error.code !== 'unavailable') throw error;
+  if (!isUnavailable(error)) throw error;
 }
 
 function fromDuckDb({ result, notices }: Answer): QueryResult {

@@ -67,7 +67,7 @@ class SelectCompiler implements ExpressionScope {
     private readonly database: DatabaseSettings,
   ) {
     const { datestyle = 'ISO', extra_float_digits: floatDigits } = database.parameters;
-    check(/^iso\b/i.test(datestyle));
+    check(/^iso\b/i.test(datestyle) && database.encoding !== 'SQL_ASCII');
     this.settings = {
       utc: isInUtc(database),
       textOrder: () => this.textOrder(),
