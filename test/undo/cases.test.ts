@@ -22,16 +22,29 @@ describeWithPostgres('undo on a server', () => {
   const ask = (sql) => pg.psql('postgres', sql);
   /** Dumps a new schema, and then changes it. */
   function incident(schema, changes, ...dumpArgs) {
-    ask(`DROP SCHEMA public CASCADE; CREATE SCHEMA public; SELECT lo_unlink(oid) FROM pg_largeobject_metadata;${schema}`);
+    ask(
+      `DROP SCHEMA public CASCADE; CREATE SCHEMA public; SELECT lo_unlink(oid) FROM pg_largeobject_metadata;${schema}`,
+    );
     const [dump, original] = [pg.dump('postgres', '-Fc', ...dumpArgs), rows()];
     const damaged = pg.psql('postgres', `\\o /dev/null\n${changes}\n\\o\n${rowsOf('public')}`);
     const write = (...args) => cliOn(dump, 'undo', ...args);
-    return { original, damaged, write, undo: async (...args) => run(pg, 'postgres', (await write(...args)).bytes) };
+    return {
+      original,
+      damaged,
+      write,
+      undo: async (...args) => run(pg, 'postgres', (await write(...args)).bytes),
+    };
   }
 
   test.each([
-    ["DELETE FROM countries WHERE code = 'de';", 'public.customers (id, country)=(1,de) refers to a row of public.countries that is gone'],
-    ["INSERT INTO customers (email) VALUES ('a');", 'public.customers (id, email)=(1,a) another row has its email'],
+    [
+      "DELETE FROM countries WHERE code = 'de';",
+      'public.customers (id, country)=(1,de) refers to a row of public.countries that is gone',
+    ],
+    [
+      "INSERT INTO customers (email) VALUES ('a');",
+      'public.customers (id, email)=(1,a) another row has its email',
+    ],
   ])('stops and names the conflict after %s', async (later, message) => {
     const { damaged, undo } = incident(SHOP, LOSE_ONE + later);
     const outcome = { stderr: expect.stringContaining(message), report: { 'public.customers': [0, 0, 1] } };
@@ -42,27 +55,61 @@ describeWithPostgres('undo on a server', () => {
 
   test.each([
     ['ALTER TABLE customers DROP note', 'public.customers.note is gone'],
-    ['ALTER TABLE customers ALTER email TYPE varchar(9)', 'was character varying(40), and is character varying(9)'],
+    [
+      'ALTER TABLE customers ALTER email TYPE varchar(9)',
+      'was character varying(40), and is character varying(9)',
+    ],
     ['ALTER TABLE orders ALTER id TYPE text', 'public.orders.id was integer, and is text'],
     ['ALTER TABLE orders ADD paid boolean', 'public.orders.paid is new'],
     ['ALTER TABLE orders RENAME TO sales', 'public.orders is gone'],
     ['ALTER TABLE orders DROP CONSTRAINT orders_pkey', 'public.orders (id) is no longer unique'],
-    ['ALTER TABLE orders DROP CONSTRAINT orders_customer_fkey', 'key of orders (customer) to customers is gone'],
-    ['CREATE TABLE carts (customer int REFERENCES customers ON DELETE CASCADE)', 'key of carts (customer) to customers is not in the dump'],
+    [
+      'ALTER TABLE orders DROP CONSTRAINT orders_customer_fkey',
+      'key of orders (customer) to customers is gone',
+    ],
+    [
+      'CREATE TABLE carts (customer int REFERENCES customers ON DELETE CASCADE)',
+      'key of carts (customer) to customers is not in the dump',
+    ],
   ])('changes nothing after %s, even if psql goes on', async (drift, message) => {
     const { damaged, write } = incident(SHOP, `${LOSE_ONE}${drift};`);
     expect(run(pg, 'postgres', (await write(...CUSTOMER)).bytes, []).stderr).toContain(message);
     expect(rows()).toBe(damaged);
   });
 
+  test('does not put the rows of a dropped partition into the default one', async () => {
+    const { undo } = incident(
+      `CREATE TABLE t (id int) PARTITION BY LIST (id); CREATE TABLE t1 PARTITION OF t FOR VALUES IN (1);
+      CREATE TABLE t0 PARTITION OF t DEFAULT; INSERT INTO t VALUES (1), (2);`,
+      'DELETE FROM t; DROP TABLE t1;',
+    );
+    expect((await undo('-t', 't', '--deleted')).stderr).toContain('public.t1 is no longer a partition');
+  });
+
+  test('counts the rows that the UPDATE hit, but that are newer than the dump', async () => {
+    const { undo } = incident(
+      SHOP,
+      "INSERT INTO customers (email) VALUES ('c'); UPDATE customers SET note = '';",
+    );
+    expect((await undo('-t', 'customers', '--columns', 'note', '--if-now', "note = ''")).stdout).toBe(
+      'public.customers|2|0|0|updated: 2; other live rows that meet the condition: 1\n',
+    );
+  });
+
   test('gives a new column its default if drift is allowed', async () => {
     const { undo } = incident(SHOP, `${LOSE_ONE}ALTER TABLE orders ADD paid boolean NOT NULL DEFAULT true;`);
-    expect(await undo(...CUSTOMER, '--allow-drift')).toMatchObject({ status: 0, stderr: expect.stringContaining('is new') });
+    expect(await undo(...CUSTOMER, '--allow-drift')).toMatchObject({
+      status: 0,
+      stderr: expect.stringContaining('is new'),
+    });
     expect(ask('SELECT count(*) FROM orders WHERE paid')).toBe('3');
   });
 
   test('gives no rows to another customer who has the key now', async () => {
-    const { damaged, undo } = incident(SHOP, `${LOSE_ONE}INSERT INTO customers (id, email) VALUES (1, 'other');`);
+    const { damaged, undo } = incident(
+      SHOP,
+      `${LOSE_ONE}INSERT INTO customers (id, email) VALUES (1, 'other');`,
+    );
     const { report, stdout } = await undo(...CUSTOMER);
     expect(report).toEqual({ 'public.customers': [0, 1, 0], 'public.orders': [0, 2, 0] });
     expect([stdout.includes('with other values'), rows()]).toEqual([true, damaged]);
@@ -72,12 +119,17 @@ describeWithPostgres('undo on a server', () => {
     const { original, undo, write } = incident(SHOP, 'TRUNCATE customers RESTART IDENTITY CASCADE;');
     await undo('-t', 'customers', '--deleted');
     expect([rows(), ask("SELECT nextval('customers_id_seq')")]).toEqual([original, '3']);
-    expect((await write('-t', 'countries', '--deleted')).stderr).toMatch(/do not cascade.*customers_country_fkey/);
+    expect((await write('-t', 'countries', '--deleted')).stderr).toMatch(
+      /do not cascade.*customers_country_fkey/,
+    );
   });
 
   test('says when the dump lacks rows that the DELETE reached', async () => {
     const { write } = incident(SHOP, LOSE_ONE, '--exclude-table-data=orders');
-    expect(await write(...CUSTOMER)).toMatchObject({ status: 1, stderr: expect.stringContaining('public.orders, whose rows are not') });
+    expect(await write(...CUSTOMER)).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('public.orders, whose rows are not'),
+    });
   });
 
   test("needs only the tables' owner to keep triggers and rules from firing, and leaves them as they were", async () => {
@@ -92,11 +144,16 @@ describeWithPostgres('undo on a server', () => {
       ALTER TABLE customers OWNER TO reader; ALTER TABLE orders OWNER TO reader; ALTER TABLE log OWNER TO reader;`,
       LOSE_ONE,
     );
-    const asOwner = async (...args) => run(pg, 'postgres', `SET ROLE reader;\n${(await write(...args)).stdout}`);
-    expect((await asOwner(...CUSTOMER)).stderr).toContain('a trigger or rule let 0 of 2 rows of public.orders through');
+    const asOwner = async (...args) =>
+      run(pg, 'postgres', `SET ROLE reader;\n${(await write(...args)).stdout}`);
+    expect((await asOwner(...CUSTOMER)).stderr).toContain(
+      'a trigger or rule let 0 of 2 rows of public.orders through',
+    );
     expect(await asOwner(...CUSTOMER, '--no-triggers')).toMatchObject({ status: 0, stderr: '' });
     expect(rows()).toBe(original);
-    expect(ask("SELECT string_agg(tgenabled::text, '' ORDER BY tgname) FROM pg_trigger WHERE NOT tgisinternal")).toBe('AD');
+    expect(
+      ask("SELECT string_agg(tgenabled::text, '' ORDER BY tgname) FROM pg_trigger WHERE NOT tgisinternal"),
+    ).toBe('AD');
   });
 
   test.each([
@@ -178,7 +235,9 @@ describeWithPostgres('undo on a server', () => {
       "CREATE TABLE t (a text, v int); INSERT INTO t VALUES ('a', 1), ('a', 2);",
       'UPDATE t SET v = CASE v WHEN 1 THEN 9 ELSE 0 END;',
     );
-    expect((await undo('-t', 't', '--columns', 'v', '--if-now', 'v = 0')).report).toEqual({ 'public.t': [0, 2, 0] });
+    expect((await undo('-t', 't', '--columns', 'v', '--if-now', 'v = 0')).report).toEqual({
+      'public.t': [0, 2, 0],
+    });
     expect(rows()).toBe(damaged);
   });
 
@@ -191,12 +250,15 @@ describeWithPostgres('undo on a server', () => {
     );
     expect((await undo('-t', 't', '--columns', 'a')).report).toEqual({ 'public.t': [2, 0, 0] });
     expect((await undo('-t', 't', '--columns', 'a')).report).toEqual({ 'public.t': [0, 2, 0] });
-    expect((await undo('-t', 't', '--columns', 'b')).stderr).toContain('(id, b)=(2,2) refers to a row of public.u');
+    expect((await undo('-t', 't', '--columns', 'b')).stderr).toContain(
+      '(id, b)=(2,2) refers to a row of public.u',
+    );
     expect(ask('TABLE t ORDER BY 1')).toBe('1|1|3\n2||3');
   });
 
   test('brings back large objects that a trigger removed, with their owner and privileges', async () => {
-    const objects = "SELECT oid, lomowner::regrole, lomacl, md5(lo_get(oid)), obj_description(oid, 'pg_largeobject') FROM pg_largeobject_metadata ORDER BY 1";
+    const objects =
+      "SELECT oid, lomowner::regrole, lomacl, md5(lo_get(oid)), obj_description(oid, 'pg_largeobject') FROM pg_largeobject_metadata ORDER BY 1";
     const { undo } = incident(
       `CREATE EXTENSION lo; CREATE TABLE t (id int PRIMARY KEY, file lo);
       CREATE TRIGGER manage BEFORE UPDATE OR DELETE ON t FOR EACH ROW EXECUTE FUNCTION lo_manage(file);
@@ -213,7 +275,10 @@ describeWithPostgres('undo on a server', () => {
 
   test('keeps the bytes of an encoding that has two codes for one character', async () => {
     const database = pg.createDatabase('japanese', 'EUC_JP');
-    pg.psql(database, "CREATE TABLE t (v text PRIMARY KEY); INSERT INTO t VALUES (convert_from('\\xadf0', 'EUC_JP')), (convert_from('\\xa2e2', 'EUC_JP'));");
+    pg.psql(
+      database,
+      "CREATE TABLE t (v text PRIMARY KEY); INSERT INTO t VALUES (convert_from('\\xadf0', 'EUC_JP')), (convert_from('\\xa2e2', 'EUC_JP'));",
+    );
     const { bytes } = await cliOn(pg.dump(database, '-Fc'), 'undo', '-t', 't', '--deleted');
     pg.psql(database, 'DELETE FROM t');
     run(pg, database, bytes);

@@ -59,7 +59,7 @@ export function decideUpdated(stages: readonly Stage[], change: ColumnsUndo): St
     const same = `${textOf(change.columns, live)} = ${textOf(change.columns, dumped)}`;
     const rest = `FROM ${stage.live} live WHERE ${IS_WRITTEN} AND ${IS_LIVE_ROW} AND ${same}`;
     return stage.references.some(({ key }) => clears(key))
-      ? [update(stage, verdict('skip', 'refers to a row that was deleted since'), rest)]
+      ? [update(stage, verdict('skip', 'refers to a row that is gone'), rest)]
       : [];
   };
   return [
@@ -68,6 +68,7 @@ export function decideUpdated(stages: readonly Stage[], change: ColumnsUndo): St
       'Find the live rows.',
       [...analyze(stages), ...stages.flatMap((stage) => findChanged(stage, change)), ...analyze(stages)],
     ],
+    ['Count those that the dump cannot help.', stages.flatMap((stage) => noteUnknown(stage, change))],
     [
       'Apply the keys whose target has gone since.',
       [...stages.flatMap(applyRules), ...stages.flatMap(skipUnchanged)],
@@ -107,10 +108,26 @@ function findPresent(stage: Stage): string[] {
   ];
 }
 
-function findChanged(stage: Stage, { table, columns, ifNow }: ColumnsUndo): string[] {
+/** The live rows, each with whether it meets the conditions. */
+function guardedRows(stage: Stage, { table, ifNow }: ColumnsUndo): string {
   // The line ends keep a comment in a condition from reaching further.
   const passes = ifNow.map((condition) => `(\n${condition}\n)`).join(' AND ') || 'true';
-  const relation = `(SELECT tableoid, ctid, *, ${passes} AS "#passes" FROM ${stage.live} AS ${quoteName(table.name)})`;
+  return `(SELECT tableoid, ctid, *, ${passes} AS "#passes" FROM ${stage.live} AS ${quoteName(table.name)})`;
+}
+
+/** The UPDATE may have hit rows that are newer than the dump, and the user should hear of them. */
+function noteUnknown(stage: Stage, change: ColumnsUndo): string[] {
+  if (!change.isWholeTable || change.ifNow.length === 0) return [];
+  return [
+    `INSERT INTO pg_temp.undo_report SELECT ${quoteLiteral(stage.table.qualifiedName)}, 'note', 'other live rows that meet the condition', count(*)
+  FROM ${guardedRows(stage, change)} live
+  WHERE "#passes" AND NOT EXISTS (SELECT FROM ${stage.name} dumped WHERE ${IS_LIVE_ROW}) HAVING count(*) > 0;`,
+  ];
+}
+
+function findChanged(stage: Stage, change: ColumnsUndo): string[] {
+  const { columns } = change;
+  const relation = guardedRows(stage, change);
   const final: Values = (column) => {
     const newValue = stage.newValues[columns.indexOf(column)];
     if (!newValue) return dumped(column);
@@ -140,7 +157,7 @@ function skipOrphans(stage: Stage): string[] {
     .map((reference) =>
       update(
         stage,
-        verdict('skip', `its row of ${reference.key.targetName} was deleted since`),
+        verdict('skip', `its row of ${reference.key.targetName} is gone`),
         `WHERE dumped."#do" = 'insert' AND ${lacksTarget(reference)}\n    AND NOT ${getsTarget(reference)}`,
       ),
     );
@@ -161,7 +178,7 @@ function followCascades(all: readonly Stage[], { isApproximate }: DeleteUndo): s
   if (edges.length === 0) return [];
   const rows = `(${stages.map(({ name }) => `SELECT "#id", "#role", "#do", "#ctid" FROM ${name}`).join('\n      UNION ALL ')}) staged`;
   const children = 'SELECT unnest((SELECT children FROM pg_temp.undo_cascade WHERE parent = id))';
-  const why = `CASE WHEN lost.removed THEN 'belongs to a row that was deleted since' ELSE 'not removed by this DELETE' END`;
+  const why = `CASE WHEN lost.removed THEN 'belongs to a row that is gone' ELSE 'not removed by this DELETE' END`;
   return [
     `IF ${isApproximate ? 'true' : `EXISTS (SELECT FROM ${rows} WHERE "#role" <> 'link' AND "#do" <> 'insert')`} THEN
   CREATE TEMP TABLE undo_cascade ON COMMIT DROP AS SELECT parent, array_agg(child) AS children FROM (
@@ -207,7 +224,7 @@ function applyRules(stage: Stage): string[] {
     const settings = onDelete!.columns.map(
       (column) => `${quoteName(column)} = ${clearedValue(reference, column)}`,
     );
-    const why = quoteLiteral(`, without a link to ${targetName} that was deleted since`);
+    const why = quoteLiteral(`, without a link to ${targetName} that is gone`);
     return update(stage, `${settings.join(', ')}, "#why" = "#why" || ${why}`, isOrphan(reference));
   });
   const conflicts = open

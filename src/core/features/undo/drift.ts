@@ -40,6 +40,18 @@ function columnChecks(stages: readonly Stage[]): string[] {
   return [...(used.length > 0 ? [changed] : []), ...(filled.length > 0 ? [added] : [])];
 }
 
+/** The rows of a partition that was dropped or detached must not come back in a default one. */
+function partitionCheck(stages: readonly Stage[]): string[] {
+  const partitions = stages.flatMap(({ sources, inserts }) =>
+    sources.flatMap(({ table }) => (inserts && table.isPartition ? [[nameOf(table)]] : [])),
+  );
+  if (partitions.length === 0) return [];
+  return [
+    `SELECT DISTINCT relation || ' is no longer a partition' FROM ${values(partitions)} dumped (relation)
+    WHERE NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = to_regclass(relation))`,
+  ];
+}
+
 /** A key as `liveKeys` gives it. One that a partition inherits is that of the table that declares it. */
 function keyRow(key: ForeignKey): string[] {
   const declares = ({ foreignKeys }: Table): boolean =>
@@ -91,6 +103,7 @@ export function driftCheck(stages: readonly Stage[], allowDrift: boolean): strin
   const checks = [
     `SELECT relation || ' is gone' FROM ${values([...tables].map((table) => [nameOf(table)]))} dumped (relation)
     WHERE to_regclass(relation) IS NULL`,
+    ...partitionCheck(stages),
     ...columnChecks(stages),
     ...stages.flatMap(({ table, key }) => {
       const what =

@@ -29,7 +29,7 @@ export async function findUpdated(
   const parts = await takeRows(archive, chooser.entries, job, (batch) => chooser.choose(batch, job));
   return {
     archive,
-    change: { kind: 'columns', table, columns, ifNow },
+    change: { kind: 'columns', table, columns, ifNow, isWholeTable: !from.where?.length && !from.places },
     sources: parts.map((taken) => sourceOf(taken, 'chosen')),
     lossless: losslessEncoding(archive),
     notices: ifNow.length === 0 ? [OVERWRITES] : [],

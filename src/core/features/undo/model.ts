@@ -25,6 +25,8 @@ export interface ColumnsUndo {
   ifNow: readonly string[];
   /** The table whose name they may use. */
   table: Table;
+  /** Whether all rows of the table are chosen, so that any other live row is newer than the dump. */
+  isWholeTable?: boolean;
   /** Each row ends in the values that the incident gave `columns`, and a cell that has another by now stays. */
   hasNewValues?: boolean;
 }

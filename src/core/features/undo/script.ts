@@ -41,7 +41,7 @@ const REPORT = `SELECT name AS "table",
   coalesce(sum(total) FILTER (WHERE action IN ('insert', 'update')), 0) AS "put back",
   coalesce(sum(total) FILTER (WHERE action = 'skip'), 0) AS skipped,
   coalesce(sum(total) FILTER (WHERE action = 'conflict'), 0) AS "in conflict",
-  string_agg(why || ': ' || total, '; ' ORDER BY action = 'skip', why) AS details
+  string_agg(why || ': ' || total, '; ' ORDER BY action = 'note', action = 'skip', why) AS details
 FROM pg_temp.undo_report GROUP BY name ORDER BY min(place);
 `;
 

@@ -52,7 +52,7 @@ export class Stage {
 
   constructor(
     readonly table: Table,
-    private readonly sources: readonly RowSource[],
+    readonly sources: readonly RowSource[],
     private readonly change: Undo['change'],
     index: number,
   ) {
