@@ -6,6 +6,8 @@ import { obtain, TOOLS } from './lib/tools.js';
 installDependencies();
 await obtain(TOOLS.postgres);
 await obtain(TOOLS.minio);
+await obtain(TOOLS.age);
+await obtain(TOOLS.gpg);
 await obtain(TOOLS.postgres13);
 if (TOOLS.chromium.find()) await obtain(TOOLS.codeServer);
 if (!(await obtain(TOOLS.desktop))) {

@@ -99,6 +99,16 @@ export const TOOLS = {
     find: () => findPrograms('minio', [join(CACHE, 'minio/bin')])[0],
     ...fromConda('minio', 'minio-server=2025.01.20.14.49.07'),
   },
+  age: {
+    title: 'age',
+    find: () => findPrograms('age', [join(CACHE, 'age/bin')])[0],
+    ...fromConda('age', 'age=1.3.1'),
+  },
+  gpg: {
+    title: 'GnuPG',
+    find: () => findPrograms('gpg', [join(CACHE, 'gnupg/bin')])[0],
+    ...fromConda('gnupg', 'gnupg'),
+  },
   desktop: {
     title: 'desktop VS Code',
     find: () =>

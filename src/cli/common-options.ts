@@ -1,7 +1,9 @@
 import { NEAR_THE_END } from '../core/archive/dump.ts';
 import type { SourcedDump, SourceOptions } from '../core/archive/source.ts';
 import { DumpError } from '../core/base/errors.ts';
-import { openPath } from '../node/open.ts';
+import { describeTransfer } from '../core/base/url.ts';
+import type { Keys } from '../node/encryption/keys.ts';
+import { dumpPathOf, openPath } from '../node/open.ts';
 import type { Console, OptionValues } from './command.ts';
 
 /** For every command that reads a dump. */
@@ -10,6 +12,12 @@ export const DUMP_OPTIONS = {
   database: { value: 'NAME', help: 'One database of a pg_dumpall file' },
   member: { value: 'PATH', help: 'One dump of a zip or tar that holds several' },
   encoding: { value: 'NAME', help: 'Read text in this encoding, whatever the dump declares' },
+  identity: { value: 'FILE', multiple: true, help: 'Decrypt age with the keys in this file' },
+  'passphrase-file': {
+    value: 'FILE',
+    help: 'Decrypt age or gpg with the first line of this file, instead of asking',
+  },
+  via: { value: 'COMMAND', help: 'Read the file through this command, which gets it on standard input' },
   'assume-complete': { help: "Take plain SQL that lacks pg_dump's closing line for whole" },
   'as-written': { help: 'Show the values of a script as they are typed, without running it' },
   'no-cache': { help: 'Neither read nor write the index cache' },
@@ -33,7 +41,11 @@ export async function withDump<T>(
     asWritten: options['as-written'],
   };
   const memory = options.memory === undefined ? undefined : wholeNumber('memory', options.memory);
-  const dump = await openPath(path, { ...choice, rereads, memory, cache: !options['no-cache'] }, console.job);
+  const dump = await openPath(
+    path,
+    { ...choice, ...(await keysOf(path, options)), rereads, memory, cache: !options['no-cache'] },
+    console.job,
+  );
   try {
     const result = await use(dump);
     const [damage] = result === 0 ? await dump.checkWrappers(NEAR_THE_END, console.job) : [];
@@ -49,7 +61,19 @@ export async function withDump<T>(
     // A plain dump finds its notices as it is read.
     for (const notice of [...dump.notices, ...dump.archive.notices]) console.warn(notice.message);
     await dump.close();
+    if (dump.transfer) console.warn(`Fetched ${describeTransfer(dump.transfer)}.`);
   }
+}
+
+async function keysOf(path: string, options: OptionValues<typeof DUMP_OPTIONS>): Promise<Keys> {
+  const { identity: identities, 'passphrase-file': file, via } = options;
+  const prompts = (): Promise<typeof import('./passphrase.ts')> => import('./passphrase.ts');
+  const ask = async (): Promise<string | undefined> => (await prompts()).askPassphrase(dumpPathOf(path));
+  return {
+    identities,
+    via,
+    passphrase: file === undefined ? ask : await (await prompts()).readPassphrase(file),
+  };
 }
 
 /** As `withDump`, for a command that is about the file itself, and so runs no script. */

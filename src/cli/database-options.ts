@@ -1,3 +1,4 @@
+import type { Archive } from '../core/archive/archive.ts';
 import { DumpError } from '../core/base/errors.ts';
 import type { DuckDb } from '../core/features/query/duckdb.ts';
 import { parseRowFormat, ROW_FORMATS, type RowFormat } from '../core/rows/formats.ts';
@@ -11,6 +12,7 @@ export const MEMORY_OPTION = {
     value: 'MIB',
     help: `Memory for each query engine, past which it uses the disk; ${DEFAULT_MEMORY} unless given`,
   },
+  'allow-spill': { help: 'Let DuckDB put rows of an encrypted dump in temporary files, unencrypted' },
 } as const;
 
 export const FILE_FORMATS = [...ROW_FORMATS, 'parquet'].join(', ');
@@ -25,9 +27,9 @@ export function parseMemory(options: OptionValues<typeof MEMORY_OPTION>): number
 
 export function withDatabase<T>(
   options: OptionValues<typeof MEMORY_OPTION>,
-  use: (database: () => Promise<DuckDb>) => Promise<T>,
+  use: (database: (archive: Archive) => Promise<DuckDb>) => Promise<T>,
 ): Promise<T> {
-  return withDuckDb(parseMemory(options), use);
+  return withDuckDb({ memory: parseMemory(options), allowSpill: options['allow-spill'] }, use);
 }
 
 /** `onTerminal` tells that the output would be shown, which Parquet's cannot be. */

@@ -25,7 +25,7 @@ export class Session {
     readonly dump: Dump,
     /** The file, or the folder of a directory dump. */
     readonly path: string,
-    readonly options: OpenOptions & { memory?: number },
+    readonly options: OpenOptions & { allowSpill?: boolean },
     private readonly onChange: () => void,
     /** Give it to whatever writes a file, so that the draft is removed even if this process is killed. */
     readonly onDraft: (path: string) => void = () => undefined,

@@ -10,6 +10,8 @@ import { changedOnDisk, type SourceState } from '../core/io/source.ts';
 import { StreamSource } from '../core/io/stream-source.ts';
 import { createDecoder } from './decoders.ts';
 import { DirectoryFolder } from './directory-folder.ts';
+import { nodeDecryptor } from './encryption/decryptor.ts';
+import type { Keys } from './encryption/keys.ts';
 import { FileSource } from './file-source.ts';
 import { systemError } from './system-error.ts';
 
@@ -17,7 +19,7 @@ import { systemError } from './system-error.ts';
 const QUIET_MS = 1000;
 const WATCH_STEP_MS = 50;
 
-export interface HostOptions {
+export interface HostOptions extends Keys {
   /** Whether to read and write the index cache. It is on unless this is false. */
   cache?: boolean;
   cacheDirectory?: string;
@@ -33,6 +35,7 @@ export function nodeHost(options: HostOptions = {}): Host {
         ? urlInput(location, options, revisits, job)
         : localInput(location, options, revisits),
     createDecoder,
+    decryptor: nodeDecryptor(options),
     spool: async (stream) => (await import('./spool.ts')).spool(stream),
     threads: async (...args) => (await import('./task-threads.ts')).taskThreads(...args),
     startPostgres: async (cluster) =>

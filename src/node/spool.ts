@@ -46,7 +46,7 @@ export async function spool(
 }
 
 /** Counter mode can start anywhere, and decrypts as it encrypts. */
-function cipherAt(key: Uint8Array, offset: number): ReturnType<typeof createCipheriv> {
+export function cipherAt(key: Uint8Array, offset: number): ReturnType<typeof createCipheriv> {
   const counter = Buffer.alloc(AES_BLOCK);
   counter.writeBigUInt64BE(BigInt(Math.floor(offset / AES_BLOCK)), 8);
   const cipher = createCipheriv('aes-256-ctr', key, counter);
@@ -54,7 +54,7 @@ function cipherAt(key: Uint8Array, offset: number): ReturnType<typeof createCiph
   return cipher;
 }
 
-async function* encrypted(stream: ByteStream, key: Uint8Array): ByteStream {
+export async function* encrypted(stream: ByteStream, key: Uint8Array): ByteStream {
   const cipher = cipherAt(key, 0);
   for await (const piece of stream) yield cipher.update(piece);
 }

@@ -311,7 +311,7 @@ test.each([
   ],
   [/HTML page/, Buffer.from('\n\n<!DOCTYPE html>\n<html lang="en">')],
   [/error page/, Buffer.from('<?xml version="1.0"?>\n<Error><Code>AccessDenied</Code></Error>')],
-  [/xz/, Buffer.from('\xfd7zXZ\0\0\x04', 'latin1')],
+  [/7-Zip/, Buffer.from('7z\xbc\xaf\x27\x1c', 'latin1')],
   [/MySQL/, gzipSync(read('damaged/not-mysql.dump'))],
   [/MySQL/, zipOf({ 'x.sql': read('damaged/not-mysql.dump') })],
   [

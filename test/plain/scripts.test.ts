@@ -227,7 +227,7 @@ describe('without a server', () => {
 
   test.each([
     ['it cannot start', script, 'There is none.'],
-    ['the script is large', script + '-- filler\n'.repeat(1_700_000), 'It is larger than 16'],
+    ['the script is large', `${script}-- ${'x'.repeat(16 << 20)}\n`, 'It is larger than 16'],
     ['the script is cut', `${script}INSERT INTO ropes VALUES (3, '`, 'It is damaged.'],
     [
       'it has no tables',

@@ -18,6 +18,8 @@ function describeNeeding(...tools: { title: string; command: string; find(): str
 
 export const describeWithPostgres = describeNeeding(TOOLS.postgres);
 export const describeWithPostgres13 = describeNeeding(TOOLS.postgres, TOOLS.postgres13);
+export const describeWithAge = describeNeeding(TOOLS.age);
+export const describeWithGpg = describeNeeding(TOOLS.gpg);
 export const describeWithS3 = describeNeeding(TOOLS.minio);
 export const describeWithEditor = describeNeeding(TOOLS.codeServer, TOOLS.chromium);
 export const describeWithEditorAndS3 = describeNeeding(TOOLS.codeServer, TOOLS.chromium, TOOLS.minio);

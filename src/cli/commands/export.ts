@@ -89,7 +89,7 @@ export const command = defineCommand({
         for await (const table of tablesToExport(archive, choice, job)) {
           const rows =
             format === 'parquet'
-              ? exportParquet(await database(), archive, table, settings, job)
+              ? exportParquet(await database(archive), archive, table, settings, job)
               : exportRows(
                   archive,
                   table,

@@ -37,7 +37,7 @@ export const command = defineCommand({
     return withDatabase(options, (database) =>
       withDump(path!, options, console, async (dump) => {
         const duckDb = async (): Promise<DuckDbQueries> =>
-          new DuckDbQueries(dump.archive, await database(), { once: true });
+          new DuckDbQueries(dump.archive, await database(dump.archive), { once: true });
         const result = await runQuery(dump, duckDb, sql, choice, job).catch((error: unknown) => {
           throw error instanceof SqlError ? withPosition(error, sql) : error;
         });

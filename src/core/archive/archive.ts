@@ -4,6 +4,7 @@ import type { Job } from '../base/job.ts';
 import type { Memo } from '../base/memo.ts';
 import type { ByteStream } from '../base/streams.ts';
 import type { DecoderFactory } from '../codec/decoder.ts';
+import type { Decryptor } from '../io/decryptor.ts';
 import type { IndexStore } from '../io/index-store.ts';
 import type { BackendOptions, PostgresBackend } from '../io/postgres-backend.ts';
 import type { ByteSource } from '../io/source.ts';
@@ -81,6 +82,9 @@ export interface ArchiveContext {
   spool?: (stream: ByteStream) => Promise<ByteSource>;
   /** Other threads that can open this dump, where it can be read at several places at once. */
   threads?: (archive: Archive) => Promise<TaskThread[]>;
+  decryptor?: Decryptor;
+  /** Set once the dump is found to be encrypted. Its rows must then not reach the disk as they are. */
+  isEncrypted?: boolean;
   /** A new embedded PostgreSQL, which the caller closes. */
   startPostgres?: (options: BackendOptions) => Promise<PostgresBackend>;
 }

@@ -48,6 +48,10 @@ const OLDEST_READER: Record<number, string> = {
 };
 
 const MANGLINGS: Partial<Record<Wrapper['kind'], string>> = {
+  xz: 'inside an xz file',
+  age: 'encrypted with age',
+  gpg: 'encrypted with gpg',
+  command: 'read through a command',
   prefix: 'after some text',
   terminal: 'sent through a terminal',
   'utf-16': 'saved as UTF-16',

@@ -10,7 +10,21 @@ export const NEAR_THE_END = 1 * MiB;
 
 /** Something that was done to a dump after pg_dump wrote it, and is undone as it is read. */
 export interface Wrapper {
-  kind: 'gzip' | 'lz4' | 'zstd' | 'zip' | 'tar' | 'prefix' | 'terminal' | 'utf-16' | 'code-page';
+  kind:
+    | 'gzip'
+    | 'lz4'
+    | 'zstd'
+    | 'xz'
+    | 'bzip2'
+    | 'zip'
+    | 'tar'
+    | 'age'
+    | 'gpg'
+    | 'command'
+    | 'prefix'
+    | 'terminal'
+    | 'utf-16'
+    | 'code-page';
   /** The file or folder inside a zip or tar that holds the dump. */
   member?: string;
   /** Its name in there, if that is spelled differently, as with `./` in front. */

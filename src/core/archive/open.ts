@@ -1,13 +1,13 @@
 import { indexOf, fromRaw, KiB, startsWith, toRaw } from '../base/bytes.ts';
 import { DumpError, isDamage } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
-import { sniffCodec } from '../codec/sniff.ts';
+import { sniffCodec, sniffWrapper } from '../codec/sniff.ts';
 import { subfolder, type Folder } from '../io/folder.ts';
 import { readAt, type ByteSource } from '../io/source.ts';
 import { isTarHeader, TarFolder } from '../io/tar-folder.ts';
 import type { Archive, ArchiveContext } from './archive.ts';
 import { openCustomArchive } from './custom/custom-archive.ts';
-import type { Dump, DumpChoice } from './dump.ts';
+import { NEAR_THE_END, type Dump, type DumpChoice } from './dump.ts';
 import { openFolderArchive, TOC_FILE } from './folder/folder-archive.ts';
 import { findStored } from './folder/members.ts';
 import { MAGIC } from './header.ts';
@@ -28,6 +28,9 @@ const REPLACEMENT_CHARACTER = fromRaw('\xef\xbf\xbd');
 
 // A sound archive needs none of these, and a command's start-up counts.
 const foreign = (): Promise<typeof import('./wrappers/foreign.ts')> => import('./wrappers/foreign.ts');
+const encrypted = (): Promise<typeof import('./wrappers/encrypted.ts')> => import('./wrappers/encrypted.ts');
+const xz = (): Promise<typeof import('../codec/xz.ts')> => import('../codec/xz.ts');
+const bzip2 = (): Promise<typeof import('../codec/bzip2.ts')> => import('../codec/bzip2.ts');
 const members = (): Promise<typeof import('./wrappers/members.ts')> => import('./wrappers/members.ts');
 const plain = (): Promise<typeof import('./plain/plain-archive.ts')> => import('./plain/plain-archive.ts');
 
@@ -42,7 +45,7 @@ export async function openDump(
   layers.hold(input);
   try {
     const opener = new Opener(layers, { ...choice }, job);
-    const archive = await ('kind' in input ? opener.openDirectory(input) : opener.open(input));
+    const archive = await ('kind' in input ? opener.openDirectory(input) : opener.openFile(input));
     return {
       archive,
       wrappers: layers.wrappers,
@@ -69,7 +72,22 @@ class Opener {
     private readonly job: Job,
   ) {}
 
-  async open(source: ByteSource): Promise<Archive> {
+  /** The user's command comes before any look at the file. */
+  async openFile(file: ByteSource): Promise<Archive> {
+    const { layers } = this;
+    const via = layers.context.decryptor?.via;
+    if (!via) return this.open(file);
+    layers.noteEncryption();
+    return this.open(layers.filter(file, 'command', via)).catch(async (error: unknown) => {
+      if (!(error instanceof DumpError) || error.code !== 'not-a-dump') throw error;
+      // With a wrong key, openssl writes noise, and fails only at the end.
+      await layers.check(NEAR_THE_END, this.job);
+      const message = `The command did not turn the file into a dump. ${error.message}`;
+      throw new DumpError(error.code, message, { hint: 'Check its key and its options.' });
+    });
+  }
+
+  private async open(source: ByteSource): Promise<Archive> {
     const { layers } = this;
     const head = await readAt(source, 0, HEAD);
     const codec = sniffCodec(head);
@@ -82,6 +100,12 @@ class Opener {
     if (isCustom) return this.openCustom(source, head);
     if (codec === 'gzip' || codec === 'lz4' || codec === 'zstd')
       return this.open(layers.decompress(source, codec));
+    const wrapper = sniffWrapper(head);
+    const { decryptor } = layers.context;
+    if (wrapper === 'xz') return this.open(layers.filter(source, wrapper, (await xz()).decodeXz));
+    if (wrapper === 'bzip2') return this.open(layers.filter(source, wrapper, (await bzip2()).decodeBzip2));
+    if (wrapper && decryptor)
+      return this.open(await (await encrypted()).decrypt(layers, wrapper, source, head, decryptor, this.job));
     if (isTarHeader(head)) return this.openTar(source, head);
     if (firstMemberAt(head) !== undefined)
       return this.openMember(await layers.openZip(source, this.job), 'random');
@@ -93,6 +117,8 @@ class Opener {
   }
 
   async openDirectory(folder: Folder): Promise<Archive> {
+    if (this.layers.context.decryptor?.via && this.layers.wrappers.length === 0)
+      throw new DumpError('usage', '--via takes one file, and this is a folder.');
     if (!(await findStored(folder, TOC_FILE, this.job))) {
       const names = [];
       for await (const { name } of folder.members(this.job)) names.push(name);

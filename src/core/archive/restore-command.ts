@@ -2,6 +2,12 @@ import { quoteCommand, type Shell } from '../base/quoting.ts';
 import { isUrl } from '../base/url.ts';
 import type { Dump, Wrapper } from './dump.ts';
 
+/** The user's own words are not repeated, as they may hold a secret. */
+const PLACEHOLDERS: Partial<Record<Wrapper['kind'], string>> = {
+  age: '--identity=KEY_FILE',
+  command: '--via=COMMAND',
+};
+
 /** libpq takes a name with `=` or a URI's prefix for connection settings, which could name another host. */
 function dbnameArgument(database: string): string {
   const isSettings = /=|^postgres(ql)?:\/\//.test(database);
@@ -44,6 +50,7 @@ export function restoreCommand({ archive, wrappers }: Dump, path: string, shell:
     ...(members.length > 0 ? [`--member=${members.join('/')}`] : []),
     ...(encoding === undefined ? [] : [`--encoding=${encoding}`]),
     ...(hasMessages ? ['--salvage'] : []),
+    ...wrappers.flatMap(({ kind }) => PLACEHOLDERS[kind] ?? []),
     // A script that is written anew makes its database only on request.
     ...(connects && !isCluster && isRewritten ? ['--create'] : []),
   ];
@@ -59,7 +66,8 @@ function filterFor({ kind, length = 0, ...names }: Wrapper, file: string): strin
   const input = file === '-' ? [] : [file];
   // unzip reads names as patterns and options.
   const isPlainName = /^[^-*?[\\][^*?[\\]*$/.test(member);
-  if (kind === 'gzip' || kind === 'lz4' || kind === 'zstd') return [kind, '-dc', ...input];
+  if (['gzip', 'lz4', 'zstd', 'xz', 'bzip2'].includes(kind)) return [kind, '-dc', ...input];
+  if (kind === 'gpg') return [kind, '--decrypt', ...input];
   if (kind === 'prefix') return ['tail', '-c', `+${length + 1}`, ...input];
   if (kind === 'tar' && isPlainName)
     return ['tar', '-xOf', file.includes(':') && !file.startsWith('/') ? `./${file}` : file, member];

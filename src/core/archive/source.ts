@@ -3,6 +3,7 @@ import type { Job } from '../base/job.ts';
 import type { ByteStream } from '../base/streams.ts';
 import type { S3Access } from '../base/url.ts';
 import type { DecoderFactory } from '../codec/decoder.ts';
+import type { Decryptor } from '../io/decryptor.ts';
 import type { Folder } from '../io/folder.ts';
 import type { IndexStore } from '../io/index-store.ts';
 import { changedOnDisk, type ByteSource } from '../io/source.ts';
@@ -44,6 +45,7 @@ export interface Host {
   spool: (stream: ByteStream) => Promise<ByteSource>;
   /** Other threads, which open the source themselves when they get work. */
   threads(archive: Archive, source: DumpSource, version: string): Promise<TaskThread[]>;
+  decryptor: Decryptor;
   startPostgres: NonNullable<ArchiveContext['startPostgres']>;
 }
 
@@ -76,11 +78,12 @@ export async function openSource(
     await content.close();
     throw changedOnDisk('The dump');
   }
-  const { createDecoder, spool, startPostgres } = host;
+  const { createDecoder, spool, decryptor, startPostgres } = host;
   const store = await input.indexStore(source);
   const context: ArchiveContext = {
     createDecoder,
     spool,
+    decryptor,
     startPostgres,
     store,
     encoding: source.encoding,

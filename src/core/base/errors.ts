@@ -7,6 +7,9 @@ export type ErrorCode =
   /** The TOC promises data that is not there. */
   | 'missing-data'
   | 'not-a-dump'
+  /** The dump is encrypted, and its key or passphrase was not given, or does not fit. */
+  | 'no-key'
+  | 'wrong-key'
   | 'unsupported'
   /** Larger or deeper than a limit in docs/inputs.md#limits. */
   | 'limit'
@@ -39,6 +42,8 @@ export interface ErrorDetails {
   mayBeWhole?: boolean;
   /** How many bad rows were left out. The rows around them were read, and can be trusted. */
   badRows?: number;
+  /** What an encrypted dump needs of the user: a key, or leave to put its rows in temporary files. */
+  needs?: 'identity' | 'passphrase' | 'spill';
   /** What to do next. */
   hint?: string;
   /** What the user can pick from, when the code is `ambiguous`. */

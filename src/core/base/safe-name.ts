@@ -13,7 +13,7 @@ export function safeStem(name: string): string {
 /** A dump's file name without the extensions of its format and wrappers. Other dots, as in a date, stay. */
 export function dumpStem(fileName: string): string {
   return fileName.replace(
-    /(?<=.)(\.(dump|pgdump|dmp|backup|bak|sql|psql|pgsql|txt|tar|tgz|zip|gz|lz4|zstd?|xz|bz2))+$/i,
+    /(?<=.)(\.(dump|pgdump|dmp|backup|bak|sql|psql|pgsql|txt|tar|tgz|zip|gz|lz4|zstd?|xz|bz2|age|gpg|pgp|asc|enc))+$/i,
     '',
   );
 }

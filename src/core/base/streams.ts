@@ -20,6 +20,21 @@ export async function* prefetch<T>(items: AsyncIterable<T>): AsyncGenerator<T> {
   }
 }
 
+/** For a package that takes a web stream. Nothing is read ahead. */
+export function toReadable(stream: ByteStream): ReadableStream<Uint8Array> {
+  const pieces = stream[Symbol.asyncIterator]();
+  return new ReadableStream<Uint8Array>(
+    {
+      async pull(controller) {
+        const next = await pieces.next();
+        if (next.done) controller.close();
+        else controller.enqueue(next.value);
+      },
+    },
+    { highWaterMark: 0 },
+  );
+}
+
 /** Gathers a stream that should be small, and refuses one that is not. */
 export async function collect(stream: ByteStream, limit: number, what: string): Promise<Uint8Array> {
   const parts: Uint8Array[] = [];

@@ -1,3 +1,4 @@
+import { toRaw } from '../base/bytes.ts';
 import type { StreamCodec } from './decoder.ts';
 import { uint32At } from './input.ts';
 
@@ -6,6 +7,21 @@ export const LZ4_LEGACY_MAGIC = 0x184c2102;
 export const ZSTD_MAGIC = 0xfd2fb528;
 /** Starts a frame that holds no data, in lz4 and zstd alike. Its lowest four bits may be anything. */
 export const SKIPPABLE_MAGIC = 0x184d2a50;
+
+/* eslint-disable no-control-regex -- magics are bytes */
+/** The formats that only ever stand around a whole file. */
+export const SIGNATURES = {
+  xz: /^\xfd7zXZ\0/,
+  bzip2: /^BZh[1-9]1AY&SY/,
+  age: /^(age-encryption\.org\/|-----BEGIN AGE ENCRYPTED)/,
+  gpg: /^(-----BEGIN PGP MESSAGE|[\x8c\xc3][^][\x04-\x06]|(\x84[^]|\x85[^]{2}|\xc1[^]{1,2})[\x03\x06])/,
+};
+/* eslint-enable no-control-regex */
+
+export function sniffWrapper(bytes: Uint8Array): keyof typeof SIGNATURES | undefined {
+  const start = toRaw(bytes, 0, 32);
+  return (['xz', 'bzip2', 'age', 'gpg'] as const).find((kind) => SIGNATURES[kind].test(start));
+}
 
 /** Tells the codec of a file from its first bytes. Four are enough, unless skippable frames come first. */
 export function sniffCodec(bytes: Uint8Array): StreamCodec {

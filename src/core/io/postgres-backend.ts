@@ -10,6 +10,8 @@ export interface BackendOptions {
   database?: string;
   /** Those that `CREATE EXTENSION` may be asked for. One that is not bundled is passed over. */
   extensions: readonly string[];
+  /** Encrypts all that it stores, with a key that is only in memory. */
+  encryptsFiles?: boolean;
 }
 
 /** Watches the files of relations, by their `relfilenode`. */

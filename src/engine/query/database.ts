@@ -1,6 +1,6 @@
 import type { DuckDb } from '../../core/features/query/duckdb.ts';
 import { DuckDbQueries } from '../../core/features/query/duckdb-queries.ts';
-import { openDuckDb } from '../../node/duckdb/database.ts';
+import { openDuckDbFor } from '../../node/duckdb/database.ts';
 import { sessionState } from '../session-state.ts';
 import type { Session } from '../session.ts';
 
@@ -12,7 +12,7 @@ const stateOf = sessionState(
 /** Starts DuckDB on first use. A start that failed is tried again. */
 export function queriesOf(session: Session): Promise<DuckDbQueries> {
   const state = stateOf(session);
-  return (state.started ??= openDuckDb({ memory: session.options.memory }).then(
+  return (state.started ??= openDuckDbFor(session.archive, session.options).then(
     (database) => new DuckDbQueries(session.archive, database),
     (error: unknown) => {
       state.started = undefined;

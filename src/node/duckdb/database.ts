@@ -3,6 +3,7 @@ import { rm } from 'node:fs/promises';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join, sep } from 'node:path';
 import type * as Api from '@duckdb/node-api';
+import type { Archive } from '../../core/archive/archive.ts';
 import { concat, fromUtf8, MiB } from '../../core/base/bytes.ts';
 import { DumpError } from '../../core/base/errors.ts';
 import { throwIfCancelled, type Job } from '../../core/base/job.ts';
@@ -12,7 +13,7 @@ import type { DuckDb, StoredRows, TypedColumn, ValueType } from '../../core/feat
 import { MACROS } from '../../core/features/query/macros.ts';
 import type { Row } from '../../core/rows/row.ts';
 import { codedError, unavailable } from './errors.ts';
-import { loadRows } from './load.ts';
+import { appendRows, loadRows } from './load.ts';
 import { createWorkFolder, removeWorkFolder } from './work-folder.ts';
 
 /** In MiB, as all limits here. */
@@ -26,6 +27,8 @@ const LINE_END = Uint8Array.of(10);
 export interface DuckDbOptions {
   /** MiB that DuckDB may hold. What does not fit goes to the disk. */
   memory?: number;
+  /** Keeps all rows off the disk, and fails where they do not fit. */
+  memoryOnly?: boolean;
   /** Where the private folder is made. */
   directory?: string;
 }
@@ -47,14 +50,25 @@ const AS_POSTGRESQL = {
   ieee_floating_point_ops: 'false',
 };
 
+export interface SpillOptions {
+  memory?: number;
+  /** Lets the rows of an encrypted dump go to temporary files. */
+  allowSpill?: boolean;
+}
+
+/** DuckDB cannot encrypt its files, so for an encrypted dump it has none, unless the user allows them. */
+export function openDuckDbFor({ context }: Archive, { memory, allowSpill }: SpillOptions): Promise<DuckDb> {
+  return openDuckDb({ memory, memoryOnly: context.isEncrypted && !allowSpill });
+}
+
 /** Gives `use` a database, which starts when it is first asked for and is removed at the end. */
 export async function withDuckDb<T>(
-  memory: number | undefined,
-  use: (database: () => Promise<DuckDb>) => Promise<T>,
+  options: SpillOptions,
+  use: (database: (archive: Archive) => Promise<DuckDb>) => Promise<T>,
 ): Promise<T> {
   let opened: Promise<DuckDb> | undefined;
   try {
-    return await use(() => (opened ??= openDuckDb({ memory })));
+    return await use((archive) => (opened ??= openDuckDbFor(archive, options)));
   } finally {
     await (await opened?.catch(() => undefined))?.close();
   }
@@ -73,12 +87,12 @@ export async function openDuckDb(options: DuckDbOptions = {}): Promise<DuckDb> {
       ...NO_EXTENSIONS,
       memory_limit: `${memory}MiB`,
       threads: String(Math.max(1, Math.min(availableParallelism(), Math.floor(memory / MEMORY_PER_THREAD)))),
-      temp_directory: join(folder, 'spill'),
+      temp_directory: options.memoryOnly ? '' : join(folder, 'spill'),
       // Were the lock to fail, there would still be nowhere to fetch an extension from.
       custom_extension_repository: folder,
       home_directory: folder,
     });
-    database = new NativeDuckDb(api, instance, folder);
+    database = new NativeDuckDb(api, instance, folder, !!options.memoryOnly);
     const settings = { ...AS_POSTGRESQL, errors_as_json: 'true', enable_external_file_cache: 'false' };
     await database.run(
       [
@@ -102,6 +116,7 @@ class NativeDuckDb implements DuckDb {
     private readonly api: typeof Api,
     private readonly instance: Api.DuckDBInstance,
     private readonly folder: string,
+    private readonly memoryOnly: boolean,
     private readonly timeZone?: string,
     private readonly names = { count: 0 },
     private readonly closing = new AbortController(),
@@ -114,7 +129,16 @@ class NativeDuckDb implements DuckDb {
   }
 
   inTimeZone(zone: string): DuckDb {
-    return new NativeDuckDb(this.api, this.instance, this.folder, zone, this.names, this.closing, this.calls);
+    return new NativeDuckDb(
+      this.api,
+      this.instance,
+      this.folder,
+      this.memoryOnly,
+      zone,
+      this.names,
+      this.closing,
+      this.calls,
+    );
   }
 
   async run(sql: string, job: Job = {}, task?: string): Promise<Row[]> {
@@ -164,11 +188,33 @@ class NativeDuckDb implements DuckDb {
   }
 
   load(batches: ByteStream, width: number, job: Job = {}, only?: readonly number[]): Promise<StoredRows> {
-    return loadRows(this, () => this.newPath(), batches, { width, only }, job);
+    return this.memoryOnly
+      ? appendRows(this, (table, rows) => this.append(table, rows, job), batches, { width, only }, job)
+      : loadRows(this, () => this.newPath(), batches, { width, only }, job);
+  }
+
+  private async append(table: string, rows: readonly Row[], job: Job): Promise<void> {
+    const connection = await this.connect(job);
+    const appendAll = async (): Promise<void> => {
+      const appender = await connection.createAppender(table);
+      for (const row of rows) {
+        for (const cell of row) {
+          if (cell === null) appender.appendNull();
+          else appender.appendVarchar(cell);
+        }
+        appender.endRow();
+      }
+      appender.closeSync();
+    };
+    await this.call(connection, '', appendAll, job).finally(() => this.disconnect(connection));
   }
 
   async *parquet(sql: string, job: Job = {}): ByteStream {
     const path = this.newPath();
+    if (this.memoryOnly) {
+      const message = 'The Parquet file is made in a private temporary folder, where it is not encrypted.';
+      job.onNotice?.({ code: 'spill', message });
+    }
     try {
       await this.run(`COPY (${sql}) TO ${quoteLiteral(path)} (FORMAT parquet)`, job, 'Writing Parquet');
       yield* createReadStream(path, { highWaterMark: MiB });
@@ -264,7 +310,7 @@ class NativeDuckDb implements DuckDb {
       return result;
     } catch (error) {
       this.throwIfStopped(job);
-      throw codedError(error, sql);
+      throw codedError(error, sql, this.memoryOnly);
     } finally {
       clearInterval(watch);
     }

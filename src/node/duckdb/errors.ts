@@ -17,13 +17,24 @@ function reportOf(message: string): Report {
 }
 
 /** Gives a failure of DuckDB a code, and its place in `sql`. */
-export function codedError(error: unknown, sql: string): unknown {
+export function codedError(error: unknown, sql: string, memoryOnly = false): unknown {
   if (!(error instanceof Error) || error instanceof DumpError) return error;
   const { exception_type: type, exception_message: text = error.message, location } = reportOf(error.message);
   const firstLine = text.split('\n', 1)[0]!;
   if (text.includes('max_temp_directory_size') || (type === 'IO' && /No space left/i.test(text))) {
     return new DumpError('limit', 'The disk of the temporary folder is full.', {
       hint: 'Free some space, or point TMPDIR (TEMP on Windows) at a larger disk.',
+    });
+  }
+  if (
+    memoryOnly &&
+    (type === 'Out of Memory' || /Out of Memory|could not allocate|failed to (allocate|pin)/i.test(text))
+  ) {
+    const message =
+      'This does not fit in memory. To go on, rows of the encrypted dump would be put in temporary files, unencrypted.';
+    return new DumpError('limit', message, {
+      needs: 'spill',
+      hint: 'Raise the memory limit, or allow that with --allow-spill.',
     });
   }
   if (type === 'Out of Memory') {

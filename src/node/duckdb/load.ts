@@ -4,6 +4,8 @@ import type { Job } from '../../core/base/job.ts';
 import { quoteLiteral } from '../../core/base/quoting.ts';
 import type { ByteStream } from '../../core/base/streams.ts';
 import { storedColumn, type DuckDb, type StoredRows } from '../../core/features/query/duckdb.ts';
+import { decodeFields } from '../../core/rows/copy-text.ts';
+import type { Row } from '../../core/rows/row.ts';
 import { writeToDescriptor } from '../output.ts';
 import { systemError } from '../system-error.ts';
 
@@ -19,16 +21,56 @@ interface Piece {
   last: boolean;
 }
 
+interface Shape {
+  width: number;
+  only?: readonly number[];
+}
+
+function keptPositions({ width, only }: Shape): readonly number[] {
+  const positions = only ?? Array.from({ length: width }, (_, at) => at);
+  return positions.length > 0 ? positions : [0];
+}
+
+/** As `loadRows`, value by value, which is slower but needs no file. */
+export async function appendRows(
+  database: DuckDb,
+  append: (table: string, rows: readonly Row[]) => Promise<void>,
+  batches: ByteStream,
+  shape: Shape,
+  job: Job,
+): Promise<StoredRows> {
+  const stored = { table: database.newName(), rows: 0, longRows: false };
+  const kept = keptPositions(shape);
+  await database.run(
+    `CREATE TABLE ${stored.table} (${kept.map((at) => `${storedColumn(at)} VARCHAR`).join()})`,
+    job,
+  );
+  try {
+    for await (const bytes of batches) {
+      const rows = decodeFields(bytes, shape.width).map((fields) =>
+        kept.map((at) => (fields[at] === '\\N' ? null : (fields[at] ?? ''))),
+      );
+      await append(stored.table, rows);
+      stored.rows += rows.length;
+      stored.longRows ||= bytes.length > SMALLEST_BUFFER;
+    }
+    return stored;
+  } catch (error) {
+    await database.run(`DROP TABLE ${stored.table}`).catch(() => undefined);
+    throw error;
+  }
+}
+
 export async function loadRows(
   database: DuckDb,
   newPath: () => string,
   batches: ByteStream,
-  { width, only }: { width: number; only?: readonly number[] },
+  { width, only }: Shape,
   job: Job,
 ): Promise<StoredRows> {
   const table = database.newName();
   const names = Array.from({ length: Math.max(width, 1) }, (_, at) => storedColumn(at));
-  const kept = only ? (only.length > 0 ? only : [0]).map(storedColumn) : names;
+  const kept = keptPositions({ width, only }).map(storedColumn);
   // The reader skips blank lines, which are rows when there is only one column.
   const padded = width < 2;
   const source = (padded ? withEmptyField(batches) : batches)[Symbol.asyncIterator]();

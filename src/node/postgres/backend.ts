@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { createReadStream, rmSync } from 'node:fs';
 import { statfs } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -9,9 +10,11 @@ import type { ByteStream } from '../../core/base/streams.ts';
 import type { BackendOptions, Guard, PostgresBackend, Reply } from '../../core/io/postgres-backend.ts';
 import { toFailure, type Caller } from '../../protocol/rpc.ts';
 import { createWorkFolder, removeWorkFolder } from '../duckdb/work-folder.ts';
+import { encrypted } from '../spool.ts';
 import { systemError } from '../system-error.ts';
 import { WorkerPeer } from '../worker-peer.ts';
 import { workerPool } from '../worker-pool.ts';
+import { FILE_KEY_LENGTH } from './file-cipher.ts';
 import type { ExchangeResult, ServerSide } from './protocol.ts';
 
 /** In MiB. It does not start in less, and PGlite is built to address no more. */
@@ -29,6 +32,7 @@ type Thread = WorkerPeer<Caller, ServerSide>;
 export class ThreadBackend implements PostgresBackend {
   restarts = 0;
   private folder: Promise<string> | undefined;
+  private readonly key: Uint8Array | undefined;
   private isNew = true;
   private isClosed = false;
   private thread: Thread | undefined;
@@ -37,7 +41,9 @@ export class ThreadBackend implements PostgresBackend {
   constructor(
     private readonly options: BackendOptions,
     private readonly memory = MEMORY.max,
-  ) {}
+  ) {
+    this.key = options.encryptsFiles ? randomBytes(FILE_KEY_LENGTH) : undefined;
+  }
 
   async exchange(messages: Uint8Array, job: Job, guard?: Guard): Promise<Reply> {
     return replyOf(await this.inThread(job, (thread) => thread.call('exchange', { messages, guard })));
@@ -91,7 +97,7 @@ export class ThreadBackend implements PostgresBackend {
     const program = new URL('./postgres/server.js', workerPool.program);
     const thread = (this.thread = new WorkerPeer(program, {}, { resourceLimits: { stackSizeMb: STACK_MB } }));
     try {
-      await thread.call('start', { ...this.options, folder, memory, isNew: this.isNew });
+      await thread.call('start', { ...this.options, folder, memory, isNew: this.isNew, key: this.key });
     } catch (error) {
       await thread.terminate();
       if (this.isClosed) throw error;
@@ -102,11 +108,11 @@ export class ThreadBackend implements PostgresBackend {
   }
 }
 
-function replyOf({ tail, file, aborted, touched }: ExchangeResult): Reply {
+function replyOf({ tail, file, fileKey, aborted, touched }: ExchangeResult): Reply {
   const discard = (): void => void (file && rmSync(file, { force: true, maxRetries: 3 }));
   async function* output(): ByteStream {
     try {
-      if (file) yield* createReadStream(file, { highWaterMark: MiB });
+      if (file) yield* encrypted(createReadStream(file, { highWaterMark: MiB }), fileKey!);
       yield tail;
     } finally {
       discard();

@@ -16,12 +16,16 @@ export interface StartParams extends BackendOptions {
   memory: number;
   /** False when an earlier thread has left a cluster in the folder. */
   isNew: boolean;
+  /** Encrypts the files in the folder. */
+  key?: Uint8Array;
 }
 
 export interface ExchangeResult {
   /** The end of the output. What came before it is in `file`. */
   tail: Uint8Array;
   file?: string;
+  /** The file is always encrypted, in counter mode. */
+  fileKey?: Uint8Array;
   aborted: boolean;
   touched: number[];
 }

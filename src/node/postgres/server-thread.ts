@@ -1,5 +1,6 @@
 import { PGlite } from '@electric-sql/pglite';
 import { unzipSync } from 'fflate';
+import { randomBytes } from 'node:crypto';
 import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { concat, copyOf, MiB } from '../../core/base/bytes.ts';
@@ -7,9 +8,11 @@ import { DumpError } from '../../core/base/errors.ts';
 import { quoteLiteral } from '../../core/base/quoting.ts';
 import type { Guard } from '../../core/io/postgres-backend.ts';
 import type { Caller } from '../../protocol/rpc.ts';
+import { cipherAt } from '../spool.ts';
 import { systemError } from '../system-error.ts';
 import { connectToParent } from '../worker-peer.ts';
 import { confinement, FileWatch, refuseNewFiles, type EmscriptenFiles } from './confinement.ts';
+import { encryption, FileCipher } from './file-cipher.ts';
 import { dumpOf } from './pg-dump.ts';
 import { DATABASE_OIDS, type ExchangeResult, type ServerSide, type StartParams } from './protocol.ts';
 
@@ -63,13 +66,13 @@ function bundlesFor(extensions: readonly string[]): Record<string, URL> {
 }
 
 /** Making a cluster takes seconds, so the build has made one. */
-function unpackCluster(folder: string, databaseOid: number): void {
+function unpackCluster(folder: string, databaseOid: number, cipher: FileCipher | undefined): void {
   mkdirSync(folder);
   const files = unzipSync(readFileSync(new URL('./cluster.zip', import.meta.url)));
   for (const [name, bytes] of Object.entries(files)) {
     const path = join(folder, name.replace(/^base\/5\//, `base/${databaseOid}/`));
     if (name.endsWith('/')) mkdirSync(path, { recursive: true });
-    else writeFileSync(path, bytes);
+    else writeFileSync(path, cipher?.encrypt(bytes, 0) ?? bytes);
   }
 }
 
@@ -112,12 +115,21 @@ class Server {
     };
   }
 
-  static async start({ folder, memory, locale, database, extensions, isNew }: StartParams): Promise<Server> {
+  static async start({
+    folder,
+    memory,
+    locale,
+    database,
+    extensions,
+    isNew,
+    key,
+  }: StartParams): Promise<Server> {
     const dataDir = join(folder, 'data');
     const oid = DATABASE_OIDS[locale];
     // The name goes on the server's command line.
     const name = database && !database.startsWith('-') ? database : 'postgres';
-    if (isNew) unpackCluster(dataDir, oid);
+    const cipher = key && new FileCipher(key);
+    if (isNew) unpackCluster(dataDir, oid, cipher);
     const options = Object.entries(settings(memory)).flatMap((setting) => ['-c', setting.join('=')]);
     const pglite = await PGlite.create({
       dataDir,
@@ -126,6 +138,7 @@ class Server {
       extensions: {
         ...bundlesFor(extensions),
         confinement: confinement(memory),
+        ...(cipher && { encryption: encryption(cipher) }),
         projections: {
           name: 'projections',
           setup(_, { PGLITE_ENV }: { PGLITE_ENV: Record<string, string> }) {
@@ -145,13 +158,15 @@ class Server {
 
   async exchange(messages: Uint8Array, guard: Guard | undefined): Promise<ExchangeResult> {
     let file: string | undefined;
+    const fileKey = randomBytes(32);
+    let cipher: ReturnType<typeof cipherAt> | undefined;
     let held: Uint8Array[] = [];
     let length = 0;
     // The server cannot wait for a slow reader, so a large output goes to the disk.
     const onRawData = (bytes: Uint8Array): void => {
       if (length > MAX_HELD_OUTPUT) {
         file ??= join(this.folder, `reply-${Date.now()}-${this.replies++}`);
-        appendFileSync(file, concat(held));
+        appendFileSync(file, (cipher ??= cipherAt(fileKey, 0)).update(concat(held)));
         [held, length] = [[], 0];
       }
       held.push(copyOf(bytes));
@@ -163,7 +178,13 @@ class Server {
         throw crashError(this.crash ?? error);
       });
     const tail = concat(held);
-    return { tail, file, touched, aborted: tail.at(-1) === FAILED_TRANSACTION };
+    return {
+      tail,
+      file,
+      fileKey: file === undefined ? undefined : fileKey,
+      touched,
+      aborted: tail.at(-1) === FAILED_TRANSACTION,
+    };
   }
 
   dump(options: readonly string[], maxBytes: number): Promise<Uint8Array> {

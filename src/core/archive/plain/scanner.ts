@@ -295,8 +295,11 @@ export class Scanner {
     const { entry } = this.data;
     const { offset } = this.window;
     this.findings.problem(error.within({ entry: entry?.reference }));
+    const cause = error.code === 'checksum' ? ` ${error.message}` : '';
     this.data.end(
-      new DumpError(error.code, `The dump stops inside the data of ${entry?.qualifiedName}.`, { offset }),
+      new DumpError(error.code, `The dump stops inside the data of ${entry?.qualifiedName}.${cause}`, {
+        offset,
+      }),
     );
     this.outline.addMissingRows(
       new DumpError('missing-data', 'The dump stops before the rows of this table.', { offset }),

@@ -1,5 +1,6 @@
 import { fromUtf8, toRaw } from '../../base/bytes.ts';
 import { DumpError } from '../../base/errors.ts';
+import { SIGNATURES } from '../../codec/sniff.ts';
 
 const DUMP_AGAIN = 'Make the dump again with pg_dump -f FILE.';
 const unpackWith = (command: string): string => `Unpack it with ${command}, and open the result.`;
@@ -35,15 +36,16 @@ const KINDS: readonly [pattern: RegExp, what: string, hint: string][] = [
     'the binary output of COPY, which holds one table and no names',
     'Load it with COPY ... FROM ... (FORMAT binary).',
   ],
-  [/^(age-encryption\.org\/|-----BEGIN AGE ENCRYPTED)/, 'encrypted with age', decryptWith('age --decrypt')],
-  [/^(Salted__|U2FsdGVkX1)/, 'encrypted with openssl', decryptWith('openssl enc -d')],
   [
-    /^(-----BEGIN PGP MESSAGE|[\x8c\xc3][^][\x04-\x06]|(\x84[^]|\x85[^]{2}|\xc1[^]{1,2})[\x03\x06])/,
-    'encrypted with gpg',
-    decryptWith('gpg --decrypt'),
+    /^(Salted__|U2FsdGVkX1)/,
+    'encrypted with openssl',
+    "Name the command that decrypts it, such as --via 'openssl enc -d -aes-256-cbc -pbkdf2 -pass file:KEY'.",
   ],
-  [/^BZh[1-9]1AY&SY/, 'compressed with bzip2', unpackWith('bzip2 -dk')],
-  [/^\xfd7zXZ\0/, 'compressed with xz', unpackWith('xz -dk')],
+  // These open as a whole dump, but not as one file of a directory dump.
+  [SIGNATURES.age, 'encrypted with age', decryptWith('age --decrypt')],
+  [SIGNATURES.gpg, 'encrypted with gpg', decryptWith('gpg --decrypt')],
+  [SIGNATURES.bzip2, 'compressed with bzip2', unpackWith('bzip2 -dk')],
+  [SIGNATURES.xz, 'compressed with xz', unpackWith('xz -dk')],
   [/^7z\xbc\xaf\x27\x1c/, 'a 7-Zip archive', unpackWith('7z x')],
   [/^Rar!\x1a\x07/, 'a RAR archive', unpackWith('unrar x')],
   [/^(\xff\xfe\0\0|\0\0\xfe\xff)/, 'text in UTF-32', 'Save it as UTF-8.'],

@@ -1,10 +1,14 @@
+import { KiB } from '../../base/bytes.ts';
 import { DumpError, isDamage, type Notice } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
+import type { ByteStream } from '../../base/streams.ts';
 import type { Decoder, DecoderOptions } from '../../codec/decoder.ts';
+import type { Filter } from '../../io/decryptor.ts';
 import type { Folder } from '../../io/folder.ts';
+import { NO_STORE } from '../../io/index-store.ts';
 import { sliceSource, type ByteSource } from '../../io/source.ts';
 import type { ArchiveContext } from '../archive.ts';
-import { DataStream, rangeReader } from '../data-stream.ts';
+import { DataStream, rangeReader, type DataPiece } from '../data-stream.ts';
 import type { Wrapper } from '../dump.ts';
 import { createConverter, type Conversion } from './converter.ts';
 import { DecodedSource } from './decoded-source.ts';
@@ -12,6 +16,13 @@ import { ZipFolder, type ZipRecord } from './zip-folder.ts';
 import { codecOfMember, createMemberDecoder } from './zip-member.ts';
 
 const MAX_NESTING = 6;
+const FILTER_STEP = 256 * KiB;
+const FILTERED = {
+  xz: 'the xz file',
+  bzip2: 'the bzip2 file',
+  gpg: 'the gpg file',
+  command: "the command's output",
+};
 
 /** The wrappers around a dump, as they are taken off one by one. Nothing is unpacked: each becomes a source. */
 export class Layers {
@@ -43,6 +54,38 @@ export class Layers {
     return this.hold(
       this.decode(source, `the ${codec} file`, (options) => this.context.createDecoder(codec, options)),
     );
+  }
+
+  /** For what can only be undone from its start, so that going back means another pass. */
+  filter(input: ByteSource, kind: keyof typeof FILTERED, filter: Filter): ByteSource {
+    this.add({ kind });
+    const stream = new DataStream('none', rangeReader(input), this.context.createDecoder, {});
+    const outer = this.decoded.at(-1);
+    async function* read(): AsyncGenerator<DataPiece> {
+      let [position, end] = [0, { offset: 0 }];
+      async function* stored(): ByteStream {
+        for await (const piece of stream.stored({ stepSize: FILTER_STEP })) {
+          end = piece.end;
+          yield piece.bytes;
+        }
+      }
+      for await (const bytes of filter(stored)) {
+        yield { bytes, start: end, end, position };
+        position += bytes.length;
+      }
+    }
+    const outerExpansion = (): number => outer?.expansion ?? 1;
+    return this.hold(new DecodedSource({ label: FILTERED[kind], input, read, outerExpansion }));
+  }
+
+  /** Keeps what is learnt about an encrypted dump, and what a server stores of it, from lying open on the disk. */
+  noteEncryption(): void {
+    const { context } = this;
+    const { startPostgres } = context;
+    context.isEncrypted = true;
+    context.store = NO_STORE;
+    context.startPostgres =
+      startPostgres && ((options) => startPostgres({ ...options, encryptsFiles: true }));
   }
 
   async openZip(source: ByteSource, job: Job): Promise<Folder> {

@@ -3,7 +3,7 @@ import { DumpError, isDamage, type Notice } from '../../base/errors.ts';
 import { plural } from '../../base/format.ts';
 import type { Job } from '../../base/job.ts';
 import type { DecoderFactory } from '../../codec/decoder.ts';
-import { sniffCodec } from '../../codec/sniff.ts';
+import { sniffCodec, sniffWrapper } from '../../codec/sniff.ts';
 import type { Folder, Member } from '../../io/folder.ts';
 import { readAt, type ByteSource } from '../../io/source.ts';
 import { isTarHeader } from '../../io/tar-folder.ts';
@@ -20,7 +20,7 @@ const DATA_FILE = /(^|\/)((blob_)?\d+\.dat|blobs(_\d+)?\.toc)(\.(gz|lz4|zst))?$/
 const LITTER = /(^|\/)(__MACOSX\/|\._)/;
 /** Once this many other files have been looked at, only those with such names are, unless no dump turns up. */
 const MAX_UNLIKELY = 200;
-const LIKELY_NAME = /dump|backup|sql|\.(bak|dmp|pgc|db|out|gz|tgz|lz4|zst|xz|bz2|zip|tar)$/i;
+const LIKELY_NAME = /dump|backup|sql|\.(bak|dmp|pgc|db|out|gz|tgz|lz4|zst|xz|bz2|age|gpg|zip|tar)$/i;
 const PEEK = 16 * KiB;
 /** Listing a compressed tar means decoding it, so the search for a second dump ends here. */
 const SEARCH_REACH = 256 * MiB;
@@ -161,6 +161,7 @@ async function judge(
   const text = sniffUtf16(head) ? toRaw(head).replaceAll('\0', '') : toRaw(head);
   if (text.includes(`${MAGIC}\x01`) || /^-- PostgreSQL database (cluster )?dump/m.test(text)) return 'sure';
   if (isTarHeader(head) || firstMemberAt(head) !== undefined || sniffCodec(head) !== 'none') return 'likely';
+  if (sniffWrapper(head)) return 'likely';
   return foreignKind(head) ?? (looksLikePlainSql(fromRaw(text)) ? 'likely' : undefined);
 }
 

@@ -1,7 +1,7 @@
 import type { Archive } from '../../archive/archive.ts';
 import { checkLayout } from '../../archive/custom/layout-check.ts';
 import { mapData } from '../../archive/data-tasks.ts';
-import type { Dump } from '../../archive/dump.ts';
+import type { Dump, Wrapper } from '../../archive/dump.ts';
 import type { Entry } from '../../archive/entry.ts';
 import { fromRaw, toRaw } from '../../base/bytes.ts';
 import { UTF8 } from '../../base/encoding.ts';
@@ -38,6 +38,7 @@ export interface Verification {
   largeObjects: DataVerdict[];
 }
 
+const CHECKSUMMED: readonly Wrapper['kind'][] = ['gzip', 'zip', 'xz', 'bzip2', 'age', 'gpg'];
 const NAMES_IN_A_NOTE = 5;
 
 /** Reads everything. `onVerdict` hears of each entry as it is done; a wrapper's checksum can still overrule it. */
@@ -83,7 +84,7 @@ export async function verifyDump(
   ];
   const problems = [...new Map(found.map((problem) => [problem.describe(), problem])).values()];
   const checksummed =
-    dump.wrappers.some(({ kind }) => kind === 'gzip' || kind === 'zip') ||
+    dump.wrappers.some(({ kind }) => CHECKSUMMED.includes(kind)) ||
     (all.length > 0 && all.every((verdict) => verdict.checksummed || verdict.status === 'missing'));
   const result: Omit<Verification, 'verdict' | 'summary'> = {
     checksummed,
