@@ -5,6 +5,7 @@ import { dumpPathOf } from '../../node/open.ts';
 import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS, JSON_OPTION, withFile } from '../common-options.ts';
 import { alignColumns, toJson } from '../text.ts';
+import { announceFullRead } from '../transfer.ts';
 
 export const command = defineCommand({
   arguments: ['FILE'],
@@ -13,6 +14,7 @@ export const command = defineCommand({
   options: { ...DUMP_OPTIONS, ...JSON_OPTION },
   run: ([path], options, console) =>
     withFile(path!, options, console, async (dump) => {
+      if (!dump.archive.loaded) announceFullRead(dump, console);
       const facts = await info(dump, dumpPathOf(path!), console.job);
       await console.output(options.json ? toJson(facts) : asText(facts));
       return facts.problems.length > 0 ? 1 : 0;

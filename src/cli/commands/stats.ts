@@ -6,6 +6,7 @@ import { problemOf } from '../../library/reports.ts';
 import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS, JSON_OPTION, withFile } from '../common-options.ts';
 import { alignColumns, toJson } from '../text.ts';
+import { announceFullRead } from '../transfer.ts';
 
 const BAR_WIDTH = 30;
 
@@ -18,7 +19,9 @@ export const command = defineCommand({
     ...JSON_OPTION,
   },
   run: ([path], options, console) =>
-    withFile(path!, options, console, async ({ archive }) => {
+    withFile(path!, options, console, async (dump) => {
+      const { archive } = dump;
+      announceFullRead(dump, console);
       const started = performance.now();
       const measured: BlockStats[] = [];
       for await (const block of measureBlocks(archive, { decode: !options['no-decode'] }, console.job))

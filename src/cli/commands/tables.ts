@@ -6,6 +6,7 @@ import type { Table } from '../../library/types.ts';
 import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS, JSON_OPTION, withDump } from '../common-options.ts';
 import { alignColumns, toJson } from '../text.ts';
+import { announceFullRead } from '../transfer.ts';
 
 const TABLES_IN_A_PIECE = 200;
 
@@ -19,6 +20,7 @@ export const command = defineCommand({
   },
   run: ([path], options, console) =>
     withDump(path!, options, console, async (dump) => {
+      announceFullRead(dump, console);
       const tables = await library.tables(dump, { ...console.job, schemas: options.schema }, !!options.json);
       await console.output(options.json ? asJson(tables) : report(tables));
       if (tables.length === 0) console.warn('The dump holds no table data.');

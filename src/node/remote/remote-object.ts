@@ -61,7 +61,7 @@ export class RemoteObject {
   /** Asks the server, once. If it cannot be reached, nothing is known to have changed. */
   async checkForChange(signal: AbortSignal): Promise<void> {
     try {
-      const { reply } = await this.request(0, 1, signal);
+      const { reply } = await this.request(0, 1, signal, { 'cache-control': 'no-cache' });
       if (this.hasRanges) reply.resume();
       else reply.destroy();
     } catch (error) {
@@ -83,8 +83,9 @@ export class RemoteObject {
     start: number,
     end: number,
     signal: AbortSignal,
+    more: Headers = {},
   ): Promise<{ reply: IncomingMessage; offset: number }> {
-    const headers: Headers = { 'accept-encoding': 'identity' };
+    const headers: Headers = { 'accept-encoding': 'identity', ...more };
     if (this.hasRanges) headers.range = `bytes=${start}-${end - 1}`;
     // A weak tag never matches. Not every server checks a strong one either, so each answer is compared too.
     if (this.identity?.etag?.startsWith('"')) headers['if-match'] = this.identity.etag;

@@ -6,6 +6,7 @@ import type { ByteSource, SourceState } from '../../core/io/source.ts';
 import type { Bucket, Listed } from './s3.ts';
 
 const MAX_CANDIDATES = 10;
+const MAX_FILES_AHEAD = 32;
 
 /** The objects under a prefix, as one listing showed them. Only a name from it is ever asked for. */
 export class S3Folder implements Folder {
@@ -14,13 +15,21 @@ export class S3Folder implements Folder {
   readonly modified: number;
   readonly version: string;
   private readonly sources = new Map<string, ByteSource>();
+  /** The files of large objects, by OID. */
+  private readonly objects: Listed[];
+  private readonly objectRanks: Map<Listed, number>;
+  private lastRank = -1;
+  private inARow = 0;
 
   constructor(
     private readonly files: Map<string, Listed>,
-    private readonly sourceOf: (file: Listed) => ByteSource,
+    private readonly createSource: (file: Listed) => ByteSource,
     readonly close: () => Promise<void>,
   ) {
     const all = [...files.values()];
+    const oidOf = ({ name }: Listed): number => parseInt(name.slice('blob_'.length));
+    this.objects = all.filter(({ name }) => name.startsWith('blob_')).sort((a, b) => oidOf(a) - oidOf(b));
+    this.objectRanks = new Map(this.objects.map((file, rank) => [file, rank]));
     this.size = all.reduce((sum, { size = 0 }) => sum + size, 0);
     this.modified = all.reduce((latest, { modified = 0 }) => Math.max(latest, modified), 0);
     this.version = all
@@ -43,14 +52,32 @@ export class S3Folder implements Folder {
     for (const name of this.files.keys()) yield (await this.find([name]))!;
   }
 
-  /** A file is opened for its head and again for its data, which then share their requests. */
   private member(file: Listed): Member {
-    const { name, size } = file;
     const open = (): Promise<ByteSource> => {
-      if (!this.sources.has(name)) this.sources.set(name, this.sourceOf(file));
-      return Promise.resolve(this.sources.get(name)!);
+      const source = this.sourceOf(file);
+      this.fetchAhead(file);
+      return Promise.resolve(source);
     };
-    return { name, size, open };
+    return { name: file.name, size: file.size, open };
+  }
+
+  /** A file is opened for its head and again for its data, which then share their requests. */
+  private sourceOf(file: Listed): ByteSource {
+    if (!this.sources.has(file.name)) this.sources.set(file.name, this.createSource(file));
+    return this.sources.get(file.name)!;
+  }
+
+  /** Large objects are read by rising OID, and a round trip for each of a million would take hours. */
+  private fetchAhead(file: Listed): void {
+    const at = this.objectRanks.get(file);
+    if (at === undefined || at === this.lastRank) return;
+    this.inARow = at === this.lastRank + 1 ? this.inARow + 1 : 0;
+    this.lastRank = at;
+    for (const next of this.objects.slice(at + 1, at + Math.min(this.inARow, MAX_FILES_AHEAD)))
+      // Whoever reads the file will meet the failure.
+      this.sourceOf(next)
+        .read(new Uint8Array(1), 0)
+        .catch(() => undefined);
   }
 }
 

@@ -34,7 +34,8 @@ export function webObject(client: HttpClient, address: string): Get {
   }
 
   return async (headers, signal) => {
-    const first = resolved;
+    // A link such as latest.dump may lead elsewhere by now.
+    const first = headers['cache-control'] === 'no-cache' ? given : resolved;
     try {
       return await follow(first, headers, signal);
     } catch (error) {
