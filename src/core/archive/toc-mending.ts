@@ -24,10 +24,15 @@ function mendFlags(entries: readonly TocEntry[]): TocEntry[] {
   return wrong;
 }
 
+/** pg_dump counts ids up from 1, so as a rule a flag for each takes little room, and is far quicker than a map. */
+function idsAreSurelyUnique(entries: readonly TocEntry[]): boolean {
+  const seen = new Uint8Array(16 * entries.length + 100_000);
+  return entries.every(({ id }) => seen[id]!++ === 0);
+}
+
 /** A block is found by its id, so data keeps the id, unless there is no telling whose the block is. */
 function mendIds(entries: readonly TocEntry[]): TocEntry[] {
-  const ids = new Int32Array(entries.map(({ id }) => id)).sort();
-  if (ids.every((id, at) => id !== ids[at + 1])) return [];
+  if (idsAreSurelyUnique(entries)) return [];
   const byId = new Map<number, TocEntry>();
   const clashing = new Set<TocEntry>();
   let lastId = 0;

@@ -134,12 +134,14 @@ export class Catalog {
   }
 
   private named(): this {
-    this.catchUp('names', (entry) => this.addName(entry));
+    // Every look-up comes by here.
+    if (this.seen.names < this.archive.entries.length) this.catchUp('names', (entry) => this.addName(entry));
     return this;
   }
 
   private related(end?: number): Relations {
-    this.named().catchUp('relations', (entry) => this.relations.add(entry), end);
+    if (this.seen.relations < this.archive.entries.length)
+      this.named().catchUp('relations', (entry) => this.relations.add(entry), end);
     return this.relations;
   }
 

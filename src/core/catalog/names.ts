@@ -7,27 +7,32 @@ export interface Scope {
   readonly schema: string;
 }
 
-function keyOf({ database }: Scope, schema: string, name: string): string {
-  return `${database ?? ''}\0${schema || 'public'}\0${name}`;
-}
-
 /** Objects by database, schema and name. */
 export class Names<T> {
-  private readonly values = new Map<string, T>();
+  /** Joining the three into one key would take longer than the look-ups. */
+  private readonly databases = new Map<string, Map<string, Map<string, T>>>();
 
   set(scope: Scope, { schema, name }: QualifiedName, value: T): void {
-    this.values.set(keyOf(scope, schema ?? scope.schema, name), value);
+    const schemas = mapIn(this.databases, scope.database ?? '');
+    mapIn(schemas, (schema ?? scope.schema) || 'public').set(name, value);
   }
 
   /** Only in the schema that is named, or else in the scope's own. */
   exact(scope: Scope, { schema, name }: QualifiedName): T | undefined {
-    return this.values.get(keyOf(scope, schema ?? scope.schema, name));
+    const schemas = this.databases.get(scope.database ?? '');
+    return schemas?.get((schema ?? scope.schema) || 'public')?.get(name);
   }
 
   /** As a server with the usual search path would find it. */
   resolve(scope: Scope, name: QualifiedName): T | undefined {
     return this.exact(scope, name) ?? this.exact(scope, { ...name, schema: name.schema ?? 'public' });
   }
+}
+
+function mapIn<T>(outer: Map<string, Map<string, T>>, key: string): Map<string, T> {
+  let inner = outer.get(key);
+  if (!inner) outer.set(key, (inner = new Map<string, T>()));
+  return inner;
 }
 
 export function ownName({ name }: { name: string }): QualifiedName {
