@@ -28,6 +28,8 @@ export interface TableListing {
 export interface DataFigures {
   entry: number;
   storedBytes?: number;
+  /** Set where the size was found without an offset, and without passing over the data. */
+  foundBy?: 'bisection' | 'search';
   /** With a `failure`, the rows before it. */
   rows?: number;
   failure?: Failure;

@@ -94,8 +94,13 @@ async function observeAgain(command: Command): Promise<Observation> {
   return { outputHash: hash.digest('hex'), ...(usage as object) };
 }
 
-/** Runs a Node process that must fail, and gives what it said. */
-export function refusalOf(command: Command): { error: string; ms: number; peakBytes: number } {
+/** Runs a Node process that is to refuse its input, and gives what it said. */
+export function refusalOf(command: Command): {
+  error: string;
+  ms: number;
+  processorMs: number;
+  peakBytes: number;
+} {
   const [program, ...args] = command;
   const started = performance.now();
   const { status, output } = spawnSync(program, ['--require', PROBE, ...args], {
@@ -103,8 +108,8 @@ export function refusalOf(command: Command): { error: string; ms: number; peakBy
     stdio: ['ignore', 'ignore', 'pipe', 'pipe'],
   });
   const [ms, error] = [performance.now() - started, String(output[2])];
-  if (!status) throw new Error(`${command.join(' ')} ended with status ${status}. ${error}`);
-  return { error, ms, peakBytes: JSON.parse(String(output[3])).peakBytes };
+  if (status === null) throw new Error(`${command.join(' ')} crashed. ${error}`);
+  return { error, ms, ...JSON.parse(String(output[3])) };
 }
 
 /** The heap of a Node process after a full collection: the median over the second half of its run. */

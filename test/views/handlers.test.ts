@@ -6,8 +6,9 @@ import { Session } from '../../src/engine/session.ts';
 import { tableRows, totalRows } from '../../src/webview/overview/table-rows.ts';
 import { Results } from '../../src/webview/search/results.ts';
 import { cli } from '../support/cli.ts';
-import { corpusPath, expectedRows, openCorpus } from '../support/corpus.ts';
+import { corpusPath, expectedRows, openBytes, openCorpus } from '../support/corpus.ts';
 import { openSession } from '../support/session.ts';
+import { buildArchive } from '../support/synthetic.ts';
 import { SAMPLE, temporaryFile, withPassword } from './dumps.ts';
 
 const KITCHEN = corpusPath('archives/pg18-gzip-piped.dump');
@@ -71,6 +72,20 @@ describe('overview', () => {
       database: 'shop',
       rows: 300,
     });
+  });
+
+  test('finds the sizes of large tables by their fingerprints, and says so', async () => {
+    const table = (id, row) => ({ id, chunks: Array(30_000).fill(Buffer.from(`${row}\n`)) });
+    const tables = [table(1, 'a'.repeat(300)), table(2, '7'.repeat(90)), table(3, 'z'.repeat(200))];
+    const { bytes, placed } = buildArchive(tables, { codec: 'none' });
+    const session = new Session(await openBytes(bytes), SHOP, {}, () => {});
+    onTestFinished(() => session.close());
+    const figures = new Map();
+    await measure(session, 0, (one) => figures.set(one.entry, one), {});
+    expect([...figures.values()].map((one) => one.storedBytes)).toEqual(
+      placed.map(({ offset, end }) => end - offset),
+    );
+    expect(figures.get(2).foundBy).toBe('search');
   });
 
   test('finds every size but decodes only what its budget allows', async () => {

@@ -64,7 +64,7 @@ export async function measure(
   const sizes = await findSizes(
     session,
     uncounted,
-    ({ id }, { length }) => report({ entry: id, storedBytes: length }),
+    (entry, { length }) => report({ ...figuresOf(session, entry, undefined), storedBytes: length }),
     job,
   );
   const chosen = smallestWithin(sizes, budget);
@@ -74,7 +74,15 @@ export async function measure(
 
 function figuresOf({ archive }: Session, entry: Entry, count: RowCount | undefined): DataFigures {
   const storedBytes = archive.knownExtent(entry)?.length ?? count?.storedBytes;
-  return { entry: entry.id, storedBytes, rows: count?.rows, failure: count?.error && toFailure(count.error) };
+  const method = archive.framed?.blockOf(entry).method;
+  const foundBy = method === 'bisection' || method === 'search' ? method : undefined;
+  return {
+    entry: entry.id,
+    storedBytes,
+    foundBy,
+    rows: count?.rows,
+    failure: count?.error && toFailure(count.error),
+  };
 }
 
 /** The small tables in file order and then the others, so that a compressed wrapper is read twice at most. */

@@ -1,16 +1,23 @@
 import type { JSX } from 'preact';
+import { useMemo } from 'preact/hooks';
 import { formatBytes, formatCount } from '../../core/base/format.ts';
 import { printable } from '../../core/base/printable.ts';
-import type { DumpFacts } from '../../protocol/overview.ts';
+import type { DataFigures, DumpFacts } from '../../protocol/overview.ts';
 import { useDump, useNavigation } from '../app/context.ts';
 import { host } from '../app/host.ts';
 import { Button, CopyButton } from '../components/button.tsx';
 import { Facts, type Fact } from '../components/facts.tsx';
 
 const FORMATS = { custom: 'Custom', directory: 'Directory', tar: 'Tar', plain: 'Plain SQL' };
+const METHODS = { bisection: 'Bisection', search: 'Chunk fingerprints' };
+
+interface Props {
+  facts: DumpFacts | undefined;
+  figures: ReadonlyMap<number, DataFigures>;
+}
 
 /** What the file is, and how to restore it. What the summary knows shows before the rest has arrived. */
-export function DumpFactsPanel({ facts }: { facts: DumpFacts | undefined }): JSX.Element {
+export function DumpFactsPanel({ facts, figures }: Props): JSX.Element {
   const dump = useDump();
   const { go } = useNavigation();
   const databases = facts?.databases.length ?? 0;
@@ -20,6 +27,10 @@ export function DumpFactsPanel({ facts }: { facts: DumpFacts | undefined }): JSX
     </Button>
   );
   const offsets = facts?.hasOffsets ? 'Present' : 'Missing';
+  const methods = useMemo(
+    () => new Set([...figures.values()].flatMap(({ foundBy }) => (foundBy ? METHODS[foundBy] : []))),
+    [figures],
+  );
   const list: Fact[] = [
     // One database is named in the header line.
     ['Databases', databases > 0 && formatCount(databases)],
@@ -45,6 +56,7 @@ export function DumpFactsPanel({ facts }: { facts: DumpFacts | undefined }): JSX
       facts?.hasOffsets !== undefined &&
         link(offsets, 'Show block statistics', () => go({ view: 'statistics' })),
     ],
+    ['Sizes found by', [...methods].sort().join(', ')],
     ['Oldest pg_restore', facts?.oldestPgRestore],
   ];
   return (

@@ -48,7 +48,7 @@ export function OverviewView({ active }: ViewProps): JSX.Element {
   return (
     <div class="overview">
       {[facts, tables].map(({ error, retry }) => error && <ErrorBanner error={error} onRetry={retry} />)}
-      <DumpFactsPanel facts={facts.value} />
+      <DumpFactsPanel facts={facts.value} figures={drawn.current} />
       <div class="toolbar">
         <h2 class="section-title">
           {tables.value ? plural(rows.length, 'table') : 'Tables'}{' '}

@@ -3,20 +3,22 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { gzipSync } from 'node:zlib';
+import { ROOT } from '../../../scripts/lib/paths.js';
 import { intBytes } from '../../../src/core/archive/values.ts';
 import { MiB } from '../../../src/core/base/bytes.ts';
 import { directoryToc, entryBytes, headerBytes } from '../../support/synthetic.ts';
-import { inMiB, type BenchJob } from '../job.ts';
+import { formatMs, inMiB, type BenchJob } from '../job.ts';
 import { dumpscope, refusalOf } from '../measure.ts';
 
 const CAP = { seconds: 30, bytes: 1024 * MiB };
+const INPUT = '<input>';
 
 type Piece = string | Uint8Array;
 
 interface Limit {
   id: string;
   what: string;
-  /** The command and its options, without the file. */
+  /** The command and its options, without the file that comes last. `INPUT` stands for that file too. */
   args: [string, ...string[]];
   /** What the refusal must say. */
   message: RegExp;
@@ -139,6 +141,48 @@ const LIMITS: Limit[] = [
         '\\.\nCOPY child (parent) FROM stdin;\n1\n\\.\n',
       ),
   },
+  {
+    id: 'history-rows',
+    what: 'the history of three million rows',
+    args: ['history', '-t', 't', '--where', 'id>=0', INPUT],
+    message: /rows that match take more/,
+    make: (path) =>
+      write(
+        path,
+        'CREATE TABLE t (id integer PRIMARY KEY, note text);\nCOPY t (id, note) FROM stdin;\n',
+        numbered(3_000_000, (n) => `${n}\t${'x'.repeat(40)}\n`),
+        '\\.\n',
+      ),
+  },
+  {
+    id: 'report',
+    what: 'an earlier report of 200 MiB',
+    args: ['verify', join(ROOT, 'media/sample/bookshop.dump'), '--against'],
+    message: /report is larger/,
+    make: (path) => write(path, '{"tables": [', repeat('{},', 200), '{}]}'),
+  },
+  {
+    id: 'script-time',
+    what: 'a script that never ends',
+    args: ['tables'],
+    message: /took more than/,
+    make: (path) =>
+      write(
+        path,
+        'CREATE TABLE t (id integer);\nDO $$ BEGIN LOOP END LOOP; INSERT INTO t VALUES (1); END $$;\n',
+      ),
+  },
+  {
+    id: 'script-rows',
+    what: 'a script that makes a billion rows',
+    args: ['tables'],
+    message: /took more than|memory|take more than/,
+    make: (path) =>
+      write(
+        path,
+        'CREATE TABLE t AS SELECT repeat(n::text, 100) FROM (SELECT generate_series(1, 1e9::int) n) s;\n',
+      ),
+  },
 ];
 
 export const jobs: BenchJob[] = LIMITS.map(({ id, what, args: [command, ...options], message, make }) => ({
@@ -151,10 +195,12 @@ export const jobs: BenchJob[] = LIMITS.map(({ id, what, args: [command, ...optio
     try {
       const path = join(folder, 'input');
       await make(path);
-      const { error, ms, peakBytes } = refusalOf(dumpscope(command, ...options, path));
+      const { error, ms, processorMs, peakBytes } = refusalOf(
+        dumpscope(command, ...options.map((option) => (option === INPUT ? path : option)), path),
+      );
       if (!message.test(error)) throw new Error(`The refusal of ${what} says: ${error}`);
       if (peakBytes > CAP.bytes) throw new Error(`Refusing ${what} took ${inMiB(peakBytes).toFixed(0)} MiB.`);
-      return { value: ms / 1000, detail: error.split('\n')[0], peakBytes };
+      return { value: ms / 1000, detail: `${formatMs(processorMs)} of processor time`, peakBytes };
     } finally {
       rmSync(folder, { recursive: true });
     }

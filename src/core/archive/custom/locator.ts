@@ -26,6 +26,8 @@ const FREE_WALK_MS = 500;
 const NEAR_BLOCKS = 4;
 /** What may be spent on proving that the search was right, where the file could be several archives. */
 const MAX_CONFIRMING = { bytes: 128 * MiB, remoteBytes: 8 * MiB, ms: 1000 };
+/** Up to this distance time is not counted, so that the answer does not depend on the machine's load. */
+const ALWAYS_CONFIRMED = 64 * MiB;
 const SAVE_EVERY_MS = 5000;
 /** Work that is quicker to do again is not worth a cache file. */
 const WORTH_SAVING = { bytes: 8 * MiB, reads: 256 };
@@ -127,7 +129,8 @@ export class Locator {
     const proved = this.map.blocks.findLast((other) => other.index < block.index && isProved(other));
     const distance = block.start! - (proved?.walk?.position ?? proved?.start ?? 0);
     if (distance > (this.source.isRemote ? MAX_CONFIRMING.remoteBytes : MAX_CONFIRMING.bytes)) return false;
-    const [msBefore, msLeft] = [this.ms, MAX_CONFIRMING.ms - this.confirmingMs];
+    const msBefore = this.ms;
+    const msLeft = distance <= ALWAYS_CONFIRMED ? Infinity : MAX_CONFIRMING.ms - this.confirmingMs;
     await this.find(block, job, 'proved', () => block.provisional && this.ms - msBefore >= msLeft);
     this.confirmingMs += this.ms - msBefore;
     return !block.provisional;
