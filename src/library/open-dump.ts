@@ -8,7 +8,7 @@ import type { ByteStream } from '../core/base/streams.ts';
 import { parseRowFormat } from '../core/rows/formats.ts';
 import { writeRows } from '../core/rows/writer.ts';
 import { previewUndo, undoScript } from '../core/features/undo/script.ts';
-import { addDependencies } from '../core/script/extract.ts';
+import { widened } from '../core/script/extract.ts';
 import { writeScript } from '../core/script/script.ts';
 import { gatherDifferences, withComparison } from './diff.ts';
 import { withResultOf } from './query.ts';
@@ -107,13 +107,9 @@ export class OpenDump implements Api.Dump {
     const { archive } = this.#file;
     return this.#bytes(options, async function* ({ signal, onProgress, onNotice, ...given }) {
       const job = { signal, onProgress, onNotice };
-      const { withDependencies, withReferenced = false, ...chosen } = given;
-      const widens = withDependencies || withReferenced;
-      yield* writeScript(
-        archive,
-        widens ? await addDependencies(archive, chosen, withReferenced, job) : chosen,
-        job,
-      );
+      const { withDependencies, withReferenced, withChildren, as, ...chosen } = given;
+      const widening = { withDependencies, withReferenced, withChildren, as };
+      yield* writeScript(archive, await widened(archive, chosen, widening, job), job);
     });
   }
 

@@ -191,6 +191,17 @@ export interface SqlOptions extends Job {
   withDependencies?: boolean;
   /** The same, and the tables that their foreign keys refer to. */
   withReferenced?: boolean;
+  /** The same, and the tables that inherit from them. */
+  withChildren?: boolean;
+  /** The name, such as `rescued.orders`, under which the one table of `tables` loads beside the live one. */
+  as?: string;
+  /** New names of schemas, by their old ones. */
+  renamedSchemas?: Readonly<Record<string, string>>;
+  /** The major version of the server that will run it. What that refuses is left out, and named in notices. */
+  targetVersion?: number;
+  /** In these two, `*` and `?` are wildcards. */
+  excludedExtensions?: readonly string[];
+  excludedTableData?: readonly string[];
   /** Keeps the complete rows of damaged data, and reports each loss as a notice. */
   salvage?: boolean;
   utf8?: boolean;

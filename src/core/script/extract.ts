@@ -186,12 +186,3 @@ function pick(archive: Archive, { ids = [], schemas = [], database, content }: E
     schemas.includes(entry.type === 'SCHEMA' ? entry.name : entry.schema);
   return schemas.length > 0 ? [...byId, ...archive.entries.filter(inSchemas)] : byId;
 }
-
-export function addDependencies(
-  archive: Archive,
-  options: ScriptOptions,
-  withReferenced: boolean,
-  job: Job,
-): Promise<ScriptOptions> {
-  return widened(archive, options, { withDependencies: true, withReferenced }, job);
-}
