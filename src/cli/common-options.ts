@@ -46,6 +46,9 @@ export async function withDump<T>(
     { ...choice, ...(await keysOf(path, options)), rereads, memory, cache: !options['no-cache'] },
     console.job,
   );
+  // That a server has no ranges is worth hearing before the download, not after it.
+  const early = dump.transfer ? [...dump.notices] : [];
+  for (const notice of early) console.warn(notice.message);
   try {
     const result = await use(dump);
     const [damage] = result === 0 ? await dump.checkWrappers(NEAR_THE_END, console.job) : [];
@@ -59,7 +62,8 @@ export async function withDump<T>(
     if ((await dump.freshness.state()) === 'growing')
       console.warn('The dump is still being written. This is about the part that was there at the start.');
     // A plain dump finds its notices as it is read.
-    for (const notice of [...dump.notices, ...dump.archive.notices]) console.warn(notice.message);
+    for (const notice of [...dump.notices, ...dump.archive.notices])
+      if (!early.includes(notice)) console.warn(notice.message);
     await dump.close();
     if (dump.transfer) console.warn(`Fetched ${describeTransfer(dump.transfer)}.`);
   }
