@@ -12,23 +12,34 @@ const project = (test) => ({
   test: { ...shared, ...test },
 });
 
-export default defineConfig({
+/** Each layer on the corpus, with no server, editor or package. */
+const QUICK = [
+  'test/{protocol,webview,extension}/*.test.ts',
+  'test/{plain,rows,diff,views}/corpus.test.ts',
+  'test/archive/{reading,wrappers,faults}.test.ts',
+  'test/{catalog/catalog,codec/pieces,cli/frame,engine/tree,script/extract,verify/expectations}.test.ts',
+];
+
+export default defineConfig(({ mode }) => ({
   server: { watch: { ignored: ['**/.cache/**'] } },
   test: {
     // vitest would leave one core idle, and so half of a small machine.
     maxWorkers: Math.min(availableParallelism(), 4),
     globalSetup: 'test/support/global-setup.js',
     reporters: ['default', './test/support/summary-reporter.js'],
-    projects: [
-      project({ name: 'unit', include: ['test/**/*.test.ts'], exclude: ['test/e2e/**'] }),
-      // An editor and a browser want the machine to themselves: one file at a time, after the rest.
-      project({
-        name: 'e2e',
-        include: ['test/e2e/**/*.test.ts'],
-        poolOptions: { forks: { singleFork: true } },
-        sequence: { groupOrder: 1 },
-        expect: { poll: { timeout: 30_000 } },
-      }),
-    ],
+    projects:
+      mode === 'quick'
+        ? [project({ name: 'quick', include: QUICK })]
+        : [
+            project({ name: 'unit', include: ['test/**/*.test.ts'], exclude: ['test/e2e/**'] }),
+            // An editor and a browser want the machine to themselves: one file at a time, after the rest.
+            project({
+              name: 'e2e',
+              include: ['test/e2e/**/*.test.ts'],
+              poolOptions: { forks: { singleFork: true } },
+              sequence: { groupOrder: 1 },
+              expect: { poll: { timeout: 30_000 } },
+            }),
+          ],
   },
-});
+}));

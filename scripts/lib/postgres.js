@@ -13,7 +13,9 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { zipSync } from 'fflate';
+import { createTar, parseTar } from 'nanotar';
 import { CACHE, DIST, MANIFEST, ROOT } from './paths.js';
 
 export const POSTGRES_PACKAGES = ['pglite', 'pglite-pgvector', 'pglite-postgis', 'pglite-tools'].map(
@@ -21,6 +23,9 @@ export const POSTGRES_PACKAGES = ['pglite', 'pglite-pgvector', 'pglite-postgis',
 );
 /** pg_surgery changes rows even in a read-only transaction. */
 const SHIPPED = /^(pglite\.(wasm|data)|pg_dump\.wasm|(?!pg_surgery).*\.tar\.gz)$/;
+const POSTGIS = 'postgis.tar.gz';
+/** A new database needs no upgrade scripts. Raster support would take the extension's package past 60 MB. */
+const POSTGIS_LEFT_OUT = /postgis_raster|\/contrib\/|--unpackaged|--.+--/;
 
 /** glibc passes over spaces and punctuation at first, as ICU does when it shifts them. */
 const SHIFTED = 'und@colAlternate=shifted;colStrength=quaternary';
@@ -46,26 +51,35 @@ export async function postgresFiles() {
       .filter((name) => SHIPPED.test(name))
       .map((name) => [name, join(ROOT, folder, name)]),
   );
-  return [...packaged, ['cluster.zip', await cachedCluster()]].map(([name, source]) => ({
+  const sources = new Map(packaged);
+  sources.set('cluster.zip', await cached('cluster.zip', makeCluster));
+  sources.set(POSTGIS, await cached(POSTGIS, () => trimPostgis(sources.get(POSTGIS))));
+  return [...sources].map(([name, source]) => ({
     path: join(DIST, 'postgres', name),
     contents: readFileSync(source),
   }));
 }
 
-async function cachedCluster() {
-  const inputs = [MANIFEST.devDependencies['@electric-sql/pglite'], readFileSync(import.meta.filename)];
-  const path = join(
-    CACHE,
-    'cluster',
-    `${createHash('sha256').update(inputs.join()).digest('hex').slice(0, 16)}.zip`,
-  );
+/** The path of a file that takes seconds to make. */
+async function cached(name, make) {
+  const versions = Object.entries(MANIFEST.devDependencies).filter(([key]) => key.includes('pglite'));
+  const hash = createHash('sha256').update([versions, readFileSync(import.meta.filename)].join());
+  const path = join(CACHE, 'cluster', `${hash.digest('hex').slice(0, 16)}-${name}`);
   if (!existsSync(path)) {
     mkdirSync(dirname(path), { recursive: true });
     // A build and a test run may be at work together, and neither should see half a file.
-    writeFileSync(`${path}.${process.pid}`, await makeCluster());
+    writeFileSync(`${path}.${process.pid}`, await make());
     renameSync(`${path}.${process.pid}`, path);
   }
   return path;
+}
+
+function trimPostgis(path) {
+  const kept = parseTar(gunzipSync(readFileSync(path))).filter(
+    ({ name, type }) => type === 'file' && !POSTGIS_LEFT_OUT.test(name),
+  );
+  const files = kept.map(({ name, data }) => ({ name, data }));
+  return gzipSync(createTar(files, { attrs: { mtime: 0 } }), { level: 9 });
 }
 
 /** A cluster that was shut down cleanly, with the files of one database. */

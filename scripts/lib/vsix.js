@@ -11,6 +11,7 @@ import {
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createVSIX } from '@vscode/vsce';
+import { writePages } from './extension-page.js';
 import { MANIFEST, ROOT } from './paths.js';
 import { npm } from './processes.js';
 
@@ -35,6 +36,7 @@ export const STAGED = [
   'CHANGELOG.md',
   'LICENSE',
   'dist',
+  'docs',
   'media',
 ];
 const DUCKDB_SCRIPTS = ['@duckdb/node-api', '@duckdb/node-bindings', 'detect-libc'];
@@ -58,12 +60,14 @@ export async function writeVsix(path, target = thisTarget()) {
       cpSync(join(ROOT, name), join(stage, name), { recursive: true });
     }
     if (target !== UNIVERSAL) stageDuckDb(join(stage, 'dist/node_modules'), target, scratch);
+    if (!MANIFEST.repository) await writePages(stage);
     await createVSIX({
       cwd: stage,
       packagePath: path,
       target: target === UNIVERSAL ? undefined : target,
       dependencies: false,
       allowMissingRepository: true,
+      // Otherwise writePages has run the checks that come with this.
       rewriteRelativeLinks: Boolean(MANIFEST.repository),
     });
   } finally {

@@ -43,5 +43,10 @@ export const openCommands: Commands = {
     openChosen({ title: 'Open Folder as Dump', canSelectFiles: false, canSelectFolders: true }),
   openSample: ({ context }) =>
     openDump(vscode.Uri.joinPath(context.extensionUri, 'media', 'sample', 'bookshop.dump')),
+  openManual: async ({ context }) =>
+    vscode.commands.executeCommand<void>(
+      'markdown.showPreview',
+      vscode.Uri.joinPath(context.extensionUri, 'docs', 'editor.md'),
+    ),
   reload: (workbench) => editorOf(workbench).document.reopen(),
 };
