@@ -16,6 +16,16 @@ export interface RowCount {
 }
 
 const SECTION = 'row-counts-2';
+/** Release 0.1.0 counted TimescaleDB's compressed chunks as empty, and read some scripts differently. */
+const OLD_SECTION = 'row-counts-1';
+
+async function loadCounts(archive: Archive): Promise<unknown> {
+  const { store } = archive.context;
+  const saved = await store.load(SECTION);
+  if (saved !== undefined || archive.header.format === 'plain') return saved;
+  const old = await store.load(OLD_SECTION);
+  return old && !archive.entries.some(({ schema }) => schema.startsWith('_timescaledb')) ? old : undefined;
+}
 
 /** The counts of one archive. Only those of sound tables go to the store, so damage is always met afresh. */
 class CountCache {
@@ -24,7 +34,7 @@ class CountCache {
   private unsaved = 0;
 
   constructor(private readonly archive: Archive) {
-    this.loaded = archive.context.store.load(SECTION).then((saved) => {
+    this.loaded = loadCounts(archive).then((saved) => {
       for (const item of Array.isArray(saved) ? (saved as unknown[]) : []) {
         if (!Array.isArray(item) || ![0, 1, 2, 3].every((at) => Number.isSafeInteger(item[at]))) continue;
         const [id, rows, rawBytes, storedBytes, names] = item as [number, number, number, number, unknown];
