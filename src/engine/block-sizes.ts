@@ -8,7 +8,7 @@ import type { Session } from './session.ts';
 /** The stored bytes that are decoded automatically: a few seconds' work. */
 export const MAX_AUTO_DECODE_BYTES = 512 * MiB;
 
-/** Finds the stored size of each entry's data, without decoding any. `onPlaced` hears of those that took a search. */
+/** Finds the stored size of each entry's data, without decoding any. `onPlaced` hears of those that were not known. */
 export async function findSizes(
   session: Session,
   entries: readonly Entry[],
@@ -18,12 +18,14 @@ export async function findSizes(
   const { archive } = session;
   const sizes = new Map<Entry, number>();
   let unplaced = archive.size ?? 0;
+  // Looking for one block places others too.
+  const known = new Map(entries.map((entry) => [entry, archive.knownExtent(entry)]));
   for (const entry of entries) {
     await yieldToForeground(job);
-    let extent = archive.knownExtent(entry);
+    let extent = known.get(entry);
     try {
       if (!extent) {
-        onPlaced(entry, (extent = await archive.extent(entry, job, true)));
+        onPlaced(entry, (extent = archive.knownExtent(entry) ?? (await archive.extent(entry, job, true))));
         session.changed();
       }
     } catch (error) {
