@@ -69,10 +69,13 @@ export async function withDump<T>(
   }
 }
 
-async function keysOf(path: string, options: OptionValues<typeof DUMP_OPTIONS>): Promise<Keys> {
+/** `path` names the dump if a passphrase has to be asked for. */
+export async function keysOf(path: string, options: OptionValues<typeof DUMP_OPTIONS>): Promise<Keys> {
   const { identity: identities, 'passphrase-file': file, via } = options;
   const prompts = (): Promise<typeof import('./passphrase.ts')> => import('./passphrase.ts');
-  const ask = async (): Promise<string | undefined> => (await prompts()).askPassphrase(dumpPathOf(path));
+  let asked: Promise<string | undefined> | undefined;
+  const ask = (): Promise<string | undefined> =>
+    (asked ??= prompts().then(({ askPassphrase }) => askPassphrase(dumpPathOf(path))));
   return {
     identities,
     via,

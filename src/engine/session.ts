@@ -4,6 +4,7 @@ import type { Dump } from '../core/archive/open.ts';
 import { DumpError, isDamage } from '../core/base/errors.ts';
 import { Memo } from '../core/base/memo.ts';
 import type { OpenOptions } from '../node/open.ts';
+import type { DumpAddress } from '../protocol/dump.ts';
 
 /** One open dump, and what has been learnt about it. */
 export class Session {
@@ -41,6 +42,21 @@ export class Session {
   /** All damage met so far. */
   get problems(): DumpError[] {
     return [...this.archive.problems, ...this.fileDamage, ...this.damage.values()];
+  }
+
+  /** How to open another dump beside this one, whose keys are tried on it too. */
+  optionsFor({ s3, via, identities = [] }: DumpAddress): OpenOptions {
+    const { cache, cacheDirectory, memory, asWritten, passphrase, identities: own = [] } = this.options;
+    return {
+      s3,
+      via,
+      identities: [...identities, ...own],
+      passphrase,
+      cache,
+      cacheDirectory,
+      memory,
+      asWritten,
+    };
   }
 
   entry(id: number): Entry {

@@ -3,7 +3,7 @@ import { DumpError } from '../core/base/errors.ts';
 import type { Progress } from '../core/base/job.ts';
 import type { Transfer } from '../core/base/url.ts';
 import type { DumpSummary } from '../protocol/dump.ts';
-import type { EditorState } from '../protocol/editor.ts';
+import type { EditorState, ReadingChoices } from '../protocol/editor.ts';
 import { toFailure } from '../protocol/rpc.ts';
 import type { DumpFile } from './dump-file.ts';
 import type { EnginePeer, EngineProcess, EnginePool } from './engine-process.ts';
@@ -11,10 +11,11 @@ import { notify } from './messages.ts';
 import { cacheSettings, querySettings } from './settings.ts';
 
 /** How the user asked for the file to be read. It is kept while the editor is open, across window reloads. */
-interface Choices {
+interface Choices extends ReadingChoices {
   member?: string;
   encoding?: string;
-  assumeComplete?: boolean;
+  /** Those of the settings, and the file that the user chose. */
+  identities?: string[];
 }
 
 /** A second crash this soon would only repeat itself. */
@@ -28,6 +29,8 @@ export class DumpDocument implements vscode.CustomDocument {
   process: EngineProcess | undefined;
   /** Only for a URL. */
   transfer: Transfer | undefined;
+  /** It is never stored, so a window reload asks for it again. */
+  passphrase: string | undefined;
 
   private readonly changes = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changes.event;
@@ -136,6 +139,7 @@ export class DumpDocument implements vscode.CustomDocument {
       const request = {
         ...(await this.file.address()),
         ...this.choices,
+        passphrase: this.passphrase,
         ...cacheSettings(),
         ...querySettings(),
       };

@@ -8,6 +8,7 @@ import { formatBytes } from '../core/base/format.ts';
 import { safeStem } from '../core/base/safe-name.ts';
 import type { DumpAddress } from '../protocol/dump.ts';
 import { URL_SCHEME, type SavedUrls } from './saved-urls.ts';
+import { decryptionSettings } from './settings.ts';
 
 export const TOC_FILE = /^toc\.dat(\.(gz|lz4|zst))?$/i;
 /** Other file systems have no ranged read, so the whole file passes through the extension host. */
@@ -52,6 +53,10 @@ export class DumpFile {
 
   /** What the engine can open: the file itself, its URL, or else a private copy. */
   async address(): Promise<DumpAddress> {
+    return { ...(await this.location()), ...decryptionSettings(this.name) };
+  }
+
+  private async location(): Promise<DumpAddress> {
     if (this.isLocal) return { path: this.uri.fsPath };
     try {
       return this.isUrl ? await this.urls.addressOf(this.uri) : { path: await this.copy() };

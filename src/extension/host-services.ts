@@ -14,6 +14,7 @@ import { showDefinitionDiff } from './definition-diff.ts';
 import { deliver } from './deliver.ts';
 import type { DumpEditor } from './dump-editor.ts';
 import { escapeLabel, notify, showError } from './messages.ts';
+import { unlock } from './commands/unlock.ts';
 import { pickQuery, rememberQuery } from './query-history.ts';
 import { safeCopyServices } from './safe-copy.ts';
 import { sourceOf, type Workbench } from './workbench.ts';
@@ -55,7 +56,11 @@ export function hostServices(workbench: Workbench, editor: DumpEditor): Handlers
       if (reopened && document.state.status !== 'failed') editor.show('navigate', place);
       return reopened;
     },
-    reopenWith: () => document.reopen({ assumeComplete: true }),
+    reopenWith(change) {
+      const { assumeComplete, asWritten, allowSpill } = { ...document.choices, ...change };
+      return document.reopen({ assumeComplete, asWritten, allowSpill });
+    },
+    unlock: (needs) => unlock(document, needs).catch(showError),
     reopenWithEncoding: () => reopenWithEncoding(workbench, here).catch(showError),
     compareWith: () => compareWith(workbench, editor).catch(showError),
     verifyAgainst: () => verifyAgainst(workbench, editor),

@@ -2,6 +2,20 @@ import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import * as vscode from 'vscode';
 
+function fromHome(path: string): string {
+  return resolve(homedir(), path.replace(/^~(?=$|[\\/])/, '.'));
+}
+
+/** A workspace can name neither a key nor a command. */
+export function decryptionSettings(fileName: string): { identities: string[]; via: string | undefined } {
+  const settings = vscode.workspace.getConfiguration('dumpscope.decryption');
+  const commands = Object.entries(settings.inspect<Record<string, string>>('commands')?.globalValue ?? {});
+  return {
+    identities: (settings.inspect<string[]>('identityFiles')?.globalValue ?? []).map(fromHome),
+    via: commands.find(([ending]) => fileName.endsWith(ending))?.[1],
+  };
+}
+
 export function querySettings(): { memory: number | undefined } {
   const memory = vscode.workspace.getConfiguration('dumpscope.query').get('memoryLimit');
   return { memory: typeof memory === 'number' ? memory : undefined };
@@ -9,10 +23,10 @@ export function querySettings(): { memory: number | undefined } {
 
 export function cacheSettings(): { cache: boolean; cacheDirectory: string | undefined } {
   const settings = vscode.workspace.getConfiguration('dumpscope.indexCache');
-  const directory = settings.get('directory', '').replace(/^~(?=$|[\\/])/, '.');
+  const directory = settings.get('directory', '');
   return {
     cache: settings.get('enabled', true),
-    cacheDirectory: directory ? resolve(homedir(), directory) : undefined,
+    cacheDirectory: directory ? fromHome(directory) : undefined,
   };
 }
 

@@ -25,17 +25,8 @@ export async function history(
 /** Opens a dump of any format by its path or URL. `-` is standard input. */
 export async function open(source: string | URL, options: OpenOptions = {}): Promise<Dump> {
   const name = nameOf(source);
-  const { database, member, encoding, assumeComplete, asWritten, cache, cacheDirectory, ...job } = options;
+  const { signal, onProgress, onNotice, ...choice } = options;
+  const job = { signal, onProgress, onNotice };
   throwIfCancelled(job);
-  const choice = {
-    database,
-    member,
-    encoding,
-    assumeComplete,
-    asWritten,
-    cache,
-    cacheDirectory,
-    revisits: true,
-  };
-  return new OpenDump(await openPath(name, choice, job), dumpPathOf(name));
+  return new OpenDump(await openPath(name, { ...choice, revisits: true }, job), dumpPathOf(name));
 }

@@ -12,7 +12,7 @@ import type { QueryOptions } from './types.ts';
 export async function* withResultOf<T>(
   dump: SourcedDump,
   sql: string,
-  { memory, allowSpill, engine, timeZone, ...job }: QueryOptions & { allowSpill?: boolean },
+  { memory, allowSpill, engine, timeZone, ...job }: QueryOptions,
   use: (rows: RowStream, engine: Engine) => AsyncIterable<T>,
 ): AsyncGenerator<T> {
   let database: DuckDb | undefined;

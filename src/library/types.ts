@@ -15,6 +15,12 @@ export interface OpenOptions extends Job {
   assumeComplete?: boolean;
   /** Shows the values of a script as they are typed, without running it. */
   asWritten?: boolean;
+  /** Files of age identities. */
+  identities?: readonly string[];
+  /** For age or gpg. A function is called only if one is needed. */
+  passphrase?: string | (() => Promise<string | undefined>);
+  /** A shell command that gets the file on standard input, and writes the dump. It runs again for each pass. */
+  via?: string;
   /** False neither reads nor writes the index cache. */
   cache?: boolean;
   cacheDirectory?: string;
@@ -154,6 +160,8 @@ export interface RowsOptions extends Job {
 export interface QueryOptions extends Job, QueryChoice {
   /** MiB for DuckDB, past which it uses the disk. */
   memory?: number;
+  /** Lets DuckDB put rows of an encrypted dump in temporary files, unencrypted. */
+  allowSpill?: boolean;
 }
 
 export interface QueryResult {

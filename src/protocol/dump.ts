@@ -6,6 +6,10 @@ import type { Call, Failure } from './rpc.ts';
 export interface DumpAddress {
   path: string;
   s3?: S3Access;
+  /** Files of age identities. */
+  identities?: string[];
+  /** The command of the user's settings that this file is read through. */
+  via?: string;
 }
 
 /** What every view may need to know of a dump. It is sent again when it changes. */
@@ -25,6 +29,8 @@ export interface DumpSummary {
   size?: number;
   /** Set for a dump behind a URL, with the size that it has there. */
   remote?: { size?: number };
+  /** Whether the tables are those that a script has made, or the user has asked not to run it. */
+  script?: 'run' | 'as-written';
   entryCount: number;
   /** False while the entries of a plain dump are still being found. */
   loaded: boolean;

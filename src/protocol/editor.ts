@@ -60,6 +60,13 @@ export interface Relayed {
 }
 
 /** What the extension does for a webview. The dump is implied, and nothing here names a path or a command. */
+/** How a file is read, as far as a view may choose. */
+export interface ReadingChoices {
+  assumeComplete?: boolean;
+  asWritten?: boolean;
+  allowSpill?: boolean;
+}
+
 export interface HostCalls extends SafeCopyHostCalls {
   relay: Call<Relayed, unknown, unknown>;
   copy: Call<{ text: string }, void>;
@@ -88,7 +95,9 @@ export interface HostCalls extends SafeCopyHostCalls {
   /** If the dump has changed on disk, opens it again and goes to this place. Gives whether it did. */
   reopenIfChanged: Call<Place, boolean>;
   /** Reads the file again in another way. */
-  reopenWith: Call<'assumeComplete', void>;
+  reopenWith: Call<ReadingChoices, void>;
+  /** Asks for what an encrypted dump needs, and opens it again. */
+  unlock: Call<'identity' | 'passphrase', void>;
   reopenWithEncoding: Call<null, void>;
   /** Asks for the dump to compare this one with. */
   compareWith: Call<null, void>;

@@ -1,15 +1,15 @@
 import type { S3Access, Transfer } from '../core/base/url.ts';
 import type { OutputRequest, TrustedCalls } from './api.ts';
 import type { DumpAddress, DumpSummary } from './dump.ts';
-import type { Relayed } from './editor.ts';
+import type { ReadingChoices, Relayed } from './editor.ts';
 import type { Call } from './rpc.ts';
 
 // The channel between the extension and an engine. Each open dump has an engine of its own.
 
-export interface OpenRequest extends DumpAddress {
+export interface OpenRequest extends DumpAddress, ReadingChoices {
   member?: string;
   encoding?: string;
-  assumeComplete?: boolean;
+  passphrase?: string;
   cache?: boolean;
   cacheDirectory?: string;
   /** MiB for DuckDB. */

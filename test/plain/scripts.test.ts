@@ -187,7 +187,7 @@ DELETE FROM memos WHERE id = 3;
   test('is no file or program of the host, and a table that waits for one is not empty', async () => {
     await expect(csvOf(dump, 'imported')).rejects.toMatchObject({ code: 'missing-data' });
     expect(readdirSync(folder)).not.toContain('touched');
-    expect(messagesOf(dump, 'script-failure').join()).toContain('programs are not run');
+    expect(messagesOf(dump, 'script-failure-here').join()).toContain('programs are not run');
   });
 
   test('names the columns that another run would fill otherwise, and a stale view', () => {

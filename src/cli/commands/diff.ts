@@ -49,6 +49,8 @@ export const command = defineCommand({
     'new-member': { value: 'PATH', help: 'As --member, for NEW alone' },
     'old-encoding': { value: 'NAME', help: 'As --encoding, for OLD alone' },
     'new-encoding': { value: 'NAME', help: 'As --encoding, for NEW alone' },
+    'old-via': { value: 'COMMAND', help: 'As --via, for OLD alone' },
+    'new-via': { value: 'COMMAND', help: 'As --via, for NEW alone' },
   },
   run(paths, options, console) {
     for (const [a, b] of [
@@ -83,6 +85,7 @@ export const command = defineCommand({
           database: options[`${age}-database`] ?? options.database,
           member: options[`${age}-member`] ?? options.member,
           encoding: options[`${age}-encoding`] ?? options.encoding,
+          via: options[`${age}-via`] ?? options.via,
           'no-cache': options['no-cache'] || file !== path,
         };
         return withDump(

@@ -3,7 +3,7 @@ import { printable } from '../../core/base/printable.ts';
 import type { History } from '../../core/features/history/history.ts';
 import { eventsOf, historyOf } from '../../library/history.ts';
 import { defineCommand } from '../command.ts';
-import { DUMP_OPTIONS, JSON_OPTION } from '../common-options.ts';
+import { DUMP_OPTIONS, JSON_OPTION, keysOf } from '../common-options.ts';
 import { deltaText } from '../row-changes.ts';
 import { toJson } from '../text.ts';
 import { TIME_ZONE_OPTION } from '../time-zone.ts';
@@ -27,6 +27,7 @@ export const command = defineCommand({
     const history = await historyOf(paths, table, {
       ...console.job,
       ...{ schema, where, database, member, encoding },
+      ...(await keysOf('the dumps', options)),
       timeZone: options.timezone,
       withChildren: options['with-children'],
       assumeComplete: options['assume-complete'],

@@ -59,11 +59,12 @@ const MANGLINGS: Partial<Record<Wrapper['kind'], string>> = {
 };
 
 export async function describeDump(
-  dump: Dump,
+  opened: Dump,
   path: string,
   shell: Shell,
   job: Job = {},
 ): Promise<Description> {
+  const dump = opened.written ?? opened;
   const { archive, wrappers } = dump;
   const { format, compression, database, created, serverVersion, dumpVersion, layout } = archive.header;
   const databases = [...new Set(archive.entries.flatMap((entry) => entry.database ?? []))];

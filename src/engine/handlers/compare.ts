@@ -39,12 +39,12 @@ function lineOf(rows: DataDifference, run: number, index: number): DataLine {
 
 async function pair(
   session: Session,
-  { path, s3, fileName, member }: DumpAddress & { fileName: string; member?: string },
+  { fileName, member, ...address }: DumpAddress & { fileName: string; member?: string },
   ownIsIfUndated: Age,
   job: Job,
 ): Promise<Pairing> {
-  const { cache, cacheDirectory } = session.options;
-  const options = { s3, member, cache, cacheDirectory, revisits: true };
+  const { path } = address;
+  const options = { ...session.optionsFor(address), member, revisits: true };
   const other = new Session(await openPath(path, options, job), dumpPathOf(path), options, () => undefined);
   const [ownDate, otherDate] = [session, other].map(
     ({ archive: { header } }) => header.created && formatLocalTime(header.created),
@@ -60,7 +60,7 @@ async function pair(
   const slot = partnerSlot(session);
   const earlier = slot.partner;
   slot.partner = new Partner(pairing, session, other);
-  slot.address = { path, s3 };
+  slot.address = address;
   session.sources.add(other.path);
   await earlier?.close();
   return pairing;

@@ -77,12 +77,11 @@ export const trustedHistoryCalls: CallHandlers<TrustedHistoryCalls> = {
   async 'history.read'(session, { others, modified, ...row }, job) {
     const where = await keyOf(session, row, job);
     const { schema, name, database, qualifiedName } = tableOf(session, row);
-    const { cache, cacheDirectory } = session.options;
     const own: HistorySource = { file: summarize(session).fileName, open: (use) => use(session.dump) };
-    const dated = others.map(({ path, s3, fileName, modified }) => ({
+    const dated = others.map(({ fileName, modified, ...address }) => ({
       modified,
       source: {
-        ...historySource(path, { s3, cache, cacheDirectory }, { signal: job.signal }),
+        ...historySource(address.path, session.optionsFor(address), { signal: job.signal }),
         file: fileName,
       },
     }));

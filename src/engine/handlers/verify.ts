@@ -58,8 +58,13 @@ export const verifyCalls: CallHandlers<VerifyCalls> = {
 };
 
 export const repairCalls: CallHandlers<RepairCalls> = {
-  async 'verify.against'(session, { path, s3 }, job) {
-    const against = await readBaseline({ location: locationOf(path, s3) }, nodeHost(session.options), job);
+  async 'verify.against'(session, address, job) {
+    const { path, s3 } = address;
+    const against = await readBaseline(
+      { location: locationOf(path, s3) },
+      nodeHost(session.optionsFor(address)),
+      job,
+    );
     if (against.isDump) session.sources.add(path);
     return checkAfterRun(session, { against }, job);
   },

@@ -13,7 +13,7 @@ import { editorOf, type Commands, type Workbench } from '../workbench.ts';
 import { chooseUrl } from './open-url.ts';
 import { fileOf, openDump } from './open.ts';
 
-const LIKELY_DUMP = /\.(dump|pgdump|dmp|backup|sql|tar|tgz|zip)(\.(gz|lz4|zst))?$/i;
+const LIKELY_DUMP = /\.(dump|pgdump|dmp|backup|sql|tar|tgz|zip)(\.(gz|lz4|zst|xz|bz2))?(\.(age|gpg))?$/i;
 const MAX_NEIGHBOURS = 200;
 
 interface Choice extends vscode.QuickPickItem {

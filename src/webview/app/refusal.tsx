@@ -17,6 +17,8 @@ const VERDICTS: Partial<Record<ErrorCode, string>> = {
   truncated: 'is cut short',
   corrupt: 'is damaged',
   checksum: 'is damaged',
+  'no-key': 'is encrypted',
+  'wrong-key': 'is encrypted',
   cancelled: 'was not opened',
 };
 
@@ -25,9 +27,11 @@ export function Refusal({ fileName, failure, canOpenAsText }: RefusalProps): JSX
   const { code, details } = failure;
   if (code === 'ambiguous' && details?.candidates)
     return <MemberList fileName={fileName} members={details.candidates} />;
+  if (details?.needs === 'identity' || details?.needs === 'passphrase')
+    return <Locked fileName={fileName} message={failure.message} needs={details.needs} />;
   const foreign = code === 'not-a-dump';
   // A file that changes is opened again unasked.
-  const canRetry = isTransient(code) || code === 'not-found';
+  const canRetry = isTransient(code) || code === 'not-found' || code === 'wrong-key';
   const actions = (
     <>
       {canOpenAsText && (
@@ -51,6 +55,32 @@ export function Refusal({ fileName, failure, canOpenAsText }: RefusalProps): JSX
       >
         <p role="alert">{describeError(fromFailure(failure))}</p>
         {details?.hint && <p>{details.hint}</p>}
+      </EmptyState>
+    </main>
+  );
+}
+
+function Locked({
+  fileName,
+  message,
+  needs,
+}: {
+  fileName: string;
+  message: string;
+  needs: 'identity' | 'passphrase';
+}): JSX.Element {
+  const action = (
+    <Button kind="primary" onClick={() => void host.call('unlock', needs)}>
+      {needs === 'identity' ? 'Choose Key File…' : 'Enter Passphrase…'}
+    </Button>
+  );
+  return (
+    <main class="fill">
+      <EmptyState icon="lock" title={`${fileName} is encrypted`} actions={action}>
+        <p role="alert">{message}</p>
+        {needs === 'identity' && (
+          <p>The setting dumpscope.decryption.identityFiles names keys for all dumps.</p>
+        )}
       </EmptyState>
     </main>
   );

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
+import type { Notice } from '../../core/base/errors.ts';
 import { plural } from '../../core/base/format.ts';
 import { describeError, fromFailure } from '../../protocol/rpc.ts';
 import { Banner, ErrorBanner } from '../components/banner.tsx';
@@ -10,9 +11,39 @@ import { useCall } from './calls.ts';
 import { useDump } from './context.ts';
 import { host } from './host.ts';
 
+const isScriptFailure = ({ code }: Notice): boolean => code.startsWith('script-failure');
+
+/** Whether a script was run, and which of its statements failed. */
+function ScriptBanner({ dismiss }: { dismiss: JSX.Element }): JSX.Element {
+  const { script, notices } = useDump();
+  const [showAll, setShowAll] = useState(false);
+  const wasRun = script === 'run';
+  const failures = notices.filter(isScriptFailure);
+  return (
+    <Banner level={failures.length > 0 ? 'warning' : undefined} actions={dismiss}>
+      {wasRun
+        ? 'These are the tables that the script leaves in an empty database. '
+        : 'The script is not run, so values are as typed. '}
+      <Button kind="link" onClick={() => void host.call('reopenWith', { asWritten: wasRun })}>
+        {wasRun ? 'Show as Written' : 'Run the Script'}
+      </Button>
+      {failures.slice(0, showAll ? undefined : 1).map(({ message }) => (
+        <span key={message} class="problem">
+          {message}
+        </span>
+      ))}
+      {failures.length > 1 && (
+        <Button kind="link" aria-expanded={showAll} onClick={() => setShowAll(!showAll)}>
+          {showAll ? 'Show less' : `Show ${plural(failures.length - 1, 'more failure')}`}
+        </Button>
+      )}
+    </Banner>
+  );
+}
+
 /** What was odd about the file, and the damage met so far. */
 export function Notices(): JSX.Element {
-  const { notices, problems, problemCount, isBeingWritten } = useDump();
+  const { notices, problems, problemCount, isBeingWritten, script } = useDump();
   const [dismissed, setDismissed] = useState<string[]>([]);
   const [showAll, setShowAll] = useState(false);
   const dismiss = (key: string): JSX.Element => (
@@ -38,7 +69,7 @@ export function Notices(): JSX.Element {
           ))}
           {showAll && problemCount > problems.length && `And ${problemCount - problems.length} more. `}
           {problems.some(({ details }) => details?.mayBeWhole) && (
-            <Button kind="link" onClick={() => void host.call('reopenWith', 'assumeComplete')}>
+            <Button kind="link" onClick={() => void host.call('reopenWith', { assumeComplete: true })}>
               Assume It Is Complete
             </Button>
           )}{' '}
@@ -49,8 +80,9 @@ export function Notices(): JSX.Element {
           )}
         </Banner>
       )}
+      {script && !dismissed.includes(script) && <ScriptBanner dismiss={dismiss(script)} />}
       {notices
-        .filter(({ message }) => !dismissed.includes(message))
+        .filter((notice) => !isScriptFailure(notice) && !dismissed.includes(notice.message))
         .map(({ code, message }) => (
           <Banner key={message} actions={dismiss(message)}>
             {message}{' '}

@@ -1,6 +1,7 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { DumpError, type ErrorCode } from '../../core/base/errors.ts';
 import { describeError } from '../../protocol/rpc.ts';
+import { host } from '../app/host.ts';
 import { Button } from './button.tsx';
 import { Icon } from './icon.tsx';
 
@@ -32,6 +33,18 @@ export function ErrorBanner({ error, onRetry }: { error: Error; onRetry?: () => 
       Try Again
     </Button>
   );
+  if (error instanceof DumpError && error.details.needs === 'spill') {
+    const allow = (
+      <Button kind="link" onClick={() => void host.call('reopenWith', { allowSpill: true })}>
+        Allow Temporary Files
+      </Button>
+    );
+    return (
+      <Banner level="warning" actions={allow}>
+        {error.message}
+      </Banner>
+    );
+  }
   return (
     <Banner level="error" actions={retry}>
       {describeError(error)} {error instanceof DumpError && error.details.hint}

@@ -4,6 +4,7 @@ import '../../../media/styles/statistics.css';
 import type { BlockFigures, BlockTotals, StatisticsArgs } from '../../protocol/statistics.ts';
 import { useCall, useJob } from '../app/calls.ts';
 import { useDump, useNavigation, type ViewProps } from '../app/context.ts';
+import { host } from '../app/host.ts';
 import { ErrorBanner } from '../components/banner.tsx';
 import { Button } from '../components/button.tsx';
 import { EmptyState } from '../components/empty-state.tsx';
@@ -15,6 +16,19 @@ import { FileMap } from './file-map.tsx';
 import { Findings, Histogram, Locating, TotalTiles } from './totals.tsx';
 
 export function StatisticsView({ args }: ViewProps<StatisticsArgs>): JSX.Element {
+  if (useDump().script === 'run') {
+    return (
+      <EmptyState
+        icon="graph"
+        title="Statistics are about the file"
+        actions={
+          <Button onClick={() => void host.call('reopenWith', { asWritten: true })}>Show as Written</Button>
+        }
+      >
+        These tables were made by running the script, so they have no place in it.
+      </EmptyState>
+    );
+  }
   return <Statistics key={args?.entry} entry={args?.entry} />;
 }
 

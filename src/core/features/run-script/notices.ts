@@ -41,7 +41,12 @@ export function failureNotices(failures: readonly Failure[]): Notice[] {
   });
   const more = messages.splice(MAX_FAILURES).length;
   if (more > 0) messages.push(`Statements failed for ${plural(more, 'more reason')}.`);
-  return messages.map((message) => ({ code: 'script-failure', message }));
+  // Another server might have run those that are not refusals.
+  const refusals = Array.from(byReason.values(), ([first]) => first!.isRefusal);
+  return messages.map((message, at) => ({
+    code: refusals[at] ? 'script-failure' : 'script-failure-here',
+    message,
+  }));
 }
 
 export interface Caveats {

@@ -47,10 +47,22 @@ export function judge(
   };
 }
 
-async function checkRestore({ archive }: Dump, verification: Verification, job: Job): Promise<Check[]> {
+async function checkRestore(
+  { archive, written }: Dump,
+  verification: Verification,
+  job: Job,
+): Promise<Check[]> {
   const check = 'trial-restore';
   if (verification.verdict !== 'sound')
     return [{ check, status: 'untried', message: 'A dump that is not whole cannot be restored in full.' }];
+  // Running a script was its trial, and what failed is not among its tables.
+  const failed = written ? archive.notices.filter(({ code }) => code.startsWith('script-failure')) : [];
+  if (failed.length > 0)
+    return failed.map(({ code, message }) => ({
+      check,
+      status: code === 'script-failure' ? 'failed' : 'untried',
+      message,
+    }));
   const { trialRestore } = await import('../../postgres/trial-restore.ts');
   const sizes = new Map([...verification.tables, ...verification.largeObjects].map((one) => [one.id, one]));
   const { restored, failures } = await trialRestore(archive, sizes, job).catch(
