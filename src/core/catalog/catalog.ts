@@ -5,7 +5,8 @@ import { yieldToForeground, type Job } from '../base/job.ts';
 import { Inheritance } from './inheritance.ts';
 import type { BaseType, ForeignKey, Table, TableKind, TableName } from './model.ts';
 import { Names, ownName, type Scope } from './names.ts';
-import { append, Relations } from './relations.ts';
+import { append } from '../base/lists.ts';
+import { Relations } from './relations.ts';
 import { CatalogTable, type TableContext } from './table.ts';
 import { Types } from './types.ts';
 

@@ -2,7 +2,8 @@ import type { Entry } from '../archive/entry.ts';
 import { declarationsOf } from './declarations.ts';
 import type { Table } from './model.ts';
 import type { Names } from './names.ts';
-import { append, lineage } from './relations.ts';
+import { append } from '../base/lists.ts';
+import { lineage } from './relations.ts';
 
 /** In an archive, only these name a parent. A plain dump may have been written by anyone. */
 const WITH_PARENTS = new Set(['TABLE', 'FOREIGN TABLE', 'TABLE ATTACH']);

@@ -19,8 +19,6 @@ const ABOUT_ANOTHER_ENTRY = new Set([
   'EXTENDED STATISTICS DATA',
 ]);
 
-export { append };
-
 /** Which entries lie beneath which table. It is fed entries in order. */
 export class Relations {
   readonly owners = new Map<number, Table>();

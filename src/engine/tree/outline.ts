@@ -3,7 +3,7 @@ import type { Entry } from '../../core/archive/entry.ts';
 import { formatCount } from '../../core/base/format.ts';
 import { catalogOf, type Catalog } from '../../core/catalog/catalog.ts';
 import type { Column, Table } from '../../core/catalog/model.ts';
-import { append } from '../../core/catalog/relations.ts';
+import { append } from '../../core/base/lists.ts';
 import { kindOf } from '../../protocol/kinds.ts';
 import { bucketed, once, type Branch } from './branch.ts';
 

@@ -6,7 +6,7 @@ import type { Job } from '../../base/job.ts';
 import { quoteLiteral, quoteName } from '../../base/quoting.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { ForeignKey, Table } from '../../catalog/model.ts';
-import { append } from '../../catalog/relations.ts';
+import { append } from '../../base/lists.ts';
 import { columnName, columnsOf, findColumns, type NamedColumn } from '../../rows/named-columns.ts';
 import { sampleValues } from '../../rows/samples.ts';
 import { withPartitions } from '../../script/family.ts';

@@ -1,7 +1,7 @@
 import type { Entry } from '../../archive/entry.ts';
 import { quoteName, quoteQualified } from '../../base/quoting.ts';
 import type { Key, Table } from '../../catalog/model.ts';
-import { append } from '../../catalog/relations.ts';
+import { append } from '../../base/lists.ts';
 import type { FormatColumn } from '../../rows/formats.ts';
 import { sqlValue } from '../../rows/spellings.ts';
 import { rootOf, withPartitionParents, withPartitions } from '../../script/family.ts';

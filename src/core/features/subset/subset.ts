@@ -5,7 +5,7 @@ import { formatCount, plural } from '../../base/format.ts';
 import { throwIfCancelled, type Job } from '../../base/job.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { ForeignKey, Table } from '../../catalog/model.ts';
-import { append } from '../../catalog/relations.ts';
+import { append } from '../../base/lists.ts';
 import { losslessEncoding } from '../../rows/lossless.ts';
 import { columnName } from '../../rows/named-columns.ts';
 import { describeKey } from '../../script/dependencies.ts';
