@@ -102,7 +102,6 @@ const CONFLICTS: [keyof RestoreFlags, keyof RestoreFlags][] = [
   ['as', 'rename-schema'],
   ['as', 'with-dependencies'],
   ['as', 'with-referenced'],
-  ['as', 'with-children'],
 ];
 
 export function checkFlags(flags: RestoreFlags): void {

@@ -50,6 +50,11 @@ describe.each([
     expect(result.status).toBe(status);
   });
 
+  test('only the compressed chunk cannot be counted', async () => {
+    const tables = JSON.parse((await cli('tables', '--json', path)).stdout);
+    expect(tables.filter(({ rows }) => rows === null).map(({ name }) => name)).toEqual(['_hyper_1_1_chunk']);
+  });
+
   test('the other rows can be had', async () => {
     const salvaged = await cli('export', path, '-t', 'metrics', '--with-children', '--salvage');
     expect([salvaged.status, salvaged.stdout.trim().split('\n').length]).toEqual([1, 3]);

@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
@@ -127,7 +127,7 @@ describeWithPostgres('SQL for another place', () => {
       );
       expect(answer.split('\n')).toEqual([
         '1',
-        'by_note orders orders_id_seq orders_line_seq orders_orders_key orders_pkey shared',
+        'orders orders_by_note orders_id_seq orders_line_seq orders_orders_key orders_pkey orders_shared',
         '2|2|2|old.orders',
         '1|1',
         '0',
@@ -159,6 +159,20 @@ describeWithPostgres('SQL for another place', () => {
       expect(dumpOf(loaded)).toBe(dumpOf(altered));
       expect(stderr).toMatch(/name an old schema: old.count\(\)/);
     });
+  });
+
+  test("a hypertable's chunks go into one copy", async () => {
+    const path = join(folder, 'timescale.sql');
+    writeFileSync(
+      path,
+      readFileSync(corpusPath('reported/forks/timescale.sql'), 'utf8').replace(/^1000\t.*\n/m, ''),
+    );
+    const { answer } = await load(
+      'empty',
+      [path, '-t', 'metrics', '--as', 'r.m', '--with-children'],
+      'SELECT count(*) FROM ONLY r.m',
+    );
+    expect(answer).toBe('2');
   });
 
   test('--clean replaces only the copy', async () => {

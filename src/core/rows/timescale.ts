@@ -29,8 +29,11 @@ interface Chunk {
   isCompressed: boolean;
 }
 
+/** Also the empty table that the twins of a hypertable belong to. */
 function isTwin({ schema, name }: Table): boolean {
-  return schema === '_timescaledb_internal' && /^compress_hyper_|_compressed$/.test(name);
+  return (
+    schema === '_timescaledb_internal' && /^compress_hyper_|^_compressed_hypertable_|_compressed$/.test(name)
+  );
 }
 
 /**

@@ -107,7 +107,7 @@ export async function optionsFor(
   if (!ids && !schemas) return options;
 
   await archive.load(job);
-  if (as !== undefined) return asCopy(archive, { ...options, list: ids }, as, job);
+  if (as !== undefined) return asCopy(archive, { ...options, list: ids }, { as, withChildren }, job);
   const picked = pick(archive, extraction);
   const create = picked.some(({ type }) => isDatabase(type));
   if (withDependencies || withReferenced || withChildren)
@@ -156,7 +156,7 @@ export async function widened(
   job: Job = {},
 ): Promise<ScriptOptions> {
   const { as, withDependencies, withReferenced, withChildren } = widening;
-  if (as !== undefined) return asCopy(archive, options, as, job);
+  if (as !== undefined) return asCopy(archive, options, { as, withChildren }, job);
   if (!withDependencies && !withReferenced && !withChildren) return options;
   await archive.load(job);
   const { list, schemas, excludedSchemas, tables, indexes, functions, triggers, ...rest } = options;

@@ -1,6 +1,6 @@
 import type { Archive } from '../archive/archive.ts';
 import type { Entry } from '../archive/entry.ts';
-import { mentionsOf } from '../archive/mentions.ts';
+import { mentionsOf, schemaOfExtension } from '../archive/mentions.ts';
 import type { Raw } from '../base/bytes.ts';
 import { encodeRaw } from '../base/encoding.ts';
 import type { Job } from '../base/job.ts';
@@ -58,10 +58,7 @@ export function renamingSchemas(archive: Archive, renames: ReadonlyMap<string, s
     const [schema, name, column] = path as [string, string?, string?];
     const target = renames.get(schema);
     if (target === undefined) return undefined;
-    if (name === undefined) {
-      if (before[0] !== 'schema' || (entry.type === 'EXTENSION' && schema === 'public')) return undefined;
-      return [target];
-    }
+    if (name === undefined) return before[0] === 'schema' ? [target] : undefined;
     const made = mentions.inSchemaByName(entry, { schema, name });
     if (
       made.length === 0 &&
@@ -103,12 +100,10 @@ export function renamingSchemas(archive: Archive, renames: ReadonlyMap<string, s
       const old = type === 'SCHEMA' ? entry.name : entry.schema;
       const target = renames.get(old);
       unmatched.delete(old);
-      if (
-        type === 'EXTENSION' &&
-        renames.has('public') &&
-        /\bpublic;|^(?!.*schema)/is.test(entry.text('sql'))
-      )
+      if (type === 'EXTENSION' && renames.has('public') && schemaOfExtension(entry) === 'public') {
         staysInPublic.add(entry.name);
+        return withFields(entry, { dropSql: null });
+      }
       if (type.startsWith('BLOB')) return entry;
       const aliases = aliasesIn(entry);
       let edited = withPaths(entry, (use) => renamed(entry, use, aliases));

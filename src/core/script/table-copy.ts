@@ -48,7 +48,7 @@ const EXISTS =
 export async function asCopy(
   archive: Archive,
   options: ScriptOptions,
-  as: string,
+  { as, withChildren }: { as: string; withChildren?: boolean },
   job: Job,
 ): Promise<ScriptOptions> {
   const { tables = [], schemas = [], list, ...rest } = options;
@@ -82,7 +82,14 @@ export async function asCopy(
     const message = `The dump has no definition of ${table.qualifiedName}, so ${as} must exist.`;
     job.onNotice?.({ code: 'no-definition', message });
   }
-  const copy = new TableCopy(archive, table, schema, target.name, job);
+  const heirs = withChildren ? table.descendants.filter(({ isPartition }) => !isPartition) : [];
+  const wider = heirs.find(({ columns }) => columns.length > table.columns.length);
+  if (wider)
+    throw new DumpError(
+      'usage',
+      `${wider.qualifiedName} has columns of its own, so its rows do not fit the copy.`,
+    );
+  const copy = new TableCopy(archive, table, heirs, schema, target.name, job);
   const created = creatingSchemas((name) => name === schema && name !== table.schema);
   return { ...rest, list: copy.entries.map(({ id }) => id), edits: [...(rest.edits ?? []), copy, created] };
 }
@@ -116,12 +123,17 @@ class TableCopy implements Edit {
   constructor(
     private readonly archive: Archive,
     private readonly table: Table,
+    /** Child tables whose rows go into the copy. */
+    private readonly heirs: readonly Table[],
     private readonly schema: string,
     private readonly name: string,
     private readonly job: Job,
   ) {
     const members = withPartitions(table);
-    const own = new Set(members.flatMap((member) => this.partsOf(member)));
+    const own = new Set([
+      ...members.flatMap((member) => this.partsOf(member)),
+      ...heirs.flatMap(({ data }) => data),
+    ]);
     const needed = new Set(own);
     // A child's columns have the types that its parents need.
     const ancestors = [...lineage(table, ({ parents }) => parents)]
@@ -147,15 +159,15 @@ class TableCopy implements Edit {
 
     this.entries = archive.entries.filter((entry) => needed.has(entry));
     this.taken.add(name);
+    for (const entry of archive.entries)
+      if (entry.schema === schema) this.taken.add(relationName(archive, entry));
+    for (const heir of heirs) this.names.set(keyOf(heir), name);
     for (const member of members)
       this.names.set(keyOf(member), member === table ? name : this.newName(member.name));
     for (const entry of own) {
       this.own.add(entry.id);
       const { type, schema } = entry;
-      const made =
-        type === 'CONSTRAINT'
-          ? entry.name.replace(`${catalogOf(archive).tableOf(entry)!.name} `, '')
-          : entry.name;
+      const made = relationName(archive, entry);
       if (/^(?:INDEX|CONSTRAINT|SEQUENCE)$/.test(type))
         this.names.set(keyOf({ schema, name: made }), this.newName(made));
     }
@@ -185,13 +197,15 @@ class TableCopy implements Edit {
 
   finish(): void {
     const { table, job, leftOut } = this;
-    const children = table.children.filter((child) => !child.isPartition).map((child) => child.qualifiedName);
+    const children = table.children
+      .filter((child) => !child.isPartition && !this.heirs.includes(child))
+      .map((child) => child.qualifiedName);
     if (leftOut.size > 0)
       job.onNotice?.({ code: 'copy', message: `The copy lacks the table's ${listed(leftOut)}.` });
     if (children.length > 0)
       job.onNotice?.({
         code: 'rows-in-children',
-        message: `The rows of child tables are left out: ${listed(children)}.`,
+        message: `Rows are in child tables, which --with-children brings: ${listed(children)}.`,
       });
   }
 
@@ -223,21 +237,15 @@ class TableCopy implements Edit {
     return `CREATE TABLE ${quoteQualified(table.schema, table.name)} (${columns}\n)${partitioning};\n`;
   }
 
-  /** Keeps the name where a new schema sets it apart. */
+  /** It starts with the name of the copy, so that several copies can share a schema. */
   private newName(old: string): string {
     const { table, name, taken } = this;
-    const stem =
-      name === table.name
-        ? old
-        : old.startsWith(table.name)
-          ? name + old.slice(table.name.length)
-          : `${name}_${old}`;
+    const stem = old.startsWith(table.name) ? name + old.slice(table.name.length) : `${name}_${old}`;
     for (let copy = 0; ; copy++) {
       const characters = [...stem];
       while (isTooLong(characters.join('') + (copy || ''))) characters.pop();
       const candidate = characters.join('') + (copy || '');
-      const isLive = this.schema === table.schema && candidate === old;
-      if (!isLive && taken.size < taken.add(candidate).size) return candidate;
+      if (taken.size < taken.add(candidate).size) return candidate;
     }
   }
 
@@ -271,6 +279,12 @@ class TableCopy implements Edit {
       ? [this.schema, name, ...path.slice(1)]
       : undefined;
   }
+}
+
+/** The tag of a constraint starts with its table. */
+function relationName(archive: Archive, entry: Entry): string {
+  const table = entry.type === 'CONSTRAINT' && catalogOf(archive).tableOf(entry);
+  return table ? entry.name.replace(`${table.name} `, '') : entry.name;
 }
 
 function keyOf({ schema, name }: Pick<Table, 'schema' | 'name'>): string {

@@ -72,7 +72,7 @@ async function elsewhere({ engine, selection }: Subject): Promise<Choice[]> {
   if (table) {
     choices.push({
       label: '$(copy) Beside the Live Table…',
-      description: 'Under another name, without triggers or foreign keys',
+      description: 'A copy under another name',
       request: { content: 'both' },
       async complete(title) {
         const as = await askName(title, 'The schema and name of the copy', `rescued.${table}`);
@@ -146,7 +146,7 @@ async function askAboutChildren(
   title: string,
   request: ExtractRequest,
 ): Promise<ExtractRequest | undefined> {
-  if (!request.withDependencies || request.content === 'definition') return request;
+  if (!(request.withDependencies || request.as) || request.content === 'definition') return request;
   const children = await withProgress(title, (job) => engine.call('extract.omittedChildren', request, job));
   if (children.length === 0) return request;
   const choices: Choice[] = [

@@ -14,7 +14,9 @@ function NameCell({ row }: { row: TableRow }): JSX.Element {
   const damage = row.failure && describeError(fromFailure(row.failure));
   return (
     <>
-      {damage ? (
+      {row.failure?.code === 'unsupported' ? (
+        <Icon name="warning" label="Cannot be read" />
+      ) : damage ? (
         <Icon name="error" label="Damaged" />
       ) : (
         <Icon name={row.descendants ? 'type-hierarchy-sub' : 'table'} />
