@@ -1,9 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { existsSync, renameSync } from 'node:fs';
 import { get } from 'node:http';
-import { basename, dirname } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { finished } from 'node:stream/promises';
+import { locate, obtain, TOOLS } from '../../../scripts/lib/tools.js';
 import { FileServer, type ServerOptions } from '../../support/http-server.ts';
 import { formatMs, inMiB, type Bench, type BenchJob } from '../job.ts';
 import { dumpscope, shared, timed, type Command } from '../measure.ts';
@@ -34,15 +36,29 @@ async function serving<T>(
   return use(server.url(basename(path)), server).finally(() => server.stop());
 }
 
+/** Makes a copy that is encrypted with `key`, beside the workload. */
+async function insideAge(path: string, key: string): Promise<string> {
+  const copy = `${path}.age`;
+  if (existsSync(copy) && existsSync(key)) return copy;
+  await obtain(TOOLS.age);
+  const age = locate(TOOLS.age);
+  if (!existsSync(key)) await run([join(dirname(age), 'age-keygen'), '-o', key]);
+  await run([age, '--encrypt', '-i', key, '-o', `${copy}.part`, path]);
+  renameSync(`${copy}.part`, copy);
+  return copy;
+}
+
 function findMiddle(
   bench: Bench,
   workload: string,
+  encrypted: boolean,
 ): Promise<{ requests: number; bytes: number; ms: number }> {
-  return shared(`middle of ${workload} by URL`, async () => {
+  return shared(`middle of ${workload}${encrypted ? '.age' : ''} by URL`, async () => {
     const path = await bench.workloads.path(workload);
-    const exporting = (source: string) => dumpscope('export', '-t', 'middle', source);
+    const key = `${path}.key`;
+    const exporting = (source: string) => dumpscope('export', '-t', 'middle', `--identity=${key}`, source);
     const rows = await run(exporting(path), 'pipe');
-    return serving(path, LINK, async (url, server) => {
+    return serving(encrypted ? await insideAge(path, key) : path, LINK, async (url, server) => {
       const ms = await timed(async () => {
         if ((await run(exporting(url), 'pipe')) !== rows) throw new Error('The rows differ.');
       });
@@ -51,13 +67,13 @@ function findMiddle(
   });
 }
 
-function middleJobs(codec: string): BenchJob[] {
+function middleJobs(codec: string, encrypted = false): BenchJob[] {
   const job = (what: string, must: number, unit: string, pick: (found: Found) => number): BenchJob => ({
-    id: `url-middle-${codec}-${what}`,
-    title: `Export middle of ${codec} mixed over HTTP at ${LATENCY_MS} ms: ${what}`,
+    id: `url-middle-${codec}${encrypted ? '-age' : ''}-${what}`,
+    title: `Export middle of ${codec} mixed${encrypted ? ' inside age' : ''} over HTTP at ${LATENCY_MS} ms: ${what}`,
     must,
     unit,
-    measure: async (bench) => ({ value: pick(await findMiddle(bench, `mixed-${codec}.dump`)) }),
+    measure: async (bench) => ({ value: pick(await findMiddle(bench, `mixed-${codec}.dump`, encrypted)) }),
   });
   return [
     job('requests', 150, 'requests', ({ requests }) => requests),
@@ -93,6 +109,8 @@ function streamJob(codec: string): BenchJob {
 export const jobs: BenchJob[] = [
   ...middleJobs('gzip'),
   ...middleJobs('zstd'),
+  ...middleJobs('gzip', true),
+  ...middleJobs('zstd', true),
   streamJob('gzip'),
   streamJob('zstd'),
 ];
