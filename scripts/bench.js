@@ -9,6 +9,7 @@ const USAGE = `Usage: npm run bench -- [options]
   --runs N      Timed runs of each contender (default 5)
   --scale N     Size of the workloads; the targets are for 1 (default 1)
   --node PATH   Measure on this Node
+  --baseline JS The dist/cli.js of an earlier release, for the baseline jobs
   --prepare     Make every workload and measure nothing`;
 
 const { values } = parseArgs({
@@ -18,6 +19,7 @@ const { values } = parseArgs({
     runs: { type: 'string', default: '5' },
     scale: { type: 'string', default: '1' },
     node: { type: 'string' },
+    baseline: { type: 'string' },
     prepare: { type: 'boolean' },
     help: { type: 'boolean' },
   },

@@ -5,6 +5,8 @@ import type { Workloads } from './workloads.ts';
 export interface Bench {
   workloads: Workloads;
   runs: number;
+  /** The command line of an earlier release. */
+  baseline?: string;
 }
 
 export interface Result {

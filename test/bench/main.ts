@@ -9,13 +9,14 @@ interface Options {
   only: string[];
   runs: number;
   scale: number;
+  baseline?: string;
   list?: boolean;
   prepare?: boolean;
 }
 
 const COLUMNS = ['Job', 'Must', 'Measured', 'Null device', 'Verdict', 'From', 'Peak memory'];
 
-export async function main({ only, runs, scale, list, prepare }: Options): Promise<void> {
+export async function main({ only, runs, scale, baseline, list, prepare }: Options): Promise<void> {
   const jobs = (await allJobs()).filter(
     (job) => only.length === 0 || only.some((text) => job.id.includes(text)),
   );
@@ -34,7 +35,7 @@ export async function main({ only, runs, scale, list, prepare }: Options): Promi
   printRow(COLUMNS.map(() => '---'));
   for (const job of jobs) {
     const must = job.must === undefined ? '' : `${job.atLeast ? 'at least ' : ''}${withUnit(job.must, job)}`;
-    printRow([job.title, must, ...(await measure(job, { workloads, runs }))]);
+    printRow([job.title, must, ...(await measure(job, { workloads, runs, baseline }))]);
   }
   dropRestored();
 }

@@ -84,7 +84,7 @@ test('finding a table reads no SQL, and sees entries that came later', () => {
     const { raw } = entry;
     return Object.assign(entry, { raw: (field) => (field === 'sql' ? expect.unreachable() : raw(field)) });
   };
-  const archive = { entries: [table(1)] };
+  const archive = { entries: [table(1)], memo: new Memo() };
   expect(catalogOf(archive).find({ table: 't1' }).id).toBe(1);
   archive.entries.push(table(2));
   expect(names(catalogOf(archive).tables)).toEqual(['t1', 't2']);
