@@ -34,8 +34,13 @@ export function hasStrayByte(field: string): boolean {
   return field.includes('\\x') && field.replaceAll('\\\\', '').includes('\\x');
 }
 
+/** Most text is ASCII, which needs no decoding. */
+export function rawToText(raw: Raw): string {
+  return /[\x80-\xff]/.test(raw) ? fromUtf8(fromRaw(raw)) : raw;
+}
+
 export function rawToCell(field: Raw): Cell {
-  return toCell(/[\x80-\xff]/.test(field) ? fromUtf8(fromRaw(field)) : field);
+  return toCell(rawToText(field));
 }
 
 export function splitLines(text: string): string[] {

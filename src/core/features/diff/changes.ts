@@ -1,8 +1,9 @@
-import { concat, fromRaw, fromUtf8, KiB, NO_BYTES, type Raw } from '../../base/bytes.ts';
+import { concat, fromRaw, KiB, NO_BYTES, toRaw, type Raw } from '../../base/bytes.ts';
 import { throwIfCancelled, type Job } from '../../base/job.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import { readAt } from '../../io/source.ts';
-import { splitLines } from '../../rows/copy-text.ts';
+import { rawToText, splitLines } from '../../rows/copy-text.ts';
+import { editBetween, versionsOf } from './edit.ts';
 import type { RowMatcher, UnmatchedRow } from './matcher.ts';
 import { AGES, type ChangeLine, type Counts, type DiffHost, type Pair, type RowChanges } from './model.ts';
 
@@ -12,7 +13,6 @@ type Kind = ChangeLine['kind'];
 export type SortedRows = AsyncIterable<UnmatchedRow[]> | UnmatchedRow[][];
 
 const PAGE = 256 * KiB;
-const KINDS: Record<string, Kind> = { a: 'added', r: 'removed', o: 'old', n: 'new' };
 /** A page can stand for more, as the copies of a row are one line of it. */
 const MAX_LINES = 8192;
 
@@ -41,7 +41,7 @@ function surplusOf(rows: UnmatchedRow[], matcher: RowMatcher): UnmatchedRow[] {
   );
 }
 
-/** The changes of one table, as pages of text. A line is the first letter of its kind, its copies, a tab and the row. */
+/** The changes of one table, as pages of text. A line is the first letter of its kind, its copies or edit, and the row. */
 class ChangeList implements RowChanges {
   added = 0;
   removed = 0;
@@ -74,18 +74,26 @@ class ChangeList implements RowChanges {
     const end = Math.min(start + count, lineCount(this));
     if (start >= end) return [];
     const first = this.marks[this.pageOf(start)]!;
-    const text = fromUtf8(await this.read(first.offset, this.marks[this.pageOf(end - 1) + 1]!.offset));
+    const text = toRaw(await this.read(first.offset, this.marks[this.pageOf(end - 1) + 1]!.offset));
     const width = this.matcher.shape.normalizers.length;
     const lines: ChangeLine[] = [];
     let position = first.line;
     for (const line of splitLines(text)) {
-      const kind = KINDS[line[0]!]!;
       const tab = line.indexOf('\t');
-      const from = Math.max(position, start);
+      const from = position;
+      if (line[0] === 'c') {
+        position += 2;
+        if (position <= start || from >= end || (wanted && !wanted.includes('old'))) continue;
+        const [before, after] = versionsOf(rawToText(line.slice(tab + 1)));
+        if (from >= start) lines.push({ kind: 'old', fields: before });
+        if (position <= end) lines.push({ kind: 'new', fields: after });
+        continue;
+      }
+      const kind = line[0] === 'a' ? 'added' : 'removed';
       position += Number(line.slice(1, tab));
       if (wanted && !wanted.includes(kind)) continue;
-      for (let at = from; at < position && at < end; at++)
-        lines.push({ kind, fields: width > 0 ? line.slice(tab + 1).split('\t') : [] });
+      for (let at = Math.max(from, start); at < position && at < end; at++)
+        lines.push({ kind, fields: width > 0 ? rawToText(line.slice(tab + 1)).split('\t') : [] });
     }
     return lines;
   }
@@ -99,15 +107,25 @@ class ChangeList implements RowChanges {
    * the other declares.
    */
   private add(group: UnmatchedRow[]): void {
-    const rows = surplusOf(group, this.matcher);
-    const isChange =
-      rows.length === 2 && rows[0]!.age !== rows[1]!.age && rows[0]!.copies + rows[1]!.copies === 2;
-    if (isChange) this.changed++;
+    const [only] = group;
+    if (group.length === 1 && only!.edit !== undefined) return this.addChanged(only!.line, only!.edit);
+    const rows = surplusOf(
+      group.flatMap((row) => this.matcher.expand(row)),
+      this.matcher,
+    );
+    const [before, after] = rows;
+    if (rows.length === 2 && before!.age !== after!.age && before!.copies + after!.copies === 2)
+      return this.addChanged(before!.line, editBetween(before!.line, after!.line));
     for (const { age, copies, line } of rows) {
       const kind = age === 'old' ? 'removed' : 'added';
-      if (!isChange) this[kind] += copies;
-      this.page += `${(isChange ? age : kind)[0]}${copies}\t${line}\n`;
+      this[kind] += copies;
+      this.page += `${kind[0]}${copies}\t${line}\n`;
     }
+  }
+
+  private addChanged(line: Raw, edit: Raw): void {
+    this.changed++;
+    this.page += `c\t${edit}\t${line}\n`;
   }
 
   private endPage(): Uint8Array {

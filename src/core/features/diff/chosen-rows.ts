@@ -9,7 +9,7 @@ import { bytesWithoutTags } from '../../rows/lossless.ts';
 import { withPartitionParents } from '../../script/family.ts';
 import type { FilterOptions } from '../filter/filter.ts';
 import type { SortedRows } from './changes.ts';
-import type { UnmatchedRow } from './matcher.ts';
+import type { RowMatcher, UnmatchedRow } from './matcher.ts';
 import { AGES, type Pair } from './model.ts';
 import type { Side } from './sides.ts';
 
@@ -42,6 +42,7 @@ export function checkIgnored(sides: Pair<Side>, { ignoreColumns = [] }: RowOptio
 /** Of rows in the order of their keys, keeps those of which any with the same key passes its dump's filter. */
 export async function* passingRows(
   sorted: SortedRows,
+  matcher: RowMatcher,
   filters: Pair<RowFilter>,
   lossless: Encoding | undefined,
   job: Job,
@@ -49,7 +50,7 @@ export async function* passingRows(
   async function passing(rows: UnmatchedRow[]): Promise<UnmatchedRow[]> {
     const ids = new Set<string>();
     for (const age of AGES) {
-      const own = rows.filter((row) => row.age === age);
+      const own = rows.flatMap((row) => matcher.expand(row)).filter((row) => row.age === age);
       const bytes = bytesWithoutTags(fromRaw(joinLines(own.map(({ line }) => line))), lossless);
       for (const at of (await filters[age](bytes, job)).positions) ids.add(own[at]!.id);
     }

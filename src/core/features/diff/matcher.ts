@@ -2,6 +2,7 @@ import type { Raw } from '../../base/bytes.ts';
 import { order } from '../../base/text.ts';
 import { NULL_FIELD } from '../../rows/copy-text.ts';
 import type { Normalizer } from '../../rows/equality.ts';
+import { endOfField, versionsOf } from './edit.ts';
 import type { Age } from './model.ts';
 
 export interface RowShape {
@@ -21,17 +22,14 @@ export interface UnmatchedRow {
   id: Raw;
   /** Rows are listed by this first, so that ids come in their natural order. */
   leadingNumber: number;
+  /** With an `editBetween` the two, an old row also stands for a different new one that has its key. */
+  edit: Raw | undefined;
 }
 
 const LEADING_NUMBER = /^-?\d{1,30}(?:\.\d+)?(?=\t|$)/;
 
 export function inKeyOrder(a: UnmatchedRow, b: UnmatchedRow): number {
   return order(a.leadingNumber, b.leadingNumber) || (a.id === b.id ? 0 : order(a.id, b.id));
-}
-
-function endOfField(line: Raw, start: number): number {
-  const end = line.indexOf('\t', start);
-  return end < 0 ? line.length : end;
 }
 
 /** Tells which rows of a table have the same key, and which the same values. */
@@ -42,11 +40,21 @@ export class RowMatcher {
     this.normalizes = shape.normalizers.some(Boolean);
   }
 
-  row(age: Age, line: Raw, copies = 1): UnmatchedRow {
+  row(age: Age, line: Raw, copies = 1, edit?: Raw): UnmatchedRow {
     const key = this.keyOf(line);
     const id = key ?? this.normalized(line);
     const leadingNumber = Number(LEADING_NUMBER.exec(id)?.[0] ?? Infinity);
-    return { age, line, copies, hasKey: key !== undefined, id, leadingNumber };
+    return { age, line, copies, hasKey: key !== undefined, id, leadingNumber, edit };
+  }
+
+  /** The one or two rows that it stands for. */
+  expand(row: UnmatchedRow): UnmatchedRow[] {
+    if (row.edit === undefined) return [row];
+    const [, after] = versionsOf(`${row.edit}\t${row.line}`);
+    return [
+      { ...row, edit: undefined },
+      { ...row, edit: undefined, age: 'new', line: after.join('\t') },
+    ];
   }
 
   /** The same for equal rows. */

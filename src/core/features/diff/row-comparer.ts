@@ -111,7 +111,7 @@ export class RowComparer {
   ): Promise<RowChanges> {
     const { host, job } = this;
     const chosen = (sorted: SortedRows): SortedRows =>
-      filters ? passingRows(sorted, filters, lossless, job) : sorted;
+      filters ? passingRows(sorted, matcher, filters, lossless, job) : sorted;
     const memory = Math.max(host.memory - this.held, host.memory * MIN_SHARE);
     const batches = unmatchedRows(streams, matcher, memory, job);
     let next = await batches.next();

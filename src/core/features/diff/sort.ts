@@ -1,4 +1,4 @@
-import { fromRaw, KiB, toRaw } from '../../base/bytes.ts';
+import { fromRaw, KiB, toRaw, type Raw } from '../../base/bytes.ts';
 import { yieldToForeground, type Job } from '../../base/job.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import { readAt, type ByteSource } from '../../io/source.ts';
@@ -9,6 +9,19 @@ import type { DiffHost } from './model.ts';
 /** Each run holds one block in memory while the runs are merged. */
 const BLOCK = 64 * KiB;
 const BATCH_ROWS = 512;
+
+/** A letter and a number come first: the age and the copies, or `e` and the length of an edit. */
+function formatRow({ age, copies, edit, line }: UnmatchedRow): Raw {
+  return edit === undefined ? `${age[0]}${copies}\t${line}\n` : `e${edit.length}\t${edit}${line}\n`;
+}
+
+function parseRow(text: Raw, matcher: RowMatcher): UnmatchedRow {
+  const start = text.indexOf('\t') + 1;
+  const number = Number(text.slice(1, start - 1));
+  if (text[0] === 'e')
+    return matcher.row('old', text.slice(start + number), 1, text.slice(start, start + number));
+  return matcher.row(text[0] === 'o' ? 'old' : 'new', text.slice(start), number);
+}
 
 /** Reads one sorted stretch of the temporary file. */
 class Run {
@@ -26,10 +39,7 @@ class Run {
     const [start, end] = [this.offsets[this.block], this.offsets[++this.block]];
     if (end === undefined) return;
     const lines = splitLines(toRaw(await readAt(file, start!, end - start!)));
-    this.rows = lines.reverse().map((line) => {
-      const tab = line.indexOf('\t');
-      return matcher.row(line[0] === 'o' ? 'old' : 'new', line.slice(tab + 1), Number(line.slice(1, tab)));
-    });
+    this.rows = lines.reverse().map((line) => parseRow(line, matcher));
   }
 }
 
@@ -52,8 +62,7 @@ export async function* sortOnDisk(
       rows.sort(inKeyOrder).reverse();
       while (rows.length > 0) {
         let text = '';
-        for (let row; text.length < BLOCK && (row = rows.pop());)
-          text += `${row.age[0]}${row.copies}\t${row.line}\n`;
+        for (let row; text.length < BLOCK && (row = rows.pop());) text += formatRow(row);
         run.offsets.push((offset += text.length));
         yield fromRaw(text);
       }

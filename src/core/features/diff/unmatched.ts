@@ -2,6 +2,7 @@ import { equalBytes, indexOf, KiB, lastIndexOf, NO_BYTES, toRaw, type Raw } from
 import { yieldToForeground, type Job } from '../../base/job.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import { LF } from '../../rows/copy-text.ts';
+import { editBetween } from './edit.ts';
 import type { RowMatcher, UnmatchedRow } from './matcher.ts';
 import { AGES, both, opposite, type Age, type Pair } from './model.ts';
 
@@ -10,8 +11,8 @@ const OVERHEAD = 160;
 const FIRST_STEP = 128;
 const MAX_STEP = 64 * KiB;
 
-export function memoryOf({ line, id }: UnmatchedRow): number {
-  return OVERHEAD + line.length + (id === line ? 0 : id.length);
+export function memoryOf({ line, id, edit = '' }: UnmatchedRow): number {
+  return OVERHEAD + line.length + edit.length + (id === line ? 0 : id.length);
 }
 
 class LineReader {
@@ -90,6 +91,14 @@ class PendingRows {
     if (!found) this.waiting.set(row.id, row);
     else if (!this.matcher.areEqual(found, row)) {
       this.waiting.delete(row.id);
+      if (met && found.copies === 1) {
+        const [before, after] = age === 'new' ? [found, row] : [row, found];
+        this.memoryUsed -= memoryOf(found);
+        before.edit = editBetween(before.line, after.line);
+        this.memoryUsed += memoryOf(before);
+        this.differing.push(before);
+        return met;
+      }
       this.differing.push(found, row);
     } else {
       found.copies += met ? -1 : 1;
