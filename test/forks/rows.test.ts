@@ -44,6 +44,11 @@ describe.each([
     [1, 'sql', '-t', 'metrics'],
     [1, 'sql', '-t', 'metrics', '--with-dependencies'],
     [0, 'verify'],
+    [1, 'diff', path],
+    [1, 'history', path, '-t', 'metrics', '--where', 'device = 1'],
+    [2, 'subset', '-t', 'metrics', '--with-children'],
+    [2, 'undo', '-t', 'metrics', '--columns', 'value'],
+    [2, 'mask', '--suggest'],
   ])('exit %i: %s %s %s', async (status, command, ...args) => {
     const result = await cli(command, path, ...args);
     expect(result.stdout + result.stderr).toMatch(COMPRESSED);

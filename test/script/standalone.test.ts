@@ -1,5 +1,8 @@
+import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { ROOT } from '../../scripts/lib/paths.js';
 import { catalogOf } from '../../src/core/catalog/catalog.ts';
 import { closureOf } from '../../src/core/script/dependencies.ts';
 import { extractSql } from '../../src/core/script/extract.ts';
@@ -107,6 +110,13 @@ test('a comment on another table of a needed schema brings nothing along', async
   const { script } = await extract(readFileSync(corpusPath('reported/other/deps-via-comment.sql')), 'notes');
   expect(script.toString()).toContain('CREATE FUNCTION login.who');
   expect(script.toString()).not.toContain('secrets');
+});
+
+test('from a pipe, the rows come with all large objects', () => {
+  const args = [join(ROOT, 'dist/cli.js'), 'sql', '-t', 'attachments', '--with-dependencies'];
+  const input = readFileSync(corpusPath('saas/saas.dump'));
+  const { stdout } = spawnSync(process.execPath, args, { input, encoding: 'utf8' });
+  expect(stdout.match(/lowrite/g)).toHaveLength(24);
 });
 
 test('says which extensions it cannot judge', async () => {

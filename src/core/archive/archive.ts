@@ -99,6 +99,8 @@ export interface Capabilities {
   readonly hasToc: boolean;
   /** The data of each entry is a file of its own on the disk. */
   readonly hasDataFiles?: boolean;
+  /** It comes through a pipe, so what has gone by cannot be read again. */
+  readonly isReadOnce?: boolean;
   /** Gives access to the blocks, where there are any. */
   readonly framed?: FramedArchive;
   /** Gives access to the statements in their own words, where the dump is a script for psql. */

@@ -113,7 +113,7 @@ export class Timescale {
   private async chunksIn(database: string | undefined, job: Job): Promise<Map<Table, Chunk[]> | undefined> {
     const { archive } = this;
     if (this.chunks.has(database)) return this.chunks.get(database);
-    if ((archive.script ?? archive.framed)?.source.access === 'once') return undefined;
+    if (archive.isReadOnce) return undefined;
     await archive.load(job);
     const chunks = await this.readCatalog(database, job).catch((error: unknown) => {
       if (!(error instanceof DumpError) || error.code === 'cancelled') throw error;

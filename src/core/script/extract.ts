@@ -7,7 +7,7 @@ import { closureNotices, closureOf, describeKey, type Closure, type Reach } from
 import { creatingSchemas } from './edits.ts';
 import { isDatabase, isLargeObjectEntry } from './entry-types.ts';
 import { withFamilies } from './family.ts';
-import { mayHoldObject, oidsIn } from './large-objects.ts';
+import { mayHoldObject, oidColumns, oidsIn } from './large-objects.ts';
 import { withSearchPaths } from './load-time.ts';
 import type { ScriptOptions } from './options.ts';
 import { writeScript } from './script.ts';
@@ -135,13 +135,17 @@ async function standalone(
   const objects = options.noData
     ? []
     : archive.entries.filter((entry) => entry.database === home && isLargeObjectEntry(entry));
-  const isChosen = entries.some((entry) => isLargeObjectEntry(entry));
-  const largeObjects = objects.length > 0 && !isChosen ? await oidsIn(archive, tables, job) : undefined;
-  const list = [...entries];
-  if (largeObjects) {
-    const lastData = list.findLastIndex(({ hasData }) => hasData);
-    list.splice(lastData + 1, 0, ...objects.filter((entry) => mayHoldObject(entry, largeObjects)));
-  }
+  const holders =
+    objects.length > 0 && !entries.some((entry) => isLargeObjectEntry(entry))
+      ? tables.filter((table) => oidColumns(archive, { table, columns: table.columns }).length > 0)
+      : [];
+  // The rows of a pipe cannot be read ahead for their OIDs, so all objects come.
+  const largeObjects =
+    holders.length > 0 && !archive.isReadOnce ? await oidsIn(archive, holders, job) : undefined;
+  const named =
+    holders.length > 0 ? objects.filter((entry) => !largeObjects || mayHoldObject(entry, largeObjects)) : [];
+  const afterData = entries.findLastIndex(({ hasData }) => hasData) + 1;
+  const list = [...entries.slice(0, afterData), ...named, ...entries.slice(afterData)];
   const edits = [...(options.edits ?? []), withSearchPaths(archive, closure.runAtLoad, job)];
   const renamed = options.renamedSchemas ?? {};
   edits.push(creatingSchemas((schema) => !Object.hasOwn(renamed, schema)));

@@ -26,7 +26,6 @@ export function addOids(oids: Set<number>, rows: Uint8Array, positions: number[]
 export async function oidsIn(archive: Archive, tables: readonly Table[], job: Job): Promise<Set<number>> {
   const oids = new Set<number>();
   for (const table of tables) {
-    if (oidColumns(archive, { table, columns: table.columns }).length === 0) continue;
     try {
       for await (const { bytes, columns } of readRaw(archive, table, job))
         addOids(oids, bytes, oidColumns(archive, { table, columns }));

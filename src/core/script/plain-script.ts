@@ -63,7 +63,7 @@ export async function* writePlainScript(
   const wholeCluster = archive.isCluster && archive.options.database === undefined;
   const narrowed = NARROWING.some((option) => isGiven(options, option));
   const filters = { ...options, create: options.create || (wholeCluster && !narrowed && !options.noSchema) };
-  const lookAhead = options.list !== undefined || (wholeCluster && archive.source.access !== 'once');
+  const lookAhead = options.list !== undefined || (wholeCluster && !archive.isReadOnce);
   if (lookAhead) await archive.load(job);
   const choices = lookAhead ? select(archive, filters, job) : undefined;
   // What comes from one database goes wherever psql is pointed, and never by surprise to the original.
@@ -79,7 +79,7 @@ async function isWholeFile(archive: PlainArchive, options: ScriptOptions, job: J
   if (archive.options.database !== undefined || changing.some((option) => isGiven(options, option)))
     return false;
   if (options.salvage || options.utf8) {
-    if (archive.source.access === 'once') return false;
+    if (archive.isReadOnce) return false;
     await archive.load(job);
     const hasMessages = archive.notices.some(({ code }) => code === 'messages');
     if (options.salvage && (archive.problems.length > 0 || hasMessages || (await hasBadRows(archive, job))))

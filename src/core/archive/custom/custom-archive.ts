@@ -65,6 +65,10 @@ export class CustomArchive extends TocArchive implements Archive {
     return this;
   }
 
+  get isReadOnce(): boolean {
+    return this.source.access === 'once';
+  }
+
   get size(): number | undefined {
     return this.source.size;
   }

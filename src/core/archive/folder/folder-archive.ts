@@ -48,7 +48,13 @@ export async function openFolderArchive(
     // A checksum comes last, and is only checked by reading up to it.
     if (stream.codec !== 'none')
       await source.read(new Uint8Array(1), toc.end + 1).catch(keepDamage(toc.problems));
-    return new FolderArchive(toc, context, folder, folder.kind === 'tar' && stored.access !== 'random');
+    return new FolderArchive(
+      toc,
+      context,
+      folder,
+      folder.kind === 'tar' && stored.access !== 'random',
+      stored.access === 'once',
+    );
   } catch (error) {
     const isOther = error instanceof DumpError && stored.access !== 'once' && stream.codec === 'none';
     throw (isOther ? await diagnosisOf(member) : undefined) ?? located(error, { file: member.name });
@@ -81,6 +87,7 @@ export class FolderArchive extends TocArchive implements Archive {
     readonly folder: Folder,
     /** Whether looking ahead in the tar is costly or impossible. */
     private readonly forwardOnly: boolean,
+    readonly isReadOnce: boolean,
   ) {
     super(toc, context);
   }

@@ -120,6 +120,10 @@ export class PlainArchive implements Archive {
     return (this.entries[0] ?? this.scanner.outline.session).encoding;
   }
 
+  get isReadOnce(): boolean {
+    return this.source.access === 'once';
+  }
+
   get size(): number | undefined {
     return this.source.size;
   }

@@ -46,7 +46,8 @@ export class SnapshotReader {
     await archive.load(job);
     const catalog = catalogOf(archive);
     const table = this.findTable(archive);
-    const options = { ...job, withChildren: this.choice.withChildren || table.partitioned };
+    const isHypertable = table.children.some(({ schema }) => schema === '_timescaledb_internal');
+    const options = { ...job, withChildren: this.choice.withChildren || table.partitioned || isHypertable };
     const snapshot = {
       catalog,
       table,
