@@ -43,6 +43,10 @@ export class OpenDump implements Api.Dump {
     return [...this.#dump.notices, ...this.#dump.archive.notices].map(reports.defined);
   }
 
+  get transfer(): Api.Transfer | undefined {
+    return this.#dump.transfer && { ...this.#dump.transfer };
+  }
+
   get problems(): Api.Problem[] {
     return this.#dump.archive.problems.map(reports.problemOf);
   }

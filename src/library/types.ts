@@ -3,6 +3,9 @@ import type { Engine, QueryChoice } from '../core/base/engines.ts';
 
 import type { ErrorCode, Notice } from '../core/base/errors.ts';
 import type { Job } from '../core/base/job.ts';
+import type { Transfer } from '../core/base/url.ts';
+
+export type { Transfer };
 
 export interface OpenOptions extends Job {
   /** One database of a pg_dumpall file. */
@@ -32,6 +35,8 @@ export interface Dump {
   readonly notices: readonly Notice[];
   /** Damage that may have cost the dump some entries or tables. In plain SQL it shows only once it is read. */
   readonly problems: readonly Problem[];
+  /** What has been fetched so far, if the dump was opened by a URL. */
+  readonly transfer: Transfer | undefined;
 
   /** What the file is, as `info --json`. */
   info(job?: Job): Promise<Info>;
