@@ -52,7 +52,7 @@ export async function postgresFiles() {
       .map((name) => [name, join(ROOT, folder, name)]),
   );
   const sources = new Map(packaged);
-  sources.set('cluster.zip', await cached('cluster.zip', makeCluster));
+  sources.set('cluster.zip.gz', await cached('cluster.zip.gz', makeCluster));
   sources.set(POSTGIS, await cached(POSTGIS, () => trimPostgis(sources.get(POSTGIS))));
   return [...sources].map(([name, source]) => ({
     path: join(DIST, 'postgres', name),
@@ -107,7 +107,8 @@ async function makeCluster() {
           ? [`${name}/`, new Uint8Array()]
           : [name, readFileSync(join(folder, name))],
       );
-    return zipSync(Object.fromEntries(entries));
+    // Node's own gunzip is several times as fast as inflating each file in JavaScript.
+    return gzipSync(zipSync(Object.fromEntries(entries), { level: 0 }));
   } finally {
     // PGlite leaves the server's status here.
     process.exitCode = exitCode;

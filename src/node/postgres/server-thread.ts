@@ -3,6 +3,7 @@ import { unzipSync } from 'fflate';
 import { randomBytes } from 'node:crypto';
 import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import { concat, copyOf, MiB } from '../../core/base/bytes.ts';
 import { DumpError } from '../../core/base/errors.ts';
 import { quoteLiteral } from '../../core/base/quoting.ts';
@@ -68,7 +69,7 @@ function bundlesFor(extensions: readonly string[]): Record<string, URL> {
 /** Making a cluster takes seconds, so the build has made one. */
 function unpackCluster(folder: string, databaseOid: number, cipher: FileCipher | undefined): void {
   mkdirSync(folder);
-  const files = unzipSync(readFileSync(new URL('./cluster.zip', import.meta.url)));
+  const files = unzipSync(gunzipSync(readFileSync(new URL('./cluster.zip.gz', import.meta.url))));
   for (const [name, bytes] of Object.entries(files)) {
     const path = join(folder, name.replace(/^base\/5\//, `base/${databaseOid}/`));
     if (name.endsWith('/')) mkdirSync(path, { recursive: true });
