@@ -18,7 +18,7 @@ describe('text without quotes', () => {
     active: ['boolean', 'boolean'],
   };
   const read = (text: string) =>
-    shortForm(text, (column) => {
+    shortForm(text, 'people', (column) => {
       const [name, category] = types[column] ?? [];
       return name && { type: { name, category, modifiers: [], dimensions: 0 } };
     });
@@ -34,6 +34,8 @@ describe('text without quotes', () => {
     ['name = a@example.com', 'a@example.com'],
     ['name ~ ?a=1&b=2', '?a=1&b=2'],
     ['name = active', 'active'],
+    ['name = Acme (UK)', 'Acme (UK)'],
+    ['name = people.com', 'people.com'],
     ['name = ', ''],
     ['id<-1', '-1'],
     ['kept > 1 mon -1 day', '1 mon -1 day'],
@@ -51,6 +53,9 @@ describe('text without quotes', () => {
     "name = 'open",
     'name = city',
     'name = lower(city)',
+    'name = lower (city)',
+    'name = people.city',
+    'name = city[id]',
     'name = bob is true',
     'name = bob -- or ann',
     'name = bob order by id',
@@ -100,6 +105,15 @@ describe('in the engine', () => {
       details: { hint: expect.stringContaining(hint) },
     }),
   );
+
+  test('a lone ~ means "contains", and says so where a pattern may be meant', async () => {
+    expect(await shown({ ...of, where: ['name ~ ob'] })).toEqual({ ids: '1 2', notices: '' });
+    expect(await shown({ ...of, where: ["name ~ '^A'"] })).toEqual({
+      ids: '',
+      notices: expect.stringContaining('in parentheses'),
+    });
+    expect(await shown({ ...of, where: ["(name ~ '^A')"] })).toEqual({ ids: '3', notices: '' });
+  });
 
   test('a filter keeps its zone when its rows are sorted or exported', async () => {
     const set = { ...of, where: ["day::timestamptz < '2024-02-28 00:00+00'"], timeZone: 'Asia/Tokyo' };

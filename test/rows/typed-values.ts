@@ -112,9 +112,10 @@ const same = (sql: string): Pair => [sql, sql];
 const operator = fc.constantFrom('=', '!=', '<>', '<', '<=', '>', '>=');
 const comparison = fc.constantFrom(...Object.entries(COLUMNS)).chain(([name, [type, values]]) =>
   fc.tuple(operator, fc.constantFrom(...values)).map(([sign, value]) => {
+    const written = `${name} ${sign} ${quoted(value)}`;
     // The server has no type for a quoted value beside a row.
-    const sql = `${name} ${sign} ${quoted(value)}${type === 'pair' ? '::pair' : ''}`;
-    return { sql, short: /^\w(?:[\w .:+/-]*\w)?$/.test(value) ? `${name} ${sign} ${value}` : sql };
+    const sql = type === 'pair' ? `${written}::pair` : written;
+    return { sql, short: /^\w(?:[\w .:+/-]*\w)?$/.test(value) ? `${name} ${sign} ${value}` : written };
   }),
 );
 const test = fc.oneof(

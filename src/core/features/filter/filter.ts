@@ -24,6 +24,8 @@ export interface FilterOptions extends SessionOptions {
   where?: readonly Condition[];
 }
 
+const LIKE_A_PATTERN = /^\^|\$$|[*|\\]|[\w.)][+?]|\[.+]|\{\d|\(\?/;
+
 const HOLDS = {
   '=': (sign: number) => sign === 0,
   '!=': (sign: number) => sign !== 0,
@@ -97,9 +99,9 @@ class ConditionCompiler {
         this.columns.find((column) => column.name.toLowerCase() === name.toLowerCase());
       return column && { type: this.typeOf(column) };
     };
-    const short = shortForm(condition, find);
+    const short = shortForm(condition, this.context.table.name, find);
     if (!short) return this.sqlTest(condition, find);
-    if (short.operator === '~' && /^\^|\$$|\.[*+]|\\[dws.]|\[.+]|\w\|\w/.test(short.value!)) {
+    if (short.operator === '~' && LIKE_A_PATTERN.test(short.value!)) {
       const message = `"${condition}" looks for that very text. For a regular expression, put the condition in parentheses.`;
       this.job.onNotice?.({ code: 'contains', message });
     }
@@ -146,7 +148,7 @@ class ConditionCompiler {
     const column = this.columns[position]!;
     const type = this.typeOf(column);
     const value = fullValue(test, type);
-    const sql = sqlOf(column, operator, value);
+    const sql = sqlOf(column, type, operator, value);
     const local = (passes: (cell: Cell) => boolean | undefined): RowTest =>
       this.localTest(position, passes, sql);
     const isStored = position < context.columns.length;
@@ -235,17 +237,25 @@ function fullValue({ operator, value = '' }: ColumnTest, type: BaseType | undefi
   return isTime ? value.trim().replace(/^\d{4}-\d\d?$/, '$&-01') : value.trim();
 }
 
-function sqlOf({ name }: Column, operator: ColumnTest['operator'], value: string): string {
-  const column = quoteName(name);
+function sqlOf(
+  declared: Column,
+  type: BaseType | undefined,
+  operator: ColumnTest['operator'],
+  value: string,
+): string {
+  const column = quoteName(declared.name);
   if (operator === '~') return `strpos(${column}::text, ${quoteLiteral(value)}) > 0`;
-  return `${column} ${operator} ${operator.startsWith('is ') ? '' : quoteLiteral(value)}`;
+  if (operator.startsWith('is ')) return `${column} ${operator}`;
+  // A quoted value does not take the type of a row beside it.
+  const cast = type?.category === 'composite' ? `::${declared.type}` : '';
+  return `${column} ${operator} ${quoteLiteral(value)}${cast}`;
 }
 
 /** Why a column can be compared only as text, if that is what an error means. */
 function whyText(error: unknown, type: BaseType, value: string): string | undefined {
   if (error instanceof DumpError && error.code === 'unavailable') return error.message;
   if (!(error instanceof PostgresError)) return undefined;
-  if (/^(42883|42725|0A000)$/.test(error.sqlState)) return 'PostgreSQL has no such comparison for its type.';
+  if (/^(42883|42725|42704)$/.test(error.sqlState)) return 'PostgreSQL has no such comparison for its type.';
   const isOtherCurrency = type.name === 'money' && /\d/.test(value);
   return isOtherCurrency ? 'The dump does not say how its currency is written.' : undefined;
 }

@@ -25,6 +25,9 @@ const SQL_SIGNS = [
   /::\s*[a-f\d]*[g-z]/i,
 ];
 
+/** Where a name stands in `a + 1`, `a -> 0`, `a[1]`, `lower (a)` and `(a).b`. */
+const OPERAND = [/^"?(.+?)"?(?:\s+[-+*/]\s|\s*->|\[.+]$)/s, /\(\s*"?([\p{L}\d_]+)"?\s*[,)]/u];
+
 export function unquote(text: string, quote: string): string {
   const quoted = text.length > 1 && text.startsWith(quote) && text.endsWith(quote);
   return quoted ? text.slice(1, -1).replaceAll(quote + quote, quote) : text;
@@ -34,7 +37,7 @@ export function unquote(text: string, quote: string): string {
  * Reads `column OP value` or `column is [not] null`, where the value needs no quotes. Gives nothing for any other
  * text, which is for PostgreSQL to read. In doubt it gives nothing: an error is better than SQL taken for a value.
  */
-export function shortForm(text: string, find: ColumnLookup): ColumnTest | undefined {
+export function shortForm(text: string, table: string, find: ColumnLookup): ColumnTest | undefined {
   const [, tested, not] = NULL_TEST.exec(text) ?? [];
   if (tested !== undefined && isColumn(tested, find)) {
     const column = unquote(tested, '"');
@@ -54,6 +57,7 @@ export function shortForm(text: string, find: ColumnLookup): ColumnTest | undefi
   const isSql =
     SQL_SIGNS.some((sign) => sign.test(value)) ||
     hasSecondTest(value, find) ||
+    (value.startsWith(`${table}.`) && find(unquote(value.slice(table.length + 1), '"')) !== undefined) ||
     (operator !== '~' && isExpression(value, find(column)?.type, find));
   return isSql ? undefined : { column, operator, value };
 }
@@ -81,8 +85,7 @@ function isExpression(value: string, type: BaseType | undefined, find: ColumnLoo
   if (type?.category === 'number' && /[\d\s)][-+*/%^]/.test(value)) return true;
   // In text, a column's name among other words is only a word.
   if (!type || type.category === 'json' || /^[{[]/.test(value) || isText(type)) {
-    const [first, ...others] = value.split(/\s+[-+*/]\s+|\s*->>?\s*|(?=\[\d+]$)/);
-    return others.length > 0 && find(first!) !== undefined;
+    return OPERAND.some((place) => find(place.exec(value)?.[1] ?? '') !== undefined);
   }
   // A server would read `2024-01-01 + 1` as a date with a time zone.
   if (/^(?:date|timestamp)$/.test(type.category) && /\s[-+]\s/.test(value)) return true;
