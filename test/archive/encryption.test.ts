@@ -382,6 +382,14 @@ describe.each([
   });
 });
 
+test('xz without a checksum vouches for nothing, and with SHA-256 names the way in', async () => {
+  const packed = (check) => saved('checked', run('xz', ['-0', `--check=${check}`], PLAIN));
+  expect(JSON.parse((await cli('verify', packed('none'), '--json')).stdout)).toMatchObject({
+    checksummed: false,
+  });
+  expect((await cli('tables', packed('sha256'))).stderr).toContain("--via 'xz -dc'");
+});
+
 test('a bomb is refused', async () => {
   const rows = run('xz', ['-0'], `1\t${'x'.repeat(4093)}\n`.repeat(4096));
   const streams = [run('xz', [], PLAIN.slice(0, PLAIN.indexOf('0\tcanary'))), ...Array(100).fill(rows)];

@@ -154,7 +154,7 @@ CREATE TABLE releases (id int PRIMARY KEY, version semver);
 INSERT INTO releases VALUES (1, '1.2.3'), (2, '2.0.0');
 CREATE TABLE spread (id int, note text) DISTRIBUTED BY (id);
 INSERT INTO spread VALUES (1, 'far');
-CREATE TABLE kept (id serial, made date DEFAULT current_date, token uuid DEFAULT uuid_generate_v4(), note text);
+CREATE TABLE kept (id serial, made date DEFAULT current_date, token uuid DEFAULT uuid_generate_v4(), note text COLLATE "de_DE");
 INSERT INTO kept (made, note) VALUES ('2020-1-2', 'now()');
 COMMIT;
 CREATE TABLE upserted (id int, note text);

@@ -29,6 +29,8 @@ export interface Wrapper {
   member?: string;
   /** Its name in there, if that is spelled differently, as with `./` in front. */
   storedName?: string;
+  /** Set for xz that was written without a checksum. */
+  unchecked?: boolean;
   /** The bytes of a prefix. */
   length?: number;
 }

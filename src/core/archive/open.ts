@@ -78,7 +78,7 @@ class Opener {
     const via = layers.context.decryptor?.via;
     if (!via) return this.open(file);
     layers.noteEncryption();
-    return this.open(layers.filter(file, 'command', via)).catch(async (error: unknown) => {
+    return this.open(layers.filter(file, { kind: 'command' }, via)).catch(async (error: unknown) => {
       if (!(error instanceof DumpError) || error.code !== 'not-a-dump') throw error;
       // With a wrong key, openssl writes noise, and fails only at the end.
       await layers.check(NEAR_THE_END, this.job);
@@ -102,8 +102,14 @@ class Opener {
       return this.open(layers.decompress(source, codec));
     const wrapper = sniffWrapper(head);
     const { decryptor } = layers.context;
-    if (wrapper === 'xz') return this.open(layers.filter(source, wrapper, (await xz()).decodeXz));
-    if (wrapper === 'bzip2') return this.open(layers.filter(source, wrapper, (await bzip2()).decodeBzip2));
+    if (wrapper === 'xz') {
+      const { decodeXz, hasNoCheck } = await xz();
+      return this.open(
+        layers.filter(source, { kind: wrapper, unchecked: hasNoCheck(head) || undefined }, decodeXz),
+      );
+    }
+    if (wrapper === 'bzip2')
+      return this.open(layers.filter(source, { kind: wrapper }, (await bzip2()).decodeBzip2));
     if (wrapper && decryptor)
       return this.open(await (await encrypted()).decrypt(layers, wrapper, source, head, decryptor, this.job));
     if (isTarHeader(head)) return this.openTar(source, head);

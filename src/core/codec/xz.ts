@@ -22,6 +22,10 @@ async function* cutAtEndings(input: ByteStream): AsyncGenerator<Uint8Array, unde
   }
 }
 
+export function hasNoCheck(head: Uint8Array): boolean {
+  return head[7] === 0;
+}
+
 /** Decodes one or more streams, which zeros may stand between. */
 export async function* decodeXz(input: () => ByteStream): ByteStream {
   const pieces = cutAtEndings(input());

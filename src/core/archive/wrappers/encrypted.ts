@@ -36,7 +36,7 @@ export async function decrypt(
     const binary = startsWith(head, '-----') ? layers.convert(source, 'the age file', DEARMOR) : source;
     return layers.hold(await decryptor.age(binary, job));
   }
-  const decrypted = layers.filter(source, kind, decryptor.gpg);
+  const decrypted = layers.filter(source, { kind }, decryptor.gpg);
   if ((source.size ?? Infinity) > MAX_CHECKED_FIRST) {
     const message = 'Only the end of a gpg file shows whether it was tampered with. Verify it to be sure.';
     layers.notices.push({ code: 'unauthenticated', message });

@@ -57,8 +57,8 @@ export class Layers {
   }
 
   /** For what can only be undone from its start, so that going back means another pass. */
-  filter(input: ByteSource, kind: keyof typeof FILTERED, filter: Filter): ByteSource {
-    this.add({ kind });
+  filter(input: ByteSource, wrapper: Wrapper & { kind: keyof typeof FILTERED }, filter: Filter): ByteSource {
+    this.add(wrapper);
     const stream = new DataStream('none', rangeReader(input), this.context.createDecoder, {});
     const outer = this.decoded.at(-1);
     async function* read(): AsyncGenerator<DataPiece> {
@@ -75,7 +75,7 @@ export class Layers {
       }
     }
     const outerExpansion = (): number => outer?.expansion ?? 1;
-    return this.hold(new DecodedSource({ label: FILTERED[kind], input, read, outerExpansion }));
+    return this.hold(new DecodedSource({ label: FILTERED[wrapper.kind], input, read, outerExpansion }));
   }
 
   /** Keeps what is learnt about an encrypted dump, and what a server stores of it, from lying open on the disk. */

@@ -8,6 +8,7 @@ import type { Table } from '../../catalog/model.ts';
 import { NO_STORE } from '../../io/index-store.ts';
 import { memorySource } from '../../io/memory-source.ts';
 import { Connection, PostgresError } from '../../postgres/connection.ts';
+import { Schema } from '../../postgres/schema.ts';
 import { settingsOf } from '../../postgres/settings.ts';
 import { caveatNotices, failureNotices } from './notices.ts';
 import { PsqlScript } from './psql.ts';
@@ -40,6 +41,7 @@ export async function executeScript(written: PlainArchive, job: Job): Promise<Pl
       const runner = new ScriptRunner(connection, script, limited);
       // Starting the server must not count against the time of a statement.
       await connection.run('SELECT', limited);
+      await supplyCollations(text, new Schema(written, connection), connection, limited);
       let isWanted = written.options.database === undefined;
       for (const step of script.steps()) {
         if (step.kind === 'connect') {
@@ -74,6 +76,22 @@ function databaseOf({ entries }: PlainArchive): string | undefined {
   if (homes.size > 1)
     throw new DumpError('unsupported', 'It fills several databases: pick one with --database.');
   return homes.size === 1 ? [...homes][0] : entries.at(-1)?.home;
+}
+
+/** A real server has those of its system's locales. */
+async function supplyCollations(
+  text: string,
+  schema: Schema,
+  connection: Connection,
+  job: Job,
+): Promise<void> {
+  const names = text.matchAll(/\bcollate\s+(?:"?pg_catalog"?\.)?("[\w.@-]+")/gi);
+  for (const name of new Set(Array.from(names, ([, quoted]) => quoted))) {
+    const error = await connection.rolledBack(job, () =>
+      connection.attempt(`SELECT '' COLLATE ${name}`, job),
+    );
+    if (error) await schema.supplyCollation(error, job);
+  }
 }
 
 async function resultOf(

@@ -84,7 +84,7 @@ export async function verifyDump(
   ];
   const problems = [...new Map(found.map((problem) => [problem.describe(), problem])).values()];
   const checksummed =
-    dump.wrappers.some(({ kind }) => CHECKSUMMED.includes(kind)) ||
+    dump.wrappers.some(({ kind, unchecked }) => CHECKSUMMED.includes(kind) && !unchecked) ||
     (all.length > 0 && all.every((verdict) => verdict.checksummed || verdict.status === 'missing'));
   const result: Omit<Verification, 'verdict' | 'summary'> = {
     checksummed,
