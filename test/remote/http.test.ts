@@ -4,6 +4,7 @@ import { cpSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'no
 import { createServer, request as forward } from 'node:http';
 import { connect, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { KiB, MiB } from '../../src/core/base/bytes.ts';
 import { open } from '../../src/library/index.ts';
@@ -105,6 +106,14 @@ describe('reading by ranges', () => {
       expect(stderr).toMatch(/^dumpscope: This reads up to 18(\.0)? MiB from the server\./);
     },
   );
+
+  it('does not search all of a compressed tar for a second dump', async () => {
+    execFileSync('tar', ['cf', 'two.tar', 'large.dump', 'none.dump'], { cwd: folder });
+    writeFileSync(join(folder, 'two.tgz'), gzipSync(readFileSync(join(folder, 'two.tar')), { level: 0 }));
+    const { status, stderr } = await cli('list', server.url('two.tgz'));
+    expect([status, stderr]).toEqual([0, expect.stringContaining('not searched to its end')]);
+    expect(server.bytesSent).toBeLessThan(4 * MiB);
+  });
 
   it('serves every other command', async () => {
     const [url, out] = [signed('gzip-piped.dump'), join(folder, 'repaired.dump')];
@@ -261,6 +270,7 @@ describe('refusals', () => {
       ['info', url, url],
       [url],
       ['info', `http://me:${SECRET}/x@127.0.0.1:${port}/none.dump`],
+      ['info', `http://me:${SECRET}%@127.0.0.1:${port}/none.dump`],
       ['info', url.replace('http', 'ftp')],
       ['info', `s3://KEY:${SECRET}/x@backups/none.dump`],
     ];
@@ -290,7 +300,7 @@ describe('redirects', () => {
   });
 
   it('carry no secret to another host, even one that the server repeats', async () => {
-    server.reset(({ url }) => to(other.url(`${url!.slice(1)}&part=1`)));
+    server.reset(({ url }) => to(other.url(`${url!.slice(1)}&part=1&back=${encodeURIComponent(url!)}`)));
     expect((await sql(withPassword())).bytes.equals(large)).toBe(true);
     expect(server.requests).toHaveLength(1);
     expect(new Set(other.requests.map(({ url }) => url))).toEqual(new Set(['/large.dump?part=1']));

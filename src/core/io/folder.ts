@@ -20,6 +20,8 @@ export interface Folder {
   readonly kind: 'directory' | 'tar' | 'zip';
   /** Bytes of the tar or zip, or of all files in the directory. */
   readonly size: number | undefined;
+  /** Whether a tar or zip comes over a network, where a look at each member is dear. */
+  readonly isRemote?: boolean;
   /** Reads no further than it must, so that a tar works through a pipe. */
   find(names: readonly string[], job?: Job): Promise<Member | undefined>;
   /** Ends with an error where damage hides the rest. */

@@ -51,6 +51,10 @@ export class TarFolder implements Folder {
     this.scanner = new Scanner(source);
   }
 
+  get isRemote(): boolean | undefined {
+    return this.source.isRemote;
+  }
+
   get size(): number | undefined {
     return this.source.size;
   }

@@ -4,12 +4,16 @@ import { refusal, statusOf } from './failures.ts';
 import type { Get, Headers, HttpClient } from './http.ts';
 
 const MAX_REDIRECTS = 10;
+const SHORTEST_SECRET = 12;
 const REDIRECTS = [301, 302, 303, 307, 308];
 
 /** Gets an `http://` or `https://` URL. There is never a HEAD, which a presigned link does not allow. */
 export function webObject(client: HttpClient, address: string): Get {
   // Of a URL that does not parse, nobody can say which part is the password.
-  if (!URL.canParse(address)) throw new DumpError('usage', 'The URL is not valid.');
+  if (!isValid(address))
+    throw new DumpError('usage', 'The URL is not valid.', {
+      hint: 'In a password, write signs such as / # and % as %2F, %23 and %25.',
+    });
   const given = new URL(address);
   const name = withoutSecrets(address);
   /** Where the redirects led, which saves a round trip on each later request. */
@@ -46,6 +50,16 @@ export function webObject(client: HttpClient, address: string): Get {
   };
 }
 
+function isValid(address: string): boolean {
+  try {
+    const { username, password } = new URL(address);
+    decodeURIComponent(username + password);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /** The user's password and the parameters of their link are for the host that they named, and no other. */
 function redirectTarget(given: URL, from: URL, location: string, name: string): URL {
   const target = URL.canParse(location, from.href) ? new URL(location, from) : undefined;
@@ -57,8 +71,14 @@ function redirectTarget(given: URL, from: URL, location: string, name: string): 
   target.password = isSameHost ? given.password : '';
   if (isSameHost) return target;
 
+  // A sign-in page is given the whole link, as the place to return to.
+  const secrets = [...given.searchParams.values()].filter((value) => value.length >= SHORTEST_SECRET);
   const isRepeated = (pair: string): boolean =>
-    [...new URLSearchParams(pair)].some(([key, value]) => given.searchParams.get(key) === value);
+    [...new URLSearchParams(pair)].some(
+      ([key, value]) =>
+        given.searchParams.get(key) === value ||
+        secrets.some((secret) => value.includes(secret) || value.includes(encodeURIComponent(secret))),
+    );
   const pairs = target.search.slice(1).split('&');
   // A link that the server has signed anew may well repeat the algorithm or the date, and breaks without them.
   const isSignedAnew = pairs.some((pair) => /^[\w-]*sig(nature)?=/i.test(pair) && !isRepeated(pair));

@@ -33,6 +33,7 @@ export interface Decoding {
 /** The inside of a stream, readable at any position without unpacking it: by decoding on from the nearest checkpoint. */
 export class DecodedSource implements ByteSource {
   readonly access: ByteSource['access'];
+  readonly isRemote: boolean | undefined;
   size: number | undefined;
   /** Decoded bytes for each byte of the outermost file. */
   expansion = 1;
@@ -50,6 +51,7 @@ export class DecodedSource implements ByteSource {
 
   constructor(private readonly decoding: Decoding) {
     this.access = decoding.input.access === 'once' ? 'once' : 'sequential';
+    this.isRemote = decoding.input.isRemote;
     this.size = decoding.size;
     this.keepsCheckpoints = this.access !== 'once' && !!decoding.revisits;
   }

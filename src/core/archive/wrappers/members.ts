@@ -19,11 +19,11 @@ const DATA_FILE = /(^|\/)((blob_)?\d+\.dat|blobs(_\d+)?\.toc)(\.(gz|lz4|zst))?$/
 /** The resource forks that macOS adds. */
 const LITTER = /(^|\/)(__MACOSX\/|\._)/;
 /** Once this many other files have been looked at, only those with such names are, unless no dump turns up. */
-const MAX_UNLIKELY = 200;
+const MAX_UNLIKELY = { local: 200, remote: 10 };
 const LIKELY_NAME = /dump|backup|sql|\.(bak|dmp|pgc|db|out|gz|tgz|lz4|zst|xz|bz2|age|gpg|zip|tar)$/i;
 const PEEK = 16 * KiB;
 /** Listing a compressed tar means decoding it, so the search for a second dump ends here. */
-const SEARCH_REACH = 256 * MiB;
+const SEARCH_REACH = { local: 256 * MiB, remote: 4 * MiB };
 
 /** A dump inside a zip or tar. Without a member, it is the directory dump in the folder `path`. */
 export interface Candidate {
@@ -45,6 +45,7 @@ interface Search {
 /** Picks the one dump of a zip or tar by content, or says what there is to pick from. */
 export async function chooseMember(search: Search, job: Job): Promise<Candidate> {
   const { folder, access, wanted } = search;
+  const place = folder.isRemote ? 'remote' : 'local';
   const found = { sure: [] as Candidate[], likely: [] as Candidate[] };
   const names: string[] = [];
   const postponed: Candidate[] = [];
@@ -71,7 +72,7 @@ export async function chooseMember(search: Search, job: Job): Promise<Candidate>
         : { path: name, member };
       if (wanted !== undefined && isWanted(candidate, name, wanted)) return candidate;
       const isUnlikely = candidate.member && !LIKELY_NAME.test(name) && !DATA_FILE.test(name);
-      const waits = access === 'random' && isUnlikely && ++unlikely > MAX_UNLIKELY;
+      const waits = access === 'random' && isUnlikely && ++unlikely > MAX_UNLIKELY[place];
       if (waits) postponed.push(candidate);
       const isDump = !waits && (await examine(candidate));
 
@@ -80,7 +81,7 @@ export async function chooseMember(search: Search, job: Job): Promise<Candidate>
       const tooFar =
         access === 'once'
           ? isDump
-          : access === 'sequential' && found.sure.length === 1 && offset + size > SEARCH_REACH;
+          : access === 'sequential' && found.sure.length === 1 && offset + size > SEARCH_REACH[place];
       if (tooFar) {
         const message = `The ${folder.kind} file was not searched to its end for other dumps. To open another, name its member.`;
         search.notices.push({ code: 'unsearched', message });

@@ -90,6 +90,10 @@ export class ZipFolder implements Folder {
     return folder;
   }
 
+  get isRemote(): boolean | undefined {
+    return this.source.isRemote;
+  }
+
   get size(): number | undefined {
     return this.source.size;
   }
