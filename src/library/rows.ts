@@ -29,6 +29,7 @@ export async function* withRowsOf<T>(
     const chosen = {
       columns,
       where,
+      timeZone: options.timeZone,
       offset,
       limit,
       salvage,

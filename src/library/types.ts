@@ -152,8 +152,10 @@ export interface RowsOptions extends Job {
   /** Needed only where a dot in a name is ambiguous. */
   schema?: string;
   columns?: readonly string[];
-  /** Conditions such as `total >= 100`, which must all hold. */
+  /** SQL conditions such as `total >= 100 and paid`, which must all hold. */
   where?: string | readonly string[];
+  /** For the times in a condition, instead of the dump's zone or UTC. */
+  timeZone?: string;
   offset?: number;
   limit?: number;
   /** Adds the rows of partitions and child tables. Unless given, it is true for a partitioned table. */
