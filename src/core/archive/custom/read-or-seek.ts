@@ -4,6 +4,8 @@ import { LANES, SHORTEST_LANE } from './lanes.ts';
 
 /** Storage delivers whole pages, so seeking over less can save nothing. */
 const SMALLEST_WORTH_SEEKING = 2 * KiB;
+/** Reading through also takes other cores and the page cache, so it must be faster by this much. */
+const READ_HANDICAP = 1.5;
 const ROUND_MS = 100;
 /** The slower mode is tried again once the faster has run this many times as long as that trial took. */
 const TRIAL_SPACING = 25;
@@ -45,7 +47,7 @@ export class ReadOrSeekChooser {
     if (!seek || !read) return this.trial(seek ? 'read' : 'seek', chunkSize);
 
     const [faster, slower] =
-      seek.bytesPerMs > read.bytesPerMs ? (['seek', 'read'] as const) : (['read', 'seek'] as const);
+      seek.bytesPerMs * READ_HANDICAP > read.bytesPerMs ? (['seek', 'read'] as const) : (['read', 'seek'] as const);
     const trialIsDue = this.msSinceTrial > TRIAL_SPACING * Math.min(this.last[slower]!.ms, ROUND_MS);
     return trialIsDue ? this.trial(slower, chunkSize) : this.keepOn(faster, chunkSize);
   }
