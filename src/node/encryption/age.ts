@@ -16,6 +16,8 @@ const NONCE = 16;
 const HEADER_SIZES = [4 * KiB, 1 * MiB];
 /** Many small reads fall into one chunk. */
 const CACHED_CHUNKS = 32;
+/** The most that the package accepts. scrypt takes 1 KiB times two to this power. */
+const MAX_WORK_FACTOR = 20;
 const NO_MATCH = /no identity matched/;
 const CIPHER = 'chacha20-poly1305';
 /** It is several times as fast, but the Node of desktop VS Code lacks it. */
@@ -38,7 +40,12 @@ export async function openAge(source: ByteSource, keys: Keys, job: Job): Promise
 
 async function fileKeyOf(header: Uint8Array, keys: Keys): Promise<Uint8Array> {
   const decrypter = new Decrypter();
-  const byPassphrase = toRaw(header).includes('\n-> scrypt ');
+  const scrypt = /\n-> scrypt \S* ?(\d*)/.exec(toRaw(header));
+  if (Number(scrypt?.[1]) > MAX_WORK_FACTOR) {
+    const message = 'Trying the passphrase of this age file would take more than 1 GiB of memory.';
+    throw new DumpError('limit', message, { hint: "If you trust it, use --via 'age -d'." });
+  }
+  const byPassphrase = !!scrypt;
   if (byPassphrase) decrypter.addPassphrase(await passphraseFor('This file is encrypted with age', keys));
   else if (!keys.identities?.length) {
     const hint = 'Name the file that holds its key with --identity.';

@@ -162,6 +162,18 @@ const LIMITS: Limit[] = [
     make: (path) => write(path, '{"tables": [', repeat('{},', 200), '{}]}'),
   },
   {
+    id: 'age-work',
+    what: 'an age file whose passphrase would take a TiB to try',
+    args: ['list'],
+    message: /passphrase .* would take more/,
+    make: (path) =>
+      write(
+        path,
+        `age-encryption.org/v1\n-> scrypt ${'A'.repeat(22)} 30\n${'A'.repeat(43)}\n--- ${'A'.repeat(43)}\n`,
+        repeat('x', 1),
+      ),
+  },
+  {
     id: 'script-time',
     what: 'a script that never ends',
     args: ['tables'],

@@ -47,7 +47,9 @@ export class ReadOrSeekChooser {
     if (!seek || !read) return this.trial(seek ? 'read' : 'seek', chunkSize);
 
     const [faster, slower] =
-      seek.bytesPerMs * READ_HANDICAP > read.bytesPerMs ? (['seek', 'read'] as const) : (['read', 'seek'] as const);
+      seek.bytesPerMs * READ_HANDICAP > read.bytesPerMs
+        ? (['seek', 'read'] as const)
+        : (['read', 'seek'] as const);
     const trialIsDue = this.msSinceTrial > TRIAL_SPACING * Math.min(this.last[slower]!.ms, ROUND_MS);
     return trialIsDue ? this.trial(slower, chunkSize) : this.keepOn(faster, chunkSize);
   }
