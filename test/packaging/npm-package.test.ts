@@ -65,9 +65,11 @@ function expectWorkingCli(project: string): void {
   );
   const query = 'SELECT count(*) FROM sales.orders';
   expect(dumpscope('query', join(ROOT, 'media/sample/bookshop.dump'), query)).toBe('count\n16000\n');
+  expect(dumpscope('mask', '--suggest', join(ROOT, 'media/sample/bookshop.dump'))).toContain('customers.email: email');
 
   const installed = join(project, 'node_modules', MANIFEST.name);
   expect(readdirSync(installed)).toContain('LICENSE');
+  expect(readdirSync(join(installed, 'media'))).toEqual(['mask-rules.schema.json']);
   expect(readdirSync(installed)).not.toContain('src');
   expect(readdirSync(join(installed, 'dist'))).toContain('THIRD-PARTY-NOTICES.txt');
 }
@@ -80,11 +82,12 @@ const tables: Table[] = await dump.tables({ signal: new AbortController().signal
 const depots: Row[] = [];
 for await (const row of dump.rows('depots', { limit: 1 })) depots.push(row);
 const { rows } = await dump.query('select count(*) from sales.orders');
+const { engine } = await dump.query("select to_char(count(*), 'RN') from depots");
 // @ts-expect-error: the archive is private
 const archive: unknown = dump.archive;
 const code = await dump.query('select nothing').catch((error) => error instanceof DumpError && error.code);
 await dump.close();
-console.log(JSON.stringify([tables.find(({ name }) => name === 'orders')?.rows, depots.length, rows, archive, code]));
+console.log(JSON.stringify([tables.find(({ name }) => name === 'orders')?.rows, depots.length, rows, engine, archive, code]));
 `;
 
 function expectWorkingLibrary(project: string): void {
@@ -92,7 +95,7 @@ function expectWorkingLibrary(project: string): void {
   const node = (...args) => capture(process.execPath, args, { cwd: project });
   const compiler = join(ROOT, 'node_modules/typescript/bin/tsc');
   node(compiler, '--strict', '--module', 'nodenext', '--target', 'es2022', 'program.mts');
-  expect(JSON.parse(node('program.mjs'))).toEqual([16000, 1, [{ count: '16000' }], null, 'query']);
+  expect(JSON.parse(node('program.mjs'))).toEqual([16000, 1, [{ count: '16000' }], 'postgres', null, 'query']);
   expect(node('--no-warnings', '-p', "typeof require('dumpscope').open")).toBe('function\n');
 }
 
