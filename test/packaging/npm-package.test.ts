@@ -65,7 +65,9 @@ function expectWorkingCli(project: string): void {
   );
   const query = 'SELECT count(*) FROM sales.orders';
   expect(dumpscope('query', join(ROOT, 'media/sample/bookshop.dump'), query)).toBe('count\n16000\n');
-  expect(dumpscope('mask', '--suggest', join(ROOT, 'media/sample/bookshop.dump'))).toContain('customers.email: email');
+  expect(dumpscope('mask', '--suggest', join(ROOT, 'media/sample/bookshop.dump'))).toContain(
+    'customers.email: email',
+  );
 
   const installed = join(project, 'node_modules', MANIFEST.name);
   expect(readdirSync(installed)).toContain('LICENSE');
@@ -95,7 +97,14 @@ function expectWorkingLibrary(project: string): void {
   const node = (...args) => capture(process.execPath, args, { cwd: project });
   const compiler = join(ROOT, 'node_modules/typescript/bin/tsc');
   node(compiler, '--strict', '--module', 'nodenext', '--target', 'es2022', 'program.mts');
-  expect(JSON.parse(node('program.mjs'))).toEqual([16000, 1, [{ count: '16000' }], 'postgres', null, 'query']);
+  expect(JSON.parse(node('program.mjs'))).toEqual([
+    16000,
+    1,
+    [{ count: '16000' }],
+    'postgres',
+    null,
+    'query',
+  ]);
   expect(node('--no-warnings', '-p', "typeof require('dumpscope').open")).toBe('function\n');
 }
 

@@ -8,11 +8,8 @@ import type { Decryptor } from '../io/decryptor.ts';
 import type { IndexStore } from '../io/index-store.ts';
 import type { BackendOptions, PostgresBackend } from '../io/postgres-backend.ts';
 import type { ByteSource } from '../io/source.ts';
-import type { CustomArchive } from './custom/custom-archive.ts';
 import type { DataStream } from './data-stream.ts';
-import type { TaskThread } from './data-tasks.ts';
 import type { Entry } from './entry.ts';
-import type { PlainArchive } from './plain/plain-archive.ts';
 
 export type Format = 'custom' | 'directory' | 'tar' | 'plain';
 export type Compression = 'none' | 'gzip' | 'lz4' | 'zstd';
@@ -70,7 +67,7 @@ export interface LargeObject {
   position?: number;
 }
 
-/** What the outside world lends to an archive. */
+/** What the outside world lends to an archive. `data-tasks.ts` adds `threads`. */
 export interface ArchiveContext {
   createDecoder: DecoderFactory;
   store: IndexStore;
@@ -80,8 +77,6 @@ export interface ArchiveContext {
   revisits?: boolean;
   /** Copies a stream to a private temporary file, for the few wrappers that cannot be read from a pipe. */
   spool?: (stream: ByteStream) => Promise<ByteSource>;
-  /** Other threads that can open this dump, where it can be read at several places at once. */
-  threads?: (archive: Archive) => Promise<TaskThread[]>;
   decryptor?: Decryptor;
   /** Set once the dump is found to be encrypted. Its rows must then not reach the disk as they are. */
   isEncrypted?: boolean;
@@ -89,11 +84,10 @@ export interface ArchiveContext {
   startPostgres?: (options: BackendOptions) => Promise<PostgresBackend>;
 }
 
-/** An archive whose data is in blocks of framed chunks, which have to be located. */
-export type FramedArchive = Archive &
-  Pick<CustomArchive, 'toc' | 'source' | 'locator' | 'blockOf' | 'data' | 'largeObjects' | 'quickCheck'>;
-
-/** What a format can do. Features ask this, and never which format it is. */
+/**
+ * What a format can do. Features ask this, and never which format it is. `framed` and `script` are added by the formats
+ * that have them, so that this file imports none.
+ */
 export interface Capabilities {
   /** Its entries are all known at once, its data is as pg_dump wrote it, and pg_restore reads it. */
   readonly hasToc: boolean;
@@ -101,10 +95,6 @@ export interface Capabilities {
   readonly hasDataFiles?: boolean;
   /** It comes through a pipe, so what has gone by cannot be read again. */
   readonly isReadOnce?: boolean;
-  /** Gives access to the blocks, where there are any. */
-  readonly framed?: FramedArchive;
-  /** Gives access to the statements in their own words, where the dump is a script for psql. */
-  readonly script?: PlainArchive;
 }
 
 /** A dump of any format. Features are written against this, once. */

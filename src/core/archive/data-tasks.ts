@@ -4,6 +4,13 @@ import type { Job } from '../base/job.ts';
 import type { Archive } from './archive.ts';
 import type { Entry } from './entry.ts';
 
+declare module './archive.ts' {
+  interface ArchiveContext {
+    /** Other threads that can open this dump, where it can be read at several places at once. */
+    threads?: (archive: Archive) => Promise<TaskThread[]>;
+  }
+}
+
 /** Work on the data of one entry that can run in another thread. `node/worker.ts` lists them all. */
 export interface DataTask<Args, Result extends TaskResult> {
   name: string;

@@ -22,6 +22,17 @@ import { checkEnding } from './ending.ts';
 import { hopChunks } from './hops.ts';
 import { Locator, type LocatorOptions } from './locator.ts';
 
+/** An archive whose data is in blocks of framed chunks, which have to be located. */
+export type FramedArchive = Archive &
+  Pick<CustomArchive, 'toc' | 'source' | 'locator' | 'blockOf' | 'data' | 'largeObjects' | 'quickCheck'>;
+
+declare module '../archive.ts' {
+  interface Capabilities {
+    /** Gives access to the blocks, where there are any. */
+    readonly framed?: FramedArchive;
+  }
+}
+
 const HOP_BETWEEN_CHECKS = 16 * MiB;
 
 export async function openCustomArchive(

@@ -26,6 +26,13 @@ import { Scanner, type Completeness } from './scanner.ts';
 import { Stepper } from './stepper.ts';
 import { TextWindow } from './text-window.ts';
 
+declare module '../archive.ts' {
+  interface Capabilities {
+    /** Gives access to the statements in their own words, where the dump is a script for psql. */
+    readonly script?: PlainArchive;
+  }
+}
+
 export interface PlainOptions {
   /** Narrows a pg_dumpall file to one database. */
   database?: string;

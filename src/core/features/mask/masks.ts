@@ -89,7 +89,7 @@ interface Generator {
   /** The part of a value that decides its mask. */
   normalize?(value: string): string;
   /** Whether a value tells who someone is, so that it must not be anywhere else in the copy. */
-  identifies?(value: string, shape: Shape): boolean;
+  identifies?: (value: string, shape: Shape) => boolean;
   /** Whether results look like originals, so that one may be someone else's by chance. */
   resemblesOriginals?: boolean;
   make(input: Input): string;

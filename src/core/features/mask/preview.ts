@@ -2,7 +2,7 @@ import type { Archive } from '../../archive/archive.ts';
 import type { Job } from '../../base/job.ts';
 import { columnName } from '../../rows/named-columns.ts';
 import type { Cell } from '../../rows/row.ts';
-import { sampleValues } from '../../rows/samples.ts';
+import { sampleValues } from '../subset/samples.ts';
 import { Masker } from './masker.ts';
 import type { KeyedHash } from './masks.ts';
 import { changesValues, planMasks, type ColumnPlan } from './plan.ts';

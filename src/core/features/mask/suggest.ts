@@ -4,7 +4,7 @@ import type { Job } from '../../base/job.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { BaseType, Table } from '../../catalog/model.ts';
 import { columnName, columnsOf, shortName } from '../../rows/named-columns.ts';
-import { sampleValues } from '../../rows/samples.ts';
+import { sampleValues } from '../subset/samples.ts';
 import { oneLine } from '../../script/comments.ts';
 import { withPartitions } from '../../script/family.ts';
 import { suggestKeys, type KeyRule } from '../subset/added-keys.ts';

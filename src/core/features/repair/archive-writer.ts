@@ -1,4 +1,5 @@
-import type { Archive, FramedArchive, Compression } from '../../archive/archive.ts';
+import type { Archive, Compression } from '../../archive/archive.ts';
+import type { FramedArchive } from '../../archive/custom/custom-archive.ts';
 import { blockHeadOf } from '../../archive/custom/block-head.ts';
 import { endAsRead } from '../../archive/custom/block.ts';
 import { DataStream, rangeReader } from '../../archive/data-stream.ts';

@@ -1,5 +1,5 @@
 import { endAsRead } from '../../archive/custom/block.ts';
-import type { FramedArchive } from '../../archive/archive.ts';
+import type { FramedArchive } from '../../archive/custom/custom-archive.ts';
 import { checkLayout } from '../../archive/custom/layout-check.ts';
 import { hasOffsets } from '../../archive/describe.ts';
 import type { Dump } from '../../archive/dump.ts';

@@ -1,4 +1,5 @@
-import type { Archive, FramedArchive, Compression, Format } from '../../archive/archive.ts';
+import type { Archive, Compression, Format } from '../../archive/archive.ts';
+import type { FramedArchive } from '../../archive/custom/custom-archive.ts';
 import type { LocatingMethod } from '../../archive/custom/block.ts';
 import { hasOffsets } from '../../archive/describe.ts';
 import { MiB } from '../../base/bytes.ts';

@@ -8,7 +8,7 @@ import { catalogOf } from '../../catalog/catalog.ts';
 import type { ForeignKey, Table } from '../../catalog/model.ts';
 import { append } from '../../base/lists.ts';
 import { columnName, columnsOf, findColumns, type NamedColumn } from '../../rows/named-columns.ts';
-import { sampleValues } from '../../rows/samples.ts';
+import { sampleValues } from './samples.ts';
 import { withPartitions } from '../../script/family.ts';
 
 /** Each end is `table.column`, or `table.(a, b)` for several. */

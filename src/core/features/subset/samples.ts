@@ -1,9 +1,9 @@
-import type { Archive } from '../archive/archive.ts';
-import { yieldToForeground, type Job } from '../base/job.ts';
-import type { Table } from '../catalog/model.ts';
-import { withPartitions } from '../script/family.ts';
-import { decodeRows, sliceRows } from './copy-text.ts';
-import { RowScan } from './scan.ts';
+import type { Archive } from '../../archive/archive.ts';
+import { yieldToForeground, type Job } from '../../base/job.ts';
+import type { Table } from '../../catalog/model.ts';
+import { withPartitions } from '../../script/family.ts';
+import { decodeRows, sliceRows } from '../../rows/copy-text.ts';
+import { RowScan } from '../../rows/scan.ts';
 
 const SAMPLE_ROWS = 1000;
 const SAMPLE_BYTES = 4_000_000;
