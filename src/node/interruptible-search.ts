@@ -14,7 +14,7 @@ export async function* searchInterruptibly(
   options: SearchOptions,
   job: Job,
 ): AsyncGenerator<Finding> {
-  if (!query.regex) return yield* searchDump(archive, query, options, job);
+  if (!query.regex) return void (yield* searchDump(archive, query, options, job));
   const worker = workerPool.lease();
   const matcher: Matcher = (expression, values) =>
     worker.call('search.match', { expression, values }, { signal: job.signal });

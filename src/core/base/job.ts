@@ -30,7 +30,8 @@ export function pace(signal: PacedSignal, pacer: Pacer): void {
 
 /** A place where long work can be held up or stopped. */
 export async function yieldToForeground(job: Job): Promise<void> {
-  await (job.signal as PacedSignal | undefined)?.pacer?.();
+  const signal: PacedSignal | undefined = job.signal;
+  await signal?.pacer?.();
   throwIfCancelled(job);
 }
 

@@ -109,7 +109,7 @@ export class RowAssembler implements RowPlace {
     const lineEnd = indexOf(part, LF);
     const rowLength = this.pendingLength + (lineEnd < 0 ? part.length : lineEnd);
     if (!this.long && rowLength > MAX_ROW) this.startLongRow();
-    if (this.long) return yield* this.takeLong(this.long, part, lineEnd);
+    if (this.long) return void (yield* this.takeLong(this.long, part, lineEnd));
     this.pending.push(part);
     this.pendingLength += part.length;
     if (this.pendingLength >= this.retryAt && lineEnd >= 0) yield* this.parse(false);
