@@ -144,6 +144,27 @@ export class OpenDump implements Api.Dump {
     });
   }
 
+  suggestRules(options: Job = {}): Promise<string> {
+    return this.#answer(options, async (job) => {
+      const { formatRules, suggestRules } = await import('../node/safe-copy.ts');
+      return formatRules(await suggestRules(this.#dump.archive, job));
+    });
+  }
+
+  mask(path: string, options: Api.MaskOptions): Promise<Api.MaskResult> {
+    return this.#answer(options, async ({ rules, secret, timeZone, overwrite = false, ...job }) => {
+      const { writeSafeCopy } = await import('../node/safe-copy.ts');
+      const copy = await writeSafeCopy(
+        this.#dump,
+        this.#name,
+        path,
+        { rules, secret, timeZone, overwrite },
+        job,
+      );
+      return { summary: copy.summary() };
+    });
+  }
+
   close(): Promise<void> {
     return (this.#closing ??= (async () => {
       for (const { stop } of this.#calls) stop.abort();

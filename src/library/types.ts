@@ -57,6 +57,10 @@ export interface Dump {
   /** One transaction that undoes an UPDATE or a DELETE in a live database. */
   undo(table: string, options?: UndoOptions): AsyncIterable<Uint8Array>;
   largeObjects(job?: Job): AsyncIterable<LargeObject>;
+  /** The text of a rules file for `mask`, guessed from names and from the first rows. */
+  suggestRules(job?: Job): Promise<string>;
+  /** Writes a custom archive, or SQL for a `.sql` name. It fails with the code `leak` if an original would be in it. */
+  mask(path: string, options: MaskOptions): Promise<MaskResult>;
   /** Reads everything, as `verify --json`. Damage is part of the result. */
   verify(options?: VerifyOptions): Promise<Verification>;
   /** What changed from this dump to `newer`, as `diff --json`. */
@@ -227,6 +231,21 @@ export interface LargeObject {
   database?: string;
   /** From a pipe, read them before asking for the next object. */
   bytes(job?: Job): AsyncIterable<Uint8Array>;
+}
+
+export interface MaskOptions extends Job {
+  /** The text of a rules file, in YAML or JSON. */
+  rules: string;
+  /** Equal secrets give equal masks. Without one, a random one is used. */
+  secret?: string;
+  /** For the conditions of a subset. */
+  timeZone?: string;
+  overwrite?: boolean;
+}
+
+export interface MaskResult {
+  /** What was done, and what the check for originals cannot prove, for people. */
+  summary: string[];
 }
 
 export interface VerifyOptions extends Job {

@@ -1,16 +1,17 @@
 import { Ajv } from 'ajv';
 import { spawnSync } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { parse } from 'yaml';
 import { MASK_NAMES, parseRules } from '../../src/core/features/mask/rules.ts';
+import { open } from '../../src/library/index.ts';
 import { cli } from '../support/cli.ts';
 import { corpusPath } from '../support/corpus.ts';
 import { masking, SAAS, SAAS_RULES, SAAS_SUBSET } from './support.ts';
 
 const ROOT = join(import.meta.dirname, '../..');
-const { path, save, mask } = masking();
+const { folder, path, save, mask } = masking();
 const withRule = (line) => `version: 1\ncolumns:\n  ${line}\n`;
 
 describe('dumpscope mask', () => {
@@ -149,6 +150,31 @@ COPY t FROM stdin;\nAnn@site.test\tann@SITE.test\tAnn Lee\t+1 555-010-0001\t1 Hi
       "CREATE TABLE t (a text);\nINSERT INTO t VALUES ('x');\nUPDATE t SET a = 'ann@site.test';\n";
     const { status, stderr } = await mask(save('seed.sql', script), withRule('t.a: email'));
     expect([status, stderr]).toEqual([2, expect.stringContaining('statements that change rows')]);
+  });
+
+  test('is in the library too', async () => {
+    const dump = await open(SAAS, { cache: false });
+    onTestFinished(() => dump.close());
+    const { summary } = await dump.mask(path('library.dump'), {
+      rules: await dump.suggestRules(),
+      secret: 's',
+    });
+    expect(summary[0]).toBe('The copy has 7,572 rows, with 10 columns masked.');
+    const leaky = dump.mask(path('leak.dump'), { rules: withRule('users.email: email') });
+    await expect(leaky).rejects.toMatchObject({
+      code: 'leak',
+      details: { candidates: ['public.comments.body: 150 values'] },
+    });
+  });
+
+  test('leaves no file when it is stopped while it writes', async () => {
+    const dump = await open(SAAS, { cache: false });
+    onTestFinished(() => dump.close());
+    const stop = new AbortController();
+    const onProgress = ({ task }) => task.includes('tasks') && stop.abort();
+    const writing = dump.mask(path('stopped.dump'), { rules: SAAS_RULES, signal: stop.signal, onProgress });
+    await expect(writing).rejects.toMatchObject({ code: 'cancelled' });
+    expect(readdirSync(folder).filter((name) => name.includes('stopped'))).toEqual([]);
   });
 
   test('makes no copy of a damaged dump', async () => {
