@@ -111,6 +111,7 @@ function failedCopyKind(head: Uint8Array): DumpError | undefined {
 export function kindInPlaceOfBinary(head: Uint8Array): DumpError | undefined {
   const text = toRaw(head, 0, 16).replaceAll('\0', '');
   if (text.startsWith('PGDMP')) return toRaw(head).includes('\xef\xbf\xbd') ? ruinedAsUtf8() : undefined;
+  // eslint-disable-next-line no-control-regex -- gzip's magic
   if (/^(\xef\xbb\xbf|\xff\xfe|\xfe\xff)(PGDMP|\x1f)/.test(text)) return ruinedByPowerShell();
   return text.startsWith('\x1f\xef\xbf\xbd') ? ruinedAsUtf8() : (foreignKind(head) ?? failedCopyKind(head));
 }
