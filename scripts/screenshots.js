@@ -1,5 +1,6 @@
 // Takes the pictures of the README and the Marketplace from the packaged extension, on the sample dump.
 // They use the fonts Inter and JetBrains Mono, and are shrunk by pngquant, where those are installed.
+// --light also takes each in a light theme, into another folder, to check how that looks.
 import { spawnSync } from 'node:child_process';
 import { copyFileSync, mkdirSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -91,6 +92,21 @@ const SCENES = {
     await view.getByRole('gridcell').first().click();
   },
 
+  async verify({ editor, view }) {
+    await editor.runCommand('Dumpscope: Verify Dump');
+    await view.getByRole('button', { name: 'Trial Restore' }).click();
+    await view.getByText('restored without an error').waitFor();
+    await view.getByRole('button', { name: 'Compare Row Counts…' }).click();
+    await editor.page.getByPlaceholder('An earlier dump').waitFor();
+    await editor.pick(NEXT_DAY);
+    await view.getByText('Row counts since').waitFor();
+  },
+
+  async mask({ editor, view }) {
+    await editor.runCommand('Dumpscope: Make a Safe Copy');
+    await view.getByText(/@example\.com/).first().waitFor();
+  },
+
   async compare({ editor, view }) {
     await editor.runCommand('View: Toggle Primary Side Bar Visibility');
     await editor.runCommand('Dumpscope: Compare Dump With');
@@ -134,9 +150,9 @@ async function capture({ page }, path) {
   console.log(`${relative(ROOT, path)}: ${size}${error ? ' (install pngquant to make it smaller)' : ''}`);
 }
 
-const { positionals: wanted } = parseArgs({ allowPositionals: true });
+const { positionals: wanted, values } = parseArgs({ allowPositionals: true, options: { light: { type: 'string' } } });
 if (!wanted.every((name) => name in SCENES)) {
-  console.log(`Usage: npm run screenshots -- [${Object.keys(SCENES).join('] [')}]`);
+  console.log(`Usage: npm run screenshots -- [--light FOLDER] [${Object.keys(SCENES).join('] [')}]`);
   process.exit(2);
 }
 installDependencies();
@@ -168,14 +184,19 @@ try {
   await foldExplorer(editor);
   await addStyle(editor.page, FONT);
   await addStyle(editor.webview, `${FONT} ${FOCUS_MARKS}`);
-  editor.page.setDefaultTimeout(20_000);
+  editor.page.setDefaultTimeout(90_000);
   for (const [name, setUp] of Object.entries(SCENES)) {
     // The picture shows what went wrong, and the others are still worth having.
     await setUp(stage).catch((error) => {
       console.error(`${name}: ${error.message}`);
       process.exitCode = 1;
     });
-    if (wanted.length === 0 || wanted.includes(name)) await capture(editor, join(FOLDER, `${name}.png`));
+    if (wanted.length > 0 && !wanted.includes(name)) continue;
+    await capture(editor, join(FOLDER, `${name}.png`));
+    if (!values.light) continue;
+    await editor.setTheme('light');
+    await capture(editor, join(values.light, `${name}.png`));
+    await editor.setTheme('dark');
   }
 } finally {
   await editor.stop();

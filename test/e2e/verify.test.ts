@@ -82,9 +82,9 @@ describeWithEditor('verify and repair', () => {
   });
 
   it('tries a restore, and compares row counts with an earlier report', async () => {
-    await editor.closeAll();
     await editor.openFile('twice.dump');
-    await editor.webview.getByRole('button', { name: 'Verify', exact: true }).click();
+    await editor.webview.getByText('bolts').first().waitFor();
+    await editor.runCommand('Dumpscope: Verify Dump');
     await view().getByRole('button', { name: 'Compare Row Counts…' }).click();
     await editor.page.getByPlaceholder('An earlier dump').waitFor();
     await editor.pick('yesterday.json');
