@@ -104,7 +104,10 @@ const SCENES = {
 
   async mask({ editor, view }) {
     await editor.runCommand('Dumpscope: Make a Safe Copy');
-    await view.getByText(/@example\.com/).first().waitFor();
+    await view
+      .getByText(/@example\.com/)
+      .first()
+      .waitFor();
   },
 
   async compare({ editor, view }) {
@@ -150,7 +153,10 @@ async function capture({ page }, path) {
   console.log(`${relative(ROOT, path)}: ${size}${error ? ' (install pngquant to make it smaller)' : ''}`);
 }
 
-const { positionals: wanted, values } = parseArgs({ allowPositionals: true, options: { light: { type: 'string' } } });
+const { positionals: wanted, values } = parseArgs({
+  allowPositionals: true,
+  options: { light: { type: 'string' } },
+});
 if (!wanted.every((name) => name in SCENES)) {
   console.log(`Usage: npm run screenshots -- [--light FOLDER] [${Object.keys(SCENES).join('] [')}]`);
   process.exit(2);
