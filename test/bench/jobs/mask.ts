@@ -8,8 +8,8 @@ import { restored } from '../restored.ts';
 function maskEmails({ workloads }: Bench, workload: string) {
   return shared(`mask ${workload}`, async () => {
     const [rules, copy] = ['mask.yml', 'masked.partial'].map((name) => join(workloads.folder, name));
-    writeFileSync(rules, 'version: 1\ncolumns:\n  events.email: email\n');
     const command = dumpscope('mask', '--rules', rules, '-f', copy, await workloads.path(workload));
+    writeFileSync(rules, 'version: 1\ncolumns:\n  events.email: email\n');
     try {
       const ms = await timed(() => observe(command));
       return { ms, peakBytes: (await observe(command)).peakBytes! };
