@@ -33,7 +33,8 @@ export async function openAge(source: ByteSource, keys: Keys, job: Job): Promise
       const key = hkdfSync('sha256', fileKey, head.subarray(length, length + NONCE), 'payload', 32);
       return new AgeSource(source, length + NONCE, new Uint8Array(key));
     }
-    if (head.length < size) throw new DumpError('truncated', 'The age file ends inside its header.');
+    if (head.length < size)
+      throw new DumpError('truncated', 'This file is encrypted with age, and ends inside its header.');
   }
   throw new DumpError('corrupt', 'The header of the age file has no end.');
 }
