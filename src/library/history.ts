@@ -9,7 +9,7 @@ export async function historyOf(
 ): Promise<History> {
   const { signal, onProgress, onNotice, schema, where, timeZone, withChildren, ...choice } = options;
   const job = { signal, onProgress, onNotice };
-  const sources = names.map((name) => historySource(name, choice, { signal }));
+  const sources = names.map((name) => historySource(name, choice, { signal, onNotice }));
   const wanted = { table, schema, timeZone, withChildren, where: where === undefined ? [] : [where].flat() };
   const history = await rowHistory(sources, wanted, job);
   for (const notice of historyNotices(history)) onNotice?.(notice);

@@ -8,6 +8,7 @@ import { openPath, STANDARD_INPUT, type OpenOptions } from './open.ts';
 /** A dump that is open only while it is read, as a history may have hundreds. */
 export function historySource(name: string, options: OpenOptions, job: Job): HistorySource {
   let isPipe = false;
+  let isFirst = true;
   return {
     file: withoutSecrets(name),
     async open(use) {
@@ -18,6 +19,12 @@ export function historySource(name: string, options: OpenOptions, job: Job): His
         );
       const dump = await openPath(name, { ...options, rereads: true }, job);
       isPipe = !isUrl(name) && (name === STANDARD_INPUT || (await stat(name)).isFIFO());
+      const aboutScript = [...dump.notices, ...dump.archive.notices].filter(({ code }) =>
+        code.startsWith('script-'),
+      );
+      for (const { code, message } of isFirst ? aboutScript : [])
+        job.onNotice?.({ code, message: `${withoutSecrets(name)}: ${message}` });
+      isFirst = false;
       try {
         return await use(dump);
       } finally {

@@ -78,17 +78,18 @@ export const trustedHistoryCalls: CallHandlers<TrustedHistoryCalls> = {
     const where = await keyOf(session, row, job);
     const { schema, name, database, qualifiedName } = tableOf(session, row);
     const own: HistorySource = { file: summarize(session).fileName, open: (use) => use(session.dump) };
+    const notices: Notice[] = [];
+    const onNotice = (notice: Notice): void => void notices.push(notice);
     const dated = others.map(({ fileName, modified, ...address }) => ({
       modified,
       source: {
-        ...historySource(address.path, session.optionsFor(address), { signal: job.signal }),
+        ...historySource(address.path, session.optionsFor(address), { signal: job.signal, onNotice }),
         file: fileName,
       },
     }));
     const sources = [...dated, { modified, source: own }]
       .sort((a, b) => a.modified - b.modified)
       .map(({ source }) => source);
-    const notices: Notice[] = [];
     const options = {
       table: name,
       schema: schema || undefined,
@@ -96,10 +97,7 @@ export const trustedHistoryCalls: CallHandlers<TrustedHistoryCalls> = {
       where,
       withChildren: row.withChildren,
     };
-    const { steps } = await rowHistory(sources, options, {
-      ...job,
-      onNotice: (notice) => notices.push(notice),
-    });
+    const { steps } = await rowHistory(sources, options, { ...job, onNotice });
     latestOf(session).timeline = {
       table: qualifiedName,
       row: nameOf(where),
