@@ -6,7 +6,7 @@ import { withPartitionParents } from '../../script/family.ts';
 import { components } from '../subset/components.ts';
 import { areEqual, dumped, IS_LIVE_ROW, live, regclassOf } from './conditions.ts';
 import type { Stage } from './stage.ts';
-import { overlaps } from './tables.ts';
+import { clears, overlaps } from './tables.ts';
 
 /** Runs a statement that sets `"#done"`, unless it has no rows: even then it would set off a trigger. */
 function counted(stages: readonly Stage[], action: 'insert' | 'update', statement: string): string {
@@ -51,13 +51,10 @@ export function updateRows(stages: readonly Stage[]): string[] {
   return stages
     .filter(({ updated }) => updated.length > 0)
     .map((stage) => {
-      const { key, hasIdentity, updated, references, inserts } = stage;
+      const { key, hasIdentity, updated, references } = stage;
       // A trigger may have moved the row since it was found, so a key is better, if no DELETE can have set it.
-      const cleared = references.flatMap(({ key }) =>
-        key.onDelete?.action === 'cascade' ? [] : (key.onDelete?.columns ?? []),
-      );
-      const byKey =
-        key && hasIdentity && !overlaps(key.columns, inserts || stage.counts.link > 0 ? cleared : updated);
+      const cleared = references.flatMap(({ key }) => (clears(key) ? key.onDelete!.columns : []));
+      const byKey = key && hasIdentity && !overlaps(key.columns, cleared);
       const settings = updated.map((column) => `${quoteName(column)} = ${dumped(column)}`).join(', ');
       const statement = `UPDATE ${stage.live} live SET ${settings}
     FROM ${stage.name} dumped WHERE "#do" = 'update' AND ${byKey ? areEqual(key.columns, live, dumped) : IS_LIVE_ROW};`;

@@ -1,6 +1,7 @@
 import type { Archive } from '../../archive/archive.ts';
 import type { Entry } from '../../archive/entry.ts';
 import { fromUtf8 } from '../../base/bytes.ts';
+import type { Encoding } from '../../base/encoding.ts';
 import { DumpError } from '../../base/errors.ts';
 import { yieldToForeground, type Job } from '../../base/job.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
@@ -11,7 +12,6 @@ import { bytesWithoutTags, losslessEncoding } from '../../rows/lossless.ts';
 import type { RawBatch } from '../../rows/row.ts';
 import { RowScan } from '../../rows/scan.ts';
 import { positionsOf } from '../subset/keys.ts';
-import { LIMITS } from '../subset/links.ts';
 import { checkConditions, Chooser, type Start } from '../subset/start.ts';
 import { loadWhole } from '../subset/subset.ts';
 import { TakenRows } from '../subset/taken-rows.ts';
@@ -25,13 +25,13 @@ export interface UndoStart extends Start {
 
 /** Picks the rows to start from, and remembers which they were. */
 export class UndoChooser extends Chooser {
-  private readonly picked = new Map<Entry, Set<number>>();
+  private readonly picked = new Map<Entry, TakenRows>();
 
   constructor(
-    archive: Archive,
+    private readonly dump: Archive,
     private readonly from: UndoStart,
   ) {
-    super(archive, from);
+    super(dump, from);
   }
 
   override async choose(batch: RawBatch, job: Job): Promise<number[]> {
@@ -40,15 +40,19 @@ export class UndoChooser extends Chooser {
     const passed = await super.choose(batch, job);
     const chosen = lines ? passed.filter((at) => having.lines.has(lines[at]!)) : passed;
     const { entry } = batch.origin;
-    const rows = this.picked.get(entry) ?? new Set();
+    const rows = this.picked.get(entry) ?? noRowsOf(this.dump, entry);
     for (const at of chosen) rows.add(batch.firstRow + at);
     this.picked.set(entry, rows);
     return chosen;
   }
 
-  rowsOf(entry: Entry): ReadonlySet<number> {
-    return this.picked.get(entry) ?? new Set();
+  rowsOf(entry: Entry): TakenRows | undefined {
+    return this.picked.get(entry);
   }
+}
+
+function noRowsOf(archive: Archive, entry: Entry, lossless?: Encoding): TakenRows {
+  return new TakenRows(archive, catalogOf(archive).tableOf(entry)!, entry, lossless, { left: 0 });
 }
 
 function linesOf(table: Table, batch: RawBatch, columns: readonly string[]): string[] {
@@ -94,9 +98,7 @@ export async function takeRows(
   const lossless = losslessEncoding(archive);
   const parts: TakenRows[] = [];
   for (const entry of entries) {
-    const taken = new TakenRows(archive, catalogOf(archive).tableOf(entry)!, entry, lossless, {
-      left: LIMITS.rows,
-    });
+    const taken = noRowsOf(archive, entry, lossless);
     for await (const batch of new RowScan(archive, entry, { ...job, ahead: true, lossless }).batches()) {
       await yieldToForeground(job);
       taken.columns = batch.columns;
@@ -109,10 +111,10 @@ export async function takeRows(
 }
 
 /** The rows in `chosen` have that role, and the others `role`. */
-export function sourceOf(taken: TakenRows, role: Role, chosen: ReadonlySet<number> = new Set()): RowSource {
+export function sourceOf(taken: TakenRows, role: Role, chosen?: TakenRows): RowSource {
   const { table } = taken;
-  const counts = { chosen: chosen.size, cascade: 0, link: 0 };
-  counts[role] += taken.count - chosen.size;
+  const counts = { chosen: chosen?.count ?? 0, cascade: 0, link: 0 };
+  counts[role] += taken.count - counts.chosen;
   return {
     table,
     counts,
@@ -123,7 +125,7 @@ export function sourceOf(taken: TakenRows, role: Role, chosen: ReadonlySet<numbe
         const byRole: Record<Role, string[][]> = { chosen: [], cascade: [], link: [] };
         for (const fields of decodeFields(bytes, taken.columns.length)) {
           while (!taken.has(++row));
-          byRole[chosen.has(row) ? 'chosen' : role].push(positions.map((at) => fields[at]!));
+          byRole[chosen?.has(row) ? 'chosen' : role].push(positions.map((at) => fields[at]!));
         }
         for (const one of ROLES) if (byRole[one].length > 0) yield { role: one, rows: byRole[one] };
       }

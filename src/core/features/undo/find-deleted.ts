@@ -12,7 +12,7 @@ import { describeKey } from '../../script/dependencies.ts';
 import { withPartitionParents, withPartitions } from '../../script/family.ts';
 import { KeyGraph } from '../subset/key-graph.ts';
 import { keyReader, positionsOf, RowCursor } from '../subset/keys.ts';
-import { Budget, LIMITS, linksOf, obstacleTo, type Link, type Side } from '../subset/links.ts';
+import { Budget, LIMITS, linksOf, obstacleTo, type Side } from '../subset/links.ts';
 import { Chooser } from '../subset/start.ts';
 import { KeyTraversal } from '../subset/subset.ts';
 import type { TakenRows } from '../subset/taken-rows.ts';
@@ -110,7 +110,7 @@ async function findLinked(
     const table = catalogOf(archive).tableOf(entry)!;
     const takesAll = keys.some((key) => obstacleTo(key) && isIn(table, key));
     const tests = links
-      .filter((link: Link) => isIn(table, link.referring))
+      .filter((link) => isIn(table, link.referring))
       .map(({ referring, held }) =>
         valuesOf(referring, batch).map((value) => value !== undefined && held.has(value)),
       );
