@@ -127,7 +127,10 @@ async function* statements(
   yield* objects.load(job);
   yield `\n${REPORT_TABLES}\nDO ${quoteBody(mainBlock(undo, stages, objects, options))};\n\n${REPORT}\n`;
   yield `DO ${quoteBody(conflictCheck(!!options.dryRun))};\n`;
-  if (options.dryRun) return yield '\nROLLBACK;\n';
+  if (options.dryRun) {
+    yield '\nROLLBACK;\n';
+    return;
+  }
   // No rollback undoes setval, so it waits until all else has worked.
   const filled = stages.filter(({ inserts }) => inserts).flatMap(({ table }) => table.definition ?? []);
   yield `${advanceSequences([...withFamilies(archive, filled)])}\nCOMMIT;\n`;
