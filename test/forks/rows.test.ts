@@ -45,7 +45,7 @@ describe.each([
     [1, 'sql', '-t', 'metrics', '--with-dependencies'],
     [0, 'verify'],
     [1, 'diff', path],
-    [1, 'history', path, '-t', 'metrics', '--where', 'device = 1'],
+    [2, 'history', path, '-t', 'metrics', '--where', 'device = 1'],
     [2, 'subset', '-t', 'metrics', '--with-children'],
     [2, 'undo', '-t', 'metrics', '--columns', 'value'],
     [2, 'mask', '--suggest'],

@@ -20,12 +20,13 @@ export async function* exportLargeObject(
     for await (const object of archive.largeObjects(entry, job)) {
       if (object.oid !== oid) continue;
       try {
-        return yield* object.data.bytes(job);
+        yield* object.data.bytes(job);
       } catch (error) {
         if (!salvage || !isDamage(error)) throw error;
         const message = `Only the bytes before the damage were saved. ${error.describe()}`;
-        return job.onNotice?.({ code: 'salvaged', kind: 'loss', message });
+        job.onNotice?.({ code: 'salvaged', kind: 'loss', message });
       }
+      return;
     }
   }
   throw archive.problems[0] ?? new DumpError('not-found', `The dump holds no large object ${oid}.`);
