@@ -9,7 +9,7 @@ export { inflateStateSize } from './inflate';
 export { lz4Decode, lz4Encode } from './lz4';
 export { checkRows, csvSuspect, rowsChecked, writeCsv } from './rows';
 export { zstdExpand } from './zstd-expand';
-export { zstdRecipe } from './zstd-recipe';
+export { zstdUnpacked } from './zstd-unpacked';
 export { zstdStart, zstdState, zstdStateSize, zstdUnpack } from './zstd-unpack';
 
 export function heapBase(): usize {

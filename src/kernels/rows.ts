@@ -41,7 +41,7 @@ function utf8Length(at: usize): usize {
 }
 
 /** Gives the end of the rows that are in order; `rowsChecked` then gives their count. */
-export function checkRows(at: usize, end: usize, width: u32, utf8: bool, strays: bool): usize {
+export function checkRows(at: usize, end: usize, width: u32, utf8: bool, invalidBytes: bool): usize {
   let row = at;
   let tabs: u32 = 0;
   checked = 0;
@@ -68,7 +68,7 @@ export function checkRows(at: usize, end: usize, width: u32, utf8: bool, strays:
       const letter = load<u8>(at, 1);
       const isNull =
         letter == LETTER_N && (at == row || load<u8>(at - 1) == TAB) && endsCell(load<u8>(at, 2));
-      step = isNull || unescaped(letter) != 0 || (strays && letter == LETTER_X) ? 2 : 0;
+      step = isNull || unescaped(letter) != 0 || (invalidBytes && letter == LETTER_X) ? 2 : 0;
     } else if (byte >= 0x80) step = utf8 ? utf8Length(at) : 0;
     else if (byte == 0 || byte >= 8) step = 0;
     if (step == 0) break;

@@ -1,7 +1,7 @@
 // The second half of decoding a zstd block: carrying out its sequences (RFC 8878, section 3.1.1.4).
 
 import { copy32, copyMatch, copyWide } from './copy';
-import { LITERALS, literalsEnd, SEQUENCE_SIZE, sequencesEnd, sequencesStart } from './zstd-recipe';
+import { LITERALS, literalsEnd, SEQUENCE_SIZE, sequencesEnd, sequencesStart } from './zstd-unpacked';
 
 const SHORT: u32 = 32;
 
@@ -9,7 +9,7 @@ let nextLiteral: usize = 0;
 let nextSequence: usize = 0;
 
 /**
- * Expands the recipe. Gives the end of the output, or 0 if it is corrupt. Output goes into a ring that starts at
+ * Expands the sequences. Gives the end of the output, or 0 if it is corrupt. Output goes into a ring that starts at
  * `ring`. What came before that ends `lap` bytes after `ring`; `lap` is 0 until the ring has been round once.
  */
 export function zstdExpand(ring: usize, lap: u32, window: u32, out: usize, outEnd: usize): usize {

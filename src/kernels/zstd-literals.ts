@@ -2,7 +2,7 @@
 
 import { backwardStart, bitsAt, bitsBelow, highestBit, lowBits } from './bits';
 import { accuracyOf, NEXT, readTable, STATE_BITS, STATE_SIZE, STATES, VALUE } from './zstd-fse';
-import { LITERALS, MAX_LITERALS } from './zstd-recipe';
+import { LITERALS, MAX_LITERALS } from './zstd-unpacked';
 import { HAS_HUFFMAN, HUFFMAN_BITS, HUFFMAN_TABLE } from './zstd-state';
 
 enum Kind {

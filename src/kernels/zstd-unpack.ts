@@ -20,7 +20,7 @@ import {
   SEQUENCE_SIZE,
   sequencesEnd,
   sequencesStart,
-} from './zstd-recipe';
+} from './zstd-unpacked';
 import {
   HAS_HUFFMAN,
   INHERITED,
@@ -82,7 +82,7 @@ export function zstdStart(): void {
   store<u32>(OFFSETS, 0);
 }
 
-/** Writes the recipe of a block. Gives its end, or 0 if the block is corrupt. */
+/** Writes the literals and sequences of a block. Gives its end, or 0 if the block is corrupt. */
 export function zstdUnpack(at: usize, end: usize): usize {
   at = readLiterals(at, end);
   if (!at || at >= end) return 0;
@@ -97,8 +97,8 @@ export function zstdUnpack(at: usize, end: usize): usize {
   if (count > MAX_SEQUENCES) return 0;
   store<u32>(LITERAL_COUNT, literalCount);
   store<u32>(SEQUENCE_COUNT, count);
-  const recipeEnd = sequencesEnd();
-  if (!count) return at == end ? recipeEnd : 0;
+  const unpackedEnd = sequencesEnd();
+  if (!count) return at == end ? unpackedEnd : 0;
 
   at = readSequenceTables(at, end);
   streamPosition = at ? backwardStart(at, end) : 0;
@@ -106,15 +106,15 @@ export function zstdUnpack(at: usize, end: usize): usize {
   savedLiteralState = readFirstState(LITERAL_LENGTHS);
   savedOffsetState = readFirstState(OFFSETS);
   savedMatchState = readFirstState(MATCH_LENGTHS);
-  const last = recipeEnd - SEQUENCE_SIZE;
+  const last = unpackedEnd - SEQUENCE_SIZE;
   for (let batch = sequencesStart(); batch < last; batch += BATCH_BYTES) {
     decodeBatch(batch, min(batch + BATCH_BYTES, last));
     if (streamPosition < u32(at) * 8) return 0;
   }
   // The last sequence has no next states, so the bits taken for them must be just what was missing.
   const missing = stateBits(savedLiteralState) + stateBits(savedMatchState) + stateBits(savedOffsetState);
-  decodeBatch(last, recipeEnd);
-  return streamPosition + missing == u32(at) * 8 ? recipeEnd : 0;
+  decodeBatch(last, unpackedEnd);
+  return streamPosition + missing == u32(at) * 8 ? unpackedEnd : 0;
 }
 
 function readFirstState(table: usize): usize {

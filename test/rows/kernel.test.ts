@@ -19,11 +19,18 @@ function expectSameCsv(bytes) {
 
 test('the kernel checks rows as the portable path does', () =>
   fc.assert(
-    fc.property(rows, fc.nat(), fc.nat(255), fc.boolean(), fc.boolean(), (bytes, at, byte, utf8, strays) => {
-      bytes[at % (bytes.length + 5)] = byte;
-      const options = { width: 2, utf8, strays };
-      expect(checkRows(bytes, options)).toEqual(checkRowsPortably(bytes, options));
-    }),
+    fc.property(
+      rows,
+      fc.nat(),
+      fc.nat(255),
+      fc.boolean(),
+      fc.boolean(),
+      (bytes, at, byte, utf8, invalidBytes) => {
+        bytes[at % (bytes.length + 5)] = byte;
+        const options = { width: 2, utf8, invalidBytes };
+        expect(checkRows(bytes, options)).toEqual(checkRowsPortably(bytes, options));
+      },
+    ),
     seeded,
   ));
 
@@ -36,7 +43,7 @@ test('long rows, rows that triple, and stray bytes', () => {
     encodeRows([...empty, ['"'.repeat(70_000), 'a'], ...empty]),
     Buffer.from('a\\xE9\t\\xE9,\n'),
   ]);
-  expect(checkRows(bytes, { width: 2, utf8: true, strays: true })).toEqual({
+  expect(checkRows(bytes, { width: 2, utf8: true, invalidBytes: true })).toEqual({
     end: bytes.length,
     count: 80_002,
   });

@@ -22,7 +22,7 @@ export interface BlockDecoder extends Saveable {
   decode(block: Uint8Array, isCut?: boolean): Uint8Array | undefined;
   /** Takes a block that was not compressed, since later ones may refer to it, and gives it back. */
   remember(bytes: Uint8Array): Uint8Array;
-  /** Gives the tables that an unpacker needs. From then on `decode` takes its recipes in place of blocks. */
+  /** Gives the tables that an unpacker needs. From then on `decode` takes unpacked blocks. */
   split?(): Uint8Array;
   readonly isSplit?: boolean;
 }

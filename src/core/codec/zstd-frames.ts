@@ -51,7 +51,7 @@ export class ZstdFrames extends BlockFrames<Frame> {
     if (this.input.length < 3) return false;
     const header = blockHeader(this.input.peek(3));
     const { isLast, type, size, length } = header;
-    // A recipe is longer than its block, whose header the unpacker has checked.
+    // An unpacked block is longer than the original, whose header the unpacker has checked.
     const problem = !this.inner?.isSplit && problemOf(header, frame);
     if (problem) throw this.corrupt(problem);
     if (this.input.length < length) return false;

@@ -6,7 +6,7 @@ export interface CheckOptions {
   /** Whether bytes past ASCII may be UTF-8. */
   utf8: boolean;
   /** Whether `\xNN` is a stray byte, rather than an escape that is yet to be undone. */
-  strays: boolean;
+  invalidBytes: boolean;
 }
 
 interface Checked {
@@ -49,12 +49,12 @@ function endsCell(byte: number | undefined): boolean {
 
 /** Finds how far `bytes` holds rows that are already as a raw batch spells them. */
 export function checkRows(bytes: Uint8Array, options: CheckOptions): Checked {
-  const { width, utf8, strays } = options;
+  const { width, utf8, invalidBytes } = options;
   const total = { end: 0, count: 0 };
   for (const { rows, loaded } of kernelSteps(bytes)) {
     const { end, count } = loaded
       ? {
-          end: loaded.run.checkRows(loaded.at, loaded.end, width, utf8, strays) - loaded.at,
+          end: loaded.run.checkRows(loaded.at, loaded.end, width, utf8, invalidBytes) - loaded.at,
           count: loaded.run.rowsChecked(),
         }
       : checkRowsPortably(rows, options);
@@ -67,7 +67,7 @@ export function checkRows(bytes: Uint8Array, options: CheckOptions): Checked {
 
 /** Looks at four bytes at a time, and counts tabs without a branch. */
 export function checkRowsPortably(bytes: Uint8Array, options: CheckOptions): Checked {
-  const { width, utf8, strays } = options;
+  const { width, utf8, invalidBytes } = options;
   const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   const { length } = bytes;
   let end = 0;
@@ -99,7 +99,7 @@ export function checkRowsPortably(bytes: Uint8Array, options: CheckOptions): Che
     } else if (byte === BACKSLASH) {
       const letter = bytes[at + 1] ?? 0;
       const isNull = letter === LETTER_N && (at === end || bytes[at - 1] === TAB) && endsCell(bytes[at + 2]);
-      step = isNull || SHORT_ESCAPES[letter] || (strays && letter === LETTER_X) ? 2 : 0;
+      step = isNull || SHORT_ESCAPES[letter] || (invalidBytes && letter === LETTER_X) ? 2 : 0;
     } else if (byte === TAB) tabs++;
     else if (byte >= 0x80) step = utf8 ? utf8Length(bytes, at) : 0;
     else if (byte === 0 || (byte >= 8 && byte <= 13)) step = 0;

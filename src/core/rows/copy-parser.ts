@@ -95,7 +95,7 @@ export class CopyParser implements RowParser<CopyState> {
     if (this.state.ended || isEndMarker(firstLine(lines))) return this.close(lines, NOTHING, 0);
     const width = this.widthOf(lines);
     const utf8 = ['UTF8', 'SQL_ASCII'].includes(this.encoding.name);
-    const clean = checkRows(lines, { width, utf8, strays: false });
+    const clean = checkRows(lines, { width, utf8, invalidBytes: false });
     let rows = { bytes: lines.subarray(0, clean.end), count: clean.count, undecoded: false };
     let used = clean.end;
     if (used === lines.length) return { ...rows, used };
@@ -104,7 +104,7 @@ export class CopyParser implements RowParser<CopyState> {
     const text = respell(lines.subarray(used), this.encoding);
     const shown = escapeInvalidBytes(text);
     const respelled = toUtf8(shown);
-    const more = checkRows(respelled, { width, utf8: true, strays: true });
+    const more = checkRows(respelled, { width, utf8: true, invalidBytes: true });
     rows = {
       bytes: concat([rows.bytes, respelled.subarray(0, more.end)]),
       count: rows.count + more.count,

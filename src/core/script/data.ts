@@ -12,7 +12,7 @@ import { oneLine } from './comments.ts';
 import type { EditedEntry } from './edits.ts';
 import type { ScriptOptions } from './options.ts';
 import type { DataProgress } from './progress.ts';
-import type { Session } from './session.ts';
+import type { RestoreSession } from './session.ts';
 import { qualifiedTag, unlinkStatement } from './statements.ts';
 import { checkedData, isSoundData, salvagedData, salvageOptions } from './table-data.ts';
 
@@ -27,7 +27,7 @@ export class DataWriter {
 
   constructor(
     private readonly archive: Archive,
-    private readonly session: Session,
+    private readonly session: RestoreSession,
     private readonly options: ScriptOptions,
     private readonly progress: DataProgress,
     private readonly job: Job,

@@ -6,7 +6,7 @@ import { quoteName } from '../base/quoting.ts';
 import { oneLine } from './comments.ts';
 import { isDatabase, isPrivilege } from './entry-types.ts';
 import type { ScriptOptions } from './options.ts';
-import type { Session } from './session.ts';
+import type { RestoreSession } from './session.ts';
 import {
   dropIfExists,
   groupOids,
@@ -20,7 +20,7 @@ import {
 export class DefinitionWriter {
   constructor(
     private readonly archive: Archive,
-    private readonly session: Session,
+    private readonly session: RestoreSession,
     private readonly options: ScriptOptions,
   ) {}
 

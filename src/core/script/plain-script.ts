@@ -16,7 +16,7 @@ import { inFileOrder, type PlainChoice } from './file-order.ts';
 import type { ScriptOptions } from './options.ts';
 import { DataProgress } from './progress.ts';
 import { DATA, NAME_FLAGS, select, Selector, type Choice } from './selection.ts';
-import { Session, TRANSACTION_TIMEOUT_SINCE } from './session.ts';
+import { RestoreSession, TRANSACTION_TIMEOUT_SINCE } from './session.ts';
 import { connectCommand } from './statements.ts';
 import { salvagedData, salvageOptions } from './table-data.ts';
 import { asUtf8 } from './utf8.ts';
@@ -127,7 +127,7 @@ class PlainWriter {
   private readonly written: PlainEntry[] = [];
   private database: string | undefined;
   private state: FileSession | undefined;
-  private session: Session;
+  private session: RestoreSession;
   private data: DataWriter;
 
   constructor(
@@ -244,9 +244,9 @@ class PlainWriter {
   private writersFor({
     encoding,
     standardStrings,
-  }: Pick<FileSession, 'encoding' | 'standardStrings'>): [Session, DataWriter] {
+  }: Pick<FileSession, 'encoding' | 'standardStrings'>): [RestoreSession, DataWriter] {
     const settings = { encoding, encodingName: encoding.name, standardStrings, searchPath: '' };
-    const session = new Session(settings, this.options);
+    const session = new RestoreSession(settings, this.options);
     return [session, new DataWriter(this.archive, session, this.options, this.progress, this.job)];
   }
 

@@ -11,7 +11,7 @@ import { isAnnotation, isDatabase, isPrivilege, isStatistics } from './entry-typ
 import { checkOptions, type ScriptOptions } from './options.ts';
 import { DataProgress } from './progress.ts';
 import { DATA, DEFINITION, select, STATISTICS, type Choice } from './selection.ts';
-import { Session, settingsOf } from './session.ts';
+import { RestoreSession, settingsOf } from './session.ts';
 import { connectCommand } from './statements.ts';
 import { asUtf8 } from './utf8.ts';
 
@@ -93,7 +93,7 @@ function passOf(entry: Entry): number {
 
 class ScriptWriter {
   private readonly key: string;
-  private readonly session: Session;
+  private readonly session: RestoreSession;
   private readonly progress: DataProgress;
   private readonly definitions: DefinitionWriter;
   private readonly data: DataWriter;
@@ -104,7 +104,7 @@ class ScriptWriter {
     private readonly job: Job,
   ) {
     this.key = options.restrictKey ?? randomKey();
-    this.session = new Session(settingsOf(archive.entries, archive.encoding), options);
+    this.session = new RestoreSession(settingsOf(archive.entries, archive.encoding), options);
     this.progress = new DataProgress(archive, job);
     this.definitions = new DefinitionWriter(archive, this.session, options);
     this.data = new DataWriter(archive, this.session, options, this.progress, job);

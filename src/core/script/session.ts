@@ -29,7 +29,7 @@ export function settingsOf(entries: readonly Entry[], encoding: Encoding): DumpS
 }
 
 /** Gathers the text of a script, and tracks the state of the session that will run it, so as not to repeat a `SET`. */
-export class Session {
+export class RestoreSession {
   private text: Raw = '';
   private readonly current = new Map<string, Raw>();
   private actions = 0;

@@ -22,7 +22,7 @@ import {
   type Turn,
 } from './run-readers.ts';
 import { EarlyRefusal } from './limits.ts';
-import { Scanner, type Completeness } from './scanner.ts';
+import { ScriptScanner, type Completeness } from './scanner.ts';
 import { Stepper } from './stepper.ts';
 import { TextWindow } from './text-window.ts';
 
@@ -80,7 +80,7 @@ export class PlainArchive implements Archive {
   };
   private readonly window: TextWindow;
   private readonly skipper: DataSkipper;
-  private readonly scanner: Scanner;
+  private readonly scanner: ScriptScanner;
   private readonly stepper: Stepper;
   private readonly pass: Pass;
 
@@ -103,7 +103,7 @@ export class PlainArchive implements Archive {
       store,
       encoding ? `${CACHE_SECTION}-${encoding}` : CACHE_SECTION,
     );
-    this.scanner = new Scanner(this.window, this.skipper, this.header, {
+    this.scanner = new ScriptScanner(this.window, this.skipper, this.header, {
       database: options.database,
       assumeComplete: options.assumeComplete,
       encoding,

@@ -57,7 +57,7 @@ const SPACED_OUT = /\r{0,2}\n--\r{0,2}\n/y;
 const REMARK = /^-- (?:\*not\* creating|load via partition root)/;
 
 /** The one pass over a plain dump. */
-export class Scanner {
+export class ScriptScanner {
   readonly findings = new Findings();
   readonly outline: Outline;
   readonly encodings: EncodingTracker;

@@ -19,12 +19,12 @@ interface Exports extends Record<Algorithm, (state: number, at: number, end: num
   inflateStateSize(): number;
   lz4Decode(at: number, end: number, history: number, out: number, outEnd: number, isCut: boolean): number;
   lz4Encode(at: number, end: number, out: number): number;
-  checkRows(at: number, end: number, width: number, utf8: boolean, strays: boolean): number;
+  checkRows(at: number, end: number, width: number, utf8: boolean, invalidBytes: boolean): number;
   rowsChecked(): number;
   writeCsv(at: number, end: number, out: number): number;
   csvSuspect(): boolean;
   zstdUnpack(at: number, end: number): number;
-  zstdRecipe(): number;
+  zstdUnpacked(): number;
   zstdExpand(ring: number, lap: number, window: number, out: number, outEnd: number): number;
   zstdStart(): void;
   zstdState(): number;

@@ -30,7 +30,7 @@ export class WasmZstdBlocks implements BlockDecoder {
   decode(block: Uint8Array): Uint8Array | undefined {
     const { run, memory, base } = this.kernel;
     if (this.isSplit) {
-      memory.set(block, run.zstdRecipe());
+      memory.set(block, run.zstdUnpacked());
     } else {
       memory.set(block, base);
       if (!run.zstdUnpack(base, base + block.length)) return undefined;

@@ -14,8 +14,8 @@ export function unpackerFor(toolkit: Toolkit, state: Uint8Array): Decoder {
   return unpacker;
 }
 
-/** Puts its recipe in place of each compressed block up to the end of the frame, and passes on all else as it is. */
-class ZstdUnpacker extends FrameReader<{ frame?: Frame; sum?: never }, RecipeWriter> {
+/** Unpacks each compressed block up to the end of the frame, and passes on all else as it is. */
+class ZstdUnpacker extends FrameReader<{ frame?: Frame; sum?: never }, UnpackedWriter> {
   protected *step(): Step {
     const { input, place } = this;
     if (!place.frame) {
@@ -46,23 +46,23 @@ class ZstdUnpacker extends FrameReader<{ frame?: Frame; sum?: never }, RecipeWri
     return true;
   }
 
-  protected createInner(tables: Uint8Array): RecipeWriter {
-    return new RecipeWriter(tables);
+  protected createInner(tables: Uint8Array): UnpackedWriter {
+    return new UnpackedWriter(tables);
   }
 }
 
-class RecipeWriter implements BlockDecoder {
+class UnpackedWriter implements BlockDecoder {
   private readonly kernel = borrowKernel(3 + ZSTD_BLOCK_SIZE);
 
   constructor(tables: Uint8Array) {
     this.kernel.memory.set(tables, this.kernel.run.zstdState());
   }
 
-  /** Takes a block with its header, and gives its recipe under the same header with another size. */
+  /** Takes a block with its header, and gives it unpacked, under the same header with another size. */
   decode(block: Uint8Array): Uint8Array | undefined {
     const { run, memory, base } = this.kernel;
     memory.set(block, base);
-    const [start, end] = [run.zstdRecipe(), run.zstdUnpack(base + 3, base + block.length)];
+    const [start, end] = [run.zstdUnpacked(), run.zstdUnpack(base + 3, base + block.length)];
     if (!end) return undefined;
     const header = ((end - start) << 3) | (block[0]! & 7);
     memory.set([header, header >> 8, header >> 16], start - 3);

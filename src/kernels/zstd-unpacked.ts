@@ -1,5 +1,5 @@
-// A zstd block is decoded in two halves, which can run in two threads: it is unpacked into a recipe, and that is
-// expanded. A recipe is two counts, the literals, then the sequences.
+// A zstd block is decoded in two halves, which can run in two threads: it is unpacked into its parts, and those are
+// expanded. Unpacked, it is two counts, the literals, then the sequences.
 
 export const MAX_LITERALS: u32 = 128 * 1024;
 /** Each makes three bytes or more of the 128 KiB that a block may hold. */
@@ -8,13 +8,13 @@ export const MAX_SEQUENCES: u32 = MAX_LITERALS / 3;
 export const SEQUENCE_SIZE: u32 = 12;
 
 /** The caller has some room before it, for a header. */
-export const RECIPE = memory.data(64 + MAX_LITERALS + MAX_SEQUENCES * SEQUENCE_SIZE + 64, 64) + 8;
-export const LITERAL_COUNT = RECIPE;
-export const SEQUENCE_COUNT = RECIPE + 4;
-export const LITERALS = RECIPE + 8;
+export const UNPACKED = memory.data(64 + MAX_LITERALS + MAX_SEQUENCES * SEQUENCE_SIZE + 64, 64) + 8;
+export const LITERAL_COUNT = UNPACKED;
+export const SEQUENCE_COUNT = UNPACKED + 4;
+export const LITERALS = UNPACKED + 8;
 
-export function zstdRecipe(): usize {
-  return RECIPE;
+export function zstdUnpacked(): usize {
+  return UNPACKED;
 }
 
 export function literalsEnd(): usize {
