@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { pace } from '../../src/core/base/job.ts';
 import { tokenize } from '../../src/core/sql/tokens.ts';
+import { Memo } from '../../src/core/base/memo.ts';
 import { Catalog, catalogOf } from '../../src/core/catalog/catalog.ts';
 import { fakeEntry } from '../rows/support.ts';
 import { openBytes, openCorpus } from '../support/corpus.ts';
