@@ -56,8 +56,9 @@ export async function deliver(source: Source, delivery: Delivery, file?: vscode.
 async function chooseDestination({ to, title }: Delivery): Promise<Destination | undefined> {
   if (!Array.isArray(to)) return to;
   const items = to.map((destination) => ({ label: DESTINATIONS[destination], destination }));
-  return (await ask.choice(items, { title: escapeLabel(title), placeHolder: 'Where should it go?' }))
-    ?.destination;
+  // This is the last of several questions, and a busy webview that takes the focus late must not lose their answers.
+  const options = { title: escapeLabel(title), placeHolder: 'Where should it go?', ignoreFocusOut: true };
+  return (await ask.choice(items, options))?.destination;
 }
 
 /** The folder that holds the dump, which is never the inside of a directory dump. */

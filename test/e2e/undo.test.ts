@@ -88,7 +88,8 @@ describeWithPostgres('with a live database', () =>
     });
 
     it('puts back a selected row with all that its DELETE took, after a preview of the counts', async () => {
-      await cell(3, 1).click();
+      // The UPDATE has moved this row to the end.
+      await cell(4, 1).click();
       await view().getByRole('button', { name: 'Undo…' }).click();
       await choose('A DELETE');
       await prompt().toMatch(
@@ -110,7 +111,7 @@ describeWithPostgres('with a live database', () =>
     });
 
     it('shows the history of a row as a timeline', async () => {
-      await editor.contextMenu(cell(3, 2), 'Row History…');
+      await editor.contextMenu(cell(4, 2), 'Row History…');
       await prompt().toMatch(/History of id = 3.*night-4\.dump/s);
       await shot('dumps');
       await widget().getByRole('button', { name: 'OK' }).click();
@@ -130,7 +131,8 @@ describeWithPostgres('with a live database', () =>
     });
 
     it('undoes the differences of a comparison, but no newer change', async () => {
-      await editor.runCommand('Dumpscope: Compare With');
+      await editor.runCommand('Dumpscope: Compare Dump With');
+      await editor.page.getByPlaceholder('The earlier dump').waitFor();
       await editor.pick('night-4.dump');
       const compare = editor.webview.locator('.compare');
       await compare.getByRole('treeitem').filter({ hasText: 'public.users' }).click();

@@ -92,7 +92,11 @@ async function askForIncident(
       columns: undefined,
     },
   ].filter((item) => item !== false);
-  const incident = await ask.choice(items, { title, placeHolder: 'What is to be undone?' });
+  const incident = await ask.choice(items, {
+    title,
+    placeHolder: 'What is to be undone?',
+    ignoreFocusOut: true,
+  });
   if (incident?.columns?.length !== 0) return incident;
   const picked = await ask.choices(
     columns.map(({ name, changed }) => ({
@@ -101,7 +105,7 @@ async function askForIncident(
       description: changed === undefined ? undefined : `changed in ${plural(changed, 'row')}`,
       picked: selected.includes(name),
     })),
-    { title, placeHolder: 'Which columns are to be put back?' },
+    { title, placeHolder: 'Which columns are to be put back?', ignoreFocusOut: true },
   );
   return picked?.length ? { columns: picked.map(({ name }) => name) } : undefined;
 }
