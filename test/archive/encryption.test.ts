@@ -10,12 +10,14 @@ import { locate, TOOLS } from '../../scripts/lib/tools.js';
 import { DIST } from '../../scripts/lib/paths.js';
 import { embeddedDatabase } from '../../src/core/postgres/database.ts';
 import { runQuery } from '../../src/core/features/query/query.ts';
+import { open } from '../../src/library/index.ts';
 import { openDuckDbFor } from '../../src/node/duckdb/database.ts';
 import { openPath } from '../../src/node/open.ts';
 import { encryptThrough, FileCipher } from '../../src/node/postgres/file-cipher.ts';
 import { cli } from '../support/cli.ts';
 import { corpusPath, SAMPLE } from '../support/corpus.ts';
 import { FileServer } from '../support/http-server.ts';
+import { openSession } from '../support/session.ts';
 import { buildArchive, noise, split } from '../support/synthetic.ts';
 import { describeWithAge, describeWithGpg } from '../support/tools.ts';
 
@@ -122,6 +124,23 @@ describeWithAge('age', () => {
       expect(BIRDS.startsWith(result.stdout)).toBe(true);
       expect((await cli('verify', join(folder, 'changed.age'), keys.option)).status).not.toBe(0);
     }
+  });
+
+  test('opens in the library, and in the engine with the keys of the dump beside it', async () => {
+    const path = saved('shop.age', age(ARCHIVE));
+    await expect(open(path)).rejects.toMatchObject({ code: 'no-key', details: { needs: 'identity' } });
+    const dump = await open(path, { identities: [keys.file] });
+    expect((await dump.info().finally(() => dump.close())).summary).toContain('encrypted with age');
+
+    const session = await openSession(path, { identities: [keys.file] });
+    const other = {
+      path: saved('other.age', age(ARCHIVE)),
+      fileName: 'other.age',
+      modified: { own: 1, other: 2 },
+    };
+    await expect(
+      session.peer.call('compare.open', other).finally(() => session.close()),
+    ).resolves.not.toThrow();
   });
 
   test('never shows a key', async () => {

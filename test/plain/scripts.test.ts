@@ -12,6 +12,7 @@ import { context, corpusPath } from '../support/corpus.ts';
 import { memorySource } from '../support/memory-source.ts';
 import { contentsOf } from '../support/plain.ts';
 import { Postgres } from '../support/postgres.ts';
+import { openSession } from '../support/session.ts';
 import { describeWithPostgres } from '../support/tools.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'dumpscope-scripts-'));
@@ -216,6 +217,27 @@ test('an endless loop is stopped, and the rows are then as typed', { timeout: 12
     stdout: 'id,metres\n1,5\n2,2.125\n',
     stderr: expect.stringMatching(/not run. The statement at or after line 3 took more than 10 s.*as typed/),
   });
+});
+
+test("the editor's engine shows the result, and repairs the file itself", { timeout: 120_000 }, async () => {
+  const script = `${reported('serial-left-out.sql')}INSERT INTO jars VALUES (9, 7, 'fig');\n`;
+  const session = await openSession(saved('pantry.sql', script), { asWritten: false });
+  try {
+    expect(session.summary).toMatchObject({ script: 'run', size: script.length });
+    expect(session.summary.serverVersion).toBeUndefined();
+    const { summary, entries } = await session.call('verify.run', null);
+    expect(entries).toMatchObject([
+      { name: 'jars', rows: 2 },
+      { name: 'shelves', rows: 2 },
+    ]);
+    expect(summary).toContain('no telling whether the file is complete');
+    expect(await session.call('verify.trialRestore', null)).toMatchObject([{ status: 'failed' }]);
+    const path = join(folder, 'repaired.sql');
+    await session.peer.call('repair.write', { path, protect: [] });
+    expect(readFileSync(path, 'utf8')).toBe(script);
+  } finally {
+    await session.close();
+  }
 });
 
 describe('without a server', () => {
