@@ -27,7 +27,12 @@ const FOR_NODE = {
 const AS_COMMONJS = { format: 'cjs', outExtension: { '.js': '.cjs' } };
 
 /** Large packages that few commands need, by the name of their file. Every command would have to parse them. */
-const APART_FROM_CLI = { 'iconv-lite': 'iconv-lite', faker: '@faker-js/faker/locale/en', yaml: 'yaml' };
+const APART_FROM_CLI = {
+  age: 'age-encryption',
+  'iconv-lite': 'iconv-lite',
+  faker: '@faker-js/faker/locale/en',
+  yaml: 'yaml',
+};
 
 const BUNDLES = [
   {

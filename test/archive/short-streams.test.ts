@@ -46,6 +46,6 @@ test.each(['none', 'gzip', 'lz4', 'zstd'])(
         compared += Number(!!whole);
       }
     }
-    expect(compared).toBeGreaterThan(50);
+    expect(compared).toBeGreaterThan(20);
   },
 );

@@ -1,4 +1,5 @@
-import { allocate, toRaw } from '../base/bytes.ts';
+import { allocate, copyOf, toRaw } from '../base/bytes.ts';
+import { allocatePiece, passOn } from '../base/spare-memory.ts';
 import { bytesBefore, unlike } from './copy-check.ts';
 import { BACKSLASH, LF, TAB } from './copy-text.ts';
 import { kernelSteps } from './row-kernel.ts';
@@ -26,9 +27,10 @@ export class CsvWriter {
 
   constructor(private readonly width: number) {}
 
+  /** The result shares no memory with `input`. */
   convert(input: Uint8Array): Uint8Array {
     if (this.width < 2) return this.convertPortably(input);
-    let output = allocate(input.length + (input.length >>> 2));
+    let output = allocatePiece(input.length + (input.length >>> 2));
     let length = 0;
     for (const { rows, loaded } of kernelSteps(input)) {
       let part = loaded?.memory.subarray(loaded.out, loaded.run.writeCsv(loaded.at, loaded.end, loaded.out));
@@ -42,13 +44,13 @@ export class CsvWriter {
       output.set(part, length);
       length += part.length;
     }
-    return output.subarray(0, length);
+    return passOn(output.subarray(0, length));
   }
 
   convertPortably(input: Uint8Array): Uint8Array {
     const { width } = this;
     const { length } = input;
-    if (width === 0) return input;
+    if (width === 0) return copyOf(input);
     // An empty cell grows most: from one byte to three. Pages that are not written cost nothing.
     const output = allocate(3 * length + 8);
     const source = new DataView(input.buffer, input.byteOffset, length);

@@ -13,7 +13,8 @@ import { InsertColumns } from './insert-columns.ts';
 import type { RawBatch } from './row.ts';
 import { RowScan, type ScanOptions } from './scan.ts';
 
-export interface RowOptions extends Job, Pick<ScanOptions, 'lossless' | 'isUsed' | 'skipsBadRows'> {
+export interface RowOptions
+  extends Job, Pick<ScanOptions, 'lossless' | 'isUsed' | 'skipsBadRows' | 'keepsNothing'> {
   /** Adds the rows of partitions and child tables, with the parent's columns. */
   withChildren?: boolean;
 }
@@ -138,7 +139,7 @@ export async function* readRaw(
   let columns: readonly Column[] | undefined = statedColumns(table, options);
   let firstRow = 0;
   let badRows: DumpError | undefined;
-  const { signal, onProgress, isUsed, skipsBadRows, lossless } = options;
+  const { signal, onProgress, isUsed, skipsBadRows, lossless, keepsNothing } = options;
   for (const entry of dataEntries(archive, table, options)) {
     const scan = new RowScan(archive, entry, {
       signal,
@@ -146,6 +147,7 @@ export async function* readRaw(
       isUsed,
       skipsBadRows,
       lossless,
+      keepsNothing,
       ahead: true,
     });
     try {

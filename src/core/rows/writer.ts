@@ -1,7 +1,9 @@
-import { fromUtf8, toUtf8 } from '../base/bytes.ts';
+import { fromUtf8, indexOf, toUtf8 } from '../base/bytes.ts';
 import type { Encoding } from '../base/encoding.ts';
 import type { Job } from '../base/job.ts';
+import { MAX_PIECE } from '../base/spare-memory.ts';
 import type { ByteStream } from '../base/streams.ts';
+import { LF } from './copy-text.ts';
 import { createFormatter, isSqlFormat, type FormatOptions, type RowFormat } from './formats.ts';
 
 /** Rows on their way out: those of a table, of a selection in the grid, or of a query. */
@@ -30,10 +32,16 @@ export async function* writeRows(rows: RowStream, format: RowFormat, job: WriteJ
   if (isSql && !job.asText) yield toUtf8(`SET client_encoding = '${lossless?.name ?? 'UTF8'}';\n`);
   yield encoded(formatter.start());
   for await (const bytes of bytesOf(rows, job, isSql ? 'escapes' : 'text'))
-    yield encoded(formatter.raw(bytes));
+    for (const rows of partsOf(bytes)) yield encoded(formatter.raw(rows));
   yield formatter.end();
   const notice = formatter.notice(rows.subject);
   if (notice) job.onNotice?.(notice);
+}
+
+/** Halves a long batch, so that the output of each half fits in memory that is used again. */
+function partsOf(bytes: Uint8Array): Uint8Array[] {
+  const middle = bytes.length > (MAX_PIECE * 3) / 4 ? indexOf(bytes, LF, bytes.length >> 1) + 1 : 0;
+  return middle > 0 && middle < bytes.length ? [bytes.subarray(0, middle), bytes.subarray(middle)] : [bytes];
 }
 
 /** The bytes of the batches. A notice follows them if they held `\xNN` for bytes that are not text. */

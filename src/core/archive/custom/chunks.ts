@@ -32,6 +32,10 @@ export class ScannerPool {
 
   constructor(readonly source: ByteSource) {}
 
+  get hasIdle(): boolean {
+    return !!this.idle;
+  }
+
   take(position: number, job: Job): Scanner {
     const scanner = this.idle ?? new Scanner(this.source);
     this.idle = undefined;

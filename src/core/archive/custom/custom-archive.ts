@@ -100,8 +100,10 @@ export class CustomArchive extends TocArchive implements Archive {
     const start = isProved(block) ? block.start! : await this.startOf(block, job);
     await this.loadDecoder();
     const list = (block.list ??= new ChunkList(start + BLOCK_HEAD));
+    // Only a run of tables gains from reading before the rows are asked for.
+    const readsNow = this.scanners.hasIdle || !this.toc.knownCodec;
     const scanner = this.scanners.take(list.start, job);
-    await fillForShortList(scanner, job);
+    if (readsNow) await fillForShortList(scanner, job);
     this.locator.map.passTablesIn(scanner, block);
     const stream = this.streamOf(entry, list, scanner, tally);
     this.scanners.giveBack(scanner);

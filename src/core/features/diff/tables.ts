@@ -171,7 +171,11 @@ export async function compareTable(
     filters: oldFilter && newFilter && { old: oldFilter, new: newFilter },
     key: chooseKey(tables, columns, disregarded),
     async *read(age, job) {
-      for await (const batch of readRaw(sides[age].archive, tables[age], { ...job, lossless })) {
+      for await (const batch of readRaw(sides[age].archive, tables[age], {
+        ...job,
+        lossless,
+        keepsNothing: true,
+      })) {
         yield withColumns(named[age] === stored[age] ? batch : { ...batch, columns: named[age] }, columns);
       }
     },

@@ -14,11 +14,11 @@ import { formatColumns, isSqlFormat, type RowFormat } from '../../rows/formats.t
 import { bytesWithoutTags, losslessEncoding } from '../../rows/lossless.ts';
 import { dataEntries, followEntries, noRowsError, statedColumns, withColumnsOf } from '../../rows/read.ts';
 import type { RawBatch } from '../../rows/row.ts';
-import { RowScan } from '../../rows/scan.ts';
+import { RowScan, type ScanOptions } from '../../rows/scan.ts';
 import { writeRows, type RowStream, type WriteJob } from '../../rows/writer.ts';
 import { createFilter, mayRead, type FilterOptions } from '../filter/filter.ts';
 
-export interface ExportOptions extends FilterOptions {
+export interface ExportOptions extends FilterOptions, Pick<ScanOptions, 'keepsNothing'> {
   columns?: readonly string[];
   /** These two count rows that pass the conditions. */
   offset?: number;
@@ -58,7 +58,8 @@ export function exportRows(
   job: WriteJob = {},
 ): ByteStream {
   const lossless = isSqlFormat(options.format) && !job.asText ? losslessEncoding(archive) : undefined;
-  return withTableRows(archive, table, { ...options, lossless }, job, (rows) =>
+  const keepsNothing = options.format === 'csv';
+  return withTableRows(archive, table, { ...options, lossless, keepsNothing }, job, (rows) =>
     writeRows(rows, options.format, job),
   );
 }
@@ -138,6 +139,7 @@ async function* scanEntries(
     const scan = new RowScan(archive, entry, {
       ...job,
       ahead: true,
+      keepsNothing: options.keepsNothing,
       skipsBadRows: options.salvage,
       lossless: options.lossless,
       isUsed,
