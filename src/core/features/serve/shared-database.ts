@@ -8,8 +8,6 @@ import type { Relation } from '../../postgres/relations.ts';
 import { isRoutine } from '../../script/entry-types.ts';
 import { wordsIn } from '../../sql/names.ts';
 
-/** Up to here the whole schema is made at once, which takes seconds. A larger one is made as statements name it. */
-const MAX_ENTRIES_AT_ONCE = 3000;
 /** A table that is not loaded yet has no size. */
 const ABOUT_SIZES = /^(pg_(total_relation|relation|table|indexes|database)_size|reltuples|n_live_tup)$/;
 const SETTING_NAME = /\b[a-z_]\w*(\.\w+)+\b/gi;
@@ -56,9 +54,8 @@ export class SharedDatabase {
   /** Creates the objects that some SQL needs. */
   async define(sql: string, job: Job): Promise<void> {
     const { database } = this;
-    const { all } = database.needed;
-    if (this.created.size === all.length) return;
-    const entries = all.length <= MAX_ENTRIES_AT_ONCE ? all : database.needed.of(sql);
+    if (this.created.size === database.needed.all.length) return;
+    const entries = database.needed.of(sql);
     if (entries.some((entry) => !this.created.has(entry))) {
       await this.release();
       await database.create(entries, job);
