@@ -84,7 +84,7 @@ const tables: Table[] = await dump.tables({ signal: new AbortController().signal
 const depots: Row[] = [];
 for await (const row of dump.rows('depots', { limit: 1 })) depots.push(row);
 const { rows } = await dump.query('select count(*) from sales.orders');
-const { engine } = await dump.query("select to_char(count(*), 'RN') from depots");
+const { engine } = await dump.query("select to_char(4, 'RN')");
 // @ts-expect-error: the archive is private
 const archive: unknown = dump.archive;
 const code = await dump.query('select nothing').catch((error) => error instanceof DumpError && error.code);
