@@ -73,8 +73,9 @@ describe("this platform's .vsix", () => {
     const dist = join(scratch, 'extension/dist');
     const engine = new EngineProcess(join(dist, 'engine.js'), console.error, { NODE_V8_COVERAGE: coverage });
     await engine.peer.call('open', { path: SAMPLE, cache: false });
-    for (const method of ['dump.load', 'overview.facts', 'overview.tables', 'overview.measure'])
+    for (const method of ['dump.load', 'overview.facts', 'overview.tables'])
       await engine.peer.call('relay', { method, params: null });
+    await engine.peer.call('relay', { method: 'overview.measure', params: { all: false } });
     const { pid } = engine;
     engine.stop();
     await expect

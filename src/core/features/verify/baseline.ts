@@ -47,7 +47,8 @@ async function baselineOf({ archive }: Dump, job: Job): Promise<Baseline> {
     largeObjects.push(group);
     if (group.rows > 0) continue;
     try {
-      for await (const _ of archive.largeObjects(entry, job)) group.rows++;
+      const objects = archive.largeObjects(entry, job)[Symbol.asyncIterator]();
+      while (!(await objects.next()).done) group.rows++;
     } catch (error) {
       if (!isDamage(error)) throw error;
       isDamaged = true;
