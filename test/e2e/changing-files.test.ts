@@ -107,7 +107,7 @@ describeWithEditor('a dump that changes on disk', () => {
     await editor.webview.getByRole('tab', { name: 'Compare' }).click();
     await button('Compare With…').click();
     await editor.pick('b.dump');
-    await text('.compare-status [role=status]').toMatch(/^No differences/);
+    await text('.compare-status [role=status]').toMatch(/^No rows differ/);
     renameOver('b.dump', OTHER_SHOP);
     await button('Swap Old and New').click();
     await text('.compare').toMatch(/b\.dump changed on disk|1 row differs/);
