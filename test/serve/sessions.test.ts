@@ -51,7 +51,7 @@ describe('clients of one dump', () => {
       'SELECT $1::int + 1 AS n',
       'SELECT count(*)::int AS n FROM invoices WHERE number = $1',
     ];
-    for (const _ of [1, 2]) {
+    for (let round = 0; round < 2; round++) {
       expect((await named(one, first, 1)).rows).toEqual([{ n: 2 }]);
       expect((await named(other, second, 1)).rows).toEqual([{ n: 12 }]);
     }

@@ -53,7 +53,7 @@ export async function answer(
   });
   const reply = await database.execute([parse(sql), bind(), EXECUTE, SYNC], plan, options, job);
   // No row is given out of a result that ends in an error.
-  if (reply.aborted) for await (const _ of rowsOf(reply));
+  if (reply.aborted) await throwError(reply);
   return {
     columns: fields.map(({ name }, at) => ({ name, type: types[at]![0]! })),
     batches: rowsOf(reply),
@@ -61,10 +61,16 @@ export async function answer(
   };
 }
 
-async function* rowsOf(reply: Reply): ByteStream {
+/** The rows before the error can be too many to hold. */
+async function throwError(reply: Reply): Promise<void> {
   for await (const messages of readMessages(reply.output)) {
     const error = errorAmong(messages);
     if (error) throw error;
+  }
+}
+
+async function* rowsOf(reply: Reply): ByteStream {
+  for await (const messages of readMessages(reply.output)) {
     const lines = messages
       .filter(({ type }) => type === 'D')
       .map((row) =>
