@@ -13,7 +13,6 @@ import { catalogOf } from '../../src/core/catalog/catalog.ts';
 import { MeteredSource } from '../../src/core/io/metered-source.ts';
 import { readAt } from '../../src/core/io/source.ts';
 import { StreamSource } from '../../src/core/io/stream-source.ts';
-import { openPath } from '../../src/node/open.ts';
 import { spool } from '../../src/node/spool.ts';
 import { context, corpusPath, expectedRows, openBytes, openCorpus } from '../support/corpus.ts';
 import { memorySource } from '../support/memory-source.ts';
