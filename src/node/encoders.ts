@@ -26,7 +26,7 @@ export function encode(compression: Compression, raw: ByteStream): ByteStream {
   return pipeline(raw, compressor, () => undefined);
 }
 
-/** The same as gzip, for data that is all new: a third of the work, for a file that is a fifth larger. */
+/** For data that is all new, where the default level would take most of the time and save little. */
 export function deflateQuickly(raw: ByteStream): ByteStream {
   return pipeline(prefetch(raw), zlib.createDeflate({ level: 1, chunkSize: MiB }), () => undefined);
 }
