@@ -72,6 +72,7 @@ test('keeps NULL, escapes and any column name', async () => {
 test('runs a query, and keeps columns of one name apart', async () => {
   const dump = await opened(BOOKSHOP);
   expect(await dump.query('select count(*), count(null) from sales.orders where id = 0')).toEqual({
+    engine: 'postgres',
     columns: ['count', 'count_2'],
     rows: [{ count: '0', count_2: '0' }],
   });
