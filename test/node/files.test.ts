@@ -135,9 +135,10 @@ describe('writing a file', () => {
 
 test('a file that shrinks while it is open is an error, not a short table', async () => {
   const opened = await openPath(dump, { cache: false });
-  const stream = await opened.archive.data(opened.archive.entry(3498));
+  // Finding a small table may read all of it, so the file must shrink before that.
   truncateSync(dump, 9000);
-  await expect(drain(stream.bytes())).rejects.toThrow(/shrank/);
+  const reading = opened.archive.data(opened.archive.entry(3498)).then((stream) => drain(stream.bytes()));
+  await expect(reading).rejects.toThrow(/shrank/);
   await opened.close();
 });
 
