@@ -73,6 +73,5 @@ describeWithEditor('Make a Safe Copy', () => {
     const { stdout } = await cli('sql', inFolder('saas-masked.dump'));
     expect(stdout).toContain('@example.com');
     expect(stdout).not.toMatch(/user\d+@/i);
-    await editor.setTheme('light');
   });
 });
