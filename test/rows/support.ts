@@ -56,6 +56,9 @@ export function oneTable(data, options = {}) {
   }
   const archive = {
     header: { format },
+    hasToc: format !== 'plain',
+    framed: format === 'custom',
+    encoding: UTF8,
     entries,
     problems: [],
     notices: [],
