@@ -1,10 +1,13 @@
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { sortedBy } from '../../src/webview/components/list-table.tsx';
 import { highlight } from '../../src/webview/definition/highlight.ts';
 import { fit, opening, reveal, zoom } from '../../src/webview/diagram/viewport.ts';
 import { tableRows } from '../../src/webview/overview/table-rows.ts';
 import { blockAt, piecesOf, placeBlocks, segmentsOf } from '../../src/webview/statistics/map-layout.ts';
+
+// Menus need a webview to load in.
+vi.mock('../../src/webview/app/menus.ts', () => ({}));
 
 describe('highlighting', () => {
   const styled = (sql, style) => highlight(sql).flatMap((span) => (span.style === style ? span.text : []));
