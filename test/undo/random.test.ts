@@ -48,8 +48,20 @@ function scenario(seed) {
       const share = link.rule === 'NO ACTION' ? 0.05 : link.share;
       return refer(link, random() < share ? 1 + below(ROWS) : 0);
     });
-    const names = ['n', 'note', 'doc', ...(own.length > 0 ? keyNames(table) : []), ...table.links.flatMap(({ columns }) => columns)];
-    const values = [n, pick(['NULL', "''", `E'a\\n\\\\N ${n}'`, "'é''s'"]), `'{"n": ${n}}'`, ...own, ...links];
+    const names = [
+      'n',
+      'note',
+      'doc',
+      ...(own.length > 0 ? keyNames(table) : []),
+      ...table.links.flatMap(({ columns }) => columns),
+    ];
+    const values = [
+      n,
+      pick(['NULL', "''", `E'a\\n\\\\N ${n}'`, "'é''s'"]),
+      `'{"n": ${n}}'`,
+      ...own,
+      ...links,
+    ];
     const copies = Array(table.kind === 'none' ? 1 + below(2) : 1).fill(`(${values})`);
     return `INSERT INTO ${table.name} (${names}) OVERRIDING SYSTEM VALUE VALUES ${copies}`;
   };
@@ -61,18 +73,26 @@ function scenario(seed) {
       'n int, note text, doc json, twice int GENERATED ALWAYS AS (n + n) STORED',
       ...key.map(({ type, own = '' }, at) => `k${at} ${type} ${own}`),
       ...links.flatMap((link) =>
-        link.columns.map((column, at) => `${column} ${link.target.key[at].type} DEFAULT ${refer(link, 1)[at]}`),
+        link.columns.map(
+          (column, at) => `${column} ${link.target.key[at].type} DEFAULT ${refer(link, 1)[at]}`,
+        ),
       ),
       ...(key.length > 0 ? [`PRIMARY KEY (${keyNames(table)})`] : []),
     ];
-    schema.push(`CREATE TABLE ${name} (${columns}) ${kind === 'partitioned' ? 'PARTITION BY HASH (k0)' : ''}`);
+    schema.push(
+      `CREATE TABLE ${name} (${columns}) ${kind === 'partitioned' ? 'PARTITION BY HASH (k0)' : ''}`,
+    );
     for (const part of kind === 'partitioned' ? [0, 1] : [])
-      schema.push(`CREATE TABLE ${name}_${part} PARTITION OF ${name} FOR VALUES WITH (MODULUS 2, REMAINDER ${part})`);
+      schema.push(
+        `CREATE TABLE ${name}_${part} PARTITION OF ${name} FOR VALUES WITH (MODULUS 2, REMAINDER ${part})`,
+      );
     for (let n = 1; n <= ROWS; n++) schema.push(insert(table, n));
   }
   for (const { name, links } of tables) {
     for (const { columns, target, rule } of links)
-      schema.push(`ALTER TABLE ${name} ADD FOREIGN KEY (${columns}) REFERENCES ${target.name} ON DELETE ${rule} ${pick(['', 'DEFERRABLE'])}`);
+      schema.push(
+        `ALTER TABLE ${name} ADD FOREIGN KEY (${columns}) REFERENCES ${target.name} ON DELETE ${rule} ${pick(['', 'DEFERRABLE'])}`,
+      );
     schema.push(`CREATE TRIGGER stamp BEFORE INSERT ON ${name} FOR EACH ROW EXECUTE FUNCTION public.stamp()`);
   }
 
@@ -94,7 +114,10 @@ function scenario(seed) {
   ];
   return {
     schema: schema.join(';\n'),
-    incident: [`UPDATE ${updated.name} SET note = 'oops' WHERE n % 4 > 0`, `DELETE FROM ${deleted.name} WHERE ${where}`],
+    incident: [
+      `UPDATE ${updated.name} SET note = 'oops' WHERE n % 4 > 0`,
+      `DELETE FROM ${deleted.name} WHERE ${where}`,
+    ],
     later,
     undos: [
       ['-t', updated.name, '--columns', 'note', '--if-now', "note = 'oops'"],
@@ -127,23 +150,28 @@ describeWithPostgres('undo on random schemas', () => {
   });
   afterAll(() => pg?.stop());
 
-  test.each(Array.from({ length: SEEDS }, (_, seed) => seed + 1))('gives the twin without the incident, seed %i', async (seed) => {
-    const { schema, incident, later, undos } = scenario(seed);
-    const create = (name) => `DROP SCHEMA IF EXISTS ${name} CASCADE; CREATE SCHEMA ${name}; SET search_path = ${name}, public;\n${schema};\n`;
-    const changes = (statements, schemas) => statements.map((sql) => `SELECT public.change($$${sql}$$, ${schemas});\n`).join('');
-    pg.psql('postgres', create('live') + create('twin'));
-    const dump = pg.dump('postgres', '-n', 'live', ...[['-Fc'], ['-Fp'], ['-Fp', '--inserts']][seed % 3]);
-    pg.psql('postgres', changes(incident, "'live'") + changes(later, "'live', 'twin'"));
+  test.each(Array.from({ length: SEEDS }, (_, seed) => seed + 1))(
+    'gives the twin without the incident, seed %i',
+    async (seed) => {
+      const { schema, incident, later, undos } = scenario(seed);
+      const create = (name) =>
+        `DROP SCHEMA IF EXISTS ${name} CASCADE; CREATE SCHEMA ${name}; SET search_path = ${name}, public;\n${schema};\n`;
+      const changes = (statements, schemas) =>
+        statements.map((sql) => `SELECT public.change($$${sql}$$, ${schemas});\n`).join('');
+      pg.psql('postgres', create('live') + create('twin'));
+      const dump = pg.dump('postgres', '-n', 'live', ...[['-Fc'], ['-Fp'], ['-Fp', '--inserts']][seed % 3]);
+      pg.psql('postgres', changes(incident, "'live'") + changes(later, "'live', 'twin'"));
 
-    const scripts = [];
-    for (const args of undos) {
-      const { status, stderr, bytes } = await cliOn(dump, 'undo', ...args, '--no-triggers');
-      expect(status, stderr).toBe(0);
-      scripts.push(bytes);
-    }
-    expect(run(pg, 'postgres', Buffer.concat(scripts))).toMatchObject({ status: 0, stderr: '' });
-    expect(pg.psql('postgres', rowsOf('live'))).toBe(pg.psql('postgres', rowsOf('twin')));
-    const again = run(pg, 'postgres', Buffer.concat(scripts));
-    expect([again.status, again.stdout.match(/^[^|]*\|[1-9].*/gm)]).toEqual([0, null]);
-  });
+      const scripts = [];
+      for (const args of undos) {
+        const { status, stderr, bytes } = await cliOn(dump, 'undo', ...args, '--no-triggers');
+        expect(status, stderr).toBe(0);
+        scripts.push(bytes);
+      }
+      expect(run(pg, 'postgres', Buffer.concat(scripts))).toMatchObject({ status: 0, stderr: '' });
+      expect(pg.psql('postgres', rowsOf('live'))).toBe(pg.psql('postgres', rowsOf('twin')));
+      const again = run(pg, 'postgres', Buffer.concat(scripts));
+      expect([again.status, again.stdout.match(/^[^|]*\|[1-9].*/gm)]).toEqual([0, null]);
+    },
+  );
 });

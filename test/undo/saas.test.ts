@@ -9,14 +9,16 @@ import { rowsOf, run } from './support.ts';
 const DUMP = corpusPath('saas/saas.dump');
 const PHONES = ['-t', 'users', '--columns', 'phone', '--if-now', "phone = '000'"];
 const TENANT = ['-t', 'tenants', '--where', 'id = 3', '--deleted'];
-const SEQUENCES = "SELECT schemaname, sequencename, last_value FROM pg_sequences WHERE schemaname <> 'audit' ORDER BY 1, 2;\n";
+const SEQUENCES =
+  "SELECT schemaname, sequencename, last_value FROM pg_sequences WHERE schemaname <> 'audit' ORDER BY 1, 2;\n";
 const OBJECTS = 'SELECT oid, lomowner::regrole, lo_get(oid) FROM pg_largeobject_metadata ORDER BY 1;\n';
 
 describeWithPostgres('undoing the saas incident', () => {
   let pg;
   const script = (name) => readFileSync(corpusPath(`saas/${name}.sql`), 'utf8');
   const copyOf = (template, name) => (pg.run('createdb', ['-T', template, name]), name);
-  const state = (database) => pg.psql(database, rowsOf('public,billing', ['updated_at']) + SEQUENCES + OBJECTS);
+  const state = (database) =>
+    pg.psql(database, rowsOf('public,billing', ['updated_at']) + SEQUENCES + OBJECTS);
   const everything = (database) => pg.dump(database, '--restrict-key=x').toString();
   const undo = async (database, ...args) => run(pg, database, (await cli('undo', DUMP, ...args)).bytes);
 
@@ -65,7 +67,9 @@ describeWithPostgres('undoing the saas incident', () => {
   });
 
   test('names the triggers that will fire, and warns without a guard', async () => {
-    expect((await cli('undo', DUMP, ...TENANT)).stderr).toMatch(/will fire.*count_tasks on public.tasks, audit on public.tenants/);
+    expect((await cli('undo', DUMP, ...TENANT)).stderr).toMatch(
+      /will fire.*count_tasks on public.tasks, audit on public.tenants/,
+    );
     expect((await cli('undo', DUMP, ...TENANT, '--no-triggers')).stderr).not.toContain('fire');
     const { stderr } = await cli('undo', DUMP, '-t', 'users', '--columns', 'phone');
     expect(stderr).toMatch(/Newer values are overwritten.*--if-now[^]*touch on public.users/);
@@ -81,6 +85,10 @@ describeWithPostgres('undoing the saas incident', () => {
     [['-t', 'users', '--columns', 'phone', '--if-now', 'false) OR (true'], 2, 'not one condition'],
     [['-t', 'users', '--deleted', '--where', 'id = 0'], 1, 'No row of users matches'],
   ])('writes no script for %j', async (args, status, message) => {
-    expect(await cli('undo', DUMP, ...args)).toMatchObject({ status, stdout: '', stderr: expect.stringContaining(message) });
+    expect(await cli('undo', DUMP, ...args)).toMatchObject({
+      status,
+      stdout: '',
+      stderr: expect.stringContaining(message),
+    });
   });
 });

@@ -19,9 +19,18 @@ export async function cliOn(dump, command, ...args) {
 /** Runs a script as a user would, and reads its report: `[put back, skipped, in conflict]` for each table. */
 export function run(pg, database, script, flags = ['-v', 'ON_ERROR_STOP=1']) {
   const env = { ...pg.env, PGOPTIONS: '' };
-  const { status, stdout, stderr } = spawnSync(postgresProgram('psql'), ['-XqAt', ...flags, database], { env, input: script });
-  const lines = stdout.toString().split('\n').filter(Boolean).map((line) => line.split('|'));
-  const report = Object.fromEntries(lines.map(([table, ...counts]) => [table, counts.slice(0, 3).map(Number)]));
+  const { status, stdout, stderr } = spawnSync(postgresProgram('psql'), ['-XqAt', ...flags, database], {
+    env,
+    input: script,
+  });
+  const lines = stdout
+    .toString()
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => line.split('|'));
+  const report = Object.fromEntries(
+    lines.map(([table, ...counts]) => [table, counts.slice(0, 3).map(Number)]),
+  );
   return { status, report, stdout: stdout.toString(), stderr: stderr.toString() };
 }
 
