@@ -46,7 +46,8 @@ describeWithEditor('a hypertable, and SQL for another place', () => {
     await extract('metrics', 'Beside the Live Table');
     await expect.poll(() => widget().locator('input[type=text]').inputValue()).toBe('rescued.metrics');
     await editor.page.keyboard.press('Enter');
-    await expectCopied(/CREATE TABLE rescued\.metrics/);
+    await choose('Bring 2 Child Tables');
+    await expectCopied(/CREATE TABLE rescued\.metrics[^]*2024-01-19/);
   });
 
   it('moves a schema', async () => {
