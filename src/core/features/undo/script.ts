@@ -81,7 +81,7 @@ function noticesOf(undo: Undo, stages: readonly Stage[], { noTriggers }: UndoScr
     ...[...updatedTables(table, updated)].flatMap((one) => triggersOf(one, 'UPDATE')),
   ]);
   if (!noTriggers && triggers.length > 0) {
-    const message = `These triggers or rules will fire, and may change these rows or others: ${[...new Set(triggers)].join(', ')}.`;
+    const message = `Triggers or rules that will fire: ${[...new Set(triggers)].join(', ')}.`;
     notices.push({ code: 'triggers', message });
   }
   return notices;
