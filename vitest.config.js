@@ -38,6 +38,8 @@ export default defineConfig(({ mode }) => ({
               include: ['test/e2e/**/*.test.ts'],
               poolOptions: { forks: { singleFork: true } },
               sequence: { groupOrder: 1 },
+              // The workbench moves the focus on timers of its own. The report marks a test that needed a retry.
+              retry: 1,
               expect: { poll: { timeout: 30_000 } },
             }),
           ],

@@ -171,10 +171,18 @@ export class Editor {
 
   /** Right-clicks, in the workbench or in a webview, and follows the labels through the menu and its submenus. */
   async contextMenu(target: Locator, ...labels: string[]): Promise<void> {
-    await target.click({ button: 'right' });
     const items = labels.map((label) =>
       this.page.locator('.monaco-menu .action-label').getByText(label, { exact: true }).last(),
     );
+    await target.waitFor();
+    // A webview that is still opening takes the focus, which closes the menu.
+    await retry(async () => {
+      if (await items[0]!.isVisible()) return;
+      if (await this.page.locator('.monaco-menu').first().isVisible())
+        await this.page.keyboard.press('Escape');
+      await target.click({ button: 'right' });
+      await items[0]!.waitFor({ timeout: 10_000 });
+    });
     for (const [at, item] of items.entries()) {
       const next = items[at + 1];
       await item.waitFor();
