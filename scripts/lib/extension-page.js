@@ -1,28 +1,26 @@
-// What VS Code shows of the README and the changelog. Its page loads only https and data addresses, so with no
-// repository to link to, pictures go inside the page and links to the manual become text.
-import { readFileSync, writeFileSync } from 'node:fs';
+// What VS Code shows of the README and the changelog. That page keeps only web addresses, for links and pictures
+// alike, so with no repository it leaves both to the manual in the package.
+import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ChangelogProcessor, ReadmeProcessor } from '@vscode/vsce/out/package.js';
-import { MANIFEST, ROOT } from './paths.js';
 
-const LOCAL_PICTURE = /!\[([^\]]*)\]\((?!\w+:)([^)]+\.png)\)/g;
-const LOCAL_LINK = /(?<!!)\[([^\]]*)\]\((?!\w+:|#)[^)]+\)/g;
-const MANUAL = '\nThe manual comes with the extension: run **Dumpscope: Open Manual**.\n';
+const LOCAL_PICTURE = /!\[[^\]]*\]\((?!\w+:)[^)]+\)/;
+const LOCAL_LINK = /\[([^\]]*)\]\((?!\w+:|#)[^)]+\)/g;
+const MANUAL = 'For pictures and the manual, run **Dumpscope: Open Manual**.';
 
-/** Rewrites both pages in the folder that is about to be packaged, and fails where vsce's checks do. */
-export async function writePages(stage) {
-  for (const [name, Processor, ending] of [
-    ['README.md', ReadmeProcessor, MANUAL],
-    ['CHANGELOG.md', ChangelogProcessor, ''],
-  ]) {
-    const page = readFileSync(join(stage, name), 'utf8').replace(LOCAL_LINK, '$1') + ending;
-    // vsce accepts only pictures from the web, so it checks the page without those that are put into it.
-    const contents = Buffer.from(page.replace(LOCAL_PICTURE, ''));
-    await new Processor(MANIFEST, {}).processFile({ path: name, contents });
-    writeFileSync(join(stage, name), page.replace(LOCAL_PICTURE, embedded));
+/** Rewrites both pages in the folder that is about to be packaged. */
+export function writePages(stage) {
+  for (const path of ['README.md', 'CHANGELOG.md'].map((name) => join(stage, name))) {
+    const blocks = readFileSync(path, 'utf8').split('\n\n');
+    const first = blocks.findIndex((block) => LOCAL_PICTURE.test(block));
+    if (first >= 0) blocks[first] = MANUAL;
+    const page = blocks.filter((block) => !LOCAL_PICTURE.test(block)).join('\n\n');
+    writeFileSync(path, page.replace(LOCAL_LINK, '$1'));
   }
 }
 
-function embedded(_, description, path) {
-  return `![${description}](data:image/png;base64,${readFileSync(join(ROOT, path), 'base64')})`;
+/** VS Code's preview loads no picture from above the folder of a page that is outside the workspace. */
+export function movePicturesToManual(stage) {
+  renameSync(join(stage, 'media/screenshots'), join(stage, 'docs/screenshots'));
+  const page = join(stage, 'docs/editor.md');
+  writeFileSync(page, readFileSync(page, 'utf8').replaceAll('../media/screenshots/', 'screenshots/'));
 }

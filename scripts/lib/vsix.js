@@ -11,7 +11,7 @@ import {
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createVSIX } from '@vscode/vsce';
-import { writePages } from './extension-page.js';
+import { movePicturesToManual, writePages } from './extension-page.js';
 import { MANIFEST, ROOT } from './paths.js';
 import { npm } from './processes.js';
 
@@ -60,15 +60,14 @@ export async function writeVsix(path, target = thisTarget()) {
       cpSync(join(ROOT, name), join(stage, name), { recursive: true });
     }
     if (target !== UNIVERSAL) stageDuckDb(join(stage, 'dist/node_modules'), target, scratch);
-    if (!MANIFEST.repository) await writePages(stage);
+    movePicturesToManual(stage);
+    if (!MANIFEST.repository) writePages(stage);
     await createVSIX({
       cwd: stage,
       packagePath: path,
       target: target === UNIVERSAL ? undefined : target,
       dependencies: false,
       allowMissingRepository: true,
-      // Otherwise writePages has run the checks that come with this.
-      rewriteRelativeLinks: Boolean(MANIFEST.repository),
     });
   } finally {
     rmSync(scratch, { recursive: true, force: true });

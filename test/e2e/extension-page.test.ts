@@ -11,19 +11,31 @@ describeWithEditor('what a new user reads', () => {
   beforeAll(async () => void (editor = await Editor.start()));
   afterAll(() => editor?.stop());
 
-  it("shows the pictures of the extension's page", async () => {
-    await editor.runCommand('Extensions: Focus on Installed View');
+  it("leads from the extension's page to the manual", async () => {
+    await editor.page.locator('.activitybar').getByRole('tab', { name: 'Extensions' }).click();
     await editor.page.locator('.extension-list-item', { hasText: 'Dumpscope' }).first().click();
-    const pictures = editor.webview.locator('img');
-    await expect.poll(() => pictures.first().evaluate((image) => image.naturalWidth)).toBeGreaterThan(0);
-    expect(await pictures.evaluateAll((all) => all.filter((image) => !image.naturalWidth).length)).toBe(0);
+    await editor.webview.getByText('Dumpscope: Open Manual').first().waitFor();
+    expect(await editor.webview.locator('img').count()).toBe(0);
     await shot('page');
   });
 
-  it('opens the manual', async () => {
+  it('opens the manual, with its pictures', async () => {
     await editor.closeAll();
     await editor.runCommand('Dumpscope: Open Manual');
     await editor.webview.getByRole('heading', { name: 'The editor' }).waitFor();
+    const widths = () =>
+      editor.webview.locator('img').evaluateAll((all) => all.map((image) => image.naturalWidth));
+    await expect.poll(async () => new Set(await widths())).toEqual(new Set([2800]));
     await shot('manual');
+  });
+
+  it('has a walkthrough', async () => {
+    await editor.closeAll();
+    await editor.runCommand('Welcome: Open Walkthrough');
+    await editor.page.getByPlaceholder('walkthrough').waitFor();
+    await editor.pick('Get Started with Dumpscope');
+    await editor.page.getByText('Undo a bad UPDATE or DELETE').first().waitFor();
+    await editor.webview.getByRole('heading', { name: 'What opens' }).waitFor();
+    await shot('walkthrough');
   });
 });

@@ -42,15 +42,14 @@ describe("this platform's .vsix", () => {
     expect(statSync(await packagedExtension()).size).toBeLessThan(60e6);
   });
 
-  it('has pages with pictures and no dead link, and the manual beside them', () => {
+  it('has pages with no dead link or picture, and the manual beside them', () => {
     const targets = (page: string) =>
       [...readFileSync(join(scratch, 'extension', page), 'utf8').matchAll(/\]\(([^)]{1,15})/g)].map(
         ([, to]) => to,
       );
-    expect(targets('readme.md')).toContain('data:image/png;');
     const all = [...targets('readme.md'), ...targets('changelog.md')];
-    expect(all.filter((to) => !/^(data:|https:|#)/.test(to))).toEqual([]);
-    expect(names).toContain('docs/editor.md');
+    expect(all.filter((to) => !/^(https:|#)/.test(to))).toEqual([]);
+    expect(names).toEqual(expect.arrayContaining(['docs/editor.md', 'docs/screenshots/data.png']));
   });
 
   it('holds a PostgreSQL that restores, with PostGIS and pgvector', () => {
