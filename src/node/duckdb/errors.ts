@@ -39,7 +39,7 @@ export function codedError(error: unknown, sql: string, memoryOnly = false): unk
   }
   if (type === 'Out of Memory') {
     return new DumpError('limit', `This needs more memory than DuckDB is allowed: ${firstLine}.`, {
-      hint: 'Raise the memory limit, or ask for less at once.',
+      hint: 'Raise the memory limit with --memory or the setting dumpscope.query.memoryLimit, or ask for less at once.',
     });
   }
   return type === 'IO' ? new DumpError('io', firstLine) : SqlError.reported(text, sql, location);

@@ -83,7 +83,7 @@ export async function chooseMember(search: Search, job: Job): Promise<Candidate>
           ? isDump
           : access === 'sequential' && found.sure.length === 1 && offset + size > SEARCH_REACH[place];
       if (tooFar) {
-        const message = `The ${folder.kind} file was not searched to its end for other dumps. To open another, name its member.`;
+        const message = `The ${folder.kind} file was not searched to its end for other dumps. To open another, name it with --member.`;
         search.notices.push({ code: 'unsearched', message });
         break;
       }
@@ -96,7 +96,7 @@ export async function chooseMember(search: Search, job: Job): Promise<Candidate>
   if (found.sure.length === 0 && !baseBackupKind(names)) {
     for (const candidate of postponed) await examine(candidate);
   } else if (postponed.length > 0) {
-    const message = `${plural(postponed.length, 'file')} of the ${folder.kind}, named unlike a dump, went unread. To open one, name its member.`;
+    const message = `${plural(postponed.length, 'file')} of the ${folder.kind}, named unlike a dump, went unread. To open one, name it with --member.`;
     search.notices.push({ code: 'unsearched', message });
   }
 
