@@ -34,7 +34,7 @@ export function codedError(error: unknown, sql: string, memoryOnly = false): unk
       'This does not fit in memory. To go on, rows of the encrypted dump would be put in temporary files, unencrypted.';
     return new DumpError('limit', message, {
       needs: 'spill',
-      hint: 'Raise the memory limit, or allow that with --allow-spill.',
+      hint: 'Raise the memory limit with --memory, or allow that with --allow-spill.',
     });
   }
   if (type === 'Out of Memory') {
