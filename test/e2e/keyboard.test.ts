@@ -166,8 +166,10 @@ describeWithEditor('the main jobs by keyboard alone, in Restricted Mode', () => 
   it('compares', async () => {
     await run('Compare Dump With…');
     await choose('The earlier dump', NEXT_DAY);
-    await shown('.compare-status [role=status]').toContain('rows differ in 5 tables');
+    await shown('.compare-status [role=status]').toContain('rows differ in 6 tables');
     await focusIsOn('Differences');
+    // Past a table that is only partly compared.
+    await press('ArrowDown');
     await press('ArrowDown');
     await shown('.compare-rows .toolbar').toContain('catalog.reviews');
   });
