@@ -72,15 +72,16 @@ function words({ keywords, functions }: Vocabulary): CompletionSource {
   );
 }
 
+/** The vocabulary comes seconds later, and new sources would then close the list that is open. */
 export function completionSources(
   tables: readonly QueryTable[],
-  vocabulary: Vocabulary | undefined,
+  vocabulary: () => Vocabulary | undefined,
 ): CompletionSource[] {
   const defaultSchema = tables.some(({ path }) => path[0] === 'public') ? 'public' : undefined;
   return [
     schemaCompletionSource({ dialect: PostgreSQL, schema: namespaceOf(tables), defaultSchema }),
     bareColumns(tables),
-    ...(vocabulary ? [words(vocabulary)] : []),
+    (context) => words(vocabulary() ?? { keywords: [], functions: [] })(context),
   ];
 }
 

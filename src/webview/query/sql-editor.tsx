@@ -62,7 +62,7 @@ function baseExtensions(): Extension {
 }
 
 export function SqlEditor(props: SqlEditorProps): JSX.Element {
-  const { editor, tables, vocabulary } = props;
+  const { editor, tables } = props;
   const parent = useRef<HTMLDivElement>(null);
   const latest = useRef(props);
   latest.current = props;
@@ -96,12 +96,12 @@ export function SqlEditor(props: SqlEditorProps): JSX.Element {
 
   useEffect(() => {
     const sources = autocompletion({
-      override: completionSources(tables ?? [], vocabulary),
+      override: completionSources(tables ?? [], () => latest.current.vocabulary),
       icons: false,
       addToOptions: [{ position: 0, render: iconOf }],
     });
     editor.current!.dispatch({ effects: completion.reconfigure(sources) });
-  }, [tables, vocabulary]);
+  }, [tables]);
 
   // VS Code acts on every key that reaches the window.
   const onKeyDown = (event: KeyboardEvent): void => void (event.defaultPrevented && event.stopPropagation());
