@@ -176,7 +176,7 @@ const tests = {
     });
     const { document, panel } = await open(vscode.Uri.parse('memory:/shop.dump'));
     await element('public', 'Tables', 'orders');
-    const copies = dirname(dirname(await document.file.localPath()));
+    const copies = dirname(dirname((await document.file.address()).path));
     assert.ok(readdirSync(copies).length > 0);
     panel.dispose();
     await until('the copy to go', () => !existsSync(copies));
