@@ -1,7 +1,7 @@
 import { copyFileSync, existsSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { zipSync } from 'fflate';
-import { afterAll, afterEach, beforeAll, expect, it } from 'vitest';
+import { afterAll, afterEach, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { accessibilityProblems } from '../support/accessibility.ts';
 import { corpusPath } from '../support/corpus.ts';
 import { Editor } from '../support/editor.ts';
@@ -265,14 +265,25 @@ describeWithEditor('the installed extension, in Restricted Mode', () => {
   it.runIf(process.platform === 'linux')(
     'recovers when the engine is killed, and frees the file on closing',
     async () => {
-      const [engine] = enginesReading('nightly.dump');
+      // An idle engine closes its file, so it can be told from the spare one only just after a read.
+      let reader;
+      const watch = setInterval(() => (reader = enginesReading('nightly.dump')[0] ?? reader), 100);
+      onTestFinished(() => clearInterval(watch));
+      await editor.closeAll();
+      await expect.poll(() => enginesReading('nightly.dump')).toEqual([]);
+      reader = undefined;
+      await editor.openFile('nightly.dump');
+      await showTable('products');
+      await expect.poll(() => reader).toBeDefined();
+
+      const engine = reader;
       process.kill(engine, 'SIGKILL');
       await toast('stopped unexpectedly').waitFor();
       await showTable('customers');
       await editor.webview.getByRole('columnheader', { name: 'city' }).waitFor();
 
-      const [successor] = enginesReading('nightly.dump');
-      expect(successor).not.toBe(engine);
+      await expect.poll(() => reader).not.toBe(engine);
+      const successor = reader;
       await editor.closeAll();
       await expect.poll(() => existsSync(`/proc/${successor}`)).toBe(false);
       expect(enginesReading('nightly.dump')).toEqual([]);
