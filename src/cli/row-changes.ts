@@ -1,6 +1,6 @@
 import { printable } from '../core/base/printable.ts';
 import { quoteLiteral } from '../core/base/quoting.ts';
-import type { RowDelta } from '../core/features/diff/row-delta.ts';
+import type { RowDelta } from '../core/base/results.ts';
 import type { Cell } from '../core/rows/row.ts';
 
 function shown(cell: Cell): string {

@@ -1,11 +1,20 @@
-import type { Engine, QueryChoice } from '../core/base/engines.ts';
-// The public types. They name nothing of core but its errors and jobs, so that core is free to change.
+// The public types. What they take from core imports no `Archive`, so that the declarations never show one.
 
+import type { Engine, QueryChoice } from '../core/base/engines.ts';
 import type { ErrorCode, Notice } from '../core/base/errors.ts';
 import type { Job } from '../core/base/job.ts';
+import type {
+  Description,
+  Named,
+  RowDelta as RowChange,
+  Section,
+  TableSummary,
+} from '../core/base/results.ts';
 import type { Transfer } from '../core/base/url.ts';
+import type { Check } from '../core/features/verify/check.ts';
+import type { ScriptSettings, Widening } from '../core/script/settings.ts';
 
-export type { Transfer };
+export type { Check, Named, RowChange, Transfer };
 
 export interface OpenOptions extends Job {
   /** One database of a pg_dumpall file. */
@@ -81,49 +90,14 @@ export interface Problem {
   describe(): string;
 }
 
-export interface Info {
-  /** Such as "custom archive, gzip, inside a zip file". */
-  summary: string;
-  /** What was done to the dump after pg_dump wrote it, outermost first. */
-  wrappers: readonly { kind: string; member?: string }[];
-  format: 'custom' | 'directory' | 'tar' | 'plain';
-  /** Such as "1.16"; absent for plain SQL. */
-  archiveVersion?: string;
-  compression: 'none' | 'gzip' | 'lz4' | 'zstd';
-  database?: string;
-  /** Those of a pg_dumpall file. */
-  databases: string[];
-  /** By the clock of the machine that ran pg_dump, as `2026-03-01 02:00:00`. */
-  created?: string;
-  /** The zone of `created`, such as `UTC`. It is `unknown` for every archive. */
-  createdZone?: string;
-  serverVersion?: string;
-  dumpVersion?: string;
-  encoding: string;
-  /** Bytes of the unwrapped dump. */
-  size?: number;
-  entries: number;
-  hasOffsets?: boolean;
-  oldestPgRestore?: string;
-  restoreCommand: string;
-  notices: Notice[];
-  /** Damage that shows without reading the data. */
-  problems: Problem[];
-}
-
-export interface Named {
-  /** Set in a pg_dumpall file. */
-  database?: string;
-  schema: string;
-  name: string;
-}
+export type Info = Description<Problem>;
 
 export interface Entry extends Named {
   id: number;
   /** As pg_restore lists it, such as `TABLE DATA`. */
   type: string;
   owner: string;
-  section: 'none' | 'pre-data' | 'data' | 'post-data';
+  section: Section;
   /** Ids, of which some may not be in the dump. */
   dependencies: number[];
   sql: string;
@@ -133,19 +107,7 @@ export interface TablesOptions extends Job {
   schemas?: readonly string[];
 }
 
-export interface Table extends Named {
-  id: number;
-  columns: { name: string; type: string | null }[];
-  /** Null where the data cannot be read to its end. */
-  rows: number | null;
-  storedBytes: number;
-  rawBytes: number | null;
-  /** Its partitions or child tables at every depth, and the rows that they hold. */
-  children?: { tables: number; rows: number | null };
-  error?: Problem;
-  /** How many rows come before the error. */
-  readableRows?: number;
-}
+export type Table = TableSummary<Problem>;
 
 /** Each value is in PostgreSQL's text form. */
 export type Row = Record<string, string | null>;
@@ -182,49 +144,8 @@ export interface QueryResult {
   rows: Row[];
 }
 
-/** Each option means what that of pg_restore does. Names are exact, and have no schema in them. */
-export interface SqlOptions extends Job {
-  schemas?: readonly string[];
-  excludedSchemas?: readonly string[];
-  tables?: readonly string[];
-  indexes?: readonly string[];
-  functions?: readonly string[];
-  triggers?: readonly string[];
-  /** Ids of entries, in the order to write them, as `-L`. */
-  list?: readonly number[];
-  strictNames?: boolean;
-  noSchema?: boolean;
-  noData?: boolean;
-  noStatistics?: boolean;
-  noOwner?: boolean;
-  noPrivileges?: boolean;
-  noComments?: boolean;
-  noTablespaces?: boolean;
-  create?: boolean;
-  clean?: boolean;
-  ifExists?: boolean;
-  singleTransaction?: boolean;
-  disableTriggers?: boolean;
-  restrictKey?: string;
-  /** Adds all that the chosen entries need to load into an empty database. */
-  withDependencies?: boolean;
-  /** The same, and the tables that their foreign keys refer to. */
-  withReferenced?: boolean;
-  /** The same, and the tables that inherit from them. */
-  withChildren?: boolean;
-  /** The name, such as `rescued.orders`, under which the one table of `tables` loads beside the live one. */
-  as?: string;
-  /** New names of schemas, by their old ones. */
-  renamedSchemas?: Readonly<Record<string, string>>;
-  /** The major version of the server that will run it. What that refuses is left out, and named in notices. */
-  targetVersion?: number;
-  /** In these two, `*` and `?` are wildcards. */
-  excludedExtensions?: readonly string[];
-  excludedTableData?: readonly string[];
-  /** Keeps the complete rows of damaged data, and reports each loss as a notice. */
-  salvage?: boolean;
-  utf8?: boolean;
-}
+/** Most options mean what those of pg_restore do. Names are exact, and have no schema in them. */
+export interface SqlOptions extends Job, ScriptSettings, Widening {}
 
 export interface LargeObject {
   oid: number;
@@ -261,22 +182,6 @@ export interface VerifyOptions extends Job {
   requireRows?: readonly string[];
   /** Restores the dump into the embedded PostgreSQL. */
   trialRestore?: boolean;
-}
-
-/** The outcome of one expectation of a backup. */
-export interface Check {
-  check: 'against' | 'max-age' | 'require-rows' | 'trial-restore';
-  /** What is `untried` could not be judged here, and is no fault of the dump. */
-  status: 'passed' | 'failed' | 'untried';
-  /** The table or entry, where it is about one. */
-  subject?: string;
-  message: string;
-  /** The rows that a table has, and those that it had. */
-  rows?: number;
-  earlierRows?: number;
-  /** The id of the entry that was not restored, and the server's code for the error. */
-  entry?: number;
-  sqlState?: string;
 }
 
 export interface Verification {
@@ -322,14 +227,6 @@ export interface DiffOptions extends Job {
   ignoreColumns?: readonly string[];
   /** Adds `changes` to each table. They are all held in memory. */
   rows?: boolean;
-}
-
-export interface RowChange {
-  change: 'added' | 'changed' | 'removed';
-  /** Empty for a table without a key. */
-  key: Row;
-  /** Those that changed, or all for a row that came or went. Its other side is null. */
-  columns: Record<string, { old: string | null; new: string | null }>;
 }
 
 export interface HistoryOptions extends OpenOptions {

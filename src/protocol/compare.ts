@@ -1,4 +1,5 @@
 import type { Notice } from '../core/base/errors.ts';
+import type { Named } from '../core/base/results.ts';
 import type { DumpAddress, DumpSummary, EntryLabel } from './dump.ts';
 import type { Call } from './rpc.ts';
 
@@ -42,7 +43,7 @@ export interface SchemaLine extends Omit<EntryLabel, 'id'> {
   only?: 'owner';
 }
 
-interface DataName extends Omit<EntryLabel, 'id' | 'type'> {
+interface DataName extends Named {
   kind: 'table' | 'sequences' | 'large objects';
   /** With `index`, it names the row set. */
   run: number;

@@ -1,4 +1,5 @@
 import type { Notice } from '../core/base/errors.ts';
+import type { Format, Named } from '../core/base/results.ts';
 import type { S3Access } from '../core/base/url.ts';
 import type { Call, Failure } from './rpc.ts';
 
@@ -17,7 +18,7 @@ export interface DumpSummary {
   fileName: string;
   /** The dump chosen from a zip or tar that holds several. */
   member?: string;
-  format: 'custom' | 'directory' | 'tar' | 'plain';
+  format: Format;
   compression: string;
   /** Outermost first. */
   wrappers: string[];
@@ -48,12 +49,9 @@ export interface DumpSummary {
 }
 
 /** An entry by name, as links and lists show it. */
-export interface EntryLabel {
+export interface EntryLabel extends Named {
   id: number;
   type: string;
-  schema: string;
-  name: string;
-  database?: string;
 }
 
 export interface DumpCalls {

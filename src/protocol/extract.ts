@@ -1,3 +1,4 @@
+import type { ScriptSettings, Widening } from '../core/script/settings.ts';
 import type { Call } from './rpc.ts';
 
 /** Part of a dump. With no field set, all of it. */
@@ -8,17 +9,9 @@ export interface Selection {
   database?: string;
 }
 
-export interface ExtractRequest extends Selection {
+export interface ExtractRequest
+  extends Selection, Widening, Pick<ScriptSettings, 'renamedSchemas' | 'targetVersion'> {
   content: 'definition' | 'data' | 'both';
-  withDependencies?: boolean;
-  /** Also brings the tables that foreign keys refer to. */
-  withReferenced?: boolean;
-  /** Also brings the tables that inherit from a chosen one. */
-  withChildren?: boolean;
-  /** The name under which the one chosen table loads beside the live one. */
-  as?: string;
-  renamedSchemas?: Record<string, string>;
-  targetVersion?: number;
 }
 
 export interface ExtractCalls {

@@ -1,22 +1,11 @@
+import type { Description, Named } from '../core/base/results.ts';
 import type { Call, Failure } from './rpc.ts';
 
 /** What the overview says beyond the dump's summary. */
-export interface DumpFacts {
-  archiveVersion?: string;
-  dumpVersion?: string;
-  created?: string;
-  /** Those of a pg_dumpall file. */
-  databases: string[];
-  hasOffsets?: boolean;
-  oldestPgRestore?: string;
-  restoreCommand: string;
-}
+export type DumpFacts = Omit<Description, 'problems'>;
 
-export interface TableListing {
+export interface TableListing extends Named {
   id: number;
-  schema: string;
-  name: string;
-  database?: string;
   /** Its data entries: none where only the definition was dumped. */
   data: number[];
   /** The tables, at any depth, that hold rows of this one. */

@@ -1,5 +1,6 @@
 import type { Notice } from '../core/base/errors.ts';
 import type { QueryChoice } from '../core/base/engines.ts';
+import type { ColumnTest, Condition } from '../core/rows/filter.ts';
 import type { Selection } from './extract.ts';
 import type { Call, Failure } from './rpc.ts';
 
@@ -29,14 +30,7 @@ export interface Sort {
 
 export const OPERATORS = ['=', '!=', '<', '<=', '>', '>=', '~', 'is null', 'is not null'] as const;
 
-/** Text is a condition as `--where` takes it. */
-export type Condition = string | ColumnTest;
-
-export interface ColumnTest {
-  column: string;
-  operator: (typeof OPERATORS)[number];
-  value?: string;
-}
+export type { ColumnTest, Condition };
 
 /** The args of the Data view's place. Rows count from 0, among those that pass `where`. */
 export interface DataArgs {

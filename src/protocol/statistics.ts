@@ -1,3 +1,4 @@
+import type { ArchiveStats } from '../core/features/stats/model.ts';
 import type { EntryLabel } from './dump.ts';
 import type { Call, Failure } from './rpc.ts';
 
@@ -12,29 +13,7 @@ export interface BlockFigures extends EntryLabel {
   failure?: Failure;
 }
 
-/** Sums over the blocks measured so far. */
-export interface BlockTotals {
-  blockCount: number;
-  storedBytes: number;
-  rawBytes?: number;
-  compressionRatio?: number;
-  chunks?: number;
-  framingBytes?: number;
-  /** At index n, the number of chunks of 2^n to 2^(n+1) - 1 bytes. */
-  histogram?: number[];
-  bytesPerSecond: number;
-  hasOffsets?: boolean;
-  tocBytes?: number;
-  secondTocOffset?: number;
-  locating?: {
-    methods: { label: string; blocks: number }[];
-    bytesRead: number;
-    reads: number;
-    readThrough: number;
-    soughtOver: number;
-  };
-  findings: { code: string; severity: 'info' | 'warning'; message: string }[];
-}
+export type { ArchiveStats };
 
 /** The args of the Statistics view: one entry, or else the whole dump. */
 export interface StatisticsArgs {
@@ -48,7 +27,7 @@ export interface StatisticsCalls {
    */
   'statistics.measure': Call<
     StatisticsArgs & { decode: boolean },
-    BlockTotals,
-    { blocks: BlockFigures[]; totals: BlockTotals }
+    ArchiveStats,
+    { blocks: BlockFigures[]; totals: ArchiveStats }
   >;
 }

@@ -1,7 +1,8 @@
 import { formatBytes, formatCount, plural } from '../../core/base/format.ts';
 import { printable } from '../../core/base/printable.ts';
-import { inFileOrder, summarizeBlocks, type ArchiveStats } from '../../core/features/stats/archive-stats.ts';
+import { inFileOrder, summarizeBlocks } from '../../core/features/stats/archive-stats.ts';
 import { measureBlocks, type BlockStats } from '../../core/features/stats/block-stats.ts';
+import type { ArchiveStats } from '../../core/features/stats/model.ts';
 import { problemOf } from '../../library/reports.ts';
 import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS, JSON_OPTION, withFile } from '../common-options.ts';

@@ -2,6 +2,7 @@ import type { Encoding } from '../base/encoding.ts';
 import type { DumpError, Notice } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
 import type { Memo } from '../base/memo.ts';
+import type { Compression, Format } from '../base/results.ts';
 import type { ByteStream } from '../base/streams.ts';
 import type { DecoderFactory } from '../codec/decoder.ts';
 import type { Decryptor } from '../io/decryptor.ts';
@@ -11,8 +12,7 @@ import type { ByteSource } from '../io/source.ts';
 import type { DataStream } from './data-stream.ts';
 import type { Entry } from './entry.ts';
 
-export type Format = 'custom' | 'directory' | 'tar' | 'plain';
-export type Compression = 'none' | 'gzip' | 'lz4' | 'zstd';
+export type { Compression, Format };
 
 /** The clock on the machine that ran pg_dump. Months count from 1. */
 export interface LocalTime {

@@ -1,41 +1,9 @@
-import type { DumpError, Notice } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
 import type { Shell } from '../base/quoting.ts';
-import type { Archive, Compression, Format, LocalTime } from './archive.ts';
+import type { Description } from '../base/results.ts';
+import type { Archive, LocalTime } from './archive.ts';
 import { NEAR_THE_END, type Dump, type Wrapper } from './dump.ts';
 import { restoreCommand } from './restore-command.ts';
-
-/** What a file really is. All but `problems` is plain JSON. */
-export interface Description {
-  /** Such as "custom archive, gzip, inside a zip file". */
-  summary: string;
-  wrappers: readonly Wrapper[];
-  format: Format;
-  /** Such as "1.16"; absent for plain SQL. */
-  archiveVersion?: string;
-  compression: Compression;
-  database?: string;
-  /** The databases of a pg_dumpall file, as far as it has been read. */
-  databases: string[];
-  /** The clock of the machine that ran pg_dump, as `2026-03-01 02:00:00`. */
-  created?: string;
-  /** Such as `UTC`, or `unknown`. */
-  createdZone?: string;
-  serverVersion?: string;
-  dumpVersion?: string;
-  encoding: string;
-  /** Bytes of the unwrapped dump. */
-  size?: number;
-  entries: number;
-  /** For a custom archive with data: whether pg_restore can seek to each block. */
-  hasOffsets?: boolean;
-  /** Absent for plain SQL, which psql restores. */
-  oldestPgRestore?: string;
-  restoreCommand: string;
-  notices: Notice[];
-  /** Damage that shows without reading the data. */
-  problems: DumpError[];
-}
 
 const OLDEST_READER: Record<number, string> = {
   10: '8.0',

@@ -1,8 +1,9 @@
 import type { Raw } from '../base/bytes.ts';
 import { decodeRaw, type Encoding } from '../base/encoding.ts';
+import type { Section } from '../base/results.ts';
 import { ROUTINES, type SqlObject } from '../sql/objects.ts';
 
-export type Section = 'none' | 'pre-data' | 'data' | 'post-data';
+export type { Section };
 
 export type TextField =
   | 'catalogOid'

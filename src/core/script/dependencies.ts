@@ -23,7 +23,7 @@ import {
   withPartitions,
 } from './family.ts';
 import { runAtLoad } from './load-time.ts';
-import type { Filters } from './options.ts';
+import type { Filters, Reach } from './settings.ts';
 
 /** Entries that load into an empty database, and what had to give way for that. */
 export interface Closure {
@@ -42,13 +42,6 @@ export interface Closure {
   readAtLoad: Table[];
   /** Functions that may need more than their text shows. */
   unsure: Entry[];
-}
-
-export interface Reach {
-  /** Brings the tables that foreign keys refer to. */
-  withReferenced?: boolean;
-  /** Brings the tables that inherit from a chosen one. Partitions always come. */
-  withChildren?: boolean;
 }
 
 /** The entries of a loaded archive with all that they need. */

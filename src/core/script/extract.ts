@@ -3,7 +3,7 @@ import type { Entry } from '../archive/entry.ts';
 import type { Job } from '../base/job.ts';
 import type { ByteStream } from '../base/streams.ts';
 import { catalogOf } from '../catalog/catalog.ts';
-import { closureNotices, closureOf, describeKey, type Closure, type Reach } from './dependencies.ts';
+import { closureNotices, closureOf, describeKey, type Closure } from './dependencies.ts';
 import { creatingSchemas } from './edits.ts';
 import { isDatabase, isLargeObjectEntry } from './entry-types.ts';
 import { withFamilies } from './family.ts';
@@ -12,15 +12,8 @@ import { withSearchPaths } from './load-time.ts';
 import type { ScriptOptions } from './options.ts';
 import { writeScript } from './script.ts';
 import { entryById, select } from './selection.ts';
+import type { Reach, Widening } from './settings.ts';
 import { asCopy } from './table-copy.ts';
-
-/** What comes along with the chosen entries. Each kind of `Reach` implies `withDependencies`. */
-export interface Widening extends Reach {
-  /** Adds all that is needed to load into an empty database, and leaves out foreign keys that could not hold. */
-  withDependencies?: boolean;
-  /** The name, as in SQL, under which the one chosen table loads beside the live one. */
-  as?: string;
-}
 
 /** A choice as people make it in a tree. With neither `ids` nor `schemas`, it is the whole archive. */
 export interface Extraction

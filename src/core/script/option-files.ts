@@ -1,6 +1,6 @@
 import { DumpError } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
-import type { NameFilters } from './options.ts';
+import type { NameFilters } from './settings.ts';
 
 /** The ids in a list such as `-l` writes, in its order. Lines that make no sense are skipped with a notice. */
 export function parseList(text: string, highestId: number, job: Job): number[] {

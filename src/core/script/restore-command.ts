@@ -6,8 +6,9 @@ import { quoteCommand, type Shell } from '../base/quoting.ts';
 import { collect } from '../base/streams.ts';
 import { optionsFor, type Extraction } from './extract.ts';
 import { writeListing } from './listing.ts';
-import type { NameFilters, ScriptOptions } from './options.ts';
+import type { ScriptOptions } from './options.ts';
 import { NAME_FLAGS, nameKindOf, select } from './selection.ts';
+import type { NameFilters } from './settings.ts';
 
 /** Beyond this a command is no longer one to read, and nears what Windows can run. */
 const MAX_FLAGS = 2000;

@@ -14,7 +14,7 @@ import {
   isStatistics,
   loadsViaRoot,
 } from './entry-types.ts';
-import type { Filters, NameFilters } from './options.ts';
+import type { Filters, NameFilters } from './settings.ts';
 
 /** The parts of an entry that are wanted, as bits. Zero leaves it out. */
 export type Parts = number;

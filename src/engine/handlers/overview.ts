@@ -20,11 +20,10 @@ const SMALL_TABLE = 4 * MiB;
 type Report = (figures: DataFigures) => void;
 
 export const overviewCalls: CallHandlers<OverviewCalls> = {
-  async 'overview.facts'({ dump, path }, _params, job) {
-    const { archiveVersion, dumpVersion, created, databases, hasOffsets, oldestPgRestore, restoreCommand } =
-      await describeDump(dump, dumpPathOf(path), LOCAL_SHELL, job);
-    return { archiveVersion, dumpVersion, created, databases, hasOffsets, oldestPgRestore, restoreCommand };
-  },
+  'overview.facts': async ({ dump, path }, _params, job) => ({
+    ...(await describeDump(dump, dumpPathOf(path), LOCAL_SHELL, job)),
+    problems: undefined,
+  }),
 
   'overview.tables': ({ archive }) =>
     catalogOf(archive)

@@ -5,7 +5,7 @@ import { inFileOrder, summarizeBlocks } from '../../core/features/stats/archive-
 import { measureBlocks, type BlockStats } from '../../core/features/stats/block-stats.ts';
 import { dataEntries } from '../../core/rows/read.ts';
 import { toFailure } from '../../protocol/rpc.ts';
-import type { BlockFigures, BlockTotals, StatisticsCalls } from '../../protocol/statistics.ts';
+import type { BlockFigures, ArchiveStats, StatisticsCalls } from '../../protocol/statistics.ts';
 import { inBatches } from '../batches.ts';
 import { findSizes, totalOf, MAX_AUTO_DECODE_BYTES } from '../block-sizes.ts';
 import type { CallHandlers } from '../handler.ts';
@@ -19,7 +19,7 @@ export const statisticsCalls: CallHandlers<StatisticsCalls> = {
     const entries = blocksOf(session, params.entry);
     const measured: BlockStats[] = [];
     let started = performance.now();
-    const totals = (): BlockTotals =>
+    const totals = (): ArchiveStats =>
       summarizeBlocks(archive, inFileOrder(archive, measured), performance.now() - started);
 
     await inBatches<BlockFigures, void>(

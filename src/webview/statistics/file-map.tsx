@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import { formatBytes } from '../../core/base/format.ts';
 import { printable } from '../../core/base/printable.ts';
-import type { BlockFigures, BlockTotals } from '../../protocol/statistics.ts';
+import type { BlockFigures, ArchiveStats } from '../../protocol/statistics.ts';
 import { EntryName, qualifiedName } from '../components/entry-name.tsx';
 import { blockName, describeBlock } from './block-text.ts';
 import { blockAt, piecesOf, placeBlocks, segmentsOf, type Piece, type Span } from './map-layout.ts';
@@ -11,7 +11,7 @@ interface FileMapProps {
   blocks: readonly BlockFigures[];
   /** Of the file, when blocks have places in one. */
   size: number | undefined;
-  totals: BlockTotals | undefined;
+  totals: ArchiveStats | undefined;
   /** What lies between the blocks, if that has a name. */
   filler: string | undefined;
   /** An entry id. */

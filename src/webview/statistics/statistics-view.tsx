@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useEffect, useMemo, useState } from 'preact/hooks';
 import '../../../media/styles/statistics.css';
-import type { BlockFigures, BlockTotals, StatisticsArgs } from '../../protocol/statistics.ts';
+import type { BlockFigures, ArchiveStats, StatisticsArgs } from '../../protocol/statistics.ts';
 import { useCall, useJob } from '../app/calls.ts';
 import { useDump, useNavigation, type ViewProps } from '../app/context.ts';
 import { host } from '../app/host.ts';
@@ -36,7 +36,7 @@ function Statistics({ entry }: StatisticsArgs): JSX.Element {
   const dump = useDump();
   const { go } = useNavigation();
   const label = useCall('dump.label', entry === undefined ? undefined : { entry }).value;
-  const [known, setKnown] = useState<{ blocks: Map<number, BlockFigures>; totals?: BlockTotals }>({
+  const [known, setKnown] = useState<{ blocks: Map<number, BlockFigures>; totals?: ArchiveStats }>({
     blocks: new Map(),
   });
   const job = useJob('statistics.measure', {

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { formatBytes, formatCount, plural } from '../../core/base/format.ts';
 import { printable } from '../../core/base/printable.ts';
-import type { BlockTotals } from '../../protocol/statistics.ts';
+import type { ArchiveStats } from '../../protocol/statistics.ts';
 import { USUAL_CHUNK, type RepairChoice } from '../../protocol/verify.ts';
 import { host } from '../app/host.ts';
 import { Button } from '../components/button.tsx';
@@ -9,7 +9,7 @@ import { Facts, type Fact } from '../components/facts.tsx';
 import { Icon } from '../components/icon.tsx';
 import { formatRatio, formatShare, overheadOf, shown } from './block-text.ts';
 
-export function TotalTiles({ totals }: { totals: BlockTotals }): JSX.Element {
+export function TotalTiles({ totals }: { totals: ArchiveStats }): JSX.Element {
   const facts: Fact[] = [
     ['Blocks', formatCount(totals.blockCount)],
     ['Stored', formatBytes(totals.storedBytes)],
@@ -39,7 +39,7 @@ function RepairOffer({ label, choice }: (typeof REPAIRS)[string]): JSX.Element {
   );
 }
 
-export function Findings({ findings }: Pick<BlockTotals, 'findings'>): JSX.Element {
+export function Findings({ findings }: Pick<ArchiveStats, 'findings'>): JSX.Element {
   return (
     <ul class="findings" aria-label="Findings">
       {findings.map(({ code, severity, message }) => (
@@ -54,7 +54,7 @@ export function Findings({ findings }: Pick<BlockTotals, 'findings'>): JSX.Eleme
   );
 }
 
-export function Locating({ totals: { hasOffsets, locating } }: { totals: BlockTotals }): JSX.Element | null {
+export function Locating({ totals: { hasOffsets, locating } }: { totals: ArchiveStats }): JSX.Element | null {
   if (!locating) return null;
   const { methods, bytesRead, reads, readThrough, soughtOver } = locating;
   const facts: Fact[] = [

@@ -1,18 +1,10 @@
 import type { Job } from '../../base/job.ts';
+import type { RowDelta } from '../../base/results.ts';
 import { toCell } from '../../rows/copy-text.ts';
 import { withoutTags } from '../../rows/lossless.ts';
 import type { Cell } from '../../rows/row.ts';
 import { eachChange, type RowChange } from './changes.ts';
-import type { ComparedRows, Pair } from './model.ts';
-
-/** What happened to one row, by the names of its columns. */
-export interface RowDelta {
-  change: 'added' | 'changed' | 'removed';
-  /** Empty for a table without a key. */
-  key: Record<string, Cell>;
-  /** Those that changed, or all for a row that came or went. Its other side is null. */
-  columns: Record<string, Pair<Cell>>;
-}
+import type { ComparedRows } from './model.ts';
 
 export function rowDelta(
   names: readonly string[],

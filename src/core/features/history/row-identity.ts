@@ -1,8 +1,9 @@
 import { fromUtf8 } from '../../base/bytes.ts';
+import type { RowDelta } from '../../base/results.ts';
 import { NULL_FIELD, pickColumns, pickRows, splitLines } from '../../rows/copy-text.ts';
 import { identityForm, type ColumnType, type Normalizer } from '../../rows/equality.ts';
 import type { RowFilter } from '../../rows/filter.ts';
-import { rowDelta, type RowDelta } from '../diff/row-delta.ts';
+import { rowDelta } from '../diff/row-delta.ts';
 import type { Snapshot } from './snapshot.ts';
 
 function positionOf({ columns }: Snapshot, name: string): number {

@@ -1,46 +1,11 @@
-import type { Archive, Compression, Format } from '../../archive/archive.ts';
+import type { Archive } from '../../archive/archive.ts';
 import type { FramedArchive } from '../../archive/custom/custom-archive.ts';
 import type { LocatingMethod } from '../../archive/custom/block.ts';
 import { hasOffsets } from '../../archive/describe.ts';
 import { MiB } from '../../base/bytes.ts';
 import { formatBytes, plural } from '../../base/format.ts';
 import type { BlockStats } from './block-stats.ts';
-
-/** How the blocks of a custom archive were found, and what finding and walking them has cost since it was opened. */
-export interface LocatingStats {
-  /** `label` completes "located …". */
-  methods: { method: LocatingMethod; label: string; blocks: number }[];
-  bytesRead: number;
-  reads: number;
-  ms: number;
-  /** Bytes of the file that the scan read through, and sought over. */
-  readThrough: number;
-  soughtOver: number;
-}
-
-/** The sums over some blocks. It is plain JSON. */
-export interface ArchiveStats {
-  format: Format;
-  compression: Compression;
-  size?: number;
-  /** The header and the TOC of a custom archive. */
-  tocBytes?: number;
-  secondTocOffset?: number;
-  hasOffsets?: boolean;
-  blockCount: number;
-  storedBytes: number;
-  /** Absent unless it is known for every sound block. */
-  rawBytes?: number;
-  compressionRatio?: number;
-  chunks?: number;
-  framingBytes?: number;
-  histogram?: number[];
-  /** The time that measuring took, and the stored bytes that it covered in a second. */
-  ms: number;
-  bytesPerSecond: number;
-  locating?: LocatingStats;
-  findings: Finding[];
-}
+import type { ArchiveStats, Finding, LocatingStats } from './model.ts';
 
 const METHOD_LABELS: Record<LocatingMethod, string> = {
   toc: 'by the offsets in the table of contents',
@@ -51,13 +16,6 @@ const METHOD_LABELS: Record<LocatingMethod, string> = {
   scan: 'by scanning',
   recovery: 'by searching past damage',
 };
-
-/** What follows from the numbers, in plain words. */
-export interface Finding {
-  code: 'damage' | 'no-offsets' | 'offsets' | 'tiny-chunks' | 'one-large-table' | 'compression' | 'layout';
-  severity: 'info' | 'warning';
-  message: string;
-}
 
 const TINY_CHUNK = 1024;
 /** A smaller dump restores quickly whatever its layout. */

@@ -1,31 +1,13 @@
 import type { Archive } from '../../archive/archive.ts';
 import { mapData } from '../../archive/data-tasks.ts';
 import type { Entry } from '../../archive/entry.ts';
-import type { DumpError } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
+import type { TableSummary } from '../../base/results.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { Table } from '../../catalog/model.ts';
 import { columnsNamed, storedColumns } from '../../rows/columns.ts';
 import { COUNT_ROWS, knownCount, rememberCount, saveCounts, type RowCount } from '../../rows/counts.ts';
 import { statedColumns } from '../../rows/read.ts';
-
-export interface TableSummary {
-  /** Of its data, or for a partitioned table, of its definition. */
-  id: number;
-  database?: string;
-  schema: string;
-  name: string;
-  columns: { name: string; type: string | null }[];
-  /** Null where the data cannot be read to its end. */
-  rows: number | null;
-  storedBytes: number;
-  rawBytes: number | null;
-  /** For a parent: its partitions or child tables at every depth, and the rows that they hold. */
-  children?: { tables: number; rows: number | null };
-  error?: DumpError;
-  /** How many rows come before the error. */
-  readableRows?: number;
-}
 
 export interface ListOptions {
   wanted?: (entry: Entry) => boolean;
