@@ -1,4 +1,4 @@
-import { fromRaw, fromUtf8, toRaw, toUtf8, type Raw } from '../base/bytes.ts';
+import { fromRaw, fromUtf8, indexOf, KiB, toRaw, toUtf8, type Raw } from '../base/bytes.ts';
 import type { Cell, Row } from './row.ts';
 
 // A field is a cell as a raw batch spells it: see `RawBatch`.
@@ -41,6 +41,14 @@ export function rawToText(raw: Raw): string {
 
 export function rawToCell(field: Raw): Cell {
   return toCell(rawToText(field));
+}
+
+/** A batch as runs of whole lines. One string for all of it would stay in memory until a full collection. */
+export function* rawSlices(bytes: Uint8Array): Generator<Raw> {
+  for (let start = 0, end; start < bytes.length; start = end) {
+    end = indexOf(bytes, LF, start + 32 * KiB) + 1 || bytes.length;
+    yield toRaw(bytes, start, end);
+  }
 }
 
 export function splitLines(text: string): string[] {

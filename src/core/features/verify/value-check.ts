@@ -1,7 +1,7 @@
-import { indexOf, KiB, toRaw } from '../../base/bytes.ts';
+import { KiB } from '../../base/bytes.ts';
 import { printable } from '../../base/printable.ts';
 import type { BaseType, Column } from '../../catalog/model.ts';
-import { LF, NULL_FIELD, rawToCell } from '../../rows/copy-text.ts';
+import { NULL_FIELD, rawSlices, rawToCell } from '../../rows/copy-text.ts';
 import type { RawBatch } from '../../rows/row.ts';
 import { ANY_FIELD, formOf, type ValueForm } from './value-forms.ts';
 
@@ -9,8 +9,6 @@ const SHOWN_CHARACTERS = 40;
 /** A pattern for more columns, or a match over more bytes, can overflow the stack of the matcher. */
 const MAX_PATTERN_COLUMNS = 200;
 const MAX_MATCH = 256 * KiB;
-/** Strings for a whole batch would reach V8's old generation, and stay until a full collection. */
-const SLICE = 32 * KiB;
 const INVALID_BYTE = /(?<!\\)(?:\\\\)*\\x/;
 
 export interface WrongValue {
@@ -46,9 +44,8 @@ export class ValueCheck {
     const mayBeInvalid = undecoded && this.mustBeText;
     if (!mayBeInvalid && !this.forms.some(Boolean)) return;
     const usual = mayBeInvalid ? undefined : this.usualRow;
-    for (let start = 0, row = 0; start < bytes.length;) {
-      const text = toRaw(bytes, start, indexOf(bytes, LF, start + SLICE) + 1 || bytes.length);
-      start += text.length;
+    let row = 0;
+    for (const text of rawSlices(bytes)) {
       for (let at = 0; at < text.length; row++) {
         const end = text.indexOf('\n', at);
         if (usual) usual.lastIndex = at;
