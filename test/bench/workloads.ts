@@ -177,11 +177,22 @@ async function repeatRows(original: string, times: number, path: string): Promis
     archive.extent(table!),
   );
   const [start, end] = [offset! + BLOCK_HEAD, offset! + length - ENDING];
-  const rows = { start, end: end - 1 };
+  const read = (range: { start?: number; end?: number }) =>
+    createReadStream(original, { ...range, highWaterMark: 1 << 20 });
   await pipeline(async function* () {
-    for (const range of [{ end: start - 1 }, ...Array(times).fill(rows), { start: end }])
-      yield* createReadStream(original, { ...range, highWaterMark: 1 << 20 });
+    yield* read({ end: start - 1 });
+    for (let copy = 0; copy < times; copy++)
+      for await (const bytes of read({ start, end: end - 1 })) yield withOwnAddresses(bytes, copy);
+    yield* read({ start: end });
   }, createWriteStream(path));
+}
+
+/** Masking remembers each distinct address, so each copy gets domains that start with its own digit. */
+function withOwnAddresses(bytes: Buffer, copy: number): Buffer {
+  // In a chunk's length, no letter follows this byte.
+  for (let at = 0; (at = bytes.indexOf('@', at) + 1) > 0;)
+    if (bytes[at]! >= 0x61) bytes.write(String(copy), at);
+  return bytes;
 }
 
 async function saveOutput(program: string, args: string[], path: string, env = process.env): Promise<void> {

@@ -11,8 +11,9 @@ function maskEmails({ workloads }: Bench, workload: string) {
     const command = dumpscope('mask', '--rules', rules, '-f', copy, await workloads.path(workload));
     writeFileSync(rules, 'version: 1\ncolumns:\n  events.email: email\n');
     try {
-      const ms = await timed(() => observe(command));
-      return { ms, peakBytes: (await observe(command)).peakBytes! };
+      let peakBytes = 0;
+      const ms = await timed(async () => ({ peakBytes } = await observe(command)));
+      return { ms, peakBytes };
     } finally {
       for (const path of [rules, copy]) rmSync(path, { force: true });
     }
