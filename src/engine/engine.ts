@@ -5,8 +5,15 @@ import { clearCache } from '../node/index-cache.ts';
 import { dumpPathOf, openPath } from '../node/open.ts';
 import type { TrustedCalls } from '../protocol/api.ts';
 import type { DumpSummary } from '../protocol/dump.ts';
-import type { EngineClientSide, EngineSide, OpenRequest } from '../protocol/engine.ts';
-import { handlerNamed, Peer, type CallJob, type Handlers, type Message } from '../protocol/rpc.ts';
+import type { EngineSide, OpenRequest } from '../protocol/engine.ts';
+import {
+  handlerNamed,
+  Peer,
+  type Caller,
+  type CallJob,
+  type Handlers,
+  type Message,
+} from '../protocol/rpc.ts';
 import { outputToFile, outputToText } from './outputs.ts';
 import { CALLS, TRUSTED_CALLS } from './registry.ts';
 import { Scheduler } from './scheduler.ts';
@@ -23,7 +30,7 @@ const buckets = (): Promise<typeof import('../node/remote/browse.ts')> => import
 
 /** Serves one dump to the extension. */
 export class Engine {
-  readonly peer: Peer<EngineSide, EngineClientSide>;
+  readonly peer: Peer<EngineSide, Caller>;
   private readonly scheduler = new Scheduler();
   private session: Session | undefined;
   private openedAt = 0;

@@ -1,16 +1,23 @@
 import type { Job } from '../core/base/job.ts';
 import type { ByteStream } from '../core/base/streams.ts';
+import type { Calls, Outputs, TrustedCalls } from '../protocol/api.ts';
 import type { CallJob, ParamsOf, PartOf, ResultOf } from '../protocol/rpc.ts';
 import type { Session } from './session.ts';
 
-/** A feature's answers to its calls. The job is cancelled when the caller stops or the dump closes. */
-export type CallHandlers<Api> = {
+/** The methods whose names start with `Topic` and a dot. */
+type About<Api, Topic extends string> = Pick<Api, keyof Api & `${Topic}.${string}`>;
+
+/** The job is cancelled when the caller stops or the dump closes. */
+type SessionHandlers<Api> = {
   [M in keyof Api]: (
     session: Session,
     params: ParamsOf<Api[M]>,
     job: CallJob<PartOf<Api[M]>>,
   ) => ResultOf<Api[M]> | Promise<ResultOf<Api[M]>>;
 };
+
+export type CallHandlers<Topic extends string> = SessionHandlers<About<Calls, Topic>>;
+export type TrustedHandlers<Topic extends string> = SessionHandlers<About<TrustedCalls, Topic>>;
 
 export interface OutputJob extends Required<Job> {
   /** The user has seen the damage, and wants what survives. */
@@ -19,6 +26,10 @@ export interface OutputJob extends Required<Job> {
   asText: boolean;
 }
 
-export type OutputHandlers<Api> = {
-  [Name in keyof Api]: (session: Session, params: Api[Name], job: OutputJob) => ByteStream;
+export type OutputHandlers<Topic extends string> = {
+  [Name in keyof About<Outputs, Topic>]: (
+    session: Session,
+    params: Outputs[Name],
+    job: OutputJob,
+  ) => ByteStream;
 };

@@ -1,10 +1,10 @@
 import { fork, type ChildProcess } from 'node:child_process';
 import { rm } from 'node:fs/promises';
 import { DumpError } from '../core/base/errors.ts';
-import type { EngineClientSide, EngineSide } from '../protocol/engine.ts';
-import { Peer, type Message } from '../protocol/rpc.ts';
+import type { EngineSide } from '../protocol/engine.ts';
+import { Peer, type Caller, type Message } from '../protocol/rpc.ts';
 
-export type EnginePeer = Peer<EngineClientSide, EngineSide>;
+export type EnginePeer = Peer<Caller, EngineSide>;
 
 /** An engine that has not exited by then is stuck in a loop. */
 const KILL_AFTER_MS = 3000;

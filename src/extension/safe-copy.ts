@@ -2,15 +2,19 @@ import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { fromUtf8 } from '../core/base/bytes.ts';
 import { dumpStem } from '../core/base/safe-name.ts';
+import type { HostCalls } from '../protocol/editor.ts';
 import type { Handlers } from '../protocol/rpc.ts';
-import type { MaskChoices, SafeCopyHostCalls } from '../protocol/safe-copy.ts';
+import type { MaskChoices } from '../protocol/safe-copy.ts';
 import { ask } from './ask.ts';
 import { askForFile, deliver, folderForOutput, pathToWrite } from './deliver.ts';
 import type { DumpEditor } from './dump-editor.ts';
 import { sourceOf, type Workbench } from './workbench.ts';
 
 /** The dialogs and files of one editor's Safe Copy tab. */
-export function safeCopyServices(workbench: Workbench, editor: DumpEditor): Handlers<SafeCopyHostCalls> {
+export function safeCopyServices(
+  workbench: Workbench,
+  editor: DumpEditor,
+): Handlers<Pick<HostCalls, 'saveMaskRules' | 'makeSafeCopy'>> {
   const { document } = editor;
   const stem = (): string => dumpStem(document.file.name);
   let saved: { uri: vscode.Uri; text: string } | undefined;

@@ -1,12 +1,10 @@
 import type { Notice } from '../core/base/errors.ts';
 import type { Named } from '../core/base/results.ts';
-import type { DumpAddress, DumpSummary, EntryLabel } from './dump.ts';
-import type { Call } from './rpc.ts';
+import type { DumpSummary, EntryLabel } from './dump.ts';
 
 export type Age = 'old' | 'new';
 export type Change = 'added' | 'removed' | 'changed';
 export type Counts = Record<Change, number>;
-type Pair<T> = Record<Age, T>;
 
 export type DumpFacts = Pick<DumpSummary, 'fileName' | 'member' | 'created' | 'serverVersion'>;
 
@@ -74,29 +72,9 @@ export function describeOutcome(line: DataLine): string {
   return line.status === 'compared' ? `The other columns are equal. ${line.note}` : line.reason;
 }
 
-interface DataReport {
+export interface DataReport {
   run: number;
   /** Rows that differ, and tables by outcome. `open` counts the tables that were not compared in full. */
   totals: Record<'rows' | 'differing' | 'equal' | 'open', number>;
   notices: Notice[];
-}
-
-export interface CompareCalls {
-  'compare.pairing': Call<null, Pairing | null>;
-  'compare.schema': Call<SchemaRequest, { changes: SchemaLine[]; notices: Notice[] }>;
-  /** Sends each difference as it is found. The rows of an earlier run are gone. */
-  'compare.data': Call<CompareRequest, DataReport, DataLine[]>;
-}
-
-export interface CompareOutputs {
-  'compare.sql': { run: number };
-}
-
-export interface TrustedCompareCalls {
-  /** Opens the other dump in this engine, in place of an earlier one. Times settle the order where dates do not. */
-  'compare.open': Call<
-    DumpAddress & { fileName: string; member?: string; modified: Record<'own' | 'other', number> },
-    void
-  >;
-  'compare.definitions': Call<DefinitionsRequest, { name: string; files: Pair<string>; sql: Pair<string> }>;
 }

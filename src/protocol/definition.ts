@@ -1,5 +1,4 @@
 import type { EntryLabel } from './dump.ts';
-import type { Call } from './rpc.ts';
 
 export interface EntrySql {
   entry: EntryLabel;
@@ -24,8 +23,4 @@ export interface Definition extends EntrySql {
   attachments: Truncated<EntrySql>;
   /** The table whose rows the entry defines or holds. */
   table?: number;
-}
-
-export interface DefinitionCalls {
-  'definition.get': Call<{ entry: number }, Definition>;
 }

@@ -1,5 +1,4 @@
 import type { Diagram, DiagramBox, DiagramLine } from '../core/features/diagram/model.ts';
-import type { Call } from './rpc.ts';
 
 export type { Diagram, DiagramBox, DiagramLine };
 
@@ -20,14 +19,4 @@ export interface DiagramChoices {
   table?: SchemaName & { id: number; name: string };
   /** Those that have tables, the largest first. */
   schemas: SchemaName[];
-}
-
-export interface DiagramCalls {
-  'diagram.choices': Call<{ entry?: number }, DiagramChoices>;
-  'diagram.layout': Call<DiagramRequest, Diagram>;
-}
-
-export interface DiagramOutputs {
-  'diagram.svg': DiagramRequest;
-  'diagram.mermaid': DiagramRequest;
 }

@@ -1,7 +1,7 @@
 import type { Notice } from '../core/base/errors.ts';
 import type { Format, Named } from '../core/base/results.ts';
 import type { S3Access } from '../core/base/url.ts';
-import type { Call, Failure } from './rpc.ts';
+import type { Failure } from './rpc.ts';
 
 /** A path or a URL, with what the URL needs. It can hold secrets, so it never goes to a webview. */
 export interface DumpAddress {
@@ -52,16 +52,4 @@ export interface DumpSummary {
 export interface EntryLabel extends Named {
   id: number;
   type: string;
-}
-
-export interface DumpCalls {
-  /** Finds the remaining entries of a plain dump. */
-  'dump.load': Call<null, void>;
-  /** Looks for the damage that shows without reading the data. The summary then has it. */
-  'dump.check': Call<null, void>;
-  /** Resolves the relations between tables in advance, so that the first click on one is quick. */
-  'dump.prepare': Call<null, void>;
-  'dump.label': Call<{ entry: number }, EntryLabel>;
-  /** Finds an entry again in a file that has changed, where ids may differ. */
-  'dump.find': Call<EntryLabel, number | null>;
 }

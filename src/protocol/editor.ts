@@ -5,7 +5,7 @@ import type { DumpSummary } from './dump.ts';
 import type { Selection } from './extract.ts';
 import type { HistoryRow } from './history.ts';
 import type { Call, Failure } from './rpc.ts';
-import type { SafeCopyHostCalls } from './safe-copy.ts';
+import type { MaskChoices, SafeCopyReport } from './safe-copy.ts';
 import type { SubsetStart } from './subset.ts';
 import type { Target, ViewName } from './tree.ts';
 import type { UndoSubject } from './undo.ts';
@@ -59,7 +59,6 @@ export interface Relayed {
   unasked?: boolean;
 }
 
-/** What the extension does for a webview. The dump is implied, and nothing here names a path or a command. */
 /** How a file is read, as far as a view may choose. */
 export interface ReadingChoices {
   assumeComplete?: boolean;
@@ -67,7 +66,8 @@ export interface ReadingChoices {
   allowSpill?: boolean;
 }
 
-export interface HostCalls extends SafeCopyHostCalls {
+/** What the extension does for a webview. The dump is implied, and nothing here names a path or a command. */
+export interface HostCalls {
   relay: Call<Relayed, unknown, unknown>;
   copy: Call<{ text: string }, void>;
   /** Shows progress and errors itself. False if it did not finish. */
@@ -104,6 +104,9 @@ export interface HostCalls extends SafeCopyHostCalls {
   /** Asks for an earlier dump or report, and compares the row counts of the last verification with it. */
   verifyAgainst: Call<null, { fileName: string; checks: Check[] } | null>;
   showDefinitionDiff: Call<DefinitionsRequest, void>;
+  saveMaskRules: Call<MaskChoices, void>;
+  /** Saves the rules, or with null asks for a file of them, and then asks where the copy goes. Null if the user leaves. */
+  makeSafeCopy: Call<MaskChoices | null, SafeCopyReport | null>;
   stopOpening: Call<null, void>;
   openAsText: Call<null, void>;
 }

@@ -61,8 +61,3 @@ export interface EngineSide {
     fetched: Transfer;
   };
 }
-
-export interface EngineClientSide {
-  calls: Record<never, never>;
-  events: Record<never, never>;
-}

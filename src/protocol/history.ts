@@ -1,7 +1,5 @@
 import type { Notice } from '../core/base/errors.ts';
-import type { DumpAddress } from './dump.ts';
 import type { RowSetKinds, RowSetSpec } from './rows.ts';
-import type { Call } from './rpc.ts';
 
 type Cell = string | null;
 
@@ -30,19 +28,4 @@ export interface Timeline {
   row: string;
   steps: TimelineStep[];
   notices: Notice[];
-}
-
-export interface HistoryCalls {
-  /** The one that was read last. */
-  'history.timeline': Call<null, Timeline | null>;
-}
-
-export interface TrustedHistoryCalls {
-  /** Names the row, and fails if it has no key by which other dumps could be searched. */
-  'history.row': Call<HistoryRow, string>;
-  /** Follows it through the editor's own dump and these. Those without a date go by the time of their files. */
-  'history.read': Call<
-    HistoryRow & { modified: number; others: (DumpAddress & { fileName: string; modified: number })[] },
-    void
-  >;
 }

@@ -1,5 +1,5 @@
 import type { Description, Named } from '../core/base/results.ts';
-import type { Call, Failure } from './rpc.ts';
+import type { Failure } from './rpc.ts';
 
 /** What the overview says beyond the dump's summary. */
 export type DumpFacts = Omit<Description, 'problems'>;
@@ -22,14 +22,4 @@ export interface DataFigures {
   /** With a `failure`, the rows before it. */
   rows?: number;
   failure?: Failure;
-}
-
-export interface OverviewCalls {
-  'overview.facts': Call<null, DumpFacts>;
-  'overview.tables': Call<null, TableListing[]>;
-  /**
-   * Sends what is known already, then finds sizes, then counts rows: of all tables, or of as many small ones as
-   * is cheap. It gives the stored bytes left uncounted.
-   */
-  'overview.measure': Call<{ all: boolean }, { uncountedBytes: number }, DataFigures[]>;
 }

@@ -1,8 +1,7 @@
 import type { Notice } from '../core/base/errors.ts';
 import type { QueryChoice } from '../core/base/engines.ts';
 import type { ColumnTest, Condition } from '../core/rows/filter.ts';
-import type { Selection } from './extract.ts';
-import type { Call, Failure } from './rpc.ts';
+import type { Failure } from './rpc.ts';
 
 /** Each kind of row set, with what names one. The engine has an opener for each in `rows/row-sets.ts`. */
 export interface RowSetKinds {
@@ -186,31 +185,4 @@ export interface RowsExport {
   /** All rows and columns if absent. */
   range?: RowRange;
   header?: boolean;
-}
-
-type In<Params> = { set: RowSetSpec } & Params;
-
-export interface RowsCalls {
-  'rows.tables': Call<null, TableChoice[]>;
-  /** Of the table that an entry is or belongs to. */
-  'rows.table': Call<{ entry: number }, TableFacts | null>;
-  /** A file name for each table that has rows in part of the dump. */
-  'rows.files': Call<{ selection: Selection; format: FileFormat }, TableFile[]>;
-  /** The rows of an entry's table, if it has any. It can be asked along with `rows.table`, and may have to read data. */
-  'rows.open': Call<{ entry: number; withChildren?: boolean }, { set: TableSet; columns: Column[] } | null>;
-  'rows.columns': Call<{ set: RowSetSpec }, Column[]>;
-  'rows.page': Call<In<PageRequest>, Page>;
-  /** Sends the count so far as it goes. It resumes after a stop. */
-  'rows.count': Call<{ set: RowSetSpec }, RowCount, { rows: number; final: boolean }>;
-  /** Wraps around, so that `from` is tried last. */
-  'rows.find': Call<In<FindRequest>, CellPosition | null>;
-  /** Whole values, to filter by. */
-  'rows.cells': Call<In<{ row: number; columns: string[] }>, (string | null)[]>;
-  'rows.value': Call<In<CellPosition & { form?: ValueForm; piece: number }>, ValuePiece | null>;
-}
-
-export interface RowsOutputs {
-  'rows.export': RowsExport;
-  /** One value: the bytes of a `bytea`, unless text is wanted. */
-  'rows.value': In<CellPosition>;
 }

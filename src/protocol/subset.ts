@@ -1,6 +1,4 @@
-import type { Notice } from '../core/base/errors.ts';
 import type { RowSetKinds, RowSetSpec } from './rows.ts';
-import type { Call } from './rpc.ts';
 
 /** A stretch of rows in a grid, which may show the table in another order. */
 export interface SelectedRows {
@@ -18,16 +16,4 @@ export interface SubsetCount {
   chosen: number;
   referring: number;
   needed: number;
-}
-
-export interface SubsetCalls {
-  /** The table that an entry is or belongs to, and a column that tells its rows apart. */
-  'subset.table': Call<{ entry: number }, { id: number; name: string; keyColumn?: string }>;
-  /** Checks a condition as `--where` takes it, and gives what the user should know about it. */
-  'subset.condition': Call<{ table: number; text: string }, Notice[]>;
-  'subset.count': Call<SubsetStart, { counts: SubsetCount[]; notices: Notice[] }>;
-}
-
-export interface SubsetOutputs {
-  'subset.sql': { start: SubsetStart; dataOnly: boolean };
 }

@@ -1,6 +1,4 @@
 import type { EntryLabel } from './dump.ts';
-import type { Selection } from './extract.ts';
-import type { Call } from './rpc.ts';
 
 export type ViewName =
   | 'overview'
@@ -47,17 +45,4 @@ export interface Target {
 
 export interface Match extends EntryLabel {
   file?: string;
-}
-
-export interface TreeCalls {
-  'tree.children': Call<{ order: TreeOrder; path: TreePath }, TreeNode[]>;
-  /** The nodes that lead down to an entry. */
-  'tree.locate': Call<{ order: TreeOrder; entry: number }, TreeNode[]>;
-  /** What some nodes stand for. */
-  'tree.selection': Call<{ order: TreeOrder; paths: TreePath[] }, Selection>;
-  /** A short name for a selection; null for the whole dump. */
-  'tree.name': Call<Selection, string | null>;
-  'tree.target': Call<{ entry: number }, Target>;
-  /** The best matches by name, id or data file name, and how many there are in all. */
-  'tree.search': Call<{ text: string; limit: number }, { matches: Match[]; total: number }>;
 }

@@ -1,5 +1,4 @@
 import type { Notice } from '../core/base/errors.ts';
-import type { Call } from './rpc.ts';
 import type { SubsetStart } from './subset.ts';
 
 /** The differences in one table of a comparison: all, or those of a stretch of its lines. */
@@ -28,15 +27,4 @@ export interface UndoChoices {
 export interface UndoPreview {
   counts: { name: string; chosen: number; cascade: number; link: number }[];
   notices: Notice[];
-}
-
-export interface UndoCalls {
-  'undo.choices': Call<UndoRows, UndoChoices>;
-  /** Fails unless the text is one condition. */
-  'undo.condition': Call<{ text: string }, void>;
-  'undo.preview': Call<UndoRequest, UndoPreview>;
-}
-
-export interface UndoOutputs {
-  'undo.sql': { request: UndoRequest; dryRun: boolean; noTriggers: boolean };
 }

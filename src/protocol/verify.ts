@@ -1,7 +1,7 @@
 import type { Notice } from '../core/base/errors.ts';
 import type { Check } from '../core/features/verify/check.ts';
-import type { DumpAddress, EntryLabel } from './dump.ts';
-import type { Call, Failure } from './rpc.ts';
+import type { EntryLabel } from './dump.ts';
+import type { Failure } from './rpc.ts';
 
 export type { Check };
 
@@ -39,20 +39,4 @@ export const USUAL_CHUNK = 128 * 1024;
 export interface RepairChoice {
   salvage?: boolean;
   chunkSize?: number;
-}
-
-export interface VerifyCalls {
-  /** Sends each verdict as it is reached. */
-  'verify.run': Call<null, FileVerdict, EntryVerdict[]>;
-  /** Follows a run. */
-  'verify.trialRestore': Call<null, Check[]>;
-}
-
-export interface RepairCalls {
-  /** Follows a run, and compares its row counts with those of an earlier dump or report. */
-  'verify.against': Call<DumpAddress, Check[]>;
-  'repair.write': Call<
-    RepairChoice & { path: string; protect: string[] },
-    { size: number; changes: string[]; verified: boolean }
-  >;
 }

@@ -3,9 +3,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Engine } from '../../src/engine/engine.ts';
 import type { Calls, Outputs } from '../../src/protocol/api.ts';
-import type { EngineClientSide, EngineSide, OpenRequest } from '../../src/protocol/engine.ts';
+import type { EngineSide, OpenRequest } from '../../src/protocol/engine.ts';
 import {
   Peer,
+  type Caller,
   type CallOptions,
   type Message,
   type ParamsOf,
@@ -24,7 +25,7 @@ export function channelTo(receiver: () => { receive(message: Message): void }) {
 /** Opens a dump in an engine in this process, with the index cache off, and without running a script. */
 export async function openSession(path: string, options: Omit<OpenRequest, 'path'> = {}) {
   const engine = new Engine(channelTo(() => peer));
-  const peer: Peer<EngineClientSide, EngineSide> = new Peer(
+  const peer: Peer<Caller, EngineSide> = new Peer(
     channelTo(() => engine.peer),
     {},
   );

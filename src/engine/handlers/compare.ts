@@ -6,19 +6,11 @@ import { changeScript } from '../../core/features/diff/script.ts';
 import { ignoredText, subjectName, totalsOf } from '../../core/features/diff/summary.ts';
 import { changedOnDisk } from '../../core/io/source.ts';
 import { dumpPathOf, openPath } from '../../node/open.ts';
-import type {
-  Age,
-  CompareCalls,
-  CompareOutputs,
-  DataLine,
-  DumpFacts,
-  Pairing,
-  TrustedCompareCalls,
-} from '../../protocol/compare.ts';
+import type { Age, DataLine, DumpFacts, Pairing } from '../../protocol/compare.ts';
 import type { DumpAddress } from '../../protocol/dump.ts';
 import { inBatches } from '../batches.ts';
 import { newId, Partner, partnerOf, partnerSlot } from '../compare/partner.ts';
-import type { CallHandlers, OutputHandlers } from '../handler.ts';
+import type { CallHandlers, OutputHandlers, TrustedHandlers } from '../handler.ts';
 import { Session } from '../session.ts';
 import { summarize } from '../summary.ts';
 
@@ -77,7 +69,7 @@ async function freshPartner(session: Session, pairing?: number): Promise<Partner
   return partner;
 }
 
-export const trustedCompareCalls: CallHandlers<TrustedCompareCalls> = {
+export const trustedCompareCalls: TrustedHandlers<'compare'> = {
   async 'compare.open'(session, { modified, ...other }, job) {
     await pair(session, other, modified.own > modified.other ? 'new' : 'old', job);
   },
@@ -92,7 +84,7 @@ export const trustedCompareCalls: CallHandlers<TrustedCompareCalls> = {
   },
 };
 
-export const compareCalls: CallHandlers<CompareCalls> = {
+export const compareCalls: CallHandlers<'compare'> = {
   async 'compare.pairing'(session, _, job) {
     const { partner, address } = partnerSlot(session);
     if (!partner || !(await isStale(partner))) return partner?.pairing ?? null;
@@ -118,7 +110,7 @@ export const compareCalls: CallHandlers<CompareCalls> = {
     }),
 };
 
-export const compareOutputs: OutputHandlers<CompareOutputs> = {
+export const compareOutputs: OutputHandlers<'compare'> = {
   async *'compare.sql'(session, { run }, job) {
     const { archives, comparison, database } = (await freshPartner(session)).runNamed(run);
     if (!comparison) throw new DumpError('usage', 'The comparison has not finished.');

@@ -4,7 +4,7 @@ import { formatBytes, formatCount } from '../../core/base/format.ts';
 import { catalogOf } from '../../core/catalog/catalog.ts';
 import type { Table } from '../../core/catalog/model.ts';
 import { displaySql } from '../../core/script/display.ts';
-import type { Definition, DefinitionCalls, EntrySql, Truncated } from '../../protocol/definition.ts';
+import type { Definition, EntrySql, Truncated } from '../../protocol/definition.ts';
 import { kindOf } from '../../protocol/kinds.ts';
 import type { CallHandlers } from '../handler.ts';
 import { labelOf } from '../summary.ts';
@@ -14,7 +14,7 @@ const MAX_SQL = 200_000;
 const MAX_ATTACHMENT = 5_000;
 const MAX_LINKS = 200;
 
-export const definitionCalls: CallHandlers<DefinitionCalls> = {
+export const definitionCalls: CallHandlers<'definition'> = {
   'definition.get'(session, params): Definition {
     const entry = session.entry(params.entry);
     const catalog = catalogOf(session.archive);

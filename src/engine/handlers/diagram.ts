@@ -5,17 +5,11 @@ import { layOut } from '../../core/features/diagram/layout.ts';
 import { toMermaid } from '../../core/features/diagram/mermaid.ts';
 import { selectNeighbours, selectSchema } from '../../core/features/diagram/select.ts';
 import { toSvg } from '../../core/features/diagram/svg.ts';
-import type {
-  Diagram,
-  DiagramCalls,
-  DiagramOutputs,
-  DiagramRequest,
-  SchemaName,
-} from '../../protocol/diagram.ts';
+import type { Diagram, DiagramRequest, SchemaName } from '../../protocol/diagram.ts';
 import type { CallHandlers, OutputHandlers } from '../handler.ts';
 import type { Session } from '../session.ts';
 
-export const diagramCalls: CallHandlers<DiagramCalls> = {
+export const diagramCalls: CallHandlers<'diagram'> = {
   'diagram.choices'(session, { entry }) {
     const catalog = catalogOf(session.archive);
     const schemas = new Map<string, { name: SchemaName; tables: number }>();
@@ -36,7 +30,7 @@ export const diagramCalls: CallHandlers<DiagramCalls> = {
   'diagram.layout': diagramOf,
 };
 
-export const diagramOutputs: OutputHandlers<DiagramOutputs> = {
+export const diagramOutputs: OutputHandlers<'diagram'> = {
   async *'diagram.svg'(session, request) {
     yield toUtf8(toSvg(await diagramOf(session, request)));
   },

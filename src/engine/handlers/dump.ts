@@ -1,9 +1,8 @@
 import { catalogOf } from '../../core/catalog/catalog.ts';
-import type { DumpCalls } from '../../protocol/dump.ts';
-import type { CallHandlers } from '../handler.ts';
+import type { CallHandlers, TrustedHandlers } from '../handler.ts';
 import { labelOf } from '../summary.ts';
 
-export const dumpCalls: CallHandlers<DumpCalls> = {
+export const dumpCalls: CallHandlers<'dump'> = {
   async 'dump.load'(session, _, job) {
     const onProgress: typeof job.onProgress = (progress) => {
       session.changed();
@@ -40,5 +39,13 @@ export const dumpCalls: CallHandlers<DumpCalls> = {
     };
     if (find() === undefined) await archive.load(job);
     return find() ?? null;
+  },
+};
+
+export const serveCalls: TrustedHandlers<'serve'> = {
+  async 'serve.run'({ archive }, { port }, job) {
+    const { serveDump } = await import('../../node/serve.ts');
+    await serveDump(archive, { port, onListening: (url) => job.onPart({ url }) }, job);
+    return null;
   },
 };

@@ -3,10 +3,9 @@ import { catalogOf } from '../../core/catalog/catalog.ts';
 import { extractSql, omittedChildren, omittedKeys } from '../../core/script/extract.ts';
 import { restoreCommand, restoreList } from '../../core/script/restore-command.ts';
 import { LOCAL_SHELL } from '../../node/shell.ts';
-import type { ExtractCalls, ExtractOutputs } from '../../protocol/extract.ts';
-import type { CallHandlers, OutputHandlers } from '../handler.ts';
+import type { OutputHandlers, TrustedHandlers } from '../handler.ts';
 
-export const extractCalls: CallHandlers<ExtractCalls> = {
+export const extractCalls: TrustedHandlers<'extract'> = {
   'extract.tableName'(session, { ids = [], schemas = [] }) {
     const entry = ids.length === 1 && schemas.length === 0 ? session.entry(ids[0]!) : undefined;
     const table = entry?.type.match(/^TABLE( DATA)?$/) && catalogOf(session.archive).tableOf(entry);
@@ -23,7 +22,7 @@ export const extractCalls: CallHandlers<ExtractCalls> = {
   },
 };
 
-export const extractOutputs: OutputHandlers<ExtractOutputs> = {
+export const extractOutputs: OutputHandlers<'extract'> = {
   'extract.sql': ({ archive }, request, job) =>
     extractSql(archive, { ...request, utf8: job.asText, salvage: job.salvage }, job),
 

@@ -4,14 +4,8 @@ import { rowHistory, type HistorySource, type HistoryStep } from '../../core/fea
 import type { ColumnTest } from '../../core/rows/filter.ts';
 import type { Cell } from '../../core/rows/row.ts';
 import { historySource } from '../../node/history-source.ts';
-import type {
-  HistoryCalls,
-  HistoryRow,
-  Timeline,
-  TimelineStep,
-  TrustedHistoryCalls,
-} from '../../protocol/history.ts';
-import type { CallHandlers } from '../handler.ts';
+import type { HistoryRow, Timeline, TimelineStep } from '../../protocol/history.ts';
+import type { CallHandlers, TrustedHandlers } from '../handler.ts';
 import { withRowSet } from '../rows/row-sets.ts';
 import { tableOf } from '../rows/table-rows.ts';
 import { readRow } from '../rows/values.ts';
@@ -71,7 +65,7 @@ function timelineSteps(steps: readonly HistoryStep[], own: HistorySource): Timel
   });
 }
 
-export const trustedHistoryCalls: CallHandlers<TrustedHistoryCalls> = {
+export const trustedHistoryCalls: TrustedHandlers<'history'> = {
   'history.row': async (session, row, job) => nameOf(await keyOf(session, row, job)),
 
   async 'history.read'(session, { others, modified, ...row }, job) {
@@ -107,6 +101,6 @@ export const trustedHistoryCalls: CallHandlers<TrustedHistoryCalls> = {
   },
 };
 
-export const historyCalls: CallHandlers<HistoryCalls> = {
+export const historyCalls: CallHandlers<'history'> = {
   'history.timeline': (session) => latestOf(session).timeline ?? null,
 };

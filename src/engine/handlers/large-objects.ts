@@ -4,12 +4,7 @@ import type { Encoding } from '../../core/base/encoding.ts';
 import { isDamage } from '../../core/base/errors.ts';
 import type { Job } from '../../core/base/job.ts';
 import { imageType } from '../../protocol/image-type.ts';
-import type {
-  LargeObjectCalls,
-  LargeObjectListing,
-  LargeObjectOutputs,
-  LargeObjectPreview,
-} from '../../protocol/large-objects.ts';
+import type { LargeObjectListing, LargeObjectPreview } from '../../protocol/large-objects.ts';
 import { toFailure } from '../../protocol/rpc.ts';
 import { inBatches } from '../batches.ts';
 import type { CallHandlers, OutputHandlers } from '../handler.ts';
@@ -24,7 +19,7 @@ const MEASURED_BYTES = 16 * MiB;
 
 const listOf = sessionState(({ archive }) => new LargeObjectList(archive));
 
-export const largeObjectCalls: CallHandlers<LargeObjectCalls> = {
+export const largeObjectCalls: CallHandlers<'largeObjects'> = {
   async 'largeObjects.list'(session, _params, job) {
     const list = listOf(session);
     await inBatches<number, void>(
@@ -82,7 +77,7 @@ export const largeObjectCalls: CallHandlers<LargeObjectCalls> = {
   },
 };
 
-export const largeObjectOutputs: OutputHandlers<LargeObjectOutputs> = {
+export const largeObjectOutputs: OutputHandlers<'largeObjects'> = {
   async *'largeObjects.bytes'(session, { index }, job) {
     const { oid, data } = await listOf(session).object(index, job);
     let done = 0;

@@ -7,7 +7,7 @@ import type { Table } from '../../core/catalog/model.ts';
 import { countRows, knownCount, saveCounts, type RowCount } from '../../core/rows/counts.ts';
 import { dumpPathOf } from '../../node/open.ts';
 import { LOCAL_SHELL } from '../../node/shell.ts';
-import type { DataFigures, OverviewCalls, TableListing } from '../../protocol/overview.ts';
+import type { DataFigures, TableListing } from '../../protocol/overview.ts';
 import { toFailure } from '../../protocol/rpc.ts';
 import { inBatches } from '../batches.ts';
 import { findSizes, totalOf, MAX_AUTO_DECODE_BYTES } from '../block-sizes.ts';
@@ -19,7 +19,7 @@ const SMALL_TABLE = 4 * MiB;
 
 type Report = (figures: DataFigures) => void;
 
-export const overviewCalls: CallHandlers<OverviewCalls> = {
+export const overviewCalls: CallHandlers<'overview'> = {
   'overview.facts': async ({ dump, path }, _params, job) => ({
     ...(await describeDump(dump, dumpPathOf(path), LOCAL_SHELL, job)),
     problems: undefined,

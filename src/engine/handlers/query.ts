@@ -10,7 +10,7 @@ import { settingsOf } from '../../core/postgres/settings.ts';
 import { DEFAULT_MEMORY } from '../../node/duckdb/database.ts';
 import { storedColumns } from '../../core/rows/columns.ts';
 import { statedColumns } from '../../core/rows/read.ts';
-import type { QueryCalls, QueryTable } from '../../protocol/query.ts';
+import type { QueryTable } from '../../protocol/query.ts';
 import type { CallHandlers } from '../handler.ts';
 import { databaseOf } from '../query/database.ts';
 import { querySet, withOrderedColumn, withRelation } from '../query/relations.ts';
@@ -19,7 +19,7 @@ import { columnsOf } from '../query/row-sets.ts';
 /** Past this many tables, completion offers their names only. */
 const MAX_TABLES_WITH_COLUMNS = 5000;
 
-export const queryCalls: CallHandlers<QueryCalls> = {
+export const queryCalls: CallHandlers<'query'> = {
   'query.start': async (session) => {
     await databaseOf(session);
     return { memory: session.options.memory ?? DEFAULT_MEMORY };

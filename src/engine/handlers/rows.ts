@@ -1,6 +1,5 @@
 import { KiB, toUtf8 } from '../../core/base/bytes.ts';
 import { DumpError } from '../../core/base/errors.ts';
-import type { RowsCalls, RowsOutputs } from '../../protocol/rows.ts';
 import { toFailure } from '../../protocol/rpc.ts';
 import type { CallHandlers, OutputHandlers } from '../handler.ts';
 import { rowsAsParquet } from '../query/row-sets.ts';
@@ -13,7 +12,7 @@ import { bytesOf, readRow, valuePiece } from '../rows/values.ts';
 const COUNT_INTERVAL = 100;
 const MAX_FILTER_VALUE = 64 * KiB;
 
-export const rowsCalls: CallHandlers<RowsCalls> = {
+export const rowsCalls: CallHandlers<'rows'> = {
   'rows.tables': tableChoices,
   'rows.table': (session, { entry }) => tableFacts(session, entry),
   'rows.files': async (session, { selection, format }, job) => {
@@ -70,7 +69,7 @@ export const rowsCalls: CallHandlers<RowsCalls> = {
     }),
 };
 
-export const rowsOutputs: OutputHandlers<RowsOutputs> = {
+export const rowsOutputs: OutputHandlers<'rows'> = {
   'rows.export': (session, request, job) => {
     const { set, format, range } = request;
     if (format === 'parquet') return rowsAsParquet(session, request, job);

@@ -3,14 +3,8 @@ import { DumpError } from '../../core/base/errors.ts';
 import type { Job } from '../../core/base/job.ts';
 import type { Suggestion } from '../../core/features/mask/suggest.ts';
 import { checkTarget } from '../../node/output.ts';
-import {
-  LARGE_OBJECTS,
-  type MaskChoices,
-  type SafeCopyCalls,
-  type SafeCopyOutputs,
-  type TrustedSafeCopyCalls,
-} from '../../protocol/safe-copy.ts';
-import type { CallHandlers, OutputHandlers } from '../handler.ts';
+import { LARGE_OBJECTS, type MaskChoices } from '../../protocol/safe-copy.ts';
+import type { CallHandlers, OutputHandlers, TrustedHandlers } from '../handler.ts';
 import { sessionState } from '../session-state.ts';
 import type { Session } from '../session.ts';
 
@@ -38,7 +32,7 @@ async function rulesOf(session: Session, choices: MaskChoices, job: Job): Promis
   return (await masking()).formatRules({ ...suggestion, columns, largeObjects });
 }
 
-export const safeCopyCalls: CallHandlers<SafeCopyCalls> = {
+export const safeCopyCalls: CallHandlers<'mask'> = {
   async 'mask.suggest'(session, _, job) {
     const { columns, largeObjects: mask } = await suggestionOf(session, job);
     return [
@@ -60,13 +54,13 @@ export const safeCopyCalls: CallHandlers<SafeCopyCalls> = {
   },
 };
 
-export const safeCopyOutputs: OutputHandlers<SafeCopyOutputs> = {
+export const safeCopyOutputs: OutputHandlers<'mask'> = {
   async *'mask.rules'(session, choices, job) {
     yield toUtf8(await rulesOf(session, choices, job));
   },
 };
 
-export const trustedSafeCopyCalls: CallHandlers<TrustedSafeCopyCalls> = {
+export const trustedSafeCopyCalls: TrustedHandlers<'mask'> = {
   async 'mask.write'(session, { rules, secret, path, protect }, job) {
     // The save dialog has asked about overwriting.
     checkTarget(path, { sources: protect, overwrite: true });

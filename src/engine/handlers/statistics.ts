@@ -5,14 +5,14 @@ import { inFileOrder, summarizeBlocks } from '../../core/features/stats/archive-
 import { measureBlocks, type BlockStats } from '../../core/features/stats/block-stats.ts';
 import { dataEntries } from '../../core/rows/read.ts';
 import { toFailure } from '../../protocol/rpc.ts';
-import type { BlockFigures, ArchiveStats, StatisticsCalls } from '../../protocol/statistics.ts';
+import type { ArchiveStats, BlockFigures } from '../../protocol/statistics.ts';
 import { inBatches } from '../batches.ts';
 import { findSizes, totalOf, MAX_AUTO_DECODE_BYTES } from '../block-sizes.ts';
 import type { CallHandlers } from '../handler.ts';
 import { labelOf } from '../summary.ts';
 import type { Session } from '../session.ts';
 
-export const statisticsCalls: CallHandlers<StatisticsCalls> = {
+export const statisticsCalls: CallHandlers<'statistics'> = {
   async 'statistics.measure'(session, params, job) {
     const { archive } = session;
     await archive.load(job);

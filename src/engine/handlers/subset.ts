@@ -5,8 +5,8 @@ import { dataScript } from '../../core/features/subset/data-script.ts';
 import { schemaScript } from '../../core/features/subset/schema-script.ts';
 import { checkConditions, type Start } from '../../core/features/subset/start.ts';
 import { findSubset, loadWhole, type Subset } from '../../core/features/subset/subset.ts';
-import type { SelectedRows, SubsetCalls, SubsetOutputs, SubsetStart } from '../../protocol/subset.ts';
-import type { CallHandlers, OutputHandlers } from '../handler.ts';
+import type { SelectedRows, SubsetStart } from '../../protocol/subset.ts';
+import type { OutputHandlers, TrustedHandlers } from '../handler.ts';
 import { readInSteps } from '../rows/pages.ts';
 import { withRowSet } from '../rows/row-sets.ts';
 import { tableOf } from '../rows/table-rows.ts';
@@ -55,7 +55,7 @@ async function subsetOf(session: Session, start: SubsetStart, job: Job): Promise
   return subset;
 }
 
-export const subsetCalls: CallHandlers<SubsetCalls> = {
+export const subsetCalls: TrustedHandlers<'subset'> = {
   async 'subset.table'(session, { entry }, job) {
     await loadWhole(session.archive, job);
     const { id, qualifiedName, primaryKey, columns } = tableOf(session, { table: entry });
@@ -78,7 +78,7 @@ export const subsetCalls: CallHandlers<SubsetCalls> = {
   },
 };
 
-export const subsetOutputs: OutputHandlers<SubsetOutputs> = {
+export const subsetOutputs: OutputHandlers<'subset'> = {
   async *'subset.sql'(session, { start, dataOnly }, job) {
     const subset = await subsetOf(session, start, job);
     yield* dataOnly ? dataScript(subset, job) : schemaScript(subset, { utf8: job.asText }, job);

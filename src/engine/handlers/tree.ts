@@ -1,6 +1,5 @@
 import { plural } from '../../core/base/format.ts';
-import type { TreeCalls } from '../../protocol/tree.ts';
-import type { CallHandlers } from '../handler.ts';
+import type { TrustedHandlers } from '../handler.ts';
 import { sessionState } from '../session-state.ts';
 import { EntrySearch } from '../tree/object-matches.ts';
 import { targetOf } from '../tree/targets.ts';
@@ -9,7 +8,7 @@ import { Tree } from '../tree/tree.ts';
 const tree = sessionState((session) => new Tree(session));
 const search = sessionState((session) => new EntrySearch(session.archive));
 
-export const treeCalls: CallHandlers<TreeCalls> = {
+export const treeCalls: TrustedHandlers<'tree'> = {
   'tree.children': (session, { order, path }) => tree(session).children(order, path),
   'tree.locate': (session, { order, entry }) => tree(session).locate(order, session.entry(entry)),
   'tree.selection': (session, { order, paths }) => tree(session).selection(order, paths),

@@ -14,7 +14,7 @@ import { previewUndo, undoScript } from '../../core/features/undo/script.ts';
 import { storedColumns } from '../../core/rows/columns.ts';
 import type * as Protocol from '../../protocol/undo.ts';
 import { partnerOf } from '../compare/partner.ts';
-import type { CallHandlers, OutputHandlers } from '../handler.ts';
+import type { OutputHandlers, TrustedHandlers } from '../handler.ts';
 import { tableOf } from '../rows/table-rows.ts';
 import { sessionState } from '../session-state.ts';
 import type { Session } from '../session.ts';
@@ -55,7 +55,7 @@ function settableColumns(table: Table): string[] {
   return storedColumns(table).flatMap(({ name, identity }) => (identity === 'always' ? [] : name));
 }
 
-export const undoCalls: CallHandlers<Protocol.UndoCalls> = {
+export const undoCalls: TrustedHandlers<'undo'> = {
   async 'undo.choices'(session, rows, job) {
     if ('start' in rows) {
       const table = tableOf(session, rows.start);
@@ -81,7 +81,7 @@ export const undoCalls: CallHandlers<Protocol.UndoCalls> = {
   },
 };
 
-export const undoOutputs: OutputHandlers<Protocol.UndoOutputs> = {
+export const undoOutputs: OutputHandlers<'undo'> = {
   async *'undo.sql'(session, { request, ...options }, job) {
     yield* undoScript(await undoOf(session, request, job), options, job);
   },

@@ -8,9 +8,9 @@ import { locationOf } from '../../node/open.ts';
 import { checkTarget } from '../../node/output.ts';
 import { repairDump } from '../../node/repair.ts';
 import { toFailure } from '../../protocol/rpc.ts';
-import type { Check, EntryVerdict, RepairCalls, VerifyCalls } from '../../protocol/verify.ts';
+import type { Check, EntryVerdict } from '../../protocol/verify.ts';
 import { inBatches } from '../batches.ts';
-import type { CallHandlers } from '../handler.ts';
+import type { CallHandlers, TrustedHandlers } from '../handler.ts';
 import { labelOf } from '../summary.ts';
 import { sessionState } from '../session-state.ts';
 import type { Session } from '../session.ts';
@@ -25,7 +25,7 @@ function checkAfterRun(session: Session, expected: Expectations, job: Job): Prom
   return checkExpectations(session.dump, verification, expected, job);
 }
 
-export const verifyCalls: CallHandlers<VerifyCalls> = {
+export const verifyCalls: CallHandlers<'verify'> = {
   async 'verify.run'(session, _, job) {
     const verification = await inBatches(job.onPart, (report) =>
       verifyDump(session.dump, job, (one) => report(marked(session, one))),
@@ -57,7 +57,7 @@ export const verifyCalls: CallHandlers<VerifyCalls> = {
   'verify.trialRestore': (session, _, job) => checkAfterRun(session, { trialRestore: true }, job),
 };
 
-export const repairCalls: CallHandlers<RepairCalls> = {
+export const repairCalls: TrustedHandlers<'verify' | 'repair'> = {
   async 'verify.against'(session, address, job) {
     const { path, s3 } = address;
     const against = await readBaseline(

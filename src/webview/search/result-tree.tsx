@@ -5,7 +5,7 @@ import { printable } from '../../core/base/printable.ts';
 import { kindOf } from '../../protocol/kinds.ts';
 import type { LargeObjectArgs } from '../../protocol/large-objects.ts';
 import type { DataArgs } from '../../protocol/rows.ts';
-import type { Excerpt } from '../../protocol/search.ts';
+import type { Excerpt } from '../../protocol/search-findings.ts';
 import { useNavigation } from '../app/context.ts';
 import { EntryName } from '../components/entry-name.tsx';
 import { Icon } from '../components/icon.tsx';

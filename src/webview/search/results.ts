@@ -1,6 +1,6 @@
 import type { EntryLabel } from '../../protocol/dump.ts';
 import type { Failure } from '../../protocol/rpc.ts';
-import type { CellMatch, Excerpt, SearchFinding, SearchOutcome } from '../../protocol/search.ts';
+import type { CellMatch, Excerpt, SearchFinding, SearchOutcome } from '../../protocol/search-findings.ts';
 
 /** A heading has a `count` of all its matches. `listed` of them are beneath it. */
 type Content =

@@ -3,7 +3,7 @@ import { useEffect, useRef, useState } from 'preact/hooks';
 import '../../../media/styles/search.css';
 import { formatCount, plural } from '../../core/base/format.ts';
 import { describeError, fromFailure, type Failure } from '../../protocol/rpc.ts';
-import type { SearchRequest } from '../../protocol/search.ts';
+import type { SearchRequest } from '../../protocol/search-findings.ts';
 import { useJob, type JobHandle } from '../app/calls.ts';
 import type { ViewProps } from '../app/context.ts';
 import { host } from '../app/host.ts';

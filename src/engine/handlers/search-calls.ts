@@ -9,17 +9,11 @@ import { writeRows } from '../../core/rows/writer.ts';
 import { searchInterruptibly } from '../../node/interruptible-search.ts';
 import type { EntryLabel } from '../../protocol/dump.ts';
 import { toFailure } from '../../protocol/rpc.ts';
-import type {
-  SearchCalls,
-  SearchFinding,
-  SearchOutcome,
-  SearchOutputs,
-  SearchRequest,
-} from '../../protocol/search.ts';
+import type { SearchFinding, SearchOutcome, SearchRequest } from '../../protocol/search-findings.ts';
 import { inBatches } from '../batches.ts';
 import type { CallHandlers, OutputHandlers } from '../handler.ts';
-import { labelOf } from '../summary.ts';
 import type { Session } from '../session.ts';
+import { labelOf } from '../summary.ts';
 
 /** Further matches are only counted. The first limit keeps a common word in one table from hiding the others. */
 const MAX_IN_A_GROUP = 1_000;
@@ -37,7 +31,7 @@ function search({ archive }: Session, request: SearchRequest, job: Job): AsyncGe
   return searchInterruptibly(archive, request, options, job);
 }
 
-export const searchCalls: CallHandlers<SearchCalls> = {
+export const searchCalls: CallHandlers<'search'> = {
   'search.run': (session, request, job) =>
     inBatches<SearchFinding, SearchOutcome>(job.onPart, async (report) => {
       const outcome: SearchOutcome = { unlisted: { definition: 0, largeObject: 0 } };
@@ -66,7 +60,7 @@ export const searchCalls: CallHandlers<SearchCalls> = {
     }),
 };
 
-export const searchOutputs: OutputHandlers<SearchOutputs> = {
+export const searchOutputs: OutputHandlers<'search'> = {
   'search.matches'(session, request, job) {
     async function* batches(): AsyncGenerator<{ bytes: Uint8Array }> {
       for await (const finding of search(session, request, job)) {

@@ -1,6 +1,6 @@
 import type { Excerpt } from '../core/features/search/excerpt.ts';
 import type { EntryLabel } from './dump.ts';
-import type { Call, Failure } from './rpc.ts';
+import type { Failure } from './rpc.ts';
 
 export type { Excerpt };
 
@@ -36,13 +36,4 @@ export interface SearchOutcome {
   skipped?: string;
   /** Why nothing may have matched. */
   hint?: string;
-}
-
-export interface SearchCalls {
-  'search.run': Call<SearchRequest, SearchOutcome, SearchFinding[]>;
-}
-
-export interface SearchOutputs {
-  /** Every match, as CSV for a spreadsheet. */
-  'search.matches': SearchRequest;
 }
