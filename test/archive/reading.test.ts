@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { openCustomArchive } from '../../src/core/archive/custom/custom-archive.ts';
 import { openDump } from '../../src/core/archive/open.ts';
 import { isDamage } from '../../src/core/base/errors.ts';
-import { Scanner } from '../../src/core/io/scanner.ts';
+import { ByteScanner } from '../../src/core/io/byte-scanner.ts';
 import { StreamSource } from '../../src/core/io/stream-source.ts';
 import { context, corpusPath, drain, expectedRows, openBytes, openCorpus } from '../support/corpus.ts';
 import { memorySource } from '../support/memory-source.ts';
@@ -107,7 +107,7 @@ test('the scanner gives the bytes of its source through any seeks and refills', 
   );
   await fc.assert(
     fc.asyncProperty(moves, async (steps) => {
-      const scanner = new Scanner(memorySource(bytes));
+      const scanner = new ByteScanner(memorySource(bytes));
       for (const [jump, length, readSize] of steps) {
         const offset = Math.max(0, scanner.position + jump);
         scanner.seek(offset);

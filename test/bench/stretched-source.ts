@@ -2,7 +2,7 @@ import { BLOCK_HEAD } from '../../src/core/archive/custom/block-head.ts';
 import { emptyTally } from '../../src/core/archive/custom/chunk-tally.ts';
 import { hopChunks } from '../../src/core/archive/custom/hops.ts';
 import { KiB } from '../../src/core/base/bytes.ts';
-import { Scanner } from '../../src/core/io/scanner.ts';
+import { ByteScanner } from '../../src/core/io/byte-scanner.ts';
 import type { ByteSource } from '../../src/core/io/source.ts';
 import { FileSource } from '../../src/node/file-source.ts';
 import { withCustomArchive } from './custom-archive.ts';
@@ -23,7 +23,7 @@ export async function stretch(path: string, times: number): Promise<ByteSource> 
   };
   await withCustomArchive(path, {}, async (archive, data) => {
     for (const entry of data) {
-      const scanner = new Scanner(archive.source, (await archive.extent(entry)).offset! + BLOCK_HEAD);
+      const scanner = new ByteScanner(archive.source, (await archive.extent(entry)).offset! + BLOCK_HEAD);
       const hop = (length: number) => hopChunks(scanner, scanner.position + length, 'read', emptyTally());
       // A stream's header comes only once.
       if (await hop(1)) continue;

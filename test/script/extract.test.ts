@@ -7,7 +7,7 @@ import { quoteArgument, quoteCommand, quoteLiteral, quoteQualified } from '../..
 import { displaySql } from '../../src/core/script/display.ts';
 import { extractSql, optionsFor } from '../../src/core/script/extract.ts';
 import { parseFilter } from '../../src/core/script/option-files.ts';
-import { restoreCommand } from '../../src/core/script/restore-command.ts';
+import { restoreCommand } from '../../src/core/script/pg-restore-command.ts';
 import { select } from '../../src/core/script/selection.ts';
 import { cli } from '../support/cli.ts';
 import { corpusPath, drain, openBytes, openCorpus } from '../support/corpus.ts';

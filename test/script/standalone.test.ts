@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { ROOT } from '../../scripts/lib/paths.js';
 import { catalogOf } from '../../src/core/catalog/catalog.ts';
-import { closureOf } from '../../src/core/script/dependencies.ts';
+import { closureOf } from '../../src/core/script/closure.ts';
 import { extractSql } from '../../src/core/script/extract.ts';
 import { isKnownExtension, provides } from '../../src/core/sql/extensions.ts';
 import { corpusPath, drain, openBytes } from '../support/corpus.ts';

@@ -1,6 +1,6 @@
 import { KiB, startsWith, toRaw, type Raw } from '../base/bytes.ts';
 import { DumpError } from '../base/errors.ts';
-import type { Scanner } from '../io/scanner.ts';
+import type { ByteScanner } from '../io/byte-scanner.ts';
 import type { Compression, LocalTime, TocLayout } from './archive.ts';
 import { INT_SIZE, intAt } from './values.ts';
 
@@ -22,7 +22,7 @@ export interface StoredHeader {
 }
 
 /** Reads the header and leaves the scanner on the TOC. */
-export async function readHeader(scanner: Scanner): Promise<StoredHeader> {
+export async function readHeader(scanner: ByteScanner): Promise<StoredHeader> {
   async function take(length: number): Promise<Uint8Array> {
     if (!(await scanner.ensure(length))) {
       const offset = scanner.position + scanner.available;

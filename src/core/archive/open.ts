@@ -9,7 +9,7 @@ import type { Archive, ArchiveContext } from './archive.ts';
 import { openCustomArchive } from './custom/custom-archive.ts';
 import { NEAR_THE_END, type Dump, type DumpChoice } from './dump.ts';
 import { openFolderArchive, TOC_FILE } from './folder/folder-archive.ts';
-import { findStored } from './folder/members.ts';
+import { findStored } from './folder/stored-files.ts';
 import { MAGIC } from './header.ts';
 import { Layers } from './wrappers/layers.ts';
 import {
@@ -31,7 +31,8 @@ const foreign = (): Promise<typeof import('./wrappers/foreign.ts')> => import('.
 const encrypted = (): Promise<typeof import('./wrappers/encrypted.ts')> => import('./wrappers/encrypted.ts');
 const xz = (): Promise<typeof import('../codec/xz.ts')> => import('../codec/xz.ts');
 const bzip2 = (): Promise<typeof import('../codec/bzip2.ts')> => import('../codec/bzip2.ts');
-const members = (): Promise<typeof import('./wrappers/members.ts')> => import('./wrappers/members.ts');
+const members = (): Promise<typeof import('./wrappers/choose-member.ts')> =>
+  import('./wrappers/choose-member.ts');
 const plain = (): Promise<typeof import('./plain/plain-archive.ts')> => import('./plain/plain-archive.ts');
 
 /** Tells wrappers and format by content, never by name. The dump owns `input` from here on. */

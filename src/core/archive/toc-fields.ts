@@ -1,5 +1,5 @@
 import { MiB } from '../base/bytes.ts';
-import type { Scanner } from '../io/scanner.ts';
+import type { ByteScanner } from '../io/byte-scanner.ts';
 import type { TocLayout } from './archive.ts';
 import { CUSTOM_FORMAT } from './header.ts';
 import { Slot, SLOTS } from './toc-page.ts';
@@ -113,7 +113,7 @@ export class RunReader {
   }
 
   /** Moves the scanner past the run. */
-  next(scanner: Scanner): Run {
+  next(scanner: ByteScanner): Run {
     const { fields } = this;
     const { offsetSize } = this.layout;
     const bytes = scanner.bytes.subarray(scanner.at);

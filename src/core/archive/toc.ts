@@ -3,7 +3,7 @@ import { decodeRaw, loadEncoding, UTF8, type Encoding } from '../base/encoding.t
 import { DumpError, isDamage, type Notice } from '../base/errors.ts';
 import { formatBytes, formatCount } from '../base/format.ts';
 import { throwIfCancelled, type Job } from '../base/job.ts';
-import { Scanner } from '../io/scanner.ts';
+import { ByteScanner } from '../io/byte-scanner.ts';
 import type { ByteSource } from '../io/source.ts';
 import type { Format, Header, TocLayout } from './archive.ts';
 import { NEWEST_VERSION, readHeader, type StoredHeader } from './header.ts';
@@ -47,7 +47,7 @@ export async function readToc(
   encodingName: string | undefined,
   job: Job,
 ): Promise<Toc> {
-  const scanner = new Scanner(source);
+  const scanner = new ByteScanner(source);
   const stored = await readHeader(scanner);
   const { layout, created } = stored;
   const settings = { encoding: UTF8, standardStrings: false, offsetSize: layout.offsetSize };
@@ -91,7 +91,7 @@ export async function readToc(
 
 /** Reads a count and the entries after it. The entries themselves, not the count, say where the list ends. */
 export async function readEntries(
-  scanner: Scanner,
+  scanner: ByteScanner,
   layout: TocLayout,
   settings: TocSettings,
   job: Job,
@@ -159,7 +159,7 @@ function checkLimits({ access }: ByteSource, bytes: number, entries: number): vo
 
 /** Checks the limits on the entries that follow the list, without keeping them, and gives their end. */
 async function measure(source: ByteSource, list: EntryList, runs: RunReader, job: Job): Promise<number> {
-  const scanner = new Scanner(source, list.end);
+  const scanner = new ByteScanner(source, list.end);
   for (let entries = list.entries.length; ;) {
     throwIfCancelled(job);
     const { positions, why } = runs.next(scanner);
@@ -170,13 +170,13 @@ async function measure(source: ByteSource, list: EntryList, runs: RunReader, job
 }
 
 /** After a damaged length come more fields, with zero bytes in their lengths. After a true one comes only text. */
-function isInOversizedEntry({ source, bytes, position, available }: Scanner): boolean {
+function isInOversizedEntry({ source, bytes, position, available }: ByteScanner): boolean {
   const hasRoom = position + MAX_ENTRY < (source.size ?? Infinity);
   return hasRoom && available >= RESYNC_REACH && !bytes.subarray(-RESYNC_REACH / 2).includes(0);
 }
 
 /** A wrapper that is cut off ends the TOC like the end of a file; reading the data reports the cause. */
-async function refill(scanner: Scanner, size: number): Promise<boolean> {
+async function refill(scanner: ByteScanner, size: number): Promise<boolean> {
   try {
     return await scanner.refill(Math.min(Math.max(size, scanner.available), MAX_READ));
   } catch (error) {
@@ -185,7 +185,7 @@ async function refill(scanner: Scanner, size: number): Promise<boolean> {
   }
 }
 
-function cutShort(scanner: Scanner, list: EntryList): DumpError {
+function cutShort(scanner: ByteScanner, list: EntryList): DumpError {
   const message = `The file ends inside the table of contents, after ${formatCount(list.entries.length)} entries.`;
   return new DumpError('truncated', message, {
     offset: scanner.position + scanner.available,
@@ -193,7 +193,7 @@ function cutShort(scanner: Scanner, list: EntryList): DumpError {
   });
 }
 
-async function skipToEntry(scanner: Scanner): Promise<boolean> {
+async function skipToEntry(scanner: ByteScanner): Promise<boolean> {
   while (scanner.available < RESYNC_REACH && (await refill(scanner, RESYNC_REACH)));
   const end = scanner.at + Math.min(scanner.available, RESYNC_REACH) - ENTRY_SIGNATURE;
   for (let at = scanner.at + 1; at < end; at++) {

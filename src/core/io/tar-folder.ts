@@ -2,8 +2,8 @@ import { KiB, MiB, startsWith, toRaw } from '../base/bytes.ts';
 import { DumpError, isDamage } from '../base/errors.ts';
 import { yieldToForeground, type Job } from '../base/job.ts';
 import { Lock } from '../base/lock.ts';
+import { ByteScanner } from './byte-scanner.ts';
 import { memberName, type Folder, type Member } from './folder.ts';
-import { Scanner } from './scanner.ts';
 import { readAt, sliceSource, type ByteSource } from './source.ts';
 
 const TAR_BLOCK = 512;
@@ -40,7 +40,7 @@ export class TarFolder implements Folder {
   readonly kind = 'tar';
   private readonly found: Member[] = [];
   private readonly byName = new Map<string, Member>();
-  private readonly scanner: Scanner;
+  private readonly scanner: ByteScanner;
   private readonly lock = new Lock();
   private ended = false;
   private damage: DumpError | undefined;
@@ -48,7 +48,7 @@ export class TarFolder implements Folder {
   private extended: { name?: string; size?: number } = {};
 
   constructor(private readonly source: ByteSource) {
-    this.scanner = new Scanner(source);
+    this.scanner = new ByteScanner(source);
   }
 
   get isRemote(): boolean | undefined {

@@ -12,7 +12,7 @@ import type { RowFilter } from './filter.ts';
 import { isStoredMark, MarkBudget, Marks } from './marks.ts';
 import { dataEntries, rowColumns } from './read.ts';
 import type { Origin, Row } from './row.ts';
-import { SliceCursor, slicesFrom, type Selection, type Slice } from './selection.ts';
+import { SliceCursor, slicesFrom, type Selection, type Slice } from './slices.ts';
 
 export interface IndexOptions {
   withChildren?: boolean;

@@ -12,7 +12,7 @@ import { oneLine } from './comments.ts';
 import type { EditedEntry } from './edits.ts';
 import type { ScriptOptions } from './options.ts';
 import type { DataProgress } from './progress.ts';
-import type { RestoreSession } from './session.ts';
+import type { RestoreSession } from './restore-session.ts';
 import { qualifiedTag, unlinkStatement } from './statements.ts';
 import { checkedData, isSoundData, salvagedData, salvageOptions } from './table-data.ts';
 

@@ -6,7 +6,7 @@ import { quoteName } from '../base/quoting.ts';
 import { oneLine } from './comments.ts';
 import { isDatabase, isPrivilege } from './entry-types.ts';
 import type { ScriptOptions } from './options.ts';
-import type { RestoreSession } from './session.ts';
+import type { RestoreSession } from './restore-session.ts';
 import {
   dropIfExists,
   groupOids,

@@ -1,6 +1,6 @@
 import type { PlainArchive } from '../archive/plain/plain-archive.ts';
 import { PlainEntry } from '../archive/plain/plain-entry.ts';
-import { SESSION_AUTHORIZATION, type Session as FileSession } from '../archive/plain/session.ts';
+import { SESSION_AUTHORIZATION, type PsqlSession } from '../archive/plain/psql-session.ts';
 import { fromRaw, type Raw } from '../base/bytes.ts';
 import { encodeRaw, UTF8 } from '../base/encoding.ts';
 import { DumpError } from '../base/errors.ts';
@@ -15,8 +15,8 @@ import { isLargeObjectEntry } from './entry-types.ts';
 import { inFileOrder, type PlainChoice } from './file-order.ts';
 import type { ScriptOptions } from './options.ts';
 import { DataProgress } from './progress.ts';
+import { RestoreSession, TRANSACTION_TIMEOUT_SINCE } from './restore-session.ts';
 import { DATA, NAME_FLAGS, select, Selector, type Choice } from './selection.ts';
-import { RestoreSession, TRANSACTION_TIMEOUT_SINCE } from './session.ts';
 import { connectCommand } from './statements.ts';
 import { salvagedData, salvageOptions } from './table-data.ts';
 import { asUtf8 } from './utf8.ts';
@@ -126,7 +126,7 @@ class PlainWriter {
   /** The entries whose data has been written. */
   private readonly written: PlainEntry[] = [];
   private database: string | undefined;
-  private state: FileSession | undefined;
+  private state: PsqlSession | undefined;
   private session: RestoreSession;
   private data: DataWriter;
 
@@ -244,7 +244,7 @@ class PlainWriter {
   private writersFor({
     encoding,
     standardStrings,
-  }: Pick<FileSession, 'encoding' | 'standardStrings'>): [RestoreSession, DataWriter] {
+  }: Pick<PsqlSession, 'encoding' | 'standardStrings'>): [RestoreSession, DataWriter] {
     const settings = { encoding, encodingName: encoding.name, standardStrings, searchPath: '' };
     const session = new RestoreSession(settings, this.options);
     return [session, new DataWriter(this.archive, session, this.options, this.progress, this.job)];
@@ -272,7 +272,7 @@ class PlainWriter {
     this.session.useAccessMethod(entry.raw('accessMethod'));
   }
 
-  private applySettings({ settings, encoding, clientEncoding }: FileSession): void {
+  private applySettings({ settings, encoding, clientEncoding }: PsqlSession): void {
     const { utf8, role, enableRowSecurity, noOwner, targetVersion = Infinity } = this.options;
     const wanted = new Map([['client_encoding', '']]);
     for (const { name, sql } of settings.values()) wanted.set(name, sql.replace(/^set\s+local\b/i, 'SET'));

@@ -10,8 +10,8 @@ import { creatingSchemas, inSequence, type Edit } from './edits.ts';
 import { isAnnotation, isDatabase, isPrivilege, isStatistics } from './entry-types.ts';
 import { checkOptions, type ScriptOptions } from './options.ts';
 import { DataProgress } from './progress.ts';
+import { RestoreSession, settingsOf } from './restore-session.ts';
 import { DATA, DEFINITION, select, STATISTICS, type Choice } from './selection.ts';
-import { RestoreSession, settingsOf } from './session.ts';
 import { connectCommand } from './statements.ts';
 import { asUtf8 } from './utf8.ts';
 

@@ -10,7 +10,7 @@ import type { Column, Table } from '../catalog/model.ts';
 import { lineage } from '../catalog/relations.ts';
 import { hasCode, ignoringErrors, replaceCode, replaceItems, type PathUse } from '../sql/rewrite.ts';
 import { SqlReader } from '../sql/reader.ts';
-import { needsOf } from './dependencies.ts';
+import { needsOf } from './closure.ts';
 import {
   changeSql,
   creatingSchemas,

@@ -1,8 +1,8 @@
 import type { LocatorOptions } from '../../../src/core/archive/custom/locator.ts';
-import { Scanner } from '../../../src/core/io/scanner.ts';
 import { hopChunks } from '../../../src/core/archive/custom/hops.ts';
 import { BLOCK_HEAD } from '../../../src/core/archive/custom/block-head.ts';
 import { emptyTally } from '../../../src/core/archive/custom/chunk-tally.ts';
+import { ByteScanner } from '../../../src/core/io/byte-scanner.ts';
 import { walkChunks, withCustomArchive } from '../custom-archive.ts';
 import { formatMs, ratio, type Bench, type BenchJob } from '../job.ts';
 import { race } from '../measure.ts';
@@ -36,7 +36,7 @@ function choiceJob(id: string, title: string, storage: Storage, workload: string
 /** The walk without lanes. */
 function seekOneByOne(path: string): Promise<void> {
   return withCustomArchive(simulate(path, NETWORK), {}, async (archive) => {
-    const scanner = new Scanner(archive.source, archive.toc.end + BLOCK_HEAD);
+    const scanner = new ByteScanner(archive.source, archive.toc.end + BLOCK_HEAD);
     await hopChunks(scanner, Infinity, 'seek', emptyTally());
   });
 }

@@ -1,5 +1,5 @@
 import { DumpError, isDamage } from '../../base/errors.ts';
-import { Scanner } from '../../io/scanner.ts';
+import { ByteScanner } from '../../io/byte-scanner.ts';
 import { readAt, type ByteSource } from '../../io/source.ts';
 import type { Toc } from '../toc.ts';
 import { bisectChunks } from './bisection.ts';
@@ -25,7 +25,7 @@ export class BlockMap {
   frontier: number;
   private lookedPastToc = false;
   private readonly byId: Map<number, Block>;
-  private readonly scanner: Scanner;
+  private readonly scanner: ByteScanner;
 
   constructor(
     private readonly source: ByteSource,
@@ -44,7 +44,7 @@ export class BlockMap {
         triedBisection: false,
       }));
     this.byId = new Map(this.blocks.map((block) => [block.entry.id, block]));
-    this.scanner = new Scanner(source, toc.end, readAhead);
+    this.scanner = new ByteScanner(source, toc.end, readAhead);
     this.frontier = toc.end;
   }
 
@@ -141,7 +141,7 @@ export class BlockMap {
   }
 
   /** Places the blocks after this one for as long as they are tables that end within a scanner's window. */
-  passTablesIn({ bytes, at, position }: Scanner, first: Block): void {
+  passTablesIn({ bytes, at, position }: ByteScanner, first: Block): void {
     const offset = position - at;
     for (let block = first, next; (next = this.blocks[block.index + 1]); block = next) {
       if (!block.checked || block.followed || holdsLargeObjects(block.entry)) return;

@@ -1,6 +1,6 @@
 import { KiB, MiB } from '../../base/bytes.ts';
 import { DumpError } from '../../base/errors.ts';
-import type { Scanner } from '../../io/scanner.ts';
+import type { ByteScanner } from '../../io/byte-scanner.ts';
 import { INT_SIZE, intAt } from '../values.ts';
 import { BLOCK_HEAD } from './block-head.ts';
 import { emptyTally } from './chunk-tally.ts';
@@ -13,14 +13,14 @@ import { hopInLanes, LANES, SHORTEST_LANE } from './lanes.ts';
 const FIRST_LOOK = 32 * KiB;
 
 /** The OID that comes before each large object, or 0 at the end of the block. */
-export async function readOid(scanner: Scanner): Promise<number> {
+export async function readOid(scanner: ByteScanner): Promise<number> {
   if (!(await scanner.ensure(INT_SIZE, 16 * KiB)))
     throw endsInData(scanner.source, scanner.position + scanner.available);
   return takeOid(scanner);
 }
 
 /** The same, where the window is known to hold it. */
-export function takeOid(scanner: Scanner): number {
+export function takeOid(scanner: ByteScanner): number {
   const oid = intAt(scanner.bytes, scanner.at);
   if (Number.isNaN(oid))
     throw new DumpError('corrupt', 'The OID of a large object is damaged.', { offset: scanner.position });
@@ -62,7 +62,7 @@ export class BlockWalk {
     this.countedAll = false;
   }
 
-  async advance(scanner: Scanner, chooser: ReadOrSeekChooser): Promise<void> {
+  async advance(scanner: ByteScanner, chooser: ReadOrSeekChooser): Promise<void> {
     scanner.seek(this.position);
     const pause = this.position + (this.chunkSize > 0 || this.largeObjects ? 1 * MiB : FIRST_LOOK);
     do {
@@ -79,7 +79,7 @@ export class BlockWalk {
     } while (!this.done && this.position < pause);
   }
 
-  private async hopRound(scanner: Scanner, chooser: ReadOrSeekChooser): Promise<boolean> {
+  private async hopRound(scanner: ByteScanner, chooser: ReadOrSeekChooser): Promise<boolean> {
     const { tally, chunkSize, position: from } = this;
     const chunksBefore = tally.chunks;
     const measured = chunkSize > 0 && scanner.source.access === 'random';

@@ -1,7 +1,7 @@
 import { allocateShared, KiB, MiB, NO_BYTES } from '../../base/bytes.ts';
 import { DumpError, isDamage } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
-import { Scanner } from '../../io/scanner.ts';
+import { ByteScanner } from '../../io/byte-scanner.ts';
 import { readAt, type ByteSource } from '../../io/source.ts';
 import type { Cursor, StoredPiece, StoredReader } from '../data-stream.ts';
 import { INT_SIZE, intAt } from '../values.ts';
@@ -28,7 +28,7 @@ export function endsInData(source: ByteSource, offset: number): DumpError {
 
 /** Lends scanners. The read that took in a short list holds the next ones too, and there can be a million. */
 export class ScannerPool {
-  private idle: Scanner | undefined;
+  private idle: ByteScanner | undefined;
 
   constructor(readonly source: ByteSource) {}
 
@@ -36,21 +36,21 @@ export class ScannerPool {
     return !!this.idle;
   }
 
-  take(position: number, job: Job): Scanner {
-    const scanner = this.idle ?? new Scanner(this.source);
+  take(position: number, job: Job): ByteScanner {
+    const scanner = this.idle ?? new ByteScanner(this.source);
     this.idle = undefined;
     scanner.signal = job.signal;
     scanner.seek(position);
     return scanner;
   }
 
-  giveBack(scanner: Scanner): void {
+  giveBack(scanner: ByteScanner): void {
     this.idle = scanner;
   }
 }
 
 /** Brings a short list into the window, if it is not there yet. Damage is left for the list's reader to report. */
-export function fillForShortList(scanner: Scanner, job: Job): Promise<unknown> | undefined {
+export function fillForShortList(scanner: ByteScanner, job: Job): Promise<unknown> | undefined {
   if (scanner.available >= SHORT_LIST) return undefined;
   const fill = async (): Promise<boolean> => {
     await scanner.source.reach?.(scanner.position, job);
@@ -84,7 +84,7 @@ export class ChunkList {
   }
 
   /** Joins the chunks, if the scanner is at a short list and has all of it in its window. */
-  readShort({ bytes, at: from }: Scanner): StoredPiece | undefined {
+  readShort({ bytes, at: from }: ByteScanner): StoredPiece | undefined {
     const end = endOfList(bytes, from, Math.min(from + SHORT_LIST, bytes.length - MAX_CLOSING_ZEROS));
     if (end === undefined || isAllZeros(bytes, end - INT_SIZE, end + MAX_CLOSING_ZEROS - INT_SIZE + 1))
       return undefined;

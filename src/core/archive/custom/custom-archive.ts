@@ -3,7 +3,7 @@ import { DumpError, located } from '../../base/errors.ts';
 import { yieldToForeground, type Job } from '../../base/job.ts';
 import type { Decoder, StreamCodec } from '../../codec/decoder.ts';
 import { sniffCodec } from '../../codec/sniff.ts';
-import type { Scanner } from '../../io/scanner.ts';
+import type { ByteScanner } from '../../io/byte-scanner.ts';
 import type { ByteSource } from '../../io/source.ts';
 import type { Archive, ArchiveContext, Extent, LargeObject } from '../archive.ts';
 import { DataStream } from '../data-stream.ts';
@@ -189,7 +189,7 @@ export class CustomArchive extends TocArchive implements Archive {
   private streamOf(
     entry: Entry,
     list: ChunkList,
-    scanner: Scanner,
+    scanner: ByteScanner,
     tally: ChunkTally | undefined,
   ): DataStream {
     const { knownCodec } = this.toc;

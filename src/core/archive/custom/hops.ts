@@ -1,5 +1,5 @@
 import { KiB, MiB } from '../../base/bytes.ts';
-import type { Scanner } from '../../io/scanner.ts';
+import type { ByteScanner } from '../../io/byte-scanner.ts';
 import { INT_SIZE, intAt } from '../values.ts';
 import { sizeClassOf, type ChunkTally } from './chunk-tally.ts';
 import { badChunkLength, endsInData } from './chunks.ts';
@@ -12,7 +12,7 @@ export type WalkMode = 'read' | 'seek';
 const SEEK_READ = 32;
 
 /** Hops over the chunks whose lengths are in the window. True when it stops on something that is no chunk. */
-function hopBuffered(scanner: Scanner, limit: number, tally: ChunkTally): boolean {
+function hopBuffered(scanner: ByteScanner, limit: number, tally: ChunkTally): boolean {
   const { bytes, at: from } = scanner;
   const { histogram } = tally;
   const stop = Math.min(bytes.length - INT_SIZE + 1, from + (limit - scanner.position));
@@ -42,7 +42,7 @@ function hopBuffered(scanner: Scanner, limit: number, tally: ChunkTally): boolea
  * past the closing zero.
  */
 export async function hopChunks(
-  scanner: Scanner,
+  scanner: ByteScanner,
   limit: number,
   mode: WalkMode,
   tally: ChunkTally,

@@ -1,5 +1,5 @@
 import { isDamage } from '../../base/errors.ts';
-import { Scanner } from '../../io/scanner.ts';
+import { ByteScanner } from '../../io/byte-scanner.ts';
 import { readAt, type ByteSource } from '../../io/source.ts';
 import { INT_SIZE, intAt } from '../values.ts';
 import { addTally, emptyTally, type ChunkTally } from './chunk-tally.ts';
@@ -23,7 +23,7 @@ interface Lane {
  * lane guesses where a chunk starts, and counts only if the lane before lands exactly there.
  */
 export async function hopInLanes(
-  scanner: Scanner,
+  scanner: ByteScanner,
   limit: number,
   chunkSize: number,
   tally: ChunkTally,
@@ -63,7 +63,7 @@ async function runLane(
     const length = intAt(window, at);
     if (!(length >= chunkSize / 4 && length <= longest)) continue;
     guesses++;
-    const scanner = new Scanner(source, from + at);
+    const scanner = new ByteScanner(source, from + at);
     const tally = emptyTally();
     try {
       const closed = await hopChunks(scanner, limit, 'seek', tally);

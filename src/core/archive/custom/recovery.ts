@@ -1,6 +1,6 @@
 import { indexOf, fromRaw, MiB } from '../../base/bytes.ts';
 import { isDamage } from '../../base/errors.ts';
-import { Scanner } from '../../io/scanner.ts';
+import { ByteScanner } from '../../io/byte-scanner.ts';
 import type { ByteSource } from '../../io/source.ts';
 import { MAGIC } from '../header.ts';
 import { INT_SIZE, intBytes } from '../values.ts';
@@ -15,7 +15,7 @@ const STRADDLE = INT_SIZE + BLOCK_HEAD - 1;
 
 /** After damage, searches for the head of a later block, right after a closing zero. */
 export class Recovery {
-  private readonly scanner: Scanner;
+  private readonly scanner: ByteScanner;
 
   constructor(
     source: ByteSource,
@@ -25,7 +25,7 @@ export class Recovery {
     readonly provisional: boolean,
     private readonly blockOf: (id: number) => Block | undefined,
   ) {
-    this.scanner = new Scanner(source, from);
+    this.scanner = new ByteScanner(source, from);
   }
 
   get position(): number {

@@ -1,5 +1,5 @@
 import type { Job } from '../../base/job.ts';
-import { Scanner } from '../../io/scanner.ts';
+import { ByteScanner } from '../../io/byte-scanner.ts';
 import { readAt, type ByteSource } from '../../io/source.ts';
 import { readEntries, type Toc } from '../toc.ts';
 import { INT_SIZE, intAt } from '../values.ts';
@@ -19,6 +19,6 @@ export async function readSecondToc(
   const start = (source.size ?? 0) - (toc.end - toc.start);
   if (start < toc.end || !(await secondTocStartsAt(source, toc, start))) return undefined;
   const settings = { encoding: toc.encoding, standardStrings: true, offsetSize: toc.layout.offsetSize };
-  const { entries } = await readEntries(new Scanner(source, start, 0), toc.layout, settings, job);
+  const { entries } = await readEntries(new ByteScanner(source, start, 0), toc.layout, settings, job);
   return { start, offsets: new Map(entries.map((entry) => [entry.id, entry.dataOffset])) };
 }

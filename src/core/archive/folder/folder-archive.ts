@@ -11,7 +11,7 @@ import { withAllDeclared } from '../declared-objects.ts';
 import type { Entry } from '../entry.ts';
 import { TocArchive } from '../toc-archive.ts';
 import { readToc, type Toc } from '../toc.ts';
-import { diagnosisOf, findStored, memberStream } from './members.ts';
+import { diagnosisOf, findStored, memberStream } from './stored-files.ts';
 
 export const TOC_FILE = 'toc.dat';
 const OTHER_SUFFIXES = ['.gpg', '.age', '.enc', '.xz', '.bz2'];

@@ -7,7 +7,7 @@ import type { DataSkipper } from './data-skipper.ts';
 import type { Findings } from './findings.ts';
 import type { Outline } from './outline.ts';
 import type { PlainEntry, Run, Weave } from './plain-entry.ts';
-import { parseIn } from './session.ts';
+import { parseIn } from './psql-session.ts';
 import { LOOKAHEAD, withoutAddedReturns, type SqlLines } from './sql-lines.ts';
 import { StatementEnd } from './statement-end.ts';
 import type { TextWindow } from './text-window.ts';

@@ -4,13 +4,13 @@ import { DumpError } from '../../base/errors.ts';
 import { formatBytes } from '../../base/format.ts';
 import type { QualifiedName } from '../../sql/reader.ts';
 import { cleaned, type CommentHeader } from './comment-header.ts';
-import { Dependencies } from './dependencies.ts';
 import { STATEMENT, type Statement } from '../../sql/ddl.ts';
 import type { Findings } from './findings.ts';
+import { ImpliedDependencies } from './implied-dependencies.ts';
 import { MAX_DEFINITIONS, MAX_ENTRIES, tooManyEntries } from './limits.ts';
 import { OUTSIDE_SCHEMAS, RELATIONS, type SqlObject } from '../../sql/objects.ts';
 import { PlainEntry, type Identity } from './plain-entry.ts';
-import { NEW_SESSION, searchPath, SESSION_AUTHORIZATION, type Session } from './session.ts';
+import { NEW_SESSION, searchPath, SESSION_AUTHORIZATION, type PsqlSession } from './psql-session.ts';
 
 /** The types under which pg_dump files a statement that on its own would have another. */
 const FILED_UNDER = new Map([
@@ -48,7 +48,7 @@ export class Outline {
   readonly databases = new Set<string>();
   /** How many entries have been started, in any database. */
   count = 0;
-  session: Session = NEW_SESSION;
+  session: PsqlSession = NEW_SESSION;
   /** The comment header that no statement has used yet. */
   header: CommentHeader | undefined;
   private current: { entry: PlainEntry; headed: boolean } | undefined;
@@ -59,7 +59,7 @@ export class Outline {
   /** Tables that are gone, but whose entries a later one of the same name would stand beside. */
   private readonly gone = new Set<string>();
   private held = 0;
-  private readonly dependencies = new Dependencies(this.entries);
+  private readonly dependencies = new ImpliedDependencies(this.entries);
   private readonly findDependencies = (entry: PlainEntry): number[] => this.dependencies.of(entry);
 
   constructor(

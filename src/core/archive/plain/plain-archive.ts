@@ -22,7 +22,7 @@ import {
   type Turn,
 } from './run-readers.ts';
 import { EarlyRefusal } from './limits.ts';
-import { ScriptScanner, type Completeness } from './scanner.ts';
+import { ScriptScanner, type Completeness } from './script-scanner.ts';
 import { Stepper } from './stepper.ts';
 import { TextWindow } from './text-window.ts';
 

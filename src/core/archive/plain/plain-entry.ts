@@ -4,7 +4,7 @@ import type { DumpError } from '../../base/errors.ts';
 import { Entry, type Section, type TextField } from '../entry.ts';
 import type { TocComment } from './comment-header.ts';
 import type { SqlObject } from '../../sql/objects.ts';
-import { searchPath, type Session } from './session.ts';
+import { searchPath, type PsqlSession } from './psql-session.ts';
 
 /** A stretch of the file that holds data. It grows while the pass is in it. */
 export interface Run {
@@ -83,7 +83,7 @@ export class PlainEntry extends Entry {
   constructor(
     readonly id: number,
     readonly identity: Identity,
-    readonly session: Session,
+    readonly session: PsqlSession,
     override readonly home: string | undefined,
     private readonly findDependencies: (entry: PlainEntry) => number[],
   ) {

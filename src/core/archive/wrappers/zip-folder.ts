@@ -1,8 +1,8 @@
 import { fromRaw, KiB, lastIndexOf, NO_BYTES, startsWith, toRaw } from '../../base/bytes.ts';
 import { DumpError } from '../../base/errors.ts';
 import { yieldToForeground, type Job } from '../../base/job.ts';
+import { ByteScanner } from '../../io/byte-scanner.ts';
 import { memberName, type Folder, type Member } from '../../io/folder.ts';
-import { Scanner } from '../../io/scanner.ts';
 import { readAt, type ByteSource } from '../../io/source.ts';
 
 const LOCAL_HEADER = 'PK\x03\x04';
@@ -135,7 +135,7 @@ async function* readRecords(
   const [signature, fixedLength, shared] = central
     ? [CENTRAL_HEADER, CENTRAL_LENGTH, 8]
     : [LOCAL_HEADER, LOCAL_LENGTH, 6];
-  const scanner = new Scanner(source, directory ?? first);
+  const scanner = new ByteScanner(source, directory ?? first);
   const field = (at: number, length: number): number => numberAt(scanner.bytes, scanner.at + at, length);
 
   while ((await scanner.ensure(fixedLength, 64 * KiB)) && startsWith(scanner.bytes, signature, scanner.at)) {

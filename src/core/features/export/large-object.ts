@@ -2,7 +2,7 @@ import type { Archive } from '../../archive/archive.ts';
 import { DumpError, isDamage } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
 import type { ByteStream } from '../../base/streams.ts';
-import { mayHoldObject } from '../../script/large-objects.ts';
+import { mayHoldObject } from '../../script/oid-columns.ts';
 
 /** The bytes of one large object. With `salvage`, damage in it is a loss, and the bytes before that are kept. */
 export async function* exportLargeObject(

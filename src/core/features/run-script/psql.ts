@@ -1,5 +1,5 @@
-import { COMMAND } from '../../archive/plain/scanner.ts';
-import { parseConnect } from '../../archive/plain/session.ts';
+import { parseConnect } from '../../archive/plain/psql-session.ts';
+import { COMMAND } from '../../archive/plain/script-scanner.ts';
 import { Nesting, StatementEnd } from '../../archive/plain/statement-end.ts';
 import { fromRaw, fromUtf8, toRaw, toUtf8, type Raw } from '../../base/bytes.ts';
 import { quoteLiteral, quoteName } from '../../base/quoting.ts';

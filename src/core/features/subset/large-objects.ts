@@ -1,7 +1,7 @@
 import { toHex } from '../../base/bytes.ts';
 import type { Job } from '../../base/job.ts';
 import type { Archive } from '../../archive/archive.ts';
-import { addOids, oidColumns } from '../../script/large-objects.ts';
+import { addOids, oidColumns } from '../../script/oid-columns.ts';
 import type { TakenRows } from './taken-rows.ts';
 
 /** The large objects that the rows name, whether the dump has them or not. */

@@ -8,7 +8,7 @@ import { catalogOf } from '../../catalog/catalog.ts';
 import { columnsNamed, isCopyData } from '../../rows/columns.ts';
 import { createFormatter, formatColumns } from '../../rows/formats.ts';
 import { bytesWithoutTags, withoutTags } from '../../rows/lossless.ts';
-import { closureOf, describeKey, type Closure } from '../../script/dependencies.ts';
+import { closureOf, describeKey, type Closure } from '../../script/closure.ts';
 import { canBeDerived, derivedScript, type Contents } from '../../script/derived-archive.ts';
 import { isLargeObjectEntry } from '../../script/entry-types.ts';
 import { companionsOf, rootOf } from '../../script/family.ts';

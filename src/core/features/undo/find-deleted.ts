@@ -8,7 +8,7 @@ import { splitLines } from '../../rows/copy-text.ts';
 import { isApproximate } from '../../rows/equality.ts';
 import { bytesWithoutTags, losslessEncoding } from '../../rows/lossless.ts';
 import { dataEntries } from '../../rows/read.ts';
-import { describeKey } from '../../script/dependencies.ts';
+import { describeKey } from '../../script/closure.ts';
 import { withPartitionParents, withPartitions } from '../../script/family.ts';
 import { KeyGraph } from '../subset/key-graph.ts';
 import { keyReader, positionsOf, RowCursor } from '../subset/keys.ts';

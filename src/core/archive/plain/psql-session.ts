@@ -3,7 +3,7 @@ import { decodeRaw, encodeRaw, UTF8, type Encoding } from '../../base/encoding.t
 import { SqlReader } from '../../sql/reader.ts';
 
 /** The state of psql's connection at some point of the file. Entries share it, so it is never changed. */
-export interface Session {
+export interface PsqlSession {
   readonly database: string | undefined;
   readonly encoding: Encoding;
   /** What SQL for a restore declares. It differs from `encoding` where that is a guess. */
@@ -22,7 +22,7 @@ export interface Setting {
 
 export const SESSION_AUTHORIZATION = 'session authorization';
 
-export const NEW_SESSION: Session = {
+export const NEW_SESSION: PsqlSession = {
   database: undefined,
   encoding: UTF8,
   clientEncoding: UTF8.name,
@@ -32,7 +32,7 @@ export const NEW_SESSION: Session = {
 
 /** Parses SQL into plain data whose text is bytes. It is decoded meanwhile if a byte could pass for punctuation. */
 export function parseIn<T>(
-  { encoding, standardStrings }: Session,
+  { encoding, standardStrings }: PsqlSession,
   sql: Raw,
   parse: (reader: SqlReader) => T,
 ): T {
@@ -69,7 +69,7 @@ export function parseSetting(reader: SqlReader): Omit<Setting, 'sql'> | undefine
   return { name: canonical, values: readValues(reader) };
 }
 
-export function withSetting(session: Session, setting: Setting): Session {
+export function withSetting(session: PsqlSession, setting: Setting): PsqlSession {
   if (setting.name === 'all') return { ...session, standardStrings: true, settings: new Map() };
   const standardStrings =
     setting.name === 'standard_conforming_strings'
@@ -79,7 +79,7 @@ export function withSetting(session: Session, setting: Setting): Session {
 }
 
 /** The schemas that a bare name may be in. Empty in a dump that spells out every schema. */
-export function searchPath({ settings }: Session): Raw[] {
+export function searchPath({ settings }: PsqlSession): Raw[] {
   const path = settings.get('search_path')?.values ?? [];
   return path.length > 0 ? path.filter((schema) => schema !== '' && schema !== '$user') : ['public'];
 }

@@ -17,7 +17,7 @@ interface Read {
  * A window that moves over a source. Parsers work on `bytes` from `at` without awaiting, and call `refill`
  * when they run out. The window's memory is reused: copy what must outlive the next refill.
  */
-export class Scanner {
+export class ByteScanner {
   bytes: Uint8Array = NO_BYTES;
   /** The next byte to parse. Moving it past the window skips bytes without reading them. */
   at = 0;

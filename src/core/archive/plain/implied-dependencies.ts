@@ -9,7 +9,7 @@ import type { PlainEntry } from './plain-entry.ts';
 const ANNOTATION = /^(?:COMMENT|ACL|SECURITY LABEL|.*STATISTICS DATA)$/;
 
 /** Works out the dependencies that an archive of the same database would list. Only earlier entries count. */
-export class Dependencies {
+export class ImpliedDependencies {
   private readonly mentions: Mentions;
   /** Entries by the id that `--verbose` gave them, and keys by their table. */
   private readonly listed = new Map<string, Entry[]>();

@@ -25,7 +25,7 @@ import {
   SESSION_AUTHORIZATION,
   withSetting,
   type Setting,
-} from './session.ts';
+} from './psql-session.ts';
 import { LOOKAHEAD, SqlLines } from './sql-lines.ts';
 import type { TextWindow } from './text-window.ts';
 
