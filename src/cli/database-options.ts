@@ -17,19 +17,14 @@ export const MEMORY_OPTION = {
 
 export const FILE_FORMATS = [...ROW_FORMATS, 'parquet'].join(', ');
 
-export function parseMemory(options: OptionValues<typeof MEMORY_OPTION>): number | undefined {
-  const memory = options.memory === undefined ? undefined : wholeNumber('memory', options.memory);
-  if (memory !== undefined && memory < MIN_MEMORY) {
-    throw new DumpError('usage', `--memory counts MiB, and takes ${MIN_MEMORY} or more.`);
-  }
-  return memory;
-}
-
 export function withDatabase<T>(
   options: OptionValues<typeof MEMORY_OPTION>,
   use: (database: (archive: Archive) => Promise<DuckDb>) => Promise<T>,
 ): Promise<T> {
-  return withDuckDb({ memory: parseMemory(options), allowSpill: options['allow-spill'] }, use);
+  const memory = wholeNumber('memory', options.memory);
+  if (memory !== undefined && memory < MIN_MEMORY)
+    throw new DumpError('usage', `--memory counts MiB, and takes ${MIN_MEMORY} or more.`);
+  return withDuckDb({ memory, allowSpill: options['allow-spill'] }, use);
 }
 
 /** `onTerminal` tells that the output would be shown, which Parquet's cannot be. */

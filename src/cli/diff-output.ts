@@ -9,8 +9,7 @@ import { gapsOf, hasChanges, ignoredText, subjectName, totalsOf } from '../core/
 import { isAnnotation, isPrivilege } from '../core/script/entry-types.ts';
 import { differencesOf } from '../library/diff.ts';
 import type { DiffOptions } from '../library/types.ts';
-import { deltaText } from './row-changes.ts';
-import { alignColumns, toJson } from './text.ts';
+import { alignColumns, deltaText, jsonLine, toJson } from './text.ts';
 
 /** Past this many changed lines, a definition is shown as replaced whole: the search for the fewest is quadratic. */
 const MAX_EDITS = 2000;
@@ -55,7 +54,7 @@ export async function* diffJson(
     let separator = '';
     for await (const deltas of rowDeltas(rows, job)) {
       if (deltas.length === 0) continue;
-      yield separator + deltas.map((delta) => `\n        ${toJson(delta, 0).trimEnd()}`).join(',');
+      yield separator + deltas.map((delta) => `\n        ${jsonLine(delta)}`).join(',');
       separator = ',';
     }
     yield '\n      ]';

@@ -1,7 +1,6 @@
 import { DumpError } from '../core/base/errors.ts';
 import type { OptionValues } from './command.ts';
-import { DUMP_OPTIONS } from './common-options.ts';
-import { TARGET_VERSION_OPTION } from './target-version.ts';
+import { DUMP_OPTIONS, TARGET_VERSION_OPTION } from './common-options.ts';
 
 const NAMES = { value: 'NAME', multiple: true } as const;
 

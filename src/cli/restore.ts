@@ -10,9 +10,9 @@ import { entryById } from '../core/script/selection.ts';
 import { systemError } from '../node/system-error.ts';
 import { localZoneName } from '../node/time-zone.ts';
 import type { Console, ExitStatus } from './command.ts';
-import { wholeNumber, withDump } from './common-options.ts';
+import { targetVersionOf, wholeNumber } from './common-options.ts';
 import { checkFlags, type RestoreFlags } from './restore-options.ts';
-import { targetVersionOf } from './target-version.ts';
+import { withDump } from './with-dump.ts';
 
 const STANDARD_INPUT = 0;
 const SECTIONS: readonly Section[] = ['pre-data', 'data', 'post-data'];
@@ -27,25 +27,18 @@ export async function runRestore(path: string, flags: RestoreFlags, console: Con
   let status: ExitStatus = 0;
   let options = scriptOptions(flags);
   checkOptions(options);
+  const widening = {
+    as: flags.as,
+    withDependencies: flags['with-dependencies'],
+    withReferenced: flags['with-referenced'],
+    withChildren: flags['with-children'],
+  };
 
   await withDump(path, flags, console, async ({ archive }) => {
     options.list = await listedIds(archive, flags, job);
     try {
-      const {
-        as,
-        'with-dependencies': withDependencies,
-        'with-referenced': withReferenced,
-        'with-children': withChildren,
-      } = flags;
-      if (as !== undefined || withDependencies || withReferenced || withChildren) {
-        const { widened } = await import('../core/script/extract.ts');
-        options = await widened(
-          archive,
-          options,
-          { as, withDependencies, withReferenced, withChildren },
-          job,
-        );
-      }
+      if (Object.values(widening).some((choice) => choice !== undefined))
+        options = await (await import('../core/script/extract.ts')).widened(archive, options, widening, job);
       const write = flags.list ? writeListing : (await import('../core/script/script.ts')).writeScript;
       const text = write(archive, options, job);
       const isWritten = await console.output(
@@ -64,7 +57,6 @@ export async function runRestore(path: string, flags: RestoreFlags, console: Con
 }
 
 function scriptOptions(flags: RestoreFlags): ScriptOptions {
-  const size = flags['transaction-size'];
   const options: ScriptOptions = {
     tables: flags.table,
     schemas: flags.schema,
@@ -93,7 +85,7 @@ function scriptOptions(flags: RestoreFlags): ScriptOptions {
     noTablespaces: flags['no-tablespaces'],
     noTableAccessMethod: flags['no-table-access-method'],
     singleTransaction: flags['single-transaction'],
-    transactionSize: size === undefined ? undefined : wholeNumber('transaction-size', size),
+    transactionSize: wholeNumber('transaction-size', flags['transaction-size']),
     disableTriggers: flags['disable-triggers'],
     superuser: flags.superuser,
     role: flags.role,
@@ -113,12 +105,11 @@ function scriptOptions(flags: RestoreFlags): ScriptOptions {
 
 /** Exact names, as `-n` takes. Double quotes are for one that holds `=`. */
 function schemaPair(given: string): [string, string] {
-  const [, ...names] = /^("(?:[^"]|"")+"|[^=]+)=("(?:[^"]|"")+"|[^=]+)$/.exec(given) ?? [];
-  if (names.length === 0) throw new DumpError('usage', `--rename-schema takes OLD=NEW, not "${given}".`);
-  return names.map((name) => (/^".+"$/s.test(name) ? name.slice(1, -1).replaceAll('""', '"') : name)) as [
-    string,
-    string,
-  ];
+  const [, from, to] = /^("(?:[^"]|"")+"|[^=]+)=("(?:[^"]|"")+"|[^=]+)$/.exec(given) ?? [];
+  if (!from || !to) throw new DumpError('usage', `--rename-schema takes OLD=NEW, not "${given}".`);
+  const bare = (name: string): string =>
+    /^".+"$/s.test(name) ? name.slice(1, -1).replaceAll('""', '"') : name;
+  return [bare(from), bare(to)];
 }
 
 function sectionNamed(name: string): Section {

@@ -1,6 +1,9 @@
 import { toUtf8 } from '../core/base/bytes.ts';
 import { printable } from '../core/base/printable.ts';
+import { quoteLiteral } from '../core/base/quoting.ts';
+import type { RowDelta } from '../core/base/results.ts';
 import type { ByteStream } from '../core/base/streams.ts';
+import type { Cell } from '../core/rows/row.ts';
 
 /** Lines of cells in columns, safe for a terminal. The columns in `rightAligned` hold numbers. */
 export function alignColumns(
@@ -22,9 +25,29 @@ export function toJson(value: unknown, indent = 2): string {
   return `${JSON.stringify(value, null, indent).replace(/[\x7f-\x9f\p{Bidi_Control}\u2028\u2029]/gu, escape)}\n`;
 }
 
+export function jsonLine(value: unknown): string {
+  return toJson(value, 0).trimEnd();
+}
+
 /** Shows control characters as escapes, so that no text from a dump can drive the terminal. */
 export async function* forTerminal(pieces: ByteStream): ByteStream {
   const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
   for await (const piece of pieces)
     yield toUtf8(decoder.decode(piece, { stream: true }).replace(/[^\t\n]+/g, printable));
+}
+
+function shown(cell: Cell): string {
+  if (cell === null) return 'NULL';
+  return /^-?\d+(\.\d+)?$/.test(cell) ? cell : quoteLiteral(cell);
+}
+
+/** A line for the row, and one for each of its values. Without a key, the first line has only `word`. */
+export function deltaText({ change, key, columns }: RowDelta, word: string = change): string {
+  const name = Object.entries(key).map(([column, cell]) => `${column} = ${shown(cell)}`);
+  const values = Object.entries(columns).flatMap(([column, cells]) => {
+    if (change === 'changed') return `${column}: ${shown(cells.old)} → ${shown(cells.new)}`;
+    return Object.hasOwn(key, column) ? [] : `${column}: ${shown(cells.old ?? cells.new)}`;
+  });
+  const lines = [`  ${word}  ${name.join(', ')}`.trimEnd(), ...values.map((value) => `    ${value}`)];
+  return lines.map((line) => `${printable(line)}\n`).join('');
 }

@@ -11,9 +11,8 @@ import { previewUndo, undoScript } from '../core/features/undo/script.ts';
 import { widened } from '../core/script/extract.ts';
 import { writeScript } from '../core/script/script.ts';
 import { gatherDifferences, withComparison } from './diff.ts';
-import { withResultOf } from './query.ts';
 import * as reports from './reports.ts';
-import { keysOf, objectsOf, withRowsOf } from './rows.ts';
+import { keysOf, objectsOf, withResultOf, withRowsOf } from './rows.ts';
 import type * as Api from './types.ts';
 import { findUndo } from './undo.ts';
 import { expectationsOf, verify } from './verify.ts';
@@ -154,13 +153,8 @@ export class OpenDump implements Api.Dump {
   mask(path: string, options: Api.MaskOptions): Promise<Api.MaskResult> {
     return this.#answer(options, async ({ rules, secret, timeZone, overwrite = false, ...job }) => {
       const { writeSafeCopy } = await import('../node/safe-copy.ts');
-      const copy = await writeSafeCopy(
-        this.#dump,
-        this.#name,
-        path,
-        { rules, secret, timeZone, overwrite },
-        job,
-      );
+      const masking = { rules, secret, timeZone, overwrite };
+      const copy = await writeSafeCopy(this.#dump, this.#name, path, masking, job);
       return { summary: copy.summary() };
     });
   }

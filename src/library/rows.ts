@@ -1,13 +1,19 @@
 import type { SourcedDump } from '../core/archive/source.ts';
+import type { Engine } from '../core/base/engines.ts';
 import { DumpError } from '../core/base/errors.ts';
 import type { Job } from '../core/base/job.ts';
 import { withTableRows } from '../core/features/export/export.ts';
 import { tablesToExport } from '../core/features/export/plan.ts';
+import { DuckDbQueries } from '../core/features/query/duckdb-queries.ts';
+import type { DuckDb } from '../core/features/query/duckdb.ts';
+import { resultRows } from '../core/features/query/output.ts';
+import { runQuery } from '../core/features/query/query.ts';
 import { distinct } from '../core/features/query/result-columns.ts';
 import { decodeRows } from '../core/rows/copy-text.ts';
 import { withinStringLimit } from '../core/rows/string-limit.ts';
 import { bytesOf, type RowStream } from '../core/rows/writer.ts';
-import type { Row, RowsOptions } from './types.ts';
+import { openDuckDbFor } from '../node/duckdb/database.ts';
+import type { QueryOptions, Row, RowsOptions } from './types.ts';
 
 /** Finds a table by its name, and passes on what `use` makes of its rows. */
 export async function* withRowsOf<T>(
@@ -16,7 +22,8 @@ export async function* withRowsOf<T>(
   options: RowsOptions,
   use: (rows: RowStream) => AsyncIterable<T>,
 ): AsyncGenerator<T> {
-  const { schema, columns, offset, limit, withChildren, salvage, signal, onProgress, onNotice } = options;
+  const { signal, onProgress, onNotice, schema, withChildren, ...settings } = options;
+  const { offset, limit } = settings;
   const job = { signal, onProgress, onNotice };
   for (const [option, value] of Object.entries({ offset, limit })) {
     if (value !== undefined && value !== Infinity && !(Number.isInteger(value) && value >= 0))
@@ -26,15 +33,7 @@ export async function* withRowsOf<T>(
   const piped = source.location.kind === 'stdin';
   const choice = { names: [name], schema, withChildren: withChildren ?? true, isSingle: true, piped };
   for await (const table of tablesToExport(archive, choice, job)) {
-    const chosen = {
-      columns,
-      where,
-      timeZone: options.timeZone,
-      offset,
-      limit,
-      salvage,
-      withChildren: withChildren ?? table.partitioned,
-    };
+    const chosen = { ...settings, where, withChildren: withChildren ?? table.partitioned };
     yield* withTableRows(archive, table, chosen, job, use);
   }
 }
@@ -56,5 +55,28 @@ export async function* objectsOf(rows: RowStream, job: Job): AsyncGenerator<Row[
       for (let at = 0; at < names.length; at++) row[names[at]!] = values[at]!;
       return row;
     });
+  }
+}
+
+/** Runs a query, and passes on what `use` makes of its rows. */
+export async function* withResultOf<T>(
+  dump: SourcedDump,
+  sql: string,
+  { memory, allowSpill, engine, timeZone, ...job }: QueryOptions,
+  use: (rows: RowStream, engine: Engine) => AsyncIterable<T>,
+): AsyncGenerator<T> {
+  let database: DuckDb | undefined;
+  const duckDb = async (): Promise<DuckDbQueries> =>
+    new DuckDbQueries(
+      dump.archive,
+      (database ??= await openDuckDbFor(dump.archive, { memory, allowSpill })),
+      { once: true },
+    );
+  try {
+    const result = await runQuery(dump, duckDb, sql, { engine, timeZone }, job);
+    for (const notice of result.notices) job.onNotice?.(notice);
+    yield* use(resultRows(result.batches(job), { columns: result.columns }), result.engine);
+  } finally {
+    await database?.close();
   }
 }

@@ -9,11 +9,10 @@ import { encodeAll } from '../../core/rows/lossless.ts';
 import { withComparison } from '../../library/diff.ts';
 import type { DiffOptions } from '../../library/types.ts';
 import { withSeekable } from '../../node/diff/seekable.ts';
-import { splitColumns } from '../column-list.ts';
 import { defineCommand, type ExitStatus } from '../command.ts';
-import { DUMP_OPTIONS, JSON_OPTION, withDump } from '../common-options.ts';
+import { DUMP_OPTIONS, JSON_OPTION, splitColumns, TIME_ZONE_OPTION } from '../common-options.ts';
 import { diffJson, diffText } from '../diff-output.ts';
-import { TIME_ZONE_OPTION } from '../time-zone.ts';
+import { withDump } from '../with-dump.ts';
 
 export const command = defineCommand({
   arguments: ['OLD', 'NEW'],

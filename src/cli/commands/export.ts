@@ -8,11 +8,10 @@ import { fileNamer, tablesToExport } from '../../core/features/export/plan.ts';
 import { exportParquet } from '../../node/duckdb/export-parquet.ts';
 import { dumpPathOf } from '../../node/open.ts';
 import { checkTarget, writeFileAtomically } from '../../node/output.ts';
-import { splitColumns } from '../column-list.ts';
 import { defineCommand } from '../command.ts';
-import { DUMP_OPTIONS, wholeNumber, withDump } from '../common-options.ts';
+import { DUMP_OPTIONS, splitColumns, TIME_ZONE_OPTION, wholeNumber } from '../common-options.ts';
 import { FILE_FORMATS, MEMORY_OPTION, parseFileFormat, withDatabase } from '../database-options.ts';
-import { TIME_ZONE_OPTION } from '../time-zone.ts';
+import { withDump } from '../with-dump.ts';
 
 const ROW_OPTIONS = ['table', 'format', 'columns', 'where', 'offset', 'limit', 'directory'] as const;
 
@@ -68,8 +67,8 @@ export const command = defineCommand({
       columns: options.columns ? splitColumns(options.columns) : undefined,
       where: options.where,
       timeZone: options.timezone,
-      offset: options.offset === undefined ? undefined : wholeNumber('offset', options.offset),
-      limit: options.limit === undefined ? undefined : wholeNumber('limit', options.limit),
+      offset: wholeNumber('offset', options.offset),
+      limit: wholeNumber('limit', options.limit),
       withChildren: options['with-children'],
       salvage: options.salvage,
       knownRowsOnly: directory !== undefined,

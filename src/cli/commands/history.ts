@@ -3,10 +3,9 @@ import { printable } from '../../core/base/printable.ts';
 import type { History } from '../../core/features/history/history.ts';
 import { eventsOf, historyOf } from '../../library/history.ts';
 import { defineCommand } from '../command.ts';
-import { DUMP_OPTIONS, JSON_OPTION, keysOf } from '../common-options.ts';
-import { deltaText } from '../row-changes.ts';
-import { toJson } from '../text.ts';
-import { TIME_ZONE_OPTION } from '../time-zone.ts';
+import { DUMP_OPTIONS, JSON_OPTION, TIME_ZONE_OPTION } from '../common-options.ts';
+import { deltaText, toJson } from '../text.ts';
+import { openOptionsOf } from '../with-dump.ts';
 
 export const command = defineCommand({
   arguments: ['FILE...'],
@@ -22,17 +21,15 @@ export const command = defineCommand({
     ...DUMP_OPTIONS,
   },
   async run(paths, options, console) {
-    const { table, schema, where, database, member, encoding } = options;
+    const { table, schema, where } = options;
     if (table === undefined) throw new DumpError('usage', 'Name the table with -t.');
     const history = await historyOf(paths, table, {
       ...console.job,
-      ...{ schema, where, database, member, encoding },
-      ...(await keysOf('the dumps', options)),
+      ...(await openOptionsOf('the dumps', options)),
+      schema,
+      where,
       timeZone: options.timezone,
       withChildren: options['with-children'],
-      assumeComplete: options['assume-complete'],
-      asWritten: options['as-written'],
-      cache: !options['no-cache'],
     });
     const events = eventsOf(history);
     if (options.json) await console.output(toJson(events));

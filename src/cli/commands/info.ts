@@ -3,9 +3,9 @@ import { info } from '../../library/reports.ts';
 import type { Info } from '../../library/types.ts';
 import { dumpPathOf } from '../../node/open.ts';
 import { defineCommand } from '../command.ts';
-import { DUMP_OPTIONS, JSON_OPTION, withFile } from '../common-options.ts';
+import { DUMP_OPTIONS, JSON_OPTION } from '../common-options.ts';
 import { alignColumns, toJson } from '../text.ts';
-import { announceFullRead } from '../transfer.ts';
+import { announceFullRead, withFile } from '../with-dump.ts';
 
 export const command = defineCommand({
   arguments: ['FILE'],

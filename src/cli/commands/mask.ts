@@ -7,8 +7,8 @@ import { dumpPathOf } from '../../node/open.ts';
 import { prepareSafeCopy, SECRET_VARIABLE, writeSafeCopy } from '../../node/safe-copy.ts';
 import { systemError } from '../../node/system-error.ts';
 import { defineCommand, type Console, type OptionValues } from '../command.ts';
-import { DUMP_OPTIONS, withFile } from '../common-options.ts';
-import { TIME_ZONE_OPTION } from '../time-zone.ts';
+import { DUMP_OPTIONS, TIME_ZONE_OPTION } from '../common-options.ts';
+import { withFile } from '../with-dump.ts';
 
 const OPTIONS = {
   suggest: { help: 'Write rules for the columns that look personal, to read and edit' },

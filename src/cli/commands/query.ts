@@ -8,9 +8,9 @@ import { runQuery } from '../../core/features/query/query.ts';
 import { SqlError } from '../../core/features/query/sql-error.ts';
 import { STANDARD_INPUT } from '../../node/open.ts';
 import { defineCommand } from '../command.ts';
-import { DUMP_OPTIONS, withDump } from '../common-options.ts';
+import { DUMP_OPTIONS, TIME_ZONE_OPTION } from '../common-options.ts';
 import { FILE_FORMATS, MEMORY_OPTION, parseFileFormat, withDatabase } from '../database-options.ts';
-import { TIME_ZONE_OPTION } from '../time-zone.ts';
+import { withDump } from '../with-dump.ts';
 
 export const command = defineCommand({
   arguments: ['FILE', 'SQL'],

@@ -1,10 +1,11 @@
 import { KiB, MiB } from '../../core/base/bytes.ts';
-import { DumpError, isDamage, type Notice } from '../../core/base/errors.ts';
+import { DumpError, type Notice } from '../../core/base/errors.ts';
 import { formatBytes } from '../../core/base/format.ts';
-import { dumpPathOf, STANDARD_INPUT } from '../../node/open.ts';
+import { dumpPathOf } from '../../node/open.ts';
 import { repairDump } from '../../node/repair.ts';
 import { defineCommand } from '../command.ts';
-import { DUMP_OPTIONS, withFile } from '../common-options.ts';
+import { DUMP_OPTIONS } from '../common-options.ts';
+import { refuseStandardInput, reportDamage, withFile } from '../with-dump.ts';
 
 const MAX_CHUNK = 64 * MiB;
 
@@ -23,10 +24,7 @@ export const command = defineCommand({
     const { file, force, salvage, rechunk } = options;
     if (file === undefined || file === '-')
       throw new DumpError('usage', 'Name the file to write with -f OUT.');
-    if (path === STANDARD_INPUT)
-      throw new DumpError('not-seekable', 'A repair reads the dump more than once.', {
-        hint: 'Save it to a file first.',
-      });
+    refuseStandardInput(path!, 'A repair reads the dump more than once.');
     const chunkSize = rechunk === undefined ? undefined : chunkSizeOf(rechunk);
 
     return withFile(path!, options, console, async (dump) => {
@@ -48,10 +46,9 @@ export const command = defineCommand({
         console.warn(`Wrote ${file}, ${formatBytes(report.size)}.${checked}`);
         return 0;
       } catch (error) {
-        if (!isDamage(error)) throw error;
-        console.warn(`error: ${error.describe()} [${error.code}]`);
+        const hint = error instanceof DumpError && error.details.hint;
         const advice = !options.salvage && 'Salvage saves what survives: --salvage.';
-        console.warn(['Nothing was written.', error.details.hint, advice].filter(Boolean).join(' '));
+        reportDamage(error, console, ['Nothing was written.', hint, advice].filter(Boolean).join(' '));
         return 1;
       }
     });

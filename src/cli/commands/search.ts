@@ -11,9 +11,9 @@ import { spacesHint } from '../../core/features/search/pattern.ts';
 import type { Finding } from '../../core/features/search/search-dump.ts';
 import { searchInterruptibly } from '../../node/interruptible-search.ts';
 import { defineCommand, type OptionValues } from '../command.ts';
-import { DUMP_OPTIONS, withDump, wholeNumber } from '../common-options.ts';
-import { toJson } from '../text.ts';
-import { announceFullRead } from '../transfer.ts';
+import { DUMP_OPTIONS, wholeNumber } from '../common-options.ts';
+import { jsonLine } from '../text.ts';
+import { announceFullRead, withDump } from '../with-dump.ts';
 
 const OPTIONS = {
   'ignore-case': { short: 'i', help: 'Ignore letter case' },
@@ -47,7 +47,7 @@ export const command = defineCommand({
     if (!['rows', 'definitions', 'all'].includes(place)) {
       throw new DumpError('usage', `--in takes rows, definitions or all, not "${place}".`);
     }
-    const limit = options.limit === undefined ? Infinity : wholeNumber('limit', options.limit);
+    const limit = wholeNumber('limit', options.limit) ?? Infinity;
     const query = {
       text: text!,
       ignoreCase: options['ignore-case'],
@@ -124,20 +124,16 @@ function tableFilter(archive: Archive, options: Options): (table: Table) => bool
 function asJson(finding: Matches): string[] {
   if (finding.kind === 'definition') {
     const { id, type, database, schema, name } = finding.entry;
-    return [toJson({ database, id, type, schema, name, value: finding.value }, 0).trimEnd()];
+    return [jsonLine({ database, id, type, schema, name, value: finding.value })];
   }
   if (finding.kind === 'largeObject') {
     const { before, match, after } = excerptOf(finding.value, finding.start, finding.end);
-    const found = {
-      database: finding.entry.database,
-      largeObject: finding.oid,
-      excerpt: before + match + after,
-    };
-    return [toJson(found, 0).trimEnd()];
+    const excerpt = before + match + after;
+    return [jsonLine({ database: finding.entry.database, largeObject: finding.oid, excerpt })];
   }
   const { database, schema, name: table } = finding.table;
   return finding.hits.map(({ column, row, value }) =>
-    toJson({ database, schema, table, column, row: row + 1, value }, 0).trimEnd(),
+    jsonLine({ database, schema, table, column, row: row + 1, value }),
   );
 }
 

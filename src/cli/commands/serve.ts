@@ -1,9 +1,9 @@
 import { DumpError } from '../../core/base/errors.ts';
 import { serveDump } from '../../node/serve.ts';
 import { defineCommand } from '../command.ts';
-import { DUMP_OPTIONS, wholeNumber, withDump } from '../common-options.ts';
+import { DUMP_OPTIONS, TIME_ZONE_OPTION, wholeNumber } from '../common-options.ts';
 import { MEMORY_OPTION } from '../database-options.ts';
-import { TIME_ZONE_OPTION } from '../time-zone.ts';
+import { withDump } from '../with-dump.ts';
 
 const MAX_PORT = 65535;
 

@@ -5,9 +5,9 @@ import { measureBlocks, type BlockStats } from '../../core/features/stats/block-
 import type { ArchiveStats } from '../../core/features/stats/model.ts';
 import { problemOf } from '../../library/reports.ts';
 import { defineCommand } from '../command.ts';
-import { DUMP_OPTIONS, JSON_OPTION, withFile } from '../common-options.ts';
+import { DUMP_OPTIONS, JSON_OPTION } from '../common-options.ts';
 import { alignColumns, toJson } from '../text.ts';
-import { announceFullRead } from '../transfer.ts';
+import { announceFullRead, withFile } from '../with-dump.ts';
 
 const BAR_WIDTH = 30;
 

@@ -1,6 +1,7 @@
 import type { Archive } from '../../core/archive/archive.ts';
-import { DumpError, isDamage } from '../../core/base/errors.ts';
+import { DumpError } from '../../core/base/errors.ts';
 import { formatCount } from '../../core/base/format.ts';
+import type { Job } from '../../core/base/job.ts';
 import { quoteArgument } from '../../core/base/quoting.ts';
 import { catalogOf } from '../../core/catalog/catalog.ts';
 import type { Table } from '../../core/catalog/model.ts';
@@ -20,13 +21,11 @@ import {
   type Subset,
   type TableCount,
 } from '../../core/features/subset/subset.ts';
-import { STANDARD_INPUT } from '../../node/open.ts';
 import { LOCAL_SHELL } from '../../node/shell.ts';
 import { defineCommand, type Console, type ExitStatus, type OptionValues } from '../command.ts';
-import { DUMP_OPTIONS, withDump } from '../common-options.ts';
-import { TARGET_VERSION_OPTION, targetVersionOf } from '../target-version.ts';
+import { DUMP_OPTIONS, TARGET_VERSION_OPTION, targetVersionOf, TIME_ZONE_OPTION } from '../common-options.ts';
 import { alignColumns, toJson } from '../text.ts';
-import { TIME_ZONE_OPTION } from '../time-zone.ts';
+import { refuseStandardInput, reportDamage, withDump } from '../with-dump.ts';
 
 const OPTIONS = {
   table: {
@@ -72,6 +71,8 @@ const OPTIONS = {
   ...DUMP_OPTIONS,
 } as const;
 
+const NOTHING_WRITTEN = 'Nothing was written: in a damaged dump, related rows could be missing or wrong.';
+
 type Options = OptionValues<typeof OPTIONS>;
 
 export const command = defineCommand({
@@ -85,13 +86,11 @@ export const command = defineCommand({
       throw new DumpError('usage', '--full-schema and --data-only cannot be used together.');
     if (!options.table && !options.whole)
       throw new DumpError('usage', 'Name the table to start from with -t.');
-    if (path === STANDARD_INPUT) {
-      throw new DumpError('not-seekable', 'Following keys goes back and forth in the dump.', {
-        hint: 'Save it to a file first.',
-      });
-    }
+    refuseStandardInput(path!, 'Following keys goes back and forth in the dump.');
     return withDump(path!, options, console, async ({ archive }) => {
-      const subset = await search(archive, conditionsByTable(options, order), options, console);
+      const subset = await search(archive, conditionsByTable(options, order), options, console.job).catch(
+        (error) => reportDamage(error, console, NOTHING_WRITTEN),
+      );
       return subset ? write(subset, options, console) : 1;
     });
   },
@@ -117,35 +116,22 @@ function conditionsByTable({ table: tables = [], where = [] }: Options, order: s
   return tables.map((_, table) => where.filter((_, at) => shared || owners[at]! < 0 || owners[at] === table));
 }
 
-/** Damage that the search meets is an answer, as it is for the commands that meet it while they write. */
-async function search(
-  archive: Archive,
-  conditions: string[][],
-  options: Options,
-  console: Console,
-): Promise<Subset | undefined> {
-  try {
-    await loadWhole(archive, console.job);
-    const find = (table: string): Table => catalogOf(archive).find({ table, schema: options.schema });
-    const keys = (options.key ?? []).flatMap((text) => resolveKey(archive, parseKeyRule(text)));
-    const starts = (options.table ?? []).map((name, at) => ({
-      table: find(name),
-      where: conditions[at],
-      withChildren: options['with-children'],
-    }));
-    return await findSubset(archive, starts, console.job, {
-      keys,
-      whole: options.whole?.flatMap((list) => tableNames(archive, list)).map(find),
-      noFollow: options['no-follow']?.flatMap((name) => keysNamed(archive, name, keys)),
-      largeObjects: options['large-objects'] ?? options['full-schema'],
-      filter: { timeZone: options.timezone },
-    });
-  } catch (error) {
-    if (!isDamage(error)) throw error;
-    console.warn(`error: ${error.describe()} [${error.code}]`);
-    console.warn('Nothing was written: in a damaged dump, related rows could be missing or wrong.');
-    return undefined;
-  }
+async function search(archive: Archive, conditions: string[][], options: Options, job: Job): Promise<Subset> {
+  await loadWhole(archive, job);
+  const find = (table: string): Table => catalogOf(archive).find({ table, schema: options.schema });
+  const keys = (options.key ?? []).flatMap((text) => resolveKey(archive, parseKeyRule(text)));
+  const starts = (options.table ?? []).map((name, at) => ({
+    table: find(name),
+    where: conditions[at],
+    withChildren: options['with-children'],
+  }));
+  return findSubset(archive, starts, job, {
+    keys,
+    whole: options.whole?.flatMap((list) => tableNames(archive, list)).map(find),
+    noFollow: options['no-follow']?.flatMap((name) => keysNamed(archive, name, keys)),
+    largeObjects: options['large-objects'] ?? options['full-schema'],
+    filter: { timeZone: options.timezone },
+  });
 }
 
 /** Commas part names, unless a table has the whole as its name. */
@@ -184,13 +170,8 @@ async function write(subset: Subset, options: Options, console: Console): Promis
   return 0;
 }
 
-function countJson({
-  table: { database, schema, name },
-  rows,
-  chosen,
-  referring,
-  needed,
-}: TableCount): object {
+function countJson({ table: { database, schema, name }, ...count }: TableCount): object {
+  const { rows, chosen, referring, needed } = count;
   return { database, schema, name, rows, chosen, referring, needed };
 }
 

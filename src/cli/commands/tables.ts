@@ -4,9 +4,9 @@ import type { ByteStream } from '../../core/base/streams.ts';
 import * as library from '../../library/reports.ts';
 import type { Table } from '../../library/types.ts';
 import { defineCommand } from '../command.ts';
-import { DUMP_OPTIONS, JSON_OPTION, withDump } from '../common-options.ts';
+import { DUMP_OPTIONS, JSON_OPTION } from '../common-options.ts';
 import { alignColumns, toJson } from '../text.ts';
-import { announceFullRead } from '../transfer.ts';
+import { announceFullRead, withDump } from '../with-dump.ts';
 
 const TABLES_IN_A_PIECE = 200;
 

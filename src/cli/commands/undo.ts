@@ -1,16 +1,18 @@
-import type { Archive } from '../../core/archive/archive.ts';
-import { DumpError, isDamage } from '../../core/base/errors.ts';
+import { DumpError } from '../../core/base/errors.ts';
 import { formatCount } from '../../core/base/format.ts';
 import { ROLES, type Undo } from '../../core/features/undo/model.ts';
 import { previewUndo, undoScript } from '../../core/features/undo/script.ts';
 import { findUndo } from '../../library/undo.ts';
-import { STANDARD_INPUT } from '../../node/open.ts';
-import { splitColumns } from '../column-list.ts';
 import { defineCommand, type Console, type ExitStatus, type OptionValues } from '../command.ts';
-import { DUMP_OPTIONS, withDump } from '../common-options.ts';
-import { TARGET_VERSION_OPTION, targetVersionOf } from '../target-version.ts';
+import {
+  DUMP_OPTIONS,
+  splitColumns,
+  TARGET_VERSION_OPTION,
+  targetVersionOf,
+  TIME_ZONE_OPTION,
+} from '../common-options.ts';
 import { alignColumns } from '../text.ts';
-import { TIME_ZONE_OPTION } from '../time-zone.ts';
+import { refuseStandardInput, reportDamage, withDump } from '../with-dump.ts';
 
 const OPTIONS = {
   table: { short: 't', value: 'TABLE', help: 'The table that the UPDATE or DELETE named' },
@@ -49,37 +51,21 @@ export const command = defineCommand({
       );
     // The script suits every version from 10 on.
     targetVersionOf(options);
-    if (path === STANDARD_INPUT) {
-      throw new DumpError('not-seekable', 'An undo needs the keys, which come after the rows in a dump.', {
-        hint: 'Save it to a file first.',
-      });
-    }
+    refuseStandardInput(path!, 'An undo needs the keys, which come after the rows in a dump.');
     return withDump(path!, options, console, async ({ archive }) => {
-      const undo = await search(archive, options, console);
+      const { schema, where, timezone: timeZone, 'if-now': ifNow } = options;
+      const incident = { schema, where, timeZone, ifNow, columns: options.columns?.flatMap(splitColumns) };
+      const undo = await findUndo(archive, options.table!, { ...incident, ...console.job }).catch((error) =>
+        reportDamage(
+          error,
+          console,
+          'Nothing was written: in a damaged dump, rows could be missing or wrong.',
+        ),
+      );
       return undo ? write(undo, options, console) : 1;
     });
   },
 });
-
-async function search(archive: Archive, options: Options, console: Console): Promise<Undo | undefined> {
-  try {
-    const columns = options.columns?.flatMap(splitColumns);
-    const { schema, where, timezone: timeZone, 'if-now': ifNow } = options;
-    return await findUndo(archive, options.table!, {
-      schema,
-      where,
-      timeZone,
-      columns,
-      ifNow,
-      ...console.job,
-    });
-  } catch (error) {
-    if (!isDamage(error)) throw error;
-    console.warn(`error: ${error.describe()} [${error.code}]`);
-    console.warn('Nothing was written: in a damaged dump, rows could be missing or wrong.');
-    return undefined;
-  }
-}
 
 async function write(undo: Undo, options: Options, console: Console): Promise<ExitStatus> {
   if (undo.sources.length === 0) {

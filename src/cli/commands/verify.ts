@@ -6,10 +6,10 @@ import type { Verification, VerifyOptions } from '../../library/types.ts';
 import { expectationsOf, parseLimits, verify } from '../../library/verify.ts';
 import { STANDARD_INPUT } from '../../node/open.ts';
 import { defineCommand } from '../command.ts';
-import { DUMP_OPTIONS, JSON_OPTION, withFile } from '../common-options.ts';
+import { DUMP_OPTIONS, JSON_OPTION } from '../common-options.ts';
 import { toJson } from '../text.ts';
-import { announceFullRead } from '../transfer.ts';
 import { asJUnit, asText, errorAsJUnit } from '../verify-reports.ts';
+import { announceFullRead, withFile } from '../with-dump.ts';
 
 export const command = defineCommand({
   arguments: ['FILE'],

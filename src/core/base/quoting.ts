@@ -58,3 +58,8 @@ export function quoteArgument(argument: string, shell: Shell): string {
 export function quoteCommand(words: readonly string[], shell: Shell): string {
   return words.map((word) => quoteArgument(word, shell)).join(' ');
 }
+
+export function unquote(text: string, quote: string): string {
+  const quoted = text.length > 1 && text.startsWith(quote) && text.endsWith(quote);
+  return quoted ? text.slice(1, -1).replaceAll(quote + quote, quote) : text;
+}

@@ -1,3 +1,4 @@
+import { unquote } from '../../base/quoting.ts';
 import type { BaseType } from '../../catalog/model.ts';
 import type { ColumnTest, Operator } from '../../rows/filter.ts';
 import { tokenize } from '../../sql/tokens.ts';
@@ -27,11 +28,6 @@ const SQL_SIGNS = [
 
 /** Where a name stands in `a + 1`, `a -> 0`, `a[1]`, `lower (a)` and `(a).b`. */
 const OPERAND = [/^"?(.+?)"?(?:\s+[-+*/]\s|\s*->|\[.+]$)/s, /\(\s*"?([\p{L}\d_]+)"?\s*[,)]/u];
-
-export function unquote(text: string, quote: string): string {
-  const quoted = text.length > 1 && text.startsWith(quote) && text.endsWith(quote);
-  return quoted ? text.slice(1, -1).replaceAll(quote + quote, quote) : text;
-}
 
 /**
  * Reads `column OP value` or `column is [not] null`, where the value needs no quotes. Gives nothing for any other
