@@ -3,14 +3,14 @@ import type { Entry } from '../core/archive/entry.ts';
 import { MiB } from '../core/base/bytes.ts';
 import { isDamage } from '../core/base/errors.ts';
 import { yieldToForeground, type Job } from '../core/base/job.ts';
-import type { Session } from './session.ts';
+import type { DumpSession } from './dump-session.ts';
 
 /** The stored bytes that are decoded automatically: a few seconds' work. */
 export const MAX_AUTO_DECODE_BYTES = 512 * MiB;
 
 /** Finds the stored size of each entry's data, without decoding any. `onPlaced` hears of those that were not known. */
 export async function findSizes(
-  session: Session,
+  session: DumpSession,
   entries: readonly Entry[],
   onPlaced: (entry: Entry, extent: Extent) => void,
   job: Job,

@@ -14,14 +14,14 @@ import {
   type Handlers,
   type Message,
 } from '../protocol/rpc.ts';
+import { DumpSession } from './dump-session.ts';
 import { outputToFile, outputToText } from './outputs.ts';
 import { CALLS, TRUSTED_CALLS } from './registry.ts';
 import { Scheduler } from './scheduler.ts';
-import { Session } from './session.ts';
 import { summarize } from './summary.ts';
 import { watchTransfer, withFetchLimit } from './transfer.ts';
 
-type AnyHandler = (session: Session, params: unknown, job: CallJob<unknown>) => unknown;
+type AnyHandler = (session: DumpSession, params: unknown, job: CallJob<unknown>) => unknown;
 
 /** Each announcement redraws the tree. */
 const ANNOUNCE_MS = 500;
@@ -32,7 +32,7 @@ const buckets = (): Promise<typeof import('../node/remote/browse.ts')> => import
 export class Engine {
   readonly peer: Peer<EngineSide, Caller>;
   private readonly scheduler = new Scheduler();
-  private session: Session | undefined;
+  private session: DumpSession | undefined;
   private openedAt = 0;
   private announcement: NodeJS.Timeout | undefined;
 
@@ -68,7 +68,7 @@ export class Engine {
   private async open({ path, ...options }: OpenRequest, job: CallJob): Promise<DumpSummary> {
     if (this.session) throw new DumpError('usage', 'This engine has a dump already.');
     const dump = await openPath(path, { ...options, revisits: true }, job);
-    this.session = new Session(
+    this.session = new DumpSession(
       dump,
       dumpPathOf(path),
       options,
@@ -77,12 +77,12 @@ export class Engine {
     );
     this.openedAt = performance.now();
     if (dump.transfer)
-      this.session.onClose(watchTransfer(dump.transfer, (now) => this.peer.emit('fetched', now)));
+      watchTransfer(dump.transfer, (now) => this.peer.emit('fetched', now), this.session.signal);
     return summarize(this.session);
   }
 
   private async run<Params, Result, Job extends CallJob<never>>(
-    handler: (session: Session, params: Params, job: Job) => Result | Promise<Result>,
+    handler: (session: DumpSession, params: Params, job: Job) => Result | Promise<Result>,
     params: Params,
     job: Job,
     background: boolean,

@@ -2,7 +2,7 @@ import type { Job } from '../core/base/job.ts';
 import type { ByteStream } from '../core/base/streams.ts';
 import type { Calls, Outputs, TrustedCalls } from '../protocol/api.ts';
 import type { CallJob, ParamsOf, PartOf, ResultOf } from '../protocol/rpc.ts';
-import type { Session } from './session.ts';
+import type { DumpSession } from './dump-session.ts';
 
 /** The methods whose names start with `Topic` and a dot. */
 type About<Api, Topic extends string> = Pick<Api, keyof Api & `${Topic}.${string}`>;
@@ -10,7 +10,7 @@ type About<Api, Topic extends string> = Pick<Api, keyof Api & `${Topic}.${string
 /** The job is cancelled when the caller stops or the dump closes. */
 type SessionHandlers<Api> = {
   [M in keyof Api]: (
-    session: Session,
+    session: DumpSession,
     params: ParamsOf<Api[M]>,
     job: CallJob<PartOf<Api[M]>>,
   ) => ResultOf<Api[M]> | Promise<ResultOf<Api[M]>>;
@@ -28,7 +28,7 @@ export interface OutputJob extends Required<Job> {
 
 export type OutputHandlers<Topic extends string> = {
   [Name in keyof About<Outputs, Topic>]: (
-    session: Session,
+    session: DumpSession,
     params: Outputs[Name],
     job: OutputJob,
   ) => ByteStream;

@@ -2,6 +2,7 @@ import type { Archive, LargeObject } from '../core/archive/archive.ts';
 import type { Entry } from '../core/archive/entry.ts';
 import { DumpError, isDamage } from '../core/base/errors.ts';
 import { yieldToForeground, type Job } from '../core/base/job.ts';
+import { Lock } from '../core/base/lock.ts';
 
 /** The large objects found so far. There can be millions, so each is kept as two numbers and not as a stream. */
 export class LargeObjectList {
@@ -10,13 +11,13 @@ export class LargeObjectList {
   private readonly positions: (number | undefined)[] = [];
   /** The `BLOBS` entries begun, each with the index of its first object. */
   private readonly groups: { entry: Entry; first: number; done: boolean }[] = [];
-  private extending: Promise<unknown> = Promise.resolve();
+  private readonly extending = new Lock();
 
   constructor(private readonly archive: Archive) {}
 
   /** Finds the rest. Calls take turns, and each goes on from where the last one stopped. */
   extend(job: Job, onFound: (count: number) => void): Promise<void> {
-    const turn = this.extending.then(async () => {
+    return this.extending.run(async () => {
       const entries = this.archive.entries.filter((entry) => entry.type === 'BLOBS');
       for (const [at, entry] of entries.entries()) {
         const group = (this.groups[at] ??= { entry, first: this.oids.length, done: false });
@@ -24,8 +25,6 @@ export class LargeObjectList {
         group.done = true;
       }
     });
-    this.extending = turn.catch(() => undefined);
-    return turn;
   }
 
   /** The objects from `start` up to `end`. */

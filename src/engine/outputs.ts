@@ -3,14 +3,14 @@ import type { ByteStream } from '../core/base/streams.ts';
 import { writeFileAtomically } from '../node/output.ts';
 import type { FileOrder, OutputOrder } from '../protocol/engine.ts';
 import { handlerNamed, type CallJob } from '../protocol/rpc.ts';
+import type { DumpSession } from './dump-session.ts';
 import type { OutputJob } from './handler.ts';
 import { OUTPUTS } from './registry.ts';
-import type { Session } from './session.ts';
 
-type AnyOutput = (session: Session, params: unknown, job: OutputJob) => ByteStream;
+type AnyOutput = (session: DumpSession, params: unknown, job: OutputJob) => ByteStream;
 
 function start(
-  session: Session,
+  session: DumpSession,
   { output, salvage = false }: OutputOrder,
   job: CallJob & { asText: boolean },
 ): ByteStream {
@@ -19,7 +19,7 @@ function start(
 }
 
 export async function outputToFile(
-  session: Session,
+  session: DumpSession,
   order: FileOrder,
   job: CallJob,
 ): Promise<{ bytes: number }> {
@@ -49,7 +49,7 @@ export async function outputToFile(
 }
 
 export async function outputToText(
-  session: Session,
+  session: DumpSession,
   order: OutputOrder & { limit: number },
   job: CallJob,
 ): Promise<{ text: string } | null> {

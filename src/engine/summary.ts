@@ -3,20 +3,13 @@ import { formatLocalTime } from '../core/archive/describe.ts';
 import type { Entry } from '../core/archive/entry.ts';
 import type { DumpSummary, EntryLabel } from '../protocol/dump.ts';
 import { toFailure } from '../protocol/rpc.ts';
-import type { Session } from './session.ts';
+import type { DumpSession } from './dump-session.ts';
 import { LARGE_OBJECT_TYPES } from './tree/targets.ts';
 
 const MAX_PROBLEMS = 100;
 
-export function summarize({
-  dump,
-  archive,
-  path,
-  options,
-  problems,
-  revision,
-  isBeingWritten,
-}: Session): DumpSummary {
+export function summarize(session: DumpSession): DumpSummary {
+  const { dump, archive, path, options, problems, revision, isBeingWritten } = session;
   const { format, compression, database, created, serverVersion } = archive.header;
   return {
     fileName: basename(path),

@@ -9,8 +9,12 @@ const SMALL_DUMP = 2 * MAX_UNASKED;
 const CHECK_MS = 5;
 const REPORT_MS = 300;
 
-/** Reports the count at once and as it grows, until the function that it gives is called. */
-export function watchTransfer(transfer: Transfer, report: (transfer: Transfer) => void): () => void {
+/** Reports the count at once and as it grows, until `signal` fires. */
+export function watchTransfer(
+  transfer: Transfer,
+  report: (transfer: Transfer) => void,
+  signal: AbortSignal,
+): void {
   let reported: number | undefined;
   function look(): void {
     if (transfer.bytes !== reported) report({ ...transfer });
@@ -18,7 +22,7 @@ export function watchTransfer(transfer: Transfer, report: (transfer: Transfer) =
   }
   look();
   const timer = setInterval(look, REPORT_MS).unref();
-  return () => clearInterval(timer);
+  signal.addEventListener('abort', () => clearInterval(timer));
 }
 
 /** Stops work that the user did not ask for once it has fetched its share. Its view then offers to go on. */

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { DumpSession } from '../../src/engine/dump-session.ts';
 import { measure } from '../../src/engine/handlers/overview.ts';
 import { LargeObjectList } from '../../src/engine/large-object-list.ts';
-import { Session } from '../../src/engine/session.ts';
 import { tableRows, totalRows } from '../../src/webview/overview/table-rows.ts';
 import { Results } from '../../src/webview/search/results.ts';
 import { cli } from '../support/cli.ts';
@@ -78,7 +78,7 @@ describe('overview', () => {
     const table = (id, row) => ({ id, chunks: Array(30_000).fill(Buffer.from(`${row}\n`)) });
     const tables = [table(1, 'a'.repeat(300)), table(2, '7'.repeat(90)), table(3, 'z'.repeat(200))];
     const { bytes, placed } = buildArchive(tables, { codec: 'none' });
-    const session = new Session(await openBytes(bytes), SHOP, {}, () => {});
+    const session = new DumpSession(await openBytes(bytes), SHOP, {}, () => {});
     onTestFinished(() => session.close());
     const figures = new Map();
     await measure(session, 0, (one) => figures.set(one.entry, one), {});
@@ -89,7 +89,7 @@ describe('overview', () => {
   });
 
   test('finds every size but decodes only what its budget allows', async () => {
-    const session = new Session(await openCorpus('wrapped/original/shop-piped.dump'), SHOP, {}, () => {});
+    const session = new DumpSession(await openCorpus('wrapped/original/shop-piped.dump'), SHOP, {}, () => {});
     onTestFinished(() => session.close());
     const figures = new Map();
     const { uncountedBytes } = await measure(

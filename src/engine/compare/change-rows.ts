@@ -15,10 +15,10 @@ import type {
   RowSetKinds,
   RowSetSpec,
 } from '../../protocol/rows.ts';
+import type { DumpSession } from '../dump-session.ts';
 import type { OutputJob } from '../handler.ts';
 import { exportRange } from '../rows/export-range.ts';
-import type { RowSet, WholePage } from '../rows/row-set.ts';
-import type { Session } from '../session.ts';
+import { columnKind, type RowSet, type WholePage } from '../rows/row-set.ts';
 import { partnerOf, type Run } from './partner.ts';
 
 const FIND_STEP = 256;
@@ -43,8 +43,13 @@ class ChangeRows implements RowSet {
     const own = order.map((at) => {
       const { name, type } = compared.columns[at]!;
       const { category } = catalog.baseType(type, compared.tables?.old ?? { schema: '' });
-      const kind: Column['kind'] = category === 'number' || category === 'bytes' ? category : 'text';
-      return { name, type: type ?? '', kind, category, primaryKey: compared.key.includes(at) };
+      return {
+        name,
+        type: type ?? '',
+        kind: columnKind(category),
+        category,
+        primaryKey: compared.key.includes(at),
+      };
     });
     let name = 'change';
     while (own.some((column) => column.name === name)) name += '_';
@@ -122,7 +127,7 @@ async function columnOrder(compared: ComparedRows): Promise<number[]> {
   return [...new Set([...first, ...compared.columns.keys()])];
 }
 
-export async function openChangeRows(session: Session, spec: RowSetKinds['changes']): Promise<RowSet> {
+export async function openChangeRows(session: DumpSession, spec: RowSetKinds['changes']): Promise<RowSet> {
   const run = partnerOf(session).runNamed(spec.run);
   const compared = run.found[spec.index];
   if (compared?.status !== 'compared') throw new DumpError('not-found', 'These rows were not compared.');

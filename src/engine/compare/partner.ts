@@ -12,8 +12,7 @@ import {
 import { openDiffHost, type OpenHost } from '../../node/diff/host.ts';
 import type { CompareRequest, Pairing, SchemaRequest } from '../../protocol/compare.ts';
 import type { DumpAddress } from '../../protocol/dump.ts';
-import { sessionState } from '../session-state.ts';
-import type { Session } from '../session.ts';
+import { sessionState, type DumpSession } from '../dump-session.ts';
 
 /** One comparison of the data. Its rows can be read while it is still going on. */
 export interface Run {
@@ -44,8 +43,8 @@ export class Partner {
 
   constructor(
     readonly pairing: Pairing,
-    private readonly own: Session,
-    readonly other: Session,
+    private readonly own: DumpSession,
+    readonly other: DumpSession,
   ) {}
 
   async compareSchemas(request: SchemaRequest, job: Job): Promise<Comparison> {
@@ -97,7 +96,7 @@ export const partnerSlot = sessionState<{ partner?: Partner; address?: DumpAddre
   ({ partner }) => partner?.close(),
 );
 
-export function partnerOf(session: Session, pairing?: number): Partner {
+export function partnerOf(session: DumpSession, pairing?: number): Partner {
   const { partner } = partnerSlot(session);
   if (!partner || (pairing !== undefined && pairing !== partner.pairing.id)) throw outdated();
   return partner;

@@ -10,11 +10,11 @@ import type { Age, DataLine, DumpFacts, Pairing } from '../../protocol/compare.t
 import type { DumpAddress } from '../../protocol/dump.ts';
 import { inBatches } from '../batches.ts';
 import { newId, Partner, partnerOf, partnerSlot } from '../compare/partner.ts';
+import { DumpSession } from '../dump-session.ts';
 import type { CallHandlers, OutputHandlers, TrustedHandlers } from '../handler.ts';
-import { Session } from '../session.ts';
 import { summarize } from '../summary.ts';
 
-function factsOf(session: Session): DumpFacts {
+function factsOf(session: DumpSession): DumpFacts {
   const { fileName, member, created, serverVersion } = summarize(session);
   return { fileName, member, created, serverVersion };
 }
@@ -30,14 +30,19 @@ function lineOf(rows: DataDifference, run: number, index: number): DataLine {
 }
 
 async function pair(
-  session: Session,
+  session: DumpSession,
   { fileName, member, ...address }: DumpAddress & { fileName: string; member?: string },
   ownIsIfUndated: Age,
   job: Job,
 ): Promise<Pairing> {
   const { path } = address;
   const options = { ...session.optionsFor(address), member, revisits: true };
-  const other = new Session(await openPath(path, options, job), dumpPathOf(path), options, () => undefined);
+  const other = new DumpSession(
+    await openPath(path, options, job),
+    dumpPathOf(path),
+    options,
+    () => undefined,
+  );
   const [ownDate, otherDate] = [session, other].map(
     ({ archive: { header } }) => header.created && formatLocalTime(header.created),
   );
@@ -63,7 +68,7 @@ async function isStale({ other }: Partner): Promise<boolean> {
 }
 
 /** No editor watches the other dump, so each request looks at it. */
-async function freshPartner(session: Session, pairing?: number): Promise<Partner> {
+async function freshPartner(session: DumpSession, pairing?: number): Promise<Partner> {
   const partner = partnerOf(session, pairing);
   if (await isStale(partner)) throw changedOnDisk(partner.pairing.other.fileName);
   return partner;

@@ -6,9 +6,9 @@ import type { Table } from '../../core/catalog/model.ts';
 import { displaySql } from '../../core/script/display.ts';
 import type { Definition, EntrySql, Truncated } from '../../protocol/definition.ts';
 import { kindOf } from '../../protocol/kinds.ts';
+import type { DumpSession } from '../dump-session.ts';
 import type { CallHandlers } from '../handler.ts';
 import { labelOf } from '../summary.ts';
-import type { Session } from '../session.ts';
 
 const MAX_SQL = 200_000;
 const MAX_ATTACHMENT = 5_000;
@@ -51,14 +51,14 @@ function sqlOf(entry: Entry, longest: number): EntrySql {
 }
 
 /** A plain dump lists no dependencies, but the table that an entry lies beneath is one. */
-function dependenciesOf({ archive }: Session, entry: Entry, table: Table | undefined): Entry[] {
+function dependenciesOf({ archive }: DumpSession, entry: Entry, table: Table | undefined): Entry[] {
   const listed = entry.dependencies.flatMap((id) => archive.entry(id) ?? []);
   const implied =
     table?.definition === entry ? table.parents : table && entry.type !== 'SEQUENCE' ? [table] : [];
   return [...new Set([...listed, ...implied.flatMap(({ definition }) => definition ?? [])])];
 }
 
-function factsOf({ archive }: Session, entry: Entry): Definition['facts'] {
+function factsOf({ archive }: DumpSession, entry: Entry): Definition['facts'] {
   const extent = entry.hasData ? archive.knownExtent(entry) : undefined;
   const oid = entry.text('oid');
   const facts: [string, string | false | undefined][] = [

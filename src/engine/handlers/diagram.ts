@@ -1,13 +1,12 @@
 import { toUtf8 } from '../../core/base/bytes.ts';
-import { DumpError } from '../../core/base/errors.ts';
 import { catalogOf } from '../../core/catalog/catalog.ts';
 import { layOut } from '../../core/features/diagram/layout.ts';
 import { toMermaid } from '../../core/features/diagram/mermaid.ts';
 import { selectNeighbours, selectSchema } from '../../core/features/diagram/select.ts';
 import { toSvg } from '../../core/features/diagram/svg.ts';
 import type { Diagram, DiagramRequest, SchemaName } from '../../protocol/diagram.ts';
+import type { DumpSession } from '../dump-session.ts';
 import type { CallHandlers, OutputHandlers } from '../handler.ts';
-import type { Session } from '../session.ts';
 
 export const diagramCalls: CallHandlers<'diagram'> = {
   'diagram.choices'(session, { entry }) {
@@ -17,7 +16,7 @@ export const diagramCalls: CallHandlers<'diagram'> = {
       const key = JSON.stringify([schema, database]);
       schemas.set(key, { name: { schema, database }, tables: (schemas.get(key)?.tables ?? 0) + 1 });
     }
-    const table = entry === undefined ? undefined : catalog.tableOf(session.entry(entry));
+    const table = entry === undefined ? undefined : session.findTable(entry);
     return {
       table:
         table?.kind === 'table'
@@ -40,15 +39,13 @@ export const diagramOutputs: OutputHandlers<'diagram'> = {
   },
 };
 
-function diagramOf(session: Session, { of, keysOnly }: DiagramRequest): Promise<Diagram> {
-  const catalog = catalogOf(session.archive);
+function diagramOf(session: DumpSession, { of, keysOnly }: DiagramRequest): Promise<Diagram> {
   if ('schema' in of) {
-    const tables = catalog.tables.filter(
+    const tables = catalogOf(session.archive).tables.filter(
       ({ schema, database }) => schema === of.schema && database === of.database,
     );
     return layOut(selectSchema(tables), { keysOnly, schema: of.schema });
   }
-  const table = catalog.tableOf(session.entry(of.table));
-  if (!table) throw new DumpError('not-found', `Entry ${of.table} is not a table.`);
+  const table = session.table(of.table);
   return layOut(selectNeighbours(table, of.depth), { keysOnly, schema: table.schema });
 }

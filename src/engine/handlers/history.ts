@@ -5,12 +5,10 @@ import type { ColumnTest } from '../../core/rows/filter.ts';
 import type { Cell } from '../../core/rows/row.ts';
 import { historySource } from '../../node/history-source.ts';
 import type { HistoryRow, Timeline, TimelineStep } from '../../protocol/history.ts';
+import { sessionState, type DumpSession } from '../dump-session.ts';
 import type { CallHandlers, TrustedHandlers } from '../handler.ts';
+import { readRow } from '../rows/row-set.ts';
 import { withRowSet } from '../rows/row-sets.ts';
-import { tableOf } from '../rows/table-rows.ts';
-import { readRow } from '../rows/values.ts';
-import { sessionState } from '../session-state.ts';
-import type { Session } from '../session.ts';
 import { summarize } from '../summary.ts';
 
 const MAX_SHOWN = 2000;
@@ -18,9 +16,13 @@ const MAX_SHOWN = 2000;
 const latestOf = sessionState<{ timeline?: Timeline }>(() => ({}));
 
 /** The conditions that find the row, by the first key in which it has no NULL. */
-async function keyOf(session: Session, { table: id, set, row }: HistoryRow, job: Job): Promise<ColumnTest[]> {
+async function keyOf(
+  session: DumpSession,
+  { table: id, set, row }: HistoryRow,
+  job: Job,
+): Promise<ColumnTest[]> {
   await session.archive.load(job);
-  const table = tableOf(session, { table: id });
+  const table = session.table(id);
   const cells = await withRowSet(session, set, job, async (rows) => {
     const values = await readRow(rows, row, job);
     return new Map(rows.columns.map(({ name }, at) => [name, values[at] ?? null]));
@@ -70,7 +72,7 @@ export const trustedHistoryCalls: TrustedHandlers<'history'> = {
 
   async 'history.read'(session, { others, modified, ...row }, job) {
     const where = await keyOf(session, row, job);
-    const { schema, name, database, qualifiedName } = tableOf(session, row);
+    const { schema, name, database, qualifiedName } = session.table(row.table);
     const own: HistorySource = { file: summarize(session).fileName, open: (use) => use(session.dump) };
     const notices: Notice[] = [];
     const onNotice = (notice: Notice): void => void notices.push(notice);

@@ -7,9 +7,9 @@ import { imageType } from '../../protocol/image-type.ts';
 import type { LargeObjectListing, LargeObjectPreview } from '../../protocol/large-objects.ts';
 import { toFailure } from '../../protocol/rpc.ts';
 import { inBatches } from '../batches.ts';
+import { sessionState } from '../dump-session.ts';
 import type { CallHandlers, OutputHandlers } from '../handler.ts';
 import { LargeObjectList } from '../large-object-list.ts';
-import { sessionState } from '../session-state.ts';
 
 const PREVIEW_BYTES = 64 * KiB;
 const SNIFFED_BYTES = 1 * KiB;

@@ -11,8 +11,8 @@ import type { DataFigures, TableListing } from '../../protocol/overview.ts';
 import { toFailure } from '../../protocol/rpc.ts';
 import { inBatches } from '../batches.ts';
 import { findSizes, totalOf, MAX_AUTO_DECODE_BYTES } from '../block-sizes.ts';
+import type { DumpSession } from '../dump-session.ts';
 import type { CallHandlers } from '../handler.ts';
-import type { Session } from '../session.ts';
 
 /** Tables up to this size are counted first, so that most of the list fills at once. */
 const SMALL_TABLE = 4 * MiB;
@@ -44,7 +44,7 @@ function listingOf(table: Table): TableListing {
 
 /** Cheapest first: cached figures, then sizes, then rows within a budget of bytes. */
 export async function measure(
-  session: Session,
+  session: DumpSession,
   budget: number,
   report: Report,
   job: Job,
@@ -71,7 +71,7 @@ export async function measure(
   return { uncountedBytes: totalOf(sizes) - totalOf(chosen) };
 }
 
-function figuresOf({ archive }: Session, entry: Entry, count: RowCount | undefined): DataFigures {
+function figuresOf({ archive }: DumpSession, entry: Entry, count: RowCount | undefined): DataFigures {
   const storedBytes = archive.knownExtent(entry)?.length ?? count?.storedBytes;
   const method = archive.framed?.blockOf(entry).method;
   const foundBy = method === 'bisection' || method === 'search' ? method : undefined;
@@ -94,7 +94,7 @@ function smallestWithin(sizes: Map<Entry, number>, budget: number): Map<Entry, n
 }
 
 async function countAll(
-  session: Session,
+  session: DumpSession,
   sizes: Map<Entry, number>,
   report: Report,
   job: Job,

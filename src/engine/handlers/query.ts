@@ -14,7 +14,7 @@ import type { QueryTable } from '../../protocol/query.ts';
 import type { CallHandlers } from '../handler.ts';
 import { databaseOf } from '../query/database.ts';
 import { querySet, withOrderedColumn, withRelation } from '../query/relations.ts';
-import { columnsOf } from '../query/row-sets.ts';
+import { columnsOf } from '../query/stored-rows.ts';
 
 /** Past this many tables, completion offers their names only. */
 const MAX_TABLES_WITH_COLUMNS = 5000;

@@ -2,12 +2,12 @@ import { KiB, toUtf8 } from '../../core/base/bytes.ts';
 import { DumpError } from '../../core/base/errors.ts';
 import { toFailure } from '../../protocol/rpc.ts';
 import type { CallHandlers, OutputHandlers } from '../handler.ts';
-import { rowsAsParquet } from '../query/row-sets.ts';
+import { rowsAsParquet } from '../query/stored-rows.ts';
 import { exportRange } from '../rows/export-range.ts';
-import { readPage } from '../rows/pages.ts';
+import { readPage, readRow } from '../rows/row-set.ts';
 import { streamRowSet, withRowSet } from '../rows/row-sets.ts';
 import { tableChoices, tableFacts, tableFiles, tableSet } from '../rows/table-facts.ts';
-import { bytesOf, readRow, valuePiece } from '../rows/values.ts';
+import { bytesOf, valuePiece } from '../rows/values.ts';
 
 const COUNT_INTERVAL = 100;
 const MAX_FILTER_VALUE = 64 * KiB;

@@ -4,9 +4,8 @@ import type { Job } from '../../core/base/job.ts';
 import type { Suggestion } from '../../core/features/mask/suggest.ts';
 import { checkTarget } from '../../node/output.ts';
 import { LARGE_OBJECTS, type MaskChoices } from '../../protocol/safe-copy.ts';
+import { sessionState, type DumpSession } from '../dump-session.ts';
 import type { CallHandlers, OutputHandlers, TrustedHandlers } from '../handler.ts';
-import { sessionState } from '../session-state.ts';
-import type { Session } from '../session.ts';
 
 const MAX_SHOWN = 300;
 
@@ -15,11 +14,11 @@ const masking = (): Promise<typeof import('../../node/safe-copy.ts')> => import(
 
 const suggested = sessionState<{ suggestion?: Suggestion }>(() => ({}));
 
-async function suggestionOf(session: Session, job: Job): Promise<Suggestion> {
+async function suggestionOf(session: DumpSession, job: Job): Promise<Suggestion> {
   return (suggested(session).suggestion ??= await (await masking()).suggestRules(session.archive, job));
 }
 
-async function rulesOf(session: Session, choices: MaskChoices, job: Job): Promise<string> {
+async function rulesOf(session: DumpSession, choices: MaskChoices, job: Job): Promise<string> {
   const suggestion = await suggestionOf(session, job);
   const columns = suggestion.columns.map((column) => {
     const chosen = choices[column.name];

@@ -11,8 +11,8 @@ import type { EntryLabel } from '../../protocol/dump.ts';
 import { toFailure } from '../../protocol/rpc.ts';
 import type { SearchFinding, SearchOutcome, SearchRequest } from '../../protocol/search-findings.ts';
 import { inBatches } from '../batches.ts';
+import type { DumpSession } from '../dump-session.ts';
 import type { CallHandlers, OutputHandlers } from '../handler.ts';
-import type { Session } from '../session.ts';
 import { labelOf } from '../summary.ts';
 
 /** Further matches are only counted. The first limit keeps a common word in one table from hiding the others. */
@@ -21,7 +21,7 @@ const MAX_LISTED = 20_000;
 
 const CSV_COLUMNS = ['database', 'object', 'column', 'row', 'value'].map((name) => ({ name }));
 
-function search({ archive }: Session, request: SearchRequest, job: Job): AsyncGenerator<Finding> {
+function search({ archive }: DumpSession, request: SearchRequest, job: Job): AsyncGenerator<Finding> {
   const options = {
     tables: request.rows ? () => true : undefined,
     definitions: request.definitions ? () => true : undefined,

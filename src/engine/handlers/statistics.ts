@@ -8,9 +8,9 @@ import { toFailure } from '../../protocol/rpc.ts';
 import type { ArchiveStats, BlockFigures } from '../../protocol/statistics.ts';
 import { inBatches } from '../batches.ts';
 import { findSizes, totalOf, MAX_AUTO_DECODE_BYTES } from '../block-sizes.ts';
+import type { DumpSession } from '../dump-session.ts';
 import type { CallHandlers } from '../handler.ts';
 import { labelOf } from '../summary.ts';
-import type { Session } from '../session.ts';
 
 export const statisticsCalls: CallHandlers<'statistics'> = {
   async 'statistics.measure'(session, params, job) {
@@ -47,7 +47,7 @@ export const statisticsCalls: CallHandlers<'statistics'> = {
 };
 
 /** The data of the whole dump, of one entry, or of the table that an entry belongs to. */
-function blocksOf(session: Session, id: number | undefined): Entry[] {
+function blocksOf(session: DumpSession, id: number | undefined): Entry[] {
   const { archive } = session;
   if (id === undefined) return archive.entries.filter((entry) => entry.hasData);
   const entry = session.entry(id);
@@ -62,22 +62,8 @@ function placed(entry: Entry, extent: Extent | undefined): BlockFigures {
   return { ...labelOf(entry), offset: extent?.offset, file: extent?.file, storedBytes: extent?.length };
 }
 
-function figuresOf(block: BlockStats): BlockFigures {
-  const { id, type, database, schema, name, offset, file, storedBytes, rawBytes, chunks, framingBytes } =
-    block;
-  const failure = block.error && toFailure(block.error);
-  return {
-    id,
-    type,
-    database,
-    schema,
-    name,
-    offset,
-    file,
-    storedBytes,
-    rawBytes,
-    chunks,
-    framingBytes,
-    failure,
-  };
+function figuresOf({ error, ...block }: BlockStats): BlockFigures {
+  // A view shows only the sum of the histograms.
+  const figures = { ...block, histogram: undefined };
+  return { ...figures, failure: error && toFailure(error) };
 }

@@ -4,23 +4,18 @@ import type { Job } from '../../core/base/job.ts';
 import { dataScript } from '../../core/features/subset/data-script.ts';
 import { schemaScript } from '../../core/features/subset/schema-script.ts';
 import { checkConditions, type Start } from '../../core/features/subset/start.ts';
-import { findSubset, loadWhole, type Subset } from '../../core/features/subset/subset.ts';
+import { findSubset, loadWhole } from '../../core/features/subset/subset.ts';
 import type { SelectedRows, SubsetStart } from '../../protocol/subset.ts';
+import { keepingLatest, type DumpSession } from '../dump-session.ts';
 import type { OutputHandlers, TrustedHandlers } from '../handler.ts';
-import { readInSteps } from '../rows/pages.ts';
+import { readInSteps } from '../rows/row-set.ts';
 import { withRowSet } from '../rows/row-sets.ts';
-import { tableOf } from '../rows/table-rows.ts';
-import { sessionState } from '../session-state.ts';
-import type { Session } from '../session.ts';
 
 const MAX_SELECTED = 1_000_000;
 
-/** The rows that were counted last are about to be written, perhaps in both forms. */
-const latestOf = sessionState<{ key?: string; subset?: Subset }>(() => ({}));
-
 /** Where in their table the selected rows are, whatever the grid's filter and order. */
 function placesOf(
-  session: Session,
+  session: DumpSession,
   { set, start, end = Infinity }: SelectedRows,
   job: Job,
 ): Promise<Set<number>> {
@@ -40,31 +35,26 @@ function placesOf(
   });
 }
 
-export async function startOf(session: Session, start: SubsetStart, job: Job): Promise<Start> {
+export async function startOf(session: DumpSession, start: SubsetStart, job: Job): Promise<Start> {
   const { table, where, timeZone, withChildren, selected } = start;
   const places = selected && (await placesOf(session, selected, job));
-  return { table: tableOf(session, { table }), where, timeZone, withChildren, places };
+  return { table: session.table(table), where, timeZone, withChildren, places };
 }
 
-async function subsetOf(session: Session, start: SubsetStart, job: Job): Promise<Subset> {
-  const latest = latestOf(session);
-  const key = JSON.stringify(start);
-  if (latest.key === key) return latest.subset!;
-  const subset = await findSubset(session.archive, await startOf(session, start, job), job);
-  Object.assign(latest, { key, subset });
-  return subset;
-}
+const subsetOf = keepingLatest(async (session, start: SubsetStart, job) =>
+  findSubset(session.archive, await startOf(session, start, job), job),
+);
 
 export const subsetCalls: TrustedHandlers<'subset'> = {
   async 'subset.table'(session, { entry }, job) {
     await loadWhole(session.archive, job);
-    const { id, qualifiedName, primaryKey, columns } = tableOf(session, { table: entry });
+    const { id, qualifiedName, primaryKey, columns } = session.table(entry);
     return { id, name: qualifiedName, keyColumn: primaryKey?.columns[0] ?? columns[0]?.name };
   },
 
   async 'subset.condition'(session, { table, text }, job) {
     const notices: Notice[] = [];
-    const start = { table: tableOf(session, { table }), where: [text] };
+    const start = { table: session.table(table), where: [text] };
     await checkConditions(session.archive, start, { ...job, onNotice: (notice) => notices.push(notice) });
     return notices;
   },

@@ -1,6 +1,6 @@
 import { plural } from '../../core/base/format.ts';
+import { sessionState } from '../dump-session.ts';
 import type { TrustedHandlers } from '../handler.ts';
-import { sessionState } from '../session-state.ts';
 import { EntrySearch } from '../tree/object-matches.ts';
 import { targetOf } from '../tree/targets.ts';
 import { Tree } from '../tree/tree.ts';

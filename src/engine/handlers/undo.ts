@@ -14,16 +14,11 @@ import { previewUndo, undoScript } from '../../core/features/undo/script.ts';
 import { storedColumns } from '../../core/rows/columns.ts';
 import type * as Protocol from '../../protocol/undo.ts';
 import { partnerOf } from '../compare/partner.ts';
+import { keepingLatest, type DumpSession } from '../dump-session.ts';
 import type { OutputHandlers, TrustedHandlers } from '../handler.ts';
-import { tableOf } from '../rows/table-rows.ts';
-import { sessionState } from '../session-state.ts';
-import type { Session } from '../session.ts';
 import { startOf } from './subset.ts';
 
-/** What was previewed last is about to be written. */
-const latestOf = sessionState<{ key?: string; undo?: Undo }>(() => ({}));
-
-function changesOf(session: Session, { run, index, lines }: Protocol.ChosenChanges): ChosenChanges {
+function changesOf(session: DumpSession, { run, index, lines }: Protocol.ChosenChanges): ChosenChanges {
   const { archives, found } = partnerOf(session).runNamed(run);
   const rows = found[index];
   if (rows?.status !== 'compared' || !rows.tables)
@@ -31,7 +26,7 @@ function changesOf(session: Session, { run, index, lines }: Protocol.ChosenChang
   return { archive: archives.old, rows, lines };
 }
 
-async function search(session: Session, request: Protocol.UndoRequest, job: Job): Promise<Undo> {
+async function search(session: DumpSession, request: Protocol.UndoRequest, job: Job): Promise<Undo> {
   const { columns, ifNow } = request;
   if ('changes' in request) {
     const changes = changesOf(session, request.changes);
@@ -44,12 +39,7 @@ async function search(session: Session, request: Protocol.UndoRequest, job: Job)
     : findDeleted(archive, start, job);
 }
 
-async function undoOf(session: Session, request: Protocol.UndoRequest, job: Job): Promise<Undo> {
-  const latest = latestOf(session);
-  const key = JSON.stringify(request);
-  if (latest.key !== key) Object.assign(latest, { undo: await search(session, request, job), key });
-  return latest.undo!;
-}
+const undoOf = keepingLatest(search);
 
 function settableColumns(table: Table): string[] {
   return storedColumns(table).flatMap(({ name, identity }) => (identity === 'always' ? [] : name));
@@ -58,7 +48,7 @@ function settableColumns(table: Table): string[] {
 export const undoCalls: TrustedHandlers<'undo'> = {
   async 'undo.choices'(session, rows, job) {
     if ('start' in rows) {
-      const table = tableOf(session, rows.start);
+      const table = session.table(rows.start.table);
       return { table: table.qualifiedName, columns: settableColumns(table).map((name) => ({ name })) };
     }
     const changes = changesOf(session, rows.changes);

@@ -10,16 +10,15 @@ import { repairDump } from '../../node/repair.ts';
 import { toFailure } from '../../protocol/rpc.ts';
 import type { Check, EntryVerdict } from '../../protocol/verify.ts';
 import { inBatches } from '../batches.ts';
+import { sessionState, type DumpSession } from '../dump-session.ts';
 import type { CallHandlers, TrustedHandlers } from '../handler.ts';
 import { labelOf } from '../summary.ts';
-import { sessionState } from '../session-state.ts';
-import type { Session } from '../session.ts';
 
 const MAX_PROBLEMS = 100;
 
 const lastRun = sessionState((): { verification?: Verification } => ({}));
 
-function checkAfterRun(session: Session, expected: Expectations, job: Job): Promise<Check[]> {
+function checkAfterRun(session: DumpSession, expected: Expectations, job: Job): Promise<Check[]> {
   const { verification } = lastRun(session);
   if (!verification) throw new DumpError('usage', 'Verify the dump first.');
   return checkExpectations(session.dump, verification, expected, job);
@@ -83,7 +82,7 @@ export const repairCalls: TrustedHandlers<'verify' | 'repair'> = {
 };
 
 /** Also marks the damage in the tree, the overview and the map. */
-function marked(session: Session, { id, status, rows, checksummed, error }: DataVerdict): EntryVerdict {
+function marked(session: DumpSession, { id, status, rows, checksummed, error }: DataVerdict): EntryVerdict {
   const entry = session.entry(id);
   if (status !== 'whole') session.noteDamage(error?.within({ entry: entry.reference }));
   return { ...labelOf(entry), status, rows, checksummed, failure: error && toFailure(error) };

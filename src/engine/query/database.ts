@@ -1,8 +1,7 @@
 import type { DuckDb } from '../../core/features/query/duckdb.ts';
 import { DuckDbQueries } from '../../core/features/query/duckdb-queries.ts';
 import { openDuckDbFor } from '../../node/duckdb/database.ts';
-import { sessionState } from '../session-state.ts';
-import type { Session } from '../session.ts';
+import { sessionState, type DumpSession } from '../dump-session.ts';
 
 const stateOf = sessionState(
   (): { started?: Promise<DuckDbQueries> } => ({}),
@@ -10,7 +9,7 @@ const stateOf = sessionState(
 );
 
 /** Starts DuckDB on first use. A start that failed is tried again. */
-export function queriesOf(session: Session): Promise<DuckDbQueries> {
+export function queriesOf(session: DumpSession): Promise<DuckDbQueries> {
   const state = stateOf(session);
   return (state.started ??= openDuckDbFor(session.archive, session.options).then(
     (database) => new DuckDbQueries(session.archive, database),
@@ -22,6 +21,6 @@ export function queriesOf(session: Session): Promise<DuckDbQueries> {
 }
 
 /** One for all features, so that they share one memory limit. */
-export async function databaseOf(session: Session): Promise<DuckDb> {
+export async function databaseOf(session: DumpSession): Promise<DuckDb> {
   return (await queriesOf(session)).database;
 }

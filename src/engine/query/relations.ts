@@ -8,9 +8,7 @@ import { runQuery } from '../../core/features/query/query.ts';
 import { Relation, type Ordering } from '../../core/features/query/relation.ts';
 import { databaseFor } from '../../core/postgres/database.ts';
 import type { RowSetKinds, RowSetSpec } from '../../protocol/rows.ts';
-import { tableOf } from '../rows/table-rows.ts';
-import { sessionState } from '../session-state.ts';
-import type { Session } from '../session.ts';
+import { sessionState, type DumpSession } from '../dump-session.ts';
 import { queriesOf } from './database.ts';
 import { LatestCache, type Lease } from './latest-cache.ts';
 
@@ -28,7 +26,7 @@ export function querySet({ sql, run, engine, timeZone }: RowSetKinds['query']): 
 }
 
 /** DuckDB's dialect can join the databases of a pg_dumpall file. Its result is then ordered as in the first. */
-function databaseOfQuery({ archive }: Session, sql: string): string | undefined {
+function databaseOfQuery({ archive }: DumpSession, sql: string): string | undefined {
   try {
     return databaseFor(archive, sql);
   } catch {
@@ -46,7 +44,7 @@ const orderingsOf = sessionState(
 );
 
 /** The rows of a set in DuckDB, put there if they are not. */
-async function leaseRelation(session: Session, spec: RowSetSpec, job: Job): Promise<Lease<HeldRows>> {
+async function leaseRelation(session: DumpSession, spec: RowSetSpec, job: Job): Promise<Lease<HeldRows>> {
   const queries = await queriesOf(session);
   const caches = cachesOf(session);
   const sort = spec.kind === 'sorted' ? `sorted ${spec.of.kind}` : spec.kind;
@@ -76,7 +74,7 @@ async function leaseRelation(session: Session, spec: RowSetSpec, job: Job): Prom
     case 'table': {
       // A plain dump can have more partitions, or more rows of this table, further on.
       await session.archive.load(job);
-      const rows = { table: tableOf(session, spec), withChildren: spec.withChildren ?? false };
+      const rows = { table: session.table(spec.table), withChildren: spec.withChildren ?? false };
       const { where = [], timeZone } = spec;
       if (where.length > 0) {
         return cache.borrow(key, job, async () => ({
@@ -97,7 +95,7 @@ async function leaseRelation(session: Session, spec: RowSetSpec, job: Job): Prom
 }
 
 export async function withRelation<T>(
-  session: Session,
+  session: DumpSession,
   spec: RowSetSpec,
   job: Job,
   use: (rows: HeldRows) => T | Promise<T>,
@@ -112,14 +110,14 @@ export async function withRelation<T>(
 
 /** The rows of a set, with PostgreSQL's order of one of their columns. */
 export function withOrderedColumn<T>(
-  session: Session,
+  session: DumpSession,
   spec: RowSetSpec,
   column: number,
   job: Job,
   use: (relation: Relation, ordering: Ordering) => Promise<T>,
 ): Promise<T> {
   return withRelation(session, spec, job, async ({ relation, database }) => {
-    const table = spec.kind === 'table' ? tableOf(session, spec) : undefined;
+    const table = spec.kind === 'table' ? session.table(spec.table) : undefined;
     const context = { archive: session.archive, table, database: table?.database ?? database };
     const lease = await orderingsOf(session).borrow(`${relation.stored.table} ${column}`, job, async () => ({
       database: relation.database,
@@ -130,7 +128,7 @@ export function withOrderedColumn<T>(
 }
 
 export async function* streamRelation<T>(
-  session: Session,
+  session: DumpSession,
   spec: RowSetSpec,
   job: Job,
   use: (relation: Relation) => AsyncIterable<T>,

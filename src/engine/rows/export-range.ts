@@ -4,8 +4,7 @@ import { encodeFields, hasStrayByte } from '../../core/rows/copy-text.ts';
 import { writeRows, type RowStream } from '../../core/rows/writer.ts';
 import type { RowFormat, RowRange, RowsExport } from '../../protocol/rows.ts';
 import type { OutputJob } from '../handler.ts';
-import { readInSteps } from './pages.ts';
-import type { RowSet } from './row-set.ts';
+import { readInSteps, type RowSet } from './row-set.ts';
 
 /** Goes by pages, so a selection deep in a table costs no more than one at its start. */
 export function exportRange(

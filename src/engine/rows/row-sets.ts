@@ -3,13 +3,12 @@ import { Lock } from '../../core/base/lock.ts';
 import type { RowSetKinds, RowSetSpec } from '../../protocol/rows.ts';
 import { handlerNamed } from '../../protocol/rpc.ts';
 import { openChangeRows } from '../compare/change-rows.ts';
-import { openQueryRows, openSortedRows } from '../query/row-sets.ts';
-import { sessionState } from '../session-state.ts';
-import type { Session } from '../session.ts';
+import { sessionState, type DumpSession } from '../dump-session.ts';
+import { openQueryRows, openSortedRows } from '../query/stored-rows.ts';
 import type { RowSet } from './row-set.ts';
 import { openTableRows } from './table-rows.ts';
 
-type Opener<Spec> = (session: Session, spec: Spec, job: Job) => Promise<RowSet>;
+type Opener<Spec> = (session: DumpSession, spec: Spec, job: Job) => Promise<RowSet>;
 
 const OPENERS: { [Kind in keyof RowSetKinds]: Opener<RowSetKinds[Kind]> } = {
   changes: openChangeRows,
@@ -36,7 +35,7 @@ const slotsOf = sessionState(
 
 /** Opens a row set, or finds it open. It stays open at least until `release`. */
 async function borrow(
-  session: Session,
+  session: DumpSession,
   spec: RowSetSpec,
   job: Job,
 ): Promise<[RowSet, release: () => void, paging: Lock]> {
@@ -75,7 +74,7 @@ function close({ opened }: Slot): void {
 }
 
 export async function withRowSet<T>(
-  session: Session,
+  session: DumpSession,
   spec: RowSetSpec,
   job: Job,
   use: (set: RowSet, paging: Lock) => T | Promise<T>,
@@ -90,7 +89,7 @@ export async function withRowSet<T>(
 }
 
 export async function* streamRowSet<T>(
-  session: Session,
+  session: DumpSession,
   spec: RowSetSpec,
   job: Job,
   use: (set: RowSet) => AsyncIterable<T>,

@@ -3,7 +3,8 @@ import type { ForeignKey, Table } from '../../core/catalog/model.ts';
 import { fileNamer } from '../../core/features/export/plan.ts';
 import type { Selection } from '../../protocol/extract.ts';
 import type { FileFormat, TableChoice, TableFacts, TableFile, TableSet } from '../../protocol/rows.ts';
-import type { Session } from '../session.ts';
+import type { DumpSession } from '../dump-session.ts';
+import { hasRows } from '../tree/targets.ts';
 
 function hasData(table: Table): boolean {
   return table.data.length > 0;
@@ -13,11 +14,7 @@ function rowsAreInChildren(table: Table): boolean {
   return !hasData(table) && table.descendants.some(hasData);
 }
 
-function hasRows(table: Table): boolean {
-  return hasData(table) || rowsAreInChildren(table);
-}
-
-export function tableChoices({ archive }: Session): TableChoice[] {
+export function tableChoices({ archive }: DumpSession): TableChoice[] {
   return catalogOf(archive)
     .tables.filter(hasRows)
     .map(({ id, qualifiedName, database }) => ({ id, name: qualifiedName, database }));
@@ -33,8 +30,8 @@ function generatedColumn(key: ForeignKey): string | undefined {
   return among(key.table, key.columns) ?? among(key.target, key.targetColumns);
 }
 
-export function tableFacts(session: Session, entry: number): TableFacts | null {
-  const table = catalogOf(session.archive).tableOf(session.entry(entry));
+export function tableFacts(session: DumpSession, entry: number): TableFacts | null {
+  const table = session.findTable(entry);
   if (!table) return null;
   return {
     id: table.id,
@@ -62,24 +59,25 @@ export function tableFacts(session: Session, entry: number): TableFacts | null {
   };
 }
 
-export function tableSet(session: Session, entry: number, withChildren?: boolean): TableSet | undefined {
-  const table = catalogOf(session.archive).tableOf(session.entry(entry));
+export function tableSet(session: DumpSession, entry: number, withChildren?: boolean): TableSet | undefined {
+  const table = session.findTable(entry);
   if (!table || !hasRows(table)) return undefined;
   return { kind: 'table', table: table.id, withChildren: withChildren ?? rowsAreInChildren(table) };
 }
 
-function chosenTables(session: Session, { ids, schemas, database }: Selection): Set<Table> {
-  const catalog = catalogOf(session.archive);
-  const inDatabase = catalog.tables.filter((table) => database === undefined || table.database === database);
+function chosenTables(session: DumpSession, { ids, schemas, database }: Selection): Set<Table> {
+  const inDatabase = catalogOf(session.archive).tables.filter(
+    (table) => database === undefined || table.database === database,
+  );
   if (!ids?.length && !schemas?.length) return new Set(inDatabase);
   return new Set([
     ...inDatabase.filter((table) => schemas?.includes(table.schema)),
-    ...(ids ?? []).flatMap((id) => catalog.tableOf(session.entry(id)) ?? []),
+    ...(ids ?? []).flatMap((id) => session.findTable(id) ?? []),
   ]);
 }
 
 /** No row goes into two files: a parent takes its children's rows only when none of them is chosen too. */
-export function tableFiles(session: Session, selection: Selection, format: FileFormat): TableFile[] {
+export function tableFiles(session: DumpSession, selection: Selection, format: FileFormat): TableFile[] {
   const chosen = chosenTables(session, selection);
   const holders = (table: Table): Table[] =>
     rowsAreInChildren(table) && table.descendants.some((child) => chosen.has(child))

@@ -1,4 +1,4 @@
-import { DumpError, type Notice } from '../../core/base/errors.ts';
+import type { Notice } from '../../core/base/errors.ts';
 import type { Job } from '../../core/base/job.ts';
 import { catalogOf } from '../../core/catalog/catalog.ts';
 import type { Table } from '../../core/catalog/model.ts';
@@ -8,21 +8,19 @@ import { formatColumns, type FormatColumn } from '../../core/rows/formats.ts';
 import { RowIndex } from '../../core/rows/row-index.ts';
 import type { Origin as StoredOrigin } from '../../core/rows/row.ts';
 import type { Column, Origin, RowSetKinds } from '../../protocol/rows.ts';
-import type { Session } from '../session.ts';
-import type { RowSet } from './row-set.ts';
-
-export function tableOf(session: Session, spec: RowSetKinds['table']): Table {
-  const table = catalogOf(session.archive).tableOf(session.entry(spec.table));
-  if (!table) throw new DumpError('not-found', `Entry ${spec.table} is not a table.`);
-  return table;
-}
+import type { DumpSession } from '../dump-session.ts';
+import { columnKind, type RowSet } from './row-set.ts';
 
 /** The rows of a table, with or without its children's, that pass some conditions. */
-export async function openTableRows(session: Session, spec: RowSetKinds['table'], job: Job): Promise<RowSet> {
+export async function openTableRows(
+  session: DumpSession,
+  spec: RowSetKinds['table'],
+  job: Job,
+): Promise<RowSet> {
   const { archive } = session;
   const { withChildren, where = [] } = spec;
   const catalog = catalogOf(archive);
-  const table = tableOf(session, spec);
+  const table = session.table(spec.table);
   const notices: Notice[] = [];
   const noting = { ...job, onNotice: (notice: Notice) => void notices.push(notice) };
   const index = await RowIndex.open(
@@ -72,13 +70,13 @@ function describeColumn(table: Table, { name, category }: FormatColumn, type = '
   return {
     name,
     type,
-    kind: category === 'number' || category === 'bytes' ? category : 'text',
+    kind: columnKind(category),
     primaryKey: table.primaryKey?.columns.includes(name) || undefined,
     refersTo: [...new Set(targets)].join(', ') || undefined,
   };
 }
 
-function describeOrigin({ archive }: Session, { entry, start, end }: StoredOrigin): Origin {
+function describeOrigin({ archive }: DumpSession, { entry, start, end }: StoredOrigin): Origin {
   const origin: Origin = {
     table: entry.qualifiedName,
     file: archive.knownExtent(entry)?.file,

@@ -1,25 +1,14 @@
 import { KiB, MiB, toUtf8 } from '../../core/base/bytes.ts';
-import { DumpError } from '../../core/base/errors.ts';
-import { formatCount } from '../../core/base/format.ts';
-import type { Job } from '../../core/base/job.ts';
 import { byteaBytes } from '../../core/rows/bytea.ts';
-import type { Row } from '../../core/rows/row.ts';
 import { imageType } from '../../protocol/image-type.ts';
 import type { Cell, Column, ValueForm, ValuePiece } from '../../protocol/rows.ts';
 import { indentJson, isJsonDocument } from './indent-json.ts';
-import type { RowSet } from './row-set.ts';
 
 const MAX_IN_PAGE = 256;
 const TEXT_PIECE = 64 * KiB;
 const HEX_PIECE = 16 * KiB;
 const MAX_IMAGE = 16 * MiB;
 const MAX_JSON = 8 * MiB;
-
-export async function readRow(set: RowSet, row: number, job: Job): Promise<Row> {
-  const [found] = (await set.page(row, 1, job)).rows;
-  if (!found) throw set.damage ?? new DumpError('not-found', `There is no row ${formatCount(row + 1)}.`);
-  return found;
-}
 
 export function truncateCell(value: string | null): Cell {
   if (value === null || value.length <= MAX_IN_PAGE) return value;

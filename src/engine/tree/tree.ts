@@ -5,7 +5,7 @@ import { catalogOf } from '../../core/catalog/catalog.ts';
 import { knownCount } from '../../core/rows/counts.ts';
 import type { Selection } from '../../protocol/extract.ts';
 import type { TreeNode, TreeOrder, TreePath } from '../../protocol/tree.ts';
-import type { Session } from '../session.ts';
+import type { DumpSession } from '../dump-session.ts';
 import type { Branch } from './branch.ts';
 import { GroupedOutline, mainEntry, partitionParent, tocOutline } from './outline.ts';
 import { hasRows, ownTable, targetOf } from './targets.ts';
@@ -14,7 +14,7 @@ import { hasRows, ownTable, targetOf } from './targets.ts';
 export class Tree {
   private readonly outlines = new Map<TreeOrder, { entries: number; roots: Branch[] }>();
 
-  constructor(private readonly session: Session) {}
+  constructor(private readonly session: DumpSession) {}
 
   children(order: TreeOrder, path: TreePath): Promise<TreeNode[]> {
     const branches = path.length > 0 ? this.branchAt(order, path)?.children?.() : this.roots(order);

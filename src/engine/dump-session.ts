@@ -2,12 +2,15 @@ import type { Archive } from '../core/archive/archive.ts';
 import type { Entry } from '../core/archive/entry.ts';
 import type { Dump } from '../core/archive/open.ts';
 import { DumpError, isDamage } from '../core/base/errors.ts';
+import type { Job } from '../core/base/job.ts';
 import { Memo } from '../core/base/memo.ts';
+import { catalogOf } from '../core/catalog/catalog.ts';
+import type { Table } from '../core/catalog/model.ts';
 import type { OpenOptions } from '../node/open.ts';
 import type { DumpAddress } from '../protocol/dump.ts';
 
 /** One open dump, and what has been learnt about it. */
-export class Session {
+export class DumpSession {
   readonly archive: Archive;
   /** By entry id. */
   readonly damage = new Map<number, DumpError>();
@@ -20,7 +23,6 @@ export class Session {
   isBeingWritten = false;
 
   private readonly closing = new AbortController();
-  private readonly disposers: (() => void | Promise<void>)[] = [];
 
   constructor(
     readonly dump: Dump,
@@ -47,22 +49,25 @@ export class Session {
   /** How to open another dump beside this one, whose keys are tried on it too. */
   optionsFor({ s3, via, identities = [] }: DumpAddress): OpenOptions {
     const { cache, cacheDirectory, memory, asWritten, passphrase, identities: own = [] } = this.options;
-    return {
-      s3,
-      via,
-      identities: [...identities, ...own],
-      passphrase,
-      cache,
-      cacheDirectory,
-      memory,
-      asWritten,
-    };
+    const keys = { via, identities: [...identities, ...own], passphrase };
+    return { s3, ...keys, cache, cacheDirectory, memory, asWritten };
   }
 
   entry(id: number): Entry {
     const entry = this.archive.entry(id);
     if (!entry) throw new DumpError('not-found', `The dump has no entry ${id}.`);
     return entry;
+  }
+
+  /** The table that an entry is or belongs to, if any. */
+  findTable(id: number): Table | undefined {
+    return catalogOf(this.archive).tableOf(this.entry(id));
+  }
+
+  table(id: number): Table {
+    const table = this.findTable(id);
+    if (!table) throw new DumpError('not-found', `Entry ${id} is not a table.`);
+    return table;
   }
 
   /** Tells the tree and the views that entries, sizes or counts have been found. It is cheap to call often. */
@@ -88,13 +93,34 @@ export class Session {
     this.changed();
   }
 
-  onClose(dispose: () => void | Promise<void>): void {
-    this.disposers.push(dispose);
-  }
-
   async close(): Promise<void> {
     this.closing.abort();
-    await Promise.allSettled(this.disposers.map(async (dispose) => dispose()));
+    await this.memo.dispose();
     await this.dump.close();
   }
+}
+
+/** State that a feature keeps for each session. It is made on first use and disposed with the session. */
+export function sessionState<State>(
+  create: (session: DumpSession) => State,
+  dispose?: (state: State) => unknown,
+): (session: DumpSession) => State {
+  return (session) =>
+    session.memo.get(
+      create,
+      () => create(session),
+      async (state) => await dispose?.(state),
+    );
+}
+
+/** Keeps the result for the latest request, for work that is previewed and then written. */
+export function keepingLatest<Request, Result>(
+  work: (session: DumpSession, request: Request, job: Job) => Promise<Result>,
+): typeof work {
+  const latestOf = sessionState<{ key?: string; result?: Result }>(() => ({}));
+  return async (session, request, job) => {
+    const [latest, key] = [latestOf(session), JSON.stringify(request)];
+    if (latest.key !== key) Object.assign(latest, { result: await work(session, request, job), key });
+    return latest.result!;
+  };
 }

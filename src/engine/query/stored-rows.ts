@@ -6,11 +6,11 @@ import { writeParquet } from '../../core/features/query/parquet.ts';
 import type { Relation } from '../../core/features/query/relation.ts';
 import { exportParquet } from '../../node/duckdb/export-parquet.ts';
 import type { Column, RowSetKinds, RowSetSpec, RowsExport } from '../../protocol/rows.ts';
+import type { DumpSession } from '../dump-session.ts';
 import type { OutputJob } from '../handler.ts';
 import { reportLoss } from '../rows/export-range.ts';
-import type { RowSet } from '../rows/row-set.ts';
-import { openTableRows, tableOf } from '../rows/table-rows.ts';
-import type { Session } from '../session.ts';
+import { columnKind, type RowSet } from '../rows/row-set.ts';
+import { openTableRows } from '../rows/table-rows.ts';
 import { databaseOf } from './database.ts';
 import { querySet, streamRelation, withRelation } from './relations.ts';
 
@@ -20,11 +20,11 @@ export function columnsOf({ columns }: Relation): Column[] {
   return columns.map(({ name, typeName, category }) => ({
     name,
     type: typeName,
-    kind: category === 'number' || category === 'bytes' ? category : 'text',
+    kind: columnKind(category),
   }));
 }
 
-export function openQueryRows(session: Session, query: RowSetKinds['query'], job: Job): Promise<RowSet> {
+export function openQueryRows(session: DumpSession, query: RowSetKinds['query'], job: Job): Promise<RowSet> {
   const spec = querySet(query);
   return withRelation(session, spec, job, ({ relation }) => {
     const shape = { columns: columnsOf(relation), formatting: { columns: relation.columns } };
@@ -34,7 +34,7 @@ export function openQueryRows(session: Session, query: RowSetKinds['query'], job
 
 /** Opening is quick. The rows are read and sorted by `count`, which shows progress and can be stopped. */
 export async function openSortedRows(
-  session: Session,
+  session: DumpSession,
   spec: RowSetKinds['sorted'],
   job: Job,
 ): Promise<RowSet> {
@@ -47,7 +47,7 @@ export async function openSortedRows(
 }
 
 function storedRows(
-  session: Session,
+  session: DumpSession,
   spec: RowSetSpec,
   { columns, formatting, notices = [] }: Shape,
   rows: number,
@@ -94,7 +94,7 @@ function whole(relation: Relation, job: OutputJob): Relation {
 
 /** A table goes straight from the dump, so that exporting many leaves none in the database, and damage can be salvaged. */
 export async function* rowsAsParquet(
-  session: Session,
+  session: DumpSession,
   { set, range }: RowsExport,
   job: OutputJob,
 ): ByteStream {
@@ -112,5 +112,5 @@ export async function* rowsAsParquet(
     limit: range.end === undefined ? undefined : range.end - range.start,
   };
   const options = { ...set, salvage: job.salvage, ...picked };
-  yield* exportParquet(await databaseOf(session), session.archive, tableOf(session, set), options, job);
+  yield* exportParquet(await databaseOf(session), session.archive, session.table(set.table), options, job);
 }
