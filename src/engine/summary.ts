@@ -15,6 +15,8 @@ export function summarize(session: DumpSession): DumpSummary {
     fileName: basename(path),
     member: options.member,
     format,
+    hasToc: archive.hasToc,
+    hasDataFiles: archive.hasDataFiles,
     compression,
     wrappers: dump.wrappers.map(({ kind }) => kind),
     encoding: archive.encoding.name,

@@ -153,7 +153,7 @@ export class ContentsTree implements vscode.TreeDataProvider<TreeElement> {
     else this.changes.fire(undefined);
     await Promise.all([
       setContext('hasDump', !!document && document.state.status !== 'failed'),
-      setContext('isArchive', !!summary && summary.format !== 'plain'),
+      setContext('isArchive', !!summary?.hasToc),
       setContext('treeOrder', this.order),
     ]);
   }

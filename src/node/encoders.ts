@@ -1,8 +1,8 @@
 import lz4 from 'lz4js';
 import { pipeline } from 'node:stream';
 import zlib from 'node:zlib';
-import type { Compression } from '../core/archive/archive.ts';
 import { concat, KiB, MiB } from '../core/base/bytes.ts';
+import type { Compression } from '../core/base/results.ts';
 import { prefetch, type ByteStream } from '../core/base/streams.ts';
 
 /** A frame of independent 64 KiB blocks, with the checksum of that description. */

@@ -1,5 +1,4 @@
-import type { Archive } from '../core/archive/archive.ts';
-import type { DataTask, TaskResult, TaskThread } from '../core/archive/data-tasks.ts';
+import type { Archive, TaskThread } from '../core/archive/archive.ts';
 import type { Entry } from '../core/archive/entry.ts';
 import type { DumpSource } from '../core/archive/source.ts';
 import { throwIfCancelled, type Job } from '../core/base/job.ts';
@@ -21,19 +20,14 @@ class PooledTaskThread implements TaskThread {
     private readonly dump: { source: DumpSource; version: string },
   ) {}
 
-  async run<Args, Result extends TaskResult>(
-    task: DataTask<Args, Result>,
-    entry: Entry,
-    args: Args,
-    job: Job,
-  ): Promise<Result | undefined> {
+  async run<Result>(task: string, entry: Entry, args: unknown, job: Job): Promise<Result | undefined> {
     // Work can come late, after another thread has failed. A worker leased for it would never be released.
     if (this.isClosed) return undefined;
     const block = this.archive.framed?.blockOf(entry);
     this.isBusy = true;
     try {
       if (!this.worker) await (this.worker = workerPool.lease()).call('dump.open', this.dump, job);
-      const request = { task: task.name, id: entry.id, args, start: block?.start };
+      const request = { task, id: entry.id, args, start: block?.start };
       const { result, failure, end } = await this.worker.call('task.run', request, job);
       this.isBusy = false;
       if (block) block.end ??= end;

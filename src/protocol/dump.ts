@@ -19,6 +19,9 @@ export interface DumpSummary {
   /** The dump chosen from a zip or tar that holds several. */
   member?: string;
   format: Format;
+  /** As in the `Capabilities` of its archive. */
+  hasToc: boolean;
+  hasDataFiles?: boolean;
   compression: string;
   /** Outermost first. */
   wrappers: string[];

@@ -2,54 +2,22 @@ import type { Encoding } from '../base/encoding.ts';
 import type { DumpError, Notice } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
 import type { Memo } from '../base/memo.ts';
-import type { Compression, Format } from '../base/results.ts';
 import type { ByteStream } from '../base/streams.ts';
 import type { DecoderFactory } from '../codec/decoder.ts';
 import type { Decryptor } from '../io/decryptor.ts';
 import type { IndexStore } from '../io/index-store.ts';
 import type { BackendOptions, PostgresBackend } from '../io/postgres-backend.ts';
 import type { ByteSource } from '../io/source.ts';
+import type { Block } from './custom/block.ts';
+import type { ChunkTally } from './custom/chunk-tally.ts';
+import type { Locator } from './custom/locator.ts';
 import type { DataStream } from './data-stream.ts';
 import type { Entry } from './entry.ts';
-
-export type { Compression, Format };
-
-/** The clock on the machine that ran pg_dump. Months count from 1. */
-export interface LocalTime {
-  year: number;
-  month: number;
-  day: number;
-  hour: number;
-  minute: number;
-  second: number;
-  summerTime: boolean;
-  /** As plain SQL abbreviates it, such as `UTC`, `JST` or `+03`. An archive stores none. */
-  zone?: string;
-}
-
-/** What only the formats with a binary TOC have. */
-export interface TocLayout {
-  /** The minor version: 16 for 1.16. */
-  version: number;
-  revision: number;
-  intSize: number;
-  offsetSize: number;
-  /** 1 for custom; 3 or 5 for tar and directory. */
-  formatByte: number;
-  /** The header's text as stored. */
-  rawDatabase: string | null;
-}
-
-export interface Header {
-  format: Format;
-  compression: Compression;
-  database: string | undefined;
-  created: LocalTime | undefined;
-  serverVersion: string | undefined;
-  dumpVersion: string | undefined;
-  /** Absent for plain SQL. */
-  layout: TocLayout | undefined;
-}
+import type { Header } from './header.ts';
+import type { PlainEntry } from './plain/plain-entry.ts';
+import type { Turn } from './plain/run-readers.ts';
+import type { Completeness, ScanOptions } from './plain/script-scanner.ts';
+import type { Toc } from './toc.ts';
 
 /** Where the data of an entry is stored. */
 export interface Extent {
@@ -67,7 +35,14 @@ export interface LargeObject {
   position?: number;
 }
 
-/** What the outside world lends to an archive. `data-tasks.ts` adds `threads`. */
+/** Another thread with the same dump open. */
+export interface TaskThread {
+  /** Runs the `DataTask` of this name. Gives nothing if the thread cannot, and the caller then does the work itself. */
+  run<Result>(task: string, entry: Entry, args: unknown, job: Job): Promise<Result | undefined>;
+  close(): Promise<void>;
+}
+
+/** What the outside world lends to an archive. */
 export interface ArchiveContext {
   createDecoder: DecoderFactory;
   store: IndexStore;
@@ -82,12 +57,11 @@ export interface ArchiveContext {
   isEncrypted?: boolean;
   /** A new embedded PostgreSQL, which the caller closes. */
   startPostgres?: (options: BackendOptions) => Promise<PostgresBackend>;
+  /** Other threads that can open this dump, where it can be read at several places at once. */
+  threads?: (archive: Archive) => Promise<TaskThread[]>;
 }
 
-/**
- * What a format can do. Features ask this, and never which format it is. `framed` and `script` are added by the formats
- * that have them, so that this file imports none.
- */
+/** What a format can do. Features ask this, and never which format it is. */
 export interface Capabilities {
   /** Its entries are all known at once, its data is as pg_dump wrote it, and pg_restore reads it. */
   readonly hasToc: boolean;
@@ -95,6 +69,10 @@ export interface Capabilities {
   readonly hasDataFiles?: boolean;
   /** It comes through a pipe, so what has gone by cannot be read again. */
   readonly isReadOnce?: boolean;
+  /** The same archive, if its data is in blocks. */
+  readonly framed?: FramedArchive;
+  /** The same archive, if it is a script for psql. */
+  readonly script?: ScriptArchive;
 }
 
 /** A dump of any format. Features are written against this, once. */
@@ -138,4 +116,33 @@ export interface Archive extends Capabilities {
   quickCheck?(job?: Job): Promise<DumpError[]>;
 
   close(): Promise<void>;
+}
+
+/** An archive whose data is in blocks of framed chunks, which have to be located. */
+export interface FramedArchive extends Archive {
+  readonly toc: Toc;
+  readonly source: ByteSource;
+  readonly locator: Locator;
+  blockOf(entry: Entry): Block;
+  /** Reading the stream adds its chunks to `tally`, so that statistics take one pass. */
+  data(entry: Entry, job?: Job, tally?: ChunkTally): Promise<DataStream>;
+  largeObjects(entry: Entry, job?: Job, from?: number, tally?: ChunkTally): AsyncIterable<LargeObject>;
+  quickCheck(job?: Job): Promise<DumpError[]>;
+}
+
+/** A script for psql, whose statements can be had in their own words. */
+export interface ScriptArchive extends Archive {
+  readonly source: ByteSource;
+  readonly options: ScanOptions;
+  readonly entries: readonly PlainEntry[];
+  readonly completeness: Completeness;
+  /** Whether it is a pg_dumpall file, or otherwise holds several databases. */
+  readonly isCluster: boolean;
+  /** Whether the user or a byte order mark has overridden the encoding that the file declares. */
+  readonly recoded: boolean;
+  entry(id: number): PlainEntry | undefined;
+  /** The statements of an entry, if those of other tables stand between them or they stand between others'. */
+  turns(entry: PlainEntry, job?: Job): Promise<Turn[] | undefined>;
+  /** The whole file as it is, read together with the pass. */
+  text(job?: Job): ByteStream;
 }

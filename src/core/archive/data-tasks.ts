@@ -1,15 +1,8 @@
 import { MiB } from '../base/bytes.ts';
 import { isDamage, type DumpError } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
-import type { Archive } from './archive.ts';
+import type { Archive, TaskThread } from './archive.ts';
 import type { Entry } from './entry.ts';
-
-declare module './archive.ts' {
-  interface ArchiveContext {
-    /** Other threads that can open this dump, where it can be read at several places at once. */
-    threads?: (archive: Archive) => Promise<TaskThread[]>;
-  }
-}
 
 /** Work on the data of one entry that can run in another thread. `node/worker.ts` lists them all. */
 export interface DataTask<Args, Result extends TaskResult> {
@@ -22,18 +15,6 @@ export interface DataTask<Args, Result extends TaskResult> {
 
 export interface TaskResult {
   error?: DumpError;
-}
-
-/** Another thread with the same dump open. */
-export interface TaskThread {
-  /** Gives nothing if the thread cannot do the work, which the caller then does itself. */
-  run<Args, Result extends TaskResult>(
-    task: DataTask<Args, Result>,
-    entry: Entry,
-    args: Args,
-    job: Job,
-  ): Promise<Result | undefined>;
-  close(): Promise<void>;
 }
 
 export interface Work<Args, Result extends TaskResult> {
@@ -78,7 +59,7 @@ export async function* mapData<Args, Result extends TaskResult>(
     if (threads.length > 0 && !thread && before) await sizeOf(archive, before, own);
     const elsewhere =
       thread && (await sizeOf(archive, entry, own)) >= WORTH_A_THREAD
-        ? await thread.run(task, entry, args, own)
+        ? await thread.run<Result>(task.name, entry, args, own)
         : undefined;
     const result = elsewhere ?? (await task.run(archive, entry, args, own));
     finishedBytes += archive.knownExtent(entry)?.length ?? running.get(entry)!;

@@ -1,8 +1,9 @@
 import type { Job } from '../base/job.ts';
 import type { Shell } from '../base/quoting.ts';
 import type { Description } from '../base/results.ts';
-import type { Archive, LocalTime } from './archive.ts';
+import type { Archive } from './archive.ts';
 import { NEAR_THE_END, type Dump, type Wrapper } from './dump.ts';
+import type { LocalTime } from './header.ts';
 import { restoreCommand } from './restore-command.ts';
 
 const OLDEST_READER: Record<number, string> = {
@@ -65,7 +66,7 @@ export async function describeDump(
 }
 
 export function hasOffsets(archive: Archive): boolean | undefined {
-  const withData = archive.header.format === 'custom' ? archive.entries.filter((entry) => entry.hasData) : [];
+  const withData = archive.framed ? archive.entries.filter((entry) => entry.hasData) : [];
   return withData.length > 0 ? withData.every((entry) => entry.dataOffset !== undefined) : undefined;
 }
 

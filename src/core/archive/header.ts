@@ -1,7 +1,7 @@
 import { KiB, startsWith, toRaw, type Raw } from '../base/bytes.ts';
 import { DumpError } from '../base/errors.ts';
+import type { Compression, Format } from '../base/results.ts';
 import type { ByteScanner } from '../io/byte-scanner.ts';
-import type { Compression, LocalTime, TocLayout } from './archive.ts';
 import { INT_SIZE, intAt } from './values.ts';
 
 export const MAGIC = 'PGDMP';
@@ -11,6 +11,43 @@ export const NEWEST_VERSION = 16;
 const FIXED_PART = 11;
 const MAX_STRING = 4 * KiB;
 export const COMPRESSIONS: readonly Compression[] = ['none', 'gzip', 'lz4', 'zstd'];
+
+/** The clock on the machine that ran pg_dump. Months count from 1. */
+export interface LocalTime {
+  year: number;
+  month: number;
+  day: number;
+  hour: number;
+  minute: number;
+  second: number;
+  summerTime: boolean;
+  /** As plain SQL abbreviates it, such as `UTC`, `JST` or `+03`. An archive stores none. */
+  zone?: string;
+}
+
+/** What only the formats with a binary TOC have. */
+export interface TocLayout {
+  /** The minor version: 16 for 1.16. */
+  version: number;
+  revision: number;
+  intSize: number;
+  offsetSize: number;
+  /** 1 for custom; 3 or 5 for tar and directory. */
+  formatByte: number;
+  /** The header's text as stored. */
+  rawDatabase: string | null;
+}
+
+export interface Header {
+  format: Format;
+  compression: Compression;
+  database: string | undefined;
+  created: LocalTime | undefined;
+  serverVersion: string | undefined;
+  dumpVersion: string | undefined;
+  /** Absent for plain SQL. */
+  layout: TocLayout | undefined;
+}
 
 export interface StoredHeader {
   layout: TocLayout;

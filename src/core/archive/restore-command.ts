@@ -18,7 +18,7 @@ function dbnameArgument(database: string): string {
 export function restoreCommand({ archive, wrappers }: Dump, path: string, shell: Shell): string {
   const command = (...words: string[]): string => quoteCommand(words, shell);
   const file = path.startsWith('-') && path !== '-' ? `./${path}` : path;
-  const isPlain = archive.header.format === 'plain';
+  const isPlain = !archive.hasToc;
   const isCluster = archive.entries.some((entry) => entry.database !== undefined);
   const connects = isPlain && (isCluster || archive.entries.some((entry) => entry.type === 'DATABASE'));
   const target = dbnameArgument(connects ? 'postgres' : (archive.header.database ?? 'mydb'));
@@ -39,7 +39,7 @@ export function restoreCommand({ archive, wrappers }: Dump, path: string, shell:
 
   // PowerShell's pipes carry text, and would ruin the bytes.
   const filters =
-    shell === 'posix' && !needsUs && archive.header.format !== 'directory'
+    shell === 'posix' && !needsUs && !archive.hasDataFiles
       ? wrappers.map((wrapper, depth) => filterFor(wrapper, depth === 0 ? file : '-'))
       : [];
   if (filters.length > 0 && filters.every((filter) => filter !== undefined)) {

@@ -7,8 +7,7 @@ import type { Decryptor } from '../io/decryptor.ts';
 import type { Folder } from '../io/folder.ts';
 import type { IndexStore } from '../io/index-store.ts';
 import { changedOnDisk, type ByteSource } from '../io/source.ts';
-import type { Archive, ArchiveContext } from './archive.ts';
-import type { TaskThread } from './data-tasks.ts';
+import type { Archive, ArchiveContext, TaskThread } from './archive.ts';
 import type { Dump, DumpChoice, Freshness } from './dump.ts';
 import { openDump } from './open.ts';
 import { Layers } from './wrappers/layers.ts';
@@ -105,12 +104,7 @@ export async function openSource(
     });
   });
   // Another thread would have to sign in, decode a wrapper or index plain SQL all over again.
-  if (
-    version !== undefined &&
-    !transfer &&
-    dump.wrappers.length === 0 &&
-    dump.archive.header.format !== 'plain'
-  )
+  if (version !== undefined && !transfer && dump.wrappers.length === 0 && dump.archive.hasToc)
     context.threads = (archive) => host.threads(archive, source, version);
   const close = (): Promise<void> => dump.archive.memo.dispose().then(() => dump.close());
   const notices = input.notices?.concat(dump.notices) ?? dump.notices;

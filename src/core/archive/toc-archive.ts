@@ -1,8 +1,9 @@
 import type { Encoding } from '../base/encoding.ts';
 import type { DumpError, Notice } from '../base/errors.ts';
 import { Memo } from '../base/memo.ts';
-import type { ArchiveContext, Header } from './archive.ts';
+import type { ArchiveContext } from './archive.ts';
 import type { Entry } from './entry.ts';
+import type { Header } from './header.ts';
 import type { TocEntry } from './toc-entry.ts';
 import type { Toc } from './toc.ts';
 

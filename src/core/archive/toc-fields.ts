@@ -1,7 +1,6 @@
 import { MiB } from '../base/bytes.ts';
 import type { ByteScanner } from '../io/byte-scanner.ts';
-import type { TocLayout } from './archive.ts';
-import { CUSTOM_FORMAT } from './header.ts';
+import { CUSTOM_FORMAT, type TocLayout } from './header.ts';
 import { Slot, SLOTS } from './toc-page.ts';
 import { INT_SIZE, NO_DATA, OFFSET_UNKNOWN } from './values.ts';
 

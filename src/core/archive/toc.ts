@@ -3,10 +3,10 @@ import { decodeRaw, loadEncoding, UTF8, type Encoding } from '../base/encoding.t
 import { DumpError, isDamage, type Notice } from '../base/errors.ts';
 import { formatBytes, formatCount } from '../base/format.ts';
 import { throwIfCancelled, type Job } from '../base/job.ts';
+import type { Format } from '../base/results.ts';
 import { ByteScanner } from '../io/byte-scanner.ts';
 import type { ByteSource } from '../io/source.ts';
-import type { Format, Header, TocLayout } from './archive.ts';
-import { NEWEST_VERSION, readHeader, type StoredHeader } from './header.ts';
+import { NEWEST_VERSION, readHeader, type Header, type StoredHeader, type TocLayout } from './header.ts';
 import { TocEntry } from './toc-entry.ts';
 import { ENTRY_SIGNATURE, MAX_ENTRY, RunReader, startsEntry } from './toc-fields.ts';
 import { mendEntries } from './toc-mending.ts';

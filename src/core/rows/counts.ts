@@ -22,7 +22,7 @@ const OLD_SECTION = 'row-counts-1';
 async function loadCounts(archive: Archive): Promise<unknown> {
   const { store } = archive.context;
   const saved = await store.load(SECTION);
-  if (saved !== undefined || archive.header.format === 'plain') return saved;
+  if (saved !== undefined || !archive.hasToc) return saved;
   const old = await store.load(OLD_SECTION);
   return old && !archive.entries.some(({ schema }) => schema.startsWith('_timescaledb')) ? old : undefined;
 }

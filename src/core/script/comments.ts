@@ -1,4 +1,4 @@
-import type { LocalTime } from '../archive/archive.ts';
+import type { LocalTime } from '../archive/header.ts';
 import type { Raw } from '../base/bytes.ts';
 import type { ListOptions } from './options.ts';
 

@@ -1,6 +1,7 @@
-import type { Archive, ArchiveContext, Extent, Header, LargeObject } from '../archive/archive.ts';
+import type { Archive, ArchiveContext, Extent, LargeObject } from '../archive/archive.ts';
 import { DataStream } from '../archive/data-stream.ts';
 import { Entry, type Section, type TextField } from '../archive/entry.ts';
+import type { Header } from '../archive/header.ts';
 import { fromRaw, toRaw, toUtf8, type Raw } from '../base/bytes.ts';
 import { UTF8, type Encoding } from '../base/encoding.ts';
 import { DumpError, type Notice } from '../base/errors.ts';

@@ -1,4 +1,4 @@
-import type { PlainArchive } from '../archive/plain/plain-archive.ts';
+import type { ScriptArchive } from '../archive/archive.ts';
 import type { Weave } from '../archive/plain/plain-entry.ts';
 import type { Turn } from '../archive/plain/run-readers.ts';
 import { concat, fromRaw } from '../base/bytes.ts';
@@ -15,7 +15,7 @@ const ENDING = fromRaw('\n\n\n');
 
 /** Where tables take turns, a row may need the one before it, by a key or `currval`. So each turn keeps its place. */
 export async function* inFileOrder(
-  archive: PlainArchive,
+  archive: ScriptArchive,
   choices: AsyncIterable<Choice> | Iterable<Choice>,
   job: Job,
 ): AsyncGenerator<PlainChoice> {

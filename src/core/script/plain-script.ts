@@ -1,4 +1,4 @@
-import type { PlainArchive } from '../archive/plain/plain-archive.ts';
+import type { ScriptArchive } from '../archive/archive.ts';
 import { PlainEntry } from '../archive/plain/plain-entry.ts';
 import { SESSION_AUTHORIZATION, type PsqlSession } from '../archive/plain/psql-session.ts';
 import { fromRaw, type Raw } from '../base/bytes.ts';
@@ -42,7 +42,7 @@ function isGiven(options: ScriptOptions, option: Option): boolean {
 
 /** The file's own statements: all of it as it is, or the chosen entries with the settings that they need. */
 export async function* writePlainScript(
-  archive: PlainArchive,
+  archive: ScriptArchive,
   options: ScriptOptions,
   key: string,
   edit: Edit,
@@ -74,7 +74,7 @@ export async function* writePlainScript(
   yield* writer.write(choices ?? chooseOnTheWay(archive, filters, job));
 }
 
-async function isWholeFile(archive: PlainArchive, options: ScriptOptions, job: Job): Promise<boolean> {
+async function isWholeFile(archive: ScriptArchive, options: ScriptOptions, job: Job): Promise<boolean> {
   const changing = (Object.keys(options) as Option[]).filter((option) => !NEUTRAL.includes(option));
   if (archive.options.database !== undefined || changing.some((option) => isGiven(options, option)))
     return false;
@@ -89,7 +89,7 @@ async function isWholeFile(archive: PlainArchive, options: ScriptOptions, job: J
   return !archive.recoded;
 }
 
-async function hasBadRows(archive: PlainArchive, job: Job): Promise<boolean> {
+async function hasBadRows(archive: ScriptArchive, job: Job): Promise<boolean> {
   let found = false;
   for (const entry of archive.entries) {
     if (entry.type !== 'TABLE DATA' || entry.failure) continue;
@@ -107,7 +107,7 @@ async function hasBadRows(archive: PlainArchive, job: Job): Promise<boolean> {
 }
 
 async function* chooseOnTheWay(
-  archive: PlainArchive,
+  archive: ScriptArchive,
   options: ScriptOptions,
   job: Job,
 ): AsyncGenerator<Choice> {
@@ -131,7 +131,7 @@ class PlainWriter {
   private data: DataWriter;
 
   constructor(
-    private readonly archive: PlainArchive,
+    private readonly archive: ScriptArchive,
     private readonly options: ScriptOptions,
     private readonly key: string,
     private readonly edit: Edit,

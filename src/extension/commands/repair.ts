@@ -32,7 +32,7 @@ const CHOICES: (vscode.QuickPickItem & { choice: RepairChoice; needsChunks?: boo
 /** Writes a repaired copy of the dump, asking how unless `given` says. */
 export async function repair(workbench: Workbench, clicked?: Clicked, given?: RepairChoice): Promise<void> {
   const { document, engine, protect } = sourceOf(workbench, editorOf(workbench, clicked));
-  const isPlain = document.summary?.format === 'plain';
+  const isPlain = document.summary?.hasToc === false;
   const offered = CHOICES.filter(({ needsChunks }) => !(needsChunks && isPlain));
   const placeHolder = 'A new file is written. The dump itself is never changed.';
   const choice = given ?? (await ask.choice(offered, { title: 'Repair Dump', placeHolder }))?.choice;

@@ -10,12 +10,13 @@ function facts({
   created,
   serverVersion,
   format,
+  hasToc,
   compression,
   wrappers,
   encoding,
   size,
 }: DumpSummary): string {
-  const kind = [format === 'plain' ? 'plain SQL' : format, compression !== 'none' && compression]
+  const kind = [hasToc ? format : 'plain SQL', compression !== 'none' && compression]
     .filter(Boolean)
     .join(', ');
   return [

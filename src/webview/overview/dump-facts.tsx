@@ -40,7 +40,7 @@ export function DumpFactsPanel({ facts, figures }: Props): JSX.Element {
     ['Size', dump.size !== undefined && formatBytes(dump.size)],
     ['Entries', formatCount(dump.entryCount)],
     ['Format', databases > 0 ? 'pg_dumpall SQL' : `${FORMATS[dump.format]} ${facts?.archiveVersion ?? ''}`],
-    ['Compression', dump.format !== 'plain' && (dump.compression === 'none' ? 'None' : dump.compression)],
+    ['Compression', dump.hasToc && (dump.compression === 'none' ? 'None' : dump.compression)],
     ['Wrapped in', dump.wrappers.toReversed().join(', in ')],
     [
       'Member',

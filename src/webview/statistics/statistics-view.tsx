@@ -100,14 +100,12 @@ function Statistics({ entry }: StatisticsArgs): JSX.Element {
           <TotalTiles totals={totals} />
           {!!job.value?.findings.length && <Findings findings={job.value.findings} />}
           <section>
-            <h3 class="section-title">
-              {dump.format === 'directory' ? 'Map of the data files' : 'Map of the file'}
-            </h3>
+            <h3 class="section-title">{dump.hasDataFiles ? 'Map of the data files' : 'Map of the file'}</h3>
             <FileMap
-              filler={dump.format === 'plain' && entry === undefined ? 'SQL statements' : undefined}
+              filler={!dump.hasToc && entry === undefined ? 'SQL statements' : undefined}
               {...choosing}
               totals={totals}
-              size={dump.format === 'directory' ? undefined : dump.size}
+              size={dump.hasDataFiles ? undefined : dump.size}
             />
           </section>
           {totals.locating && (

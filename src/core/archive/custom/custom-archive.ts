@@ -5,7 +5,7 @@ import type { Decoder, StreamCodec } from '../../codec/decoder.ts';
 import { sniffCodec } from '../../codec/sniff.ts';
 import type { ByteScanner } from '../../io/byte-scanner.ts';
 import type { ByteSource } from '../../io/source.ts';
-import type { Archive, ArchiveContext, Extent, LargeObject } from '../archive.ts';
+import type { ArchiveContext, Extent, FramedArchive, LargeObject } from '../archive.ts';
 import { DataStream } from '../data-stream.ts';
 import { withAllDeclared } from '../declared-objects.ts';
 import type { Entry } from '../entry.ts';
@@ -21,17 +21,6 @@ import { ChunkList, fillForShortList, ScannerPool, SHORT_LIST } from './chunks.t
 import { checkEnding } from './ending.ts';
 import { hopChunks } from './hops.ts';
 import { Locator, type LocatorOptions } from './locator.ts';
-
-/** An archive whose data is in blocks of framed chunks, which have to be located. */
-export type FramedArchive = Archive &
-  Pick<CustomArchive, 'toc' | 'source' | 'locator' | 'blockOf' | 'data' | 'largeObjects' | 'quickCheck'>;
-
-declare module '../archive.ts' {
-  interface Capabilities {
-    /** Gives access to the blocks, where there are any. */
-    readonly framed?: FramedArchive;
-  }
-}
 
 const HOP_BETWEEN_CHECKS = 16 * MiB;
 
@@ -54,7 +43,7 @@ export async function openCustomArchive(
   return new CustomArchive(toc, context, source, options);
 }
 
-export class CustomArchive extends TocArchive implements Archive {
+export class CustomArchive extends TocArchive implements FramedArchive {
   private lazyLocator: Locator | undefined;
   private readonly scanners: ScannerPool;
   private readonly codec: StreamCodec;
@@ -94,7 +83,6 @@ export class CustomArchive extends TocArchive implements Archive {
     return block;
   }
 
-  /** Reading the stream adds its chunks to `tally`, so that statistics take one pass. */
   async data(entry: Entry, job: Job = {}, tally?: ChunkTally): Promise<DataStream> {
     const block = this.blockOf(entry);
     const start = isProved(block) ? block.start! : await this.startOf(block, job);

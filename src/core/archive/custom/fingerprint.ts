@@ -1,4 +1,4 @@
-import type { Compression } from '../archive.ts';
+import type { Compression } from '../../base/results.ts';
 import { INT_SIZE } from '../values.ts';
 
 /** The least difference, as a share, that is worth a probe. */

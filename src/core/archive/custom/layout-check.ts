@@ -2,7 +2,7 @@ import { startsWith } from '../../base/bytes.ts';
 import { DumpError, isDamage } from '../../base/errors.ts';
 import { plural } from '../../base/format.ts';
 import { readAt } from '../../io/source.ts';
-import type { FramedArchive } from './custom-archive.ts';
+import type { FramedArchive } from '../archive.ts';
 import { MAGIC } from '../header.ts';
 import { endAsRead } from './block.ts';
 import { secondTocStartsAt } from './second-toc.ts';

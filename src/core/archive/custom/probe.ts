@@ -1,5 +1,5 @@
 import { indexOf, KiB, startsWith } from '../../base/bytes.ts';
-import type { Compression } from '../archive.ts';
+import type { Compression } from '../../base/results.ts';
 import { MAGIC } from '../header.ts';
 import { INT_SIZE, intAt } from '../values.ts';
 import { BLOCK_HEAD, blockIdAt, holdsLargeObjects, isBlockHeadOf } from './block-head.ts';

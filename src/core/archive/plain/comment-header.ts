@@ -1,5 +1,5 @@
 import type { Raw } from '../../base/bytes.ts';
-import type { LocalTime } from '../archive.ts';
+import type { LocalTime } from '../header.ts';
 
 /** The comment that pg_dump puts before an entry. Names can imitate its punctuation, so it is only a hint. */
 export interface CommentHeader {

@@ -6,9 +6,10 @@ import { Memo } from '../../base/memo.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import { NO_STORE } from '../../io/index-store.ts';
 import { readAt, type ByteSource } from '../../io/source.ts';
-import type { Archive, ArchiveContext, Extent, Header, LargeObject } from '../archive.ts';
+import type { ArchiveContext, Extent, LargeObject, ScriptArchive } from '../archive.ts';
 import { DataStream, type StoredReader } from '../data-stream.ts';
 import type { Entry } from '../entry.ts';
+import type { Header } from '../header.ts';
 import { hasLoneReturns, UTF8_MARK, withLineFeeds } from '../wrappers/mangled.ts';
 import { DataSkipper } from './data-skipper.ts';
 import type { PlainEntry, Run } from './plain-entry.ts';
@@ -22,22 +23,9 @@ import {
   type Turn,
 } from './run-readers.ts';
 import { EarlyRefusal } from './limits.ts';
-import { ScriptScanner, type Completeness } from './script-scanner.ts';
+import { ScriptScanner, type Completeness, type ScanOptions } from './script-scanner.ts';
 import { Stepper } from './stepper.ts';
 import { TextWindow } from './text-window.ts';
-
-declare module '../archive.ts' {
-  interface Capabilities {
-    /** Gives access to the statements in their own words, where the dump is a script for psql. */
-    readonly script?: PlainArchive;
-  }
-}
-
-export interface PlainOptions {
-  /** Narrows a pg_dumpall file to one database. */
-  database?: string;
-  assumeComplete?: boolean;
-}
 
 const CACHE_SECTION = 'plain-jumps-1';
 /** How far opening looks for the first entry, which settles the header and the encoding. */
@@ -66,7 +54,7 @@ export function looksLikePlainSql(head: Uint8Array): boolean {
   return at >= 0 && text.lastIndexOf('\0', at) < 0;
 }
 
-export class PlainArchive implements Archive {
+export class PlainArchive implements ScriptArchive {
   readonly hasToc = false;
   readonly memo = new Memo();
   readonly header: Header = {
@@ -87,8 +75,7 @@ export class PlainArchive implements Archive {
   constructor(
     readonly source: ByteSource,
     readonly context: ArchiveContext,
-    readonly options: PlainOptions,
-    encoding: string | undefined,
+    readonly options: ScanOptions,
   ) {
     // The pass over one database ends with it, however many objects the others have.
     const refusal = options.database === undefined ? new EarlyRefusal(source) : undefined;
@@ -101,13 +88,9 @@ export class PlainArchive implements Archive {
     this.skipper = new DataSkipper(
       this.window,
       store,
-      encoding ? `${CACHE_SECTION}-${encoding}` : CACHE_SECTION,
+      options.encoding ? `${CACHE_SECTION}-${options.encoding}` : CACHE_SECTION,
     );
-    this.scanner = new ScriptScanner(this.window, this.skipper, this.header, {
-      database: options.database,
-      assumeComplete: options.assumeComplete,
-      encoding,
-    });
+    this.scanner = new ScriptScanner(this.window, this.skipper, this.header, options);
     this.stepper = new Stepper(async () => {
       await this.skipper.load();
       await this.scanner.run();
@@ -155,7 +138,6 @@ export class PlainArchive implements Archive {
     return this.scanner.completeness;
   }
 
-  /** Whether it is a pg_dumpall file, or otherwise holds several databases. */
   get isCluster(): boolean {
     return this.scanner.outline.isCluster;
   }
@@ -165,7 +147,6 @@ export class PlainArchive implements Archive {
     return [...this.scanner.outline.databases];
   }
 
-  /** Whether the user or a byte order mark has overridden the encoding that the file declares. */
   get recoded(): boolean {
     return this.scanner.encodings.recoded;
   }
@@ -231,7 +212,6 @@ export class PlainArchive implements Archive {
     if (run.error) throw run.error.within({ entry: entry.reference });
   }
 
-  /** The statements of an entry, if those of other tables stand between them or they stand between others'. */
   async turns({ run }: PlainEntry, job: Job = {}): Promise<Turn[] | undefined> {
     if (!run?.weave) return undefined;
     while (run.open && this.window.offset < run.weave.limit) await this.step(job);
@@ -240,7 +220,6 @@ export class PlainArchive implements Archive {
     return turns.map(({ offset, bytes }) => ({ offset, bytes: withLineFeedsOnly(bytes, run) }));
   }
 
-  /** The whole file as it is, read together with the pass. */
   async *text(job: Job = {}): ByteStream {
     for (let offset = 0; offset < this.window.reached || !this.loaded;) {
       throwIfCancelled(job);
@@ -300,12 +279,15 @@ export class PlainArchive implements Archive {
 export async function openPlain(
   source: ByteSource,
   context: ArchiveContext,
-  options: PlainOptions = {},
+  options: Omit<ScanOptions, 'encoding'> = {},
 ): Promise<PlainArchive> {
   const head = await readAt(source, 0, 4 * KiB);
   const loneReturns = hasLoneReturns(head);
   const encoding = context.encoding ?? (startsWith(head, UTF8_MARK) ? 'UTF8' : undefined);
-  const archive = new PlainArchive(loneReturns ? withLineFeeds(source) : source, context, options, encoding);
+  const archive = new PlainArchive(loneReturns ? withLineFeeds(source) : source, context, {
+    ...options,
+    encoding,
+  });
   if (loneReturns)
     archive.notices.push({ code: 'line-ends', message: 'Lines end in a lone CR. Every CR is read as LF.' });
   await archive.start();

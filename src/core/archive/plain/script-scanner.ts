@@ -2,7 +2,7 @@ import type { Raw } from '../../base/bytes.ts';
 import { decodeRaw } from '../../base/encoding.ts';
 import { DumpError } from '../../base/errors.ts';
 import { quoteName } from '../../base/quoting.ts';
-import type { Header } from '../archive.ts';
+import type { Header } from '../header.ts';
 import {
   parseDependencyLine,
   parseNameLine,
@@ -34,10 +34,10 @@ export type Completeness = 'complete' | 'cut-short' | 'unknown';
 
 export interface ScanOptions {
   /** Leaves out the entries of all other databases. */
-  database: string | undefined;
+  database?: string;
   /** Overrides what the file declares. */
-  encoding: string | undefined;
-  assumeComplete: boolean | undefined;
+  encoding?: string;
+  assumeComplete?: boolean;
 }
 
 const COMMANDS = `abort alter analyse analyze begin call checkpoint close cluster comment commit copy create deallocate

@@ -1,6 +1,7 @@
-import type { Archive, LocalTime } from '../../archive/archive.ts';
+import type { Archive } from '../../archive/archive.ts';
 import { formatLocalTime } from '../../archive/describe.ts';
 import { NEAR_THE_END, type Dump } from '../../archive/dump.ts';
+import type { LocalTime } from '../../archive/header.ts';
 import { DumpError, type Notice } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
 import type { RowDelta } from '../../base/results.ts';

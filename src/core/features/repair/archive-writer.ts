@@ -1,5 +1,4 @@
-import type { Archive, Compression } from '../../archive/archive.ts';
-import type { FramedArchive } from '../../archive/custom/custom-archive.ts';
+import type { Archive, FramedArchive } from '../../archive/archive.ts';
 import { blockHeadOf } from '../../archive/custom/block-head.ts';
 import { endAsRead } from '../../archive/custom/block.ts';
 import { DataStream, rangeReader } from '../../archive/data-stream.ts';
@@ -8,6 +7,7 @@ import type { Entry } from '../../archive/entry.ts';
 import { INT_SIZE, intBytes } from '../../archive/values.ts';
 import { allocate, concat, KiB } from '../../base/bytes.ts';
 import type { Job } from '../../base/job.ts';
+import type { Compression } from '../../base/results.ts';
 import { collect, type ByteStream } from '../../base/streams.ts';
 import { salvagedData, salvageOptions } from '../../script/table-data.ts';
 import type { SalvagePlan, Survivor } from './salvage-plan.ts';

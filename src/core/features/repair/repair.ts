@@ -1,5 +1,5 @@
+import type { FramedArchive } from '../../archive/archive.ts';
 import { endAsRead } from '../../archive/custom/block.ts';
-import type { FramedArchive } from '../../archive/custom/custom-archive.ts';
 import { checkLayout } from '../../archive/custom/layout-check.ts';
 import { hasOffsets } from '../../archive/describe.ts';
 import type { Dump } from '../../archive/dump.ts';
@@ -45,8 +45,7 @@ export async function repair(
 ): Promise<RepairReport> {
   const { archive } = dump;
   const { chunkSize, salvage } = options;
-  const format = archive.script ? 'plain' : 'custom';
-  if (format === 'plain' && chunkSize) throw new DumpError('usage', 'Plain SQL has no chunks to join.');
+  if (archive.script && chunkSize) throw new DumpError('usage', 'Plain SQL has no chunks to join.');
 
   const isBare = dump.wrappers.length === 0;
   const large = isBare && !salvage && archive.size! > ALWAYS_VERIFIED ? archive.framed : undefined;
@@ -58,10 +57,11 @@ export async function repair(
       plan = planSalvage(archive, [...verification.tables, ...verification.largeObjects]);
       if (!salvage) refuseLoss(dump, verification, plan);
     }
-    if (format === 'plain') await output.write(plainScript(dump, plan, job), job);
+    if (archive.script) await output.write(plainScript(dump, plan, job), job);
     else await new ArchiveWriter(archive, plan, output, chunkSize).write(job);
   }
   for (const loss of plan.losses) job.onNotice?.(loss);
+  const format = archive.script ? 'plain' : 'custom';
   return { format, changes: changesOf(dump, options, verification), verified: !!verification };
 }
 
@@ -150,7 +150,6 @@ function changesOf(
   { chunkSize }: RepairOptions,
   verification: Verification | undefined,
 ): string[] {
-  const { format } = archive.header;
   const ofTables = new Set(
     [...(verification?.tables ?? []), ...(verification?.largeObjects ?? [])].flatMap(({ status, error }) =>
       status === 'whole' ? [] : error,
@@ -162,7 +161,7 @@ function changesOf(
   );
   return [
     wrappers.length > 0 && `Undid the wrapping: ${wrappers.map(({ kind }) => kind).join(', ')}.`,
-    (format === 'directory' || format === 'tar') && `Turned the ${format} archive into a custom one.`,
+    archive.hasToc && !archive.framed && `Turned the ${archive.header.format} archive into a custom one.`,
     hasOffsets(archive) === false && 'Filled in the data offsets.',
     chunkSize !== undefined && `Joined chunks to ${formatBytes(chunkSize)}.`,
     ...faults.map((fault) => `Left behind: ${fault.describe()}`),

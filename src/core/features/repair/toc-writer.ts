@@ -1,6 +1,12 @@
-import type { Header, TocLayout } from '../../archive/archive.ts';
 import type { Entry, TextField } from '../../archive/entry.ts';
-import { COMPRESSIONS, CUSTOM_FORMAT, MAGIC, NEWEST_VERSION } from '../../archive/header.ts';
+import {
+  COMPRESSIONS,
+  CUSTOM_FORMAT,
+  MAGIC,
+  NEWEST_VERSION,
+  type Header,
+  type TocLayout,
+} from '../../archive/header.ts';
 import { SECTIONS } from '../../archive/toc-page.ts';
 import { INT_SIZE, intBytes, NO_DATA, OFFSET_KNOWN, OFFSET_UNKNOWN } from '../../archive/values.ts';
 import { fromRaw, toRaw, type Raw } from '../../base/bytes.ts';

@@ -1,4 +1,5 @@
-import { openPlain, type PlainArchive } from '../../archive/plain/plain-archive.ts';
+import type { ScriptArchive } from '../../archive/archive.ts';
+import { openPlain } from '../../archive/plain/plain-archive.ts';
 import { concat, KiB, MiB, toRaw, toUtf8 } from '../../base/bytes.ts';
 import { DumpError } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
@@ -24,7 +25,7 @@ const OF_THE_CLUSTER = /^(?:DATABASE|ROLE)/;
 const ABOUT_UNRUN_STATEMENTS = /^(?:rows-changed|redefined|psql-flow)$/;
 
 /** Runs a loaded script in a new server, and gives a dump of the database that it leaves. */
-export async function executeScript(written: PlainArchive, job: Job): Promise<PlainArchive> {
+export async function executeScript(written: ScriptArchive, job: Job): Promise<ScriptArchive> {
   const text = await textOf(written, job);
   const database = databaseOf(written);
   const { collation, parameters } = settingsOf(written, { database });
@@ -62,7 +63,7 @@ export async function executeScript(written: PlainArchive, job: Job): Promise<Pl
   }
 }
 
-async function textOf(written: PlainArchive, job: Job): Promise<string> {
+async function textOf(written: ScriptArchive, job: Job): Promise<string> {
   const encodings = new Set(written.entries.map(({ encoding }) => encoding.name));
   if (encodings.size > 1) throw new DumpError('unsupported', 'It changes its encoding on the way.');
   const text = written.encoding.decodeExactly(await collect(written.text(job), Infinity, 'The script'));
@@ -71,7 +72,7 @@ async function textOf(written: PlainArchive, job: Job): Promise<string> {
   return text.replace(/^\ufeff/, '');
 }
 
-function databaseOf({ entries }: PlainArchive): string | undefined {
+function databaseOf({ entries }: ScriptArchive): string | undefined {
   const homes = new Set(entries.flatMap(({ type, home }) => (type.startsWith('TABLE') ? [home] : [])));
   if (homes.size > 1)
     throw new DumpError('unsupported', 'It fills several databases: pick one with --database.');
@@ -95,12 +96,12 @@ async function supplyCollations(
 }
 
 async function resultOf(
-  written: PlainArchive,
+  written: ScriptArchive,
   text: string,
   connection: Connection,
   { failures, executed, assumed }: ScriptRunner,
   job: Job,
-): Promise<PlainArchive> {
+): Promise<ScriptArchive> {
   job.onProgress?.({ task: 'Reading what the script made', done: 0 });
   const cluster = written.entries.flatMap((entry) =>
     OF_THE_CLUSTER.test(entry.type) ? entry.text('sql') : [],
@@ -115,7 +116,7 @@ async function resultOf(
     `--exclude-table-data=${alwaysQuoteName(table.schema)}.${alwaysQuoteName(table.name)}`;
   const dump = (excluded: readonly Table[]): Promise<Uint8Array> =>
     connection.backend.dump([...options, ...excluded.map(withoutRows)], MAX_RESULT, job);
-  const open = async (...parts: Uint8Array[]): Promise<PlainArchive> => {
+  const open = async (...parts: Uint8Array[]): Promise<ScriptArchive> => {
     const context = { ...written.context, store: NO_STORE, encoding: undefined };
     const archive = await openPlain(
       memorySource(concat([toUtf8(cluster.join('')), ...parts.map(withoutBanners)])),

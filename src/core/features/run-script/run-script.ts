@@ -1,5 +1,5 @@
+import type { ScriptArchive } from '../../archive/archive.ts';
 import type { Dump } from '../../archive/dump.ts';
-import type { PlainArchive } from '../../archive/plain/plain-archive.ts';
 import { KiB, MiB, toRaw } from '../../base/bytes.ts';
 import { DumpError, isDamage } from '../../base/errors.ts';
 import { formatBytes } from '../../base/format.ts';
@@ -57,10 +57,10 @@ async function isLarger(source: ByteSource, limit: number): Promise<boolean> {
   }
 }
 
-function hasTypedRows({ entries }: PlainArchive): boolean {
+function hasTypedRows({ entries }: ScriptArchive): boolean {
   return entries.some(({ type, headed, copySql }) => type === 'TABLE DATA' && !headed && !copySql);
 }
 
-function wasEdited(archive: PlainArchive): boolean {
+function wasEdited(archive: ScriptArchive): boolean {
   return hasTypedRows(archive) || archive.notices.some(({ code }) => code === 'rows-changed');
 }

@@ -1,5 +1,5 @@
+import type { ScriptArchive } from '../../archive/archive.ts';
 import type { Entry } from '../../archive/entry.ts';
-import type { PlainArchive } from '../../archive/plain/plain-archive.ts';
 import { toUtf8 } from '../../base/bytes.ts';
 import type { Job } from '../../base/job.ts';
 import { collect } from '../../base/streams.ts';
@@ -27,7 +27,7 @@ function nameOf({ type, schema, name }: Entry): string {
   return JSON.stringify([type, schema, name]);
 }
 
-async function rowsIn(archive: PlainArchive, table: Table, job: Job): Promise<number> {
+async function rowsIn(archive: ScriptArchive, table: Table, job: Job): Promise<number> {
   let rows = 0;
   for (const entry of table.data) rows += (await countRows(archive, entry, job)).rows;
   return rows;
@@ -35,8 +35,8 @@ async function rowsIn(archive: PlainArchive, table: Table, job: Job): Promise<nu
 
 /** A row that any server would refuse stays out. All else that can be read without a server is kept. */
 export async function findUnrun(
-  written: PlainArchive,
-  result: PlainArchive,
+  written: ScriptArchive,
+  result: ScriptArchive,
   failures: readonly Failure[],
   job: Job,
 ): Promise<Unrun> {
@@ -81,7 +81,7 @@ export async function findUnrun(
 }
 
 /** The SQL of the entries, in parts that can follow the result. */
-export async function unrunSql(written: PlainArchive, { entries }: Unrun, job: Job): Promise<Uint8Array[]> {
+export async function unrunSql(written: ScriptArchive, { entries }: Unrun, job: Job): Promise<Uint8Array[]> {
   const own = entries.map(({ id }) => written.entry(id)!);
   const list = own.flatMap(({ id, failure }) => (failure ? [] : id));
   // A COPY from a file keeps its table from passing for an empty one.

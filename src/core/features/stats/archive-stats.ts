@@ -1,5 +1,4 @@
-import type { Archive } from '../../archive/archive.ts';
-import type { FramedArchive } from '../../archive/custom/custom-archive.ts';
+import type { Archive, FramedArchive } from '../../archive/archive.ts';
 import type { LocatingMethod } from '../../archive/custom/block.ts';
 import { hasOffsets } from '../../archive/describe.ts';
 import { MiB } from '../../base/bytes.ts';
@@ -20,13 +19,6 @@ const METHOD_LABELS: Record<LocatingMethod, string> = {
 const TINY_CHUNK = 1024;
 /** A smaller dump restores quickly whatever its layout. */
 const LARGE_ENOUGH_TO_MATTER = 1 * MiB;
-
-const LAYOUTS = {
-  directory:
-    'Each table has its own file, so pg_restore reaches any of them at once, and can restore in parallel.',
-  tar: 'pg_restore reads a tar archive in order, and cannot restore it in parallel.',
-  plain: 'psql runs plain SQL from top to bottom: it cannot pick a table or restore in parallel.',
-};
 
 export function summarizeBlocks(archive: Archive, blocks: readonly BlockStats[], ms: number): ArchiveStats {
   const sum = (field: 'storedBytes' | 'rawBytes' | 'chunks' | 'framingBytes'): number =>
@@ -90,9 +82,9 @@ function findingsOf(archive: Archive, stats: ArchiveStats, blocks: readonly Bloc
   const whole = blocks.length === archive.entries.filter((entry) => entry.hasData).length;
   return [
     damage(blocks),
-    access(stats, whole ? blocks : []),
+    archive.framed ? offsets(stats, whole ? blocks : []) : layout(archive),
     tinyChunks(stats),
-    whole && oneLargeTable(stats, blocks),
+    whole && oneLargeTable(archive, stats, blocks),
     compression(stats),
   ].filter((finding) => !!finding);
 }
@@ -116,8 +108,16 @@ function damage(blocks: readonly BlockStats[]): Finding | undefined {
   };
 }
 
-function access(stats: ArchiveStats, allBlocks: readonly BlockStats[]): Finding | undefined {
-  if (stats.format !== 'custom') return { code: 'layout', severity: 'info', message: LAYOUTS[stats.format] };
+function layout({ hasToc, hasDataFiles }: Archive): Finding {
+  const message = hasDataFiles
+    ? 'Each table has its own file, so pg_restore reaches any of them at once, and can restore in parallel.'
+    : hasToc
+      ? 'pg_restore reads a tar archive in order, and cannot restore it in parallel.'
+      : 'psql runs plain SQL from top to bottom: it cannot pick a table or restore in parallel.';
+  return { code: 'layout', severity: 'info', message };
+}
+
+function offsets(stats: ArchiveStats, allBlocks: readonly BlockStats[]): Finding | undefined {
   if (stats.hasOffsets === undefined) return undefined;
   if (stats.hasOffsets) {
     return {
@@ -147,16 +147,15 @@ function tinyChunks({ chunks, framingBytes = 0, storedBytes }: ArchiveStats): Fi
 }
 
 function oneLargeTable(
-  { storedBytes, format }: ArchiveStats,
+  { framed, hasDataFiles }: Archive,
+  { storedBytes }: ArchiveStats,
   blocks: readonly BlockStats[],
 ): Finding | undefined {
   const largest = blocks.find((block) => block.storedBytes > storedBytes / 2);
   if (!largest || blocks.length < 2 || storedBytes < LARGE_ENOUGH_TO_MATTER) return undefined;
   const share = `${percent(largest.storedBytes, storedBytes)} of the data is in ${nameOf(largest)}.`;
   const parallel =
-    format === 'custom' || format === 'directory'
-      ? ' pg_restore loads it in one worker, however many -j allows.'
-      : '';
+    framed || hasDataFiles ? ' pg_restore loads it in one worker, however many -j allows.' : '';
   return { code: 'one-large-table', severity: 'info', message: share + parallel };
 }
 

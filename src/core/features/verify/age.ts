@@ -1,6 +1,6 @@
-import type { LocalTime } from '../../archive/archive.ts';
 import { formatLocalTime } from '../../archive/describe.ts';
 import type { Dump } from '../../archive/dump.ts';
+import type { LocalTime } from '../../archive/header.ts';
 import { DumpError } from '../../base/errors.ts';
 import type { Check } from './check.ts';
 
