@@ -1,5 +1,5 @@
 import { tmpdir } from 'node:os';
-import { removeAbandonedFolders } from '../node/duckdb/work-folder.ts';
+import { removeAbandonedFolders } from '../node/work-folder.ts';
 import type { Message } from '../protocol/rpc.ts';
 import { Engine } from './engine.ts';
 

@@ -3,7 +3,7 @@ import { stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Job } from '../../core/base/job.ts';
-import { createWorkFolder, removeWorkFolder } from '../duckdb/work-folder.ts';
+import { createWorkFolder, removeWorkFolder } from '../work-folder.ts';
 import { STANDARD_INPUT } from '../open.ts';
 import { writeFileAtomically } from '../output.ts';
 import { whileThereIsRoom } from '../spool.ts';

@@ -14,7 +14,7 @@ import { MACROS } from '../../core/features/query/macros.ts';
 import type { Row } from '../../core/rows/row.ts';
 import { codedError, unavailable } from './errors.ts';
 import { appendRows, loadRows } from './load.ts';
-import { createWorkFolder, removeWorkFolder } from './work-folder.ts';
+import { createWorkFolder, removeWorkFolder } from '../work-folder.ts';
 
 /** In MiB, as all limits here. */
 export const DEFAULT_MEMORY = 2048;

@@ -9,7 +9,7 @@ import { throwIfCancelled, unlessCancelled, type Job } from '../../core/base/job
 import type { ByteStream } from '../../core/base/streams.ts';
 import type { BackendOptions, Guard, PostgresBackend, Reply } from '../../core/io/postgres-backend.ts';
 import { toFailure, type Caller } from '../../protocol/rpc.ts';
-import { createWorkFolder, removeWorkFolder } from '../duckdb/work-folder.ts';
+import { createWorkFolder, removeWorkFolder } from '../work-folder.ts';
 import { encrypted } from '../spool.ts';
 import { systemError } from '../system-error.ts';
 import { WorkerPeer } from '../worker-peer.ts';

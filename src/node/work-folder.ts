@@ -3,7 +3,7 @@ import { rmSync } from 'node:fs';
 import { mkdtemp, readdir, rm } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import { errnoOf, systemError } from '../system-error.ts';
+import { errnoOf, systemError } from './system-error.ts';
 
 // Containers can share a temporary folder but not their process ids, so the name tells whose id it holds.
 const PREFIX = `dumpscope-work-${createHash('sha256').update(hostname()).digest('hex').slice(0, 8)}-`;
