@@ -46,3 +46,18 @@ export function unlessCancelled<T>(shared: Promise<T>, job: Job): Promise<T> {
     void shared.then(resolve, reject).finally(() => signal.removeEventListener('abort', stop));
   });
 }
+
+/** The same job, which `signal` stops too. */
+export function withSignal(job: Job, signal: AbortSignal): Job {
+  return { ...job, signal: job.signal ? AbortSignal.any([job.signal, signal]) : signal };
+}
+
+/** The same job, told each notice only once. */
+export function withoutRepeats(job: Job): Job {
+  const told = new Set<string>();
+  const onNotice = (notice: Notice): void => {
+    if (!told.has(notice.message)) job.onNotice?.(notice);
+    told.add(notice.message);
+  };
+  return { ...job, onNotice };
+}

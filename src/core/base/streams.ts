@@ -20,6 +20,21 @@ export async function* prefetch<T>(items: AsyncIterable<T>): AsyncGenerator<T> {
   }
 }
 
+/** Gathers batches until they hold `size` bytes, for a consumer whose every call has a cost. */
+export async function* inGroups<T extends { bytes: Uint8Array }>(
+  batches: AsyncIterable<T>,
+  size: number,
+): AsyncGenerator<T[]> {
+  let [group, length] = [[] as T[], 0];
+  for await (const batch of batches) {
+    group.push(batch);
+    if ((length += batch.bytes.length) < size) continue;
+    yield group;
+    [group, length] = [[], 0];
+  }
+  if (length > 0) yield group;
+}
+
 /** For a package that takes a web stream. Nothing is read ahead. */
 export function toReadable(stream: ByteStream): ReadableStream<Uint8Array> {
   const pieces = stream[Symbol.asyncIterator]();

@@ -7,12 +7,12 @@ import type { Reply } from '../io/postgres-backend.ts';
 import { joinLines, toField } from '../rows/copy-text.ts';
 import { wordsIn } from '../sql/names.ts';
 import { untypedNotice } from './column-types.ts';
-import { errorAmong, type PostgresError } from './connection.ts';
+import { messagesOfType, type PostgresError } from './connection.ts';
 import type { EmbeddedDatabase, Plan, SessionOptions } from './database.ts';
 import { DEFAULT_COLLATION } from './query-tree.ts';
 import type { Relation } from './relations.ts';
-import { settingsOf, type DatabaseSettings } from './settings.ts';
-import { bind, EXECUTE, parse, readMessages, rowValues, SYNC } from './wire.ts';
+import type { DatabaseSettings } from './settings.ts';
+import { bind, EXECUTE, parse, rowValues, SYNC } from './wire.ts';
 
 export interface PostgresAnswer {
   /** A type is spelled as a dump spells it. */
@@ -52,8 +52,8 @@ export async function answer(
     return connection.run(`SET LOCAL search_path = ''; ${list.join('')}`, job);
   });
   const reply = await database.execute([parse(sql), bind(), EXECUTE, SYNC], plan, options, job);
-  // No row is given out of a result that ends in an error.
-  if (reply.aborted) await throwError(reply);
+  // No row is given out of a result that ends in an error. Reading up to that throws it.
+  if (reply.aborted) for await (const rows of messagesOfType('D', reply)) void rows;
   return {
     columns: fields.map(({ name }, at) => ({ name, type: types[at]![0]! })),
     batches: rowsOf(reply),
@@ -61,23 +61,13 @@ export async function answer(
   };
 }
 
-/** The rows before the error can be too many to hold. */
-async function throwError(reply: Reply): Promise<void> {
-  for await (const messages of readMessages(reply.output)) {
-    const error = errorAmong(messages);
-    if (error) throw error;
-  }
-}
-
 async function* rowsOf(reply: Reply): ByteStream {
-  for await (const messages of readMessages(reply.output)) {
-    const lines = messages
-      .filter(({ type }) => type === 'D')
-      .map((row) =>
-        rowValues(row)
-          .map((value) => toField(value && toRaw(value)))
-          .join('\t'),
-      );
+  for await (const rows of messagesOfType('D', reply)) {
+    const lines = rows.map((row) =>
+      rowValues(row)
+        .map((value) => toField(value && toRaw(value)))
+        .join('\t'),
+    );
     if (lines.length > 0) yield fromRaw(joinLines(lines));
   }
 }
@@ -90,7 +80,7 @@ export function noticesOf(
   { timeZone }: SessionOptions,
 ): Notice[] {
   const { schema, relations } = database;
-  const settings = settingsOf(database.archive, { database: database.name, timeZone });
+  const settings = database.settings({ timeZone });
   const used = relations.usedBy(usage);
   if (usage.isOpaque)
     for (const relation of relations.all)

@@ -49,7 +49,7 @@ export async function columnTypes(
   );
 }
 
-export function untypedNotice({ definition, qualifiedName }: Table): Notice {
+export function untypedNotice({ definition, qualifiedName }: Partial<Table>): Notice {
   const cause = definition
     ? 'The embedded PostgreSQL could not create'
     : 'The dump does not give the types of';

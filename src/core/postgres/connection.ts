@@ -1,21 +1,10 @@
-import { fromUtf8 } from '../base/bytes.ts';
 import { DumpError } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
+import { quoteName } from '../base/quoting.ts';
 import type { Guard, PostgresBackend, Reply } from '../io/postgres-backend.ts';
-import type { Row } from '../rows/row.ts';
-import {
-  bind,
-  encode,
-  EXECUTE,
-  message,
-  parse,
-  query,
-  readMessages,
-  reportFields,
-  rowValues,
-  SYNC,
-  type WireMessage,
-} from './wire.ts';
+import type { RawBatch, Row } from '../rows/row.ts';
+import type { WireMessage } from './wire.ts';
+import * as wire from './wire.ts';
 
 /** An error in the server's own words. */
 export class PostgresError extends DumpError {
@@ -33,7 +22,7 @@ export class PostgresError extends DumpError {
       H: hint,
       P: position,
       W: context,
-    } = reportFields(report);
+    } = wire.reportFields(report);
     // Class 53 is for memory and disk.
     super(sqlState.startsWith('53') ? 'limit' : 'query', text, {
       hint: [detail, hint].filter(Boolean).join(' ') || undefined,
@@ -46,7 +35,7 @@ export class PostgresError extends DumpError {
 
 export async function messagesOf(reply: Reply): Promise<WireMessage[]> {
   const batches: WireMessage[][] = [];
-  for await (const messages of readMessages(reply.output)) batches.push(messages);
+  for await (const messages of wire.readMessages(reply.output)) batches.push(messages);
   return batches.flat();
 }
 
@@ -55,14 +44,20 @@ export function errorAmong(messages: readonly WireMessage[]): PostgresError | un
   return report && new PostgresError(report);
 }
 
+/** The messages of one type, for a reply that may be too long to hold. Its error is thrown. */
+export async function* messagesOfType(wanted: string, reply: Reply): AsyncGenerator<WireMessage[]> {
+  for await (const messages of wire.readMessages(reply.output)) {
+    const error = errorAmong(messages);
+    if (error) throw error;
+    yield messages.filter(({ type }) => type === wanted);
+  }
+}
+
 /** The rows of a reply as text, or else its error. */
 export async function rowsAmong(reply: Reply): Promise<Row[]> {
-  const messages = await messagesOf(reply);
-  const error = errorAmong(messages);
-  if (error) throw error;
-  return messages
-    .filter(({ type }) => type === 'D')
-    .map((row) => rowValues(row).map((value) => value && fromUtf8(value)));
+  const batches: Row[][] = [];
+  for await (const rows of messagesOfType('D', reply)) batches.push(rows.map(wire.rowText));
+  return batches.flat();
 }
 
 /** SQL on a backend, for results that fit in memory. Callers take turns. */
@@ -70,23 +65,36 @@ export class Connection {
   constructor(readonly backend: PostgresBackend) {}
 
   send(messages: readonly WireMessage[], job: Job, guard?: Guard): Promise<Reply> {
-    return this.backend.exchange(encode(messages), job, guard);
+    return this.backend.exchange(wire.encode(messages), job, guard);
   }
 
   /** Gives the rows of all its statements as text. With parameters, it must be one statement. */
   run(sql: string, job: Job, parameters?: readonly (string | null)[]): Promise<Row[]> {
-    return this.rowsOf(parameters ? [parse(sql), bind(parameters), EXECUTE, SYNC] : [query(sql)], job);
+    return this.rowsOf(
+      parameters ? [wire.parse(sql), wire.bind(parameters), wire.EXECUTE, wire.SYNC] : [wire.query(sql)],
+      job,
+    );
   }
 
-  /** Runs a `COPY … FROM STDIN` on whole rows of COPY text. */
-  async copy(sql: string, rows: Uint8Array, job: Job): Promise<void> {
-    await this.rowsOf([query(sql), message('d', rows), message('c')], job);
+  /** Loads whole rows of COPY text into a table. */
+  async copy(
+    table: string,
+    { columns, bytes }: Pick<RawBatch, 'columns' | 'bytes'>,
+    job: Job,
+    options = '',
+  ): Promise<void> {
+    const list = columns.length > 0 ? `(${columns.map(({ name }) => quoteName(name)).join()})` : '';
+    const sql = `COPY ${table} ${list} FROM STDIN ${options}`;
+    await this.rowsOf([wire.query(sql), wire.message('d', bytes), wire.message('c')], job);
   }
 
   /** Inside a transaction: runs SQL, or undoes it and gives its error. */
   async attempt(sql: string, job: Job): Promise<PostgresError | undefined> {
     try {
-      await this.rowsOf([query('SAVEPOINT attempt'), query(sql), query('RELEASE attempt')], job);
+      await this.rowsOf(
+        [wire.query('SAVEPOINT attempt'), wire.query(sql), wire.query('RELEASE attempt')],
+        job,
+      );
       return undefined;
     } catch (error) {
       if (!(error instanceof PostgresError)) throw error;

@@ -2,9 +2,8 @@ import type { Archive } from '../archive/archive.ts';
 import { concat, fromRaw, MiB, toRaw } from '../base/bytes.ts';
 import type { Notice } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
-import { quoteName } from '../base/quoting.ts';
-import { prefetch } from '../base/streams.ts';
-import type { Column, Table } from '../catalog/model.ts';
+import { inGroups, prefetch } from '../base/streams.ts';
+import type { Table } from '../catalog/model.ts';
 import { pickColumns } from '../rows/copy-text.ts';
 import { readRaw } from '../rows/read.ts';
 import type { RawBatch } from '../rows/row.ts';
@@ -29,17 +28,21 @@ export interface Copied {
   notices: Notice[];
 }
 
-interface Piece {
-  names: string[];
-  bytes: Uint8Array;
-  isPartial: boolean;
+type Piece = Pick<RawBatch, 'bytes' | 'columns' | 'firstRow' | 'undecoded'>;
+
+/** Joins batches into the rows for one COPY. `\xNN` for a byte that is not text stays those characters. */
+export async function* copyPieces(batches: AsyncIterable<RawBatch>): AsyncGenerator<Piece> {
+  const escaped = (bytes: Uint8Array): Uint8Array =>
+    fromRaw(toRaw(bytes).replace(/\\\\|\\x/g, (found) => (found === '\\x' ? '\\\\x' : found)));
+  for await (const group of inGroups(batches, COPY_SIZE)) {
+    const bytes = concat(group.map(({ bytes, undecoded }) => (undecoded ? escaped(bytes) : bytes)));
+    yield { ...group[0]!, bytes, undecoded: group.some(({ undecoded }) => undecoded) };
+  }
 }
 
-/** The bytes of a batch as the server must get them: `\xNN` for a byte that is not text stays those characters. */
-export function copyText({ bytes, undecoded }: Pick<RawBatch, 'bytes' | 'undecoded'>): Uint8Array {
-  return undecoded
-    ? fromRaw(toRaw(bytes).replace(/\\\\|\\x/g, (found) => (found === '\\x' ? '\\\\x' : found)))
-    : bytes;
+export function undecodedNotice({ qualifiedName }: Table): Notice {
+  const message = `${qualifiedName} has bytes that are not valid in its encoding. They are read as text such as \\xE9.`;
+  return { code: 'undecoded', message };
 }
 
 /** Inside a transaction, replaces the rows of a table by those of the dump. */
@@ -60,12 +63,12 @@ export async function copyRows(
 
   let isPartial = false;
   for (const { table } of tables) {
-    const rowsJob: Job = {
-      signal: job.signal,
-      onProgress: (progress) => job.onProgress?.({ ...progress, task: `Loading ${table.qualifiedName}` }),
-      onNotice: (notice) => notices.push(notice),
-    };
-    for await (const piece of prefetch(piecesOf(archive, table, request.columns, rowsJob))) {
+    const onProgress: Job['onProgress'] = (progress) =>
+      job.onProgress?.({ ...progress, task: `Loading ${table.qualifiedName}` });
+    const pieces = copyPieces(readRaw(archive, table, { signal: job.signal, onProgress }));
+    let undecoded = false;
+    for await (const piece of prefetch(withOnly(request.columns, pieces))) {
+      undecoded ||= piece.undecoded;
       // A column that is left out must not take its default, which may advance a sequence.
       if (piece.isPartial && !isPartial)
         await connection.run(
@@ -73,13 +76,9 @@ export async function copyRows(
           job,
         );
       isPartial = piece.isPartial;
-      const list = piece.names.length > 0 ? `(${piece.names.map(quoteName).join()})` : '';
-      await connection.copy(
-        `COPY ${name} ${list} FROM STDIN ${appends || isRouted ? '' : '(FREEZE)'}`,
-        piece.bytes,
-        job,
-      );
+      await connection.copy(name, piece, job, appends || isRouted ? '' : '(FREEZE)');
     }
+    if (undecoded) notices.push(undecodedNotice(table));
   }
   await connection.run(restore, job);
 
@@ -124,34 +123,22 @@ async function suspendChecks(
   return statements.join(';');
 }
 
-async function* piecesOf(
-  archive: Archive,
-  table: Table,
+async function* withOnly(
   wanted: ReadonlySet<string> | undefined,
-  job: Job,
-): AsyncGenerator<Piece> {
-  let columns: readonly Column[] = [];
-  let held: Uint8Array[] = [];
-  let length = 0;
-  let positions: number[] | undefined;
-  let undecoded = false;
-  const take = (): Piece => {
-    const names = (positions?.map((at) => columns[at]!) ?? columns).map(({ name }) => name);
-    const bytes = concat(held.map((part) => (positions ? pickColumns(part, positions) : part)));
-    [held, length] = [[], 0];
-    return { names, bytes, isPartial: positions !== undefined };
-  };
-  for await (const batch of readRaw(archive, table, job)) {
-    ({ columns } = batch);
-    undecoded ||= batch.undecoded;
-    held.push(copyText(batch));
-    if ((length += batch.bytes.length) < COPY_SIZE) continue;
-    const used = columns.flatMap(({ name }, at) => (wanted?.has(name) === false ? [] : at));
+  pieces: AsyncIterable<Piece>,
+): AsyncGenerator<Piece & { isPartial: boolean }> {
+  let isPartial = false;
+  for await (const piece of pieces) {
+    const used = piece.columns.flatMap(({ name }, at) => (wanted?.has(name) === false ? [] : at));
+    isPartial ||= used.length < piece.columns.length && piece.bytes.length >= COPY_SIZE;
     // COPY takes no empty list of columns.
-    if (used.length < columns.length) positions = used.length > 0 ? used : [0];
-    yield take();
+    const positions = used.length > 0 ? used : [0];
+    const columns = isPartial ? positions.map((at) => piece.columns[at]!) : piece.columns;
+    yield {
+      ...piece,
+      columns,
+      bytes: isPartial ? pickColumns(piece.bytes, positions) : piece.bytes,
+      isPartial,
+    };
   }
-  if (length > 0) yield take();
-  const message = `${table.qualifiedName} has bytes that are not valid in its encoding. They are read as text such as \\xE9.`;
-  if (undecoded) job.onNotice?.({ code: 'undecoded', message });
 }

@@ -3,7 +3,6 @@ import type { Entry } from '../archive/entry.ts';
 import { DumpError } from '../base/errors.ts';
 import { throwIfCancelled, unlessCancelled, type Job } from '../base/job.ts';
 import { Lock } from '../base/lock.ts';
-import { quoteLiteral } from '../base/quoting.ts';
 import { catalogOf } from '../catalog/catalog.ts';
 import type { Table } from '../catalog/model.ts';
 import type { Reply } from '../io/postgres-backend.ts';
@@ -15,19 +14,10 @@ import { NeededEntries } from './needed-entries.ts';
 import { PRINT_TREES, usageOf, type Usage } from './query-tree.ts';
 import { Relations, type Relation } from './relations.ts';
 import { Schema } from './schema.ts';
-import { settingsOf, type SettingsChoice } from './settings.ts';
+import { setStatements, settingsOf, type DatabaseSettings, type SettingsChoice } from './settings.ts';
 import { sqlName } from './stand-in.ts';
-import {
-  bind,
-  DESCRIBE_PORTAL,
-  fieldDescriptions,
-  parse,
-  query,
-  reportFields,
-  SYNC,
-  type FieldDescription,
-  type WireMessage,
-} from './wire.ts';
+import type { FieldDescription, WireMessage } from './wire.ts';
+import * as wire from './wire.ts';
 
 export interface SessionOptions {
   /** Overrides the dump's. */
@@ -108,13 +98,13 @@ export class EmbeddedDatabase {
     await this.relations.add([...new Set(entries.flatMap((entry) => catalog.tableOf(entry) ?? []))], job);
   }
 
+  settings({ timeZone }: SessionOptions = {}): DatabaseSettings {
+    return settingsOf(this.archive, { database: this.name, timeZone });
+  }
+
   /** SQL that gives a transaction the settings of the dumped database. */
-  settingsSql({ timeZone }: SessionOptions): string {
-    const { parameters } = settingsOf(this.archive, { database: this.name, timeZone });
-    const calls = Object.entries(parameters).map(
-      (setting) => `set_config(${setting.map((text) => quoteLiteral(text)).join()}, true)`,
-    );
-    return `SELECT ${calls.join()}`;
+  private settingsSql(options: SessionOptions): string {
+    return setStatements(Object.entries(this.settings(options).parameters), 'transaction').join(';');
   }
 
   /** Runs `work` in a transaction that has the dumped database's settings, and is then undone. */
@@ -132,7 +122,13 @@ export class EmbeddedDatabase {
     for (;;) {
       const { messages, touched, usage } = await this.session(options, job, async () => {
         const guard = { files: loader.guardedFiles(), refuses: false };
-        const request = [query(`${READ_ONLY}; ${PRINT_TREES}`), parse(sql), bind(), DESCRIBE_PORTAL, SYNC];
+        const request = [
+          wire.query(`${READ_ONLY}; ${PRINT_TREES}`),
+          wire.parse(sql),
+          wire.bind(),
+          wire.DESCRIBE_PORTAL,
+          wire.SYNC,
+        ];
         const reply = await connection.send(request, job, guard);
         const messages = await messagesOf(reply);
         const usage = reply.aborted ? undefined : await usageOf(treesAmong(messages), connection, job);
@@ -141,7 +137,7 @@ export class EmbeddedDatabase {
         return { messages, touched: reply.touched, usage };
       });
       const description = messages.find(({ type }) => type === 'T');
-      if (usage) return { usage, touched, fields: description && fieldDescriptions(description) };
+      if (usage) return { usage, touched, fields: description && wire.fieldDescriptions(description) };
       const error = errorAmong(messages)!;
       // Planning runs constant calls, which may have failed only for want of rows.
       if (error.context && touched.length > 0) await this.load(touched, undefined, options, job);
@@ -212,7 +208,7 @@ export class EmbeddedDatabase {
       const guard = { files: loader.guardedFiles().filter((file) => file !== view.file), refuses: true };
       const touched = await connection.rolledBack(job, async () => {
         const reply = await connection.send(
-          [query(`${this.settingsSql({})}; REFRESH MATERIALIZED VIEW ${name}; ANALYZE ${name}`)],
+          [wire.query(`${this.settingsSql({})}; REFRESH MATERIALIZED VIEW ${name}; ANALYZE ${name}`)],
           job,
           guard,
         );
@@ -233,11 +229,11 @@ export class EmbeddedDatabase {
 }
 
 /** After its first query, a transaction cannot be made writable again. */
-export const READ_ONLY = 'SET TRANSACTION READ ONLY';
+const READ_ONLY = 'SET TRANSACTION READ ONLY';
 
 function treesAmong(messages: readonly WireMessage[]): string {
   return messages
-    .flatMap((message) => (message.type === 'N' ? (reportFields(message).D ?? []) : []))
+    .flatMap((message) => (message.type === 'N' ? (wire.reportFields(message).D ?? []) : []))
     .join(' ');
 }
 
@@ -252,13 +248,23 @@ export async function embeddedDatabase(
   job: Job,
 ): Promise<EmbeddedDatabase> {
   await archive.load(job);
+  return openOnce(archive, database, database);
+}
+
+/** A script in a pipe cannot be read to its end first, so each table gets a server that knows the part before it. */
+export function databaseOfTable(archive: Archive, table: Table, job: Job): Promise<EmbeddedDatabase> {
+  const isPiped = !archive.loaded && archive.size === undefined;
+  return isPiped ? openOnce(archive, table, table.database) : embeddedDatabase(archive, table, job);
+}
+
+function openOnce(archive: Archive, key: unknown, name: string | undefined): Promise<EmbeddedDatabase> {
   const databases = archive.memo.get(
     EmbeddedDatabase,
-    () => new Map<string | undefined, Promise<EmbeddedDatabase>>(),
+    () => new Map<unknown, Promise<EmbeddedDatabase>>(),
     (all) => Promise.all([...all.values()].map(async (one) => (await one).close())),
   );
-  if (!databases.has(database)) databases.set(database, EmbeddedDatabase.open(archive, database));
-  return databases.get(database)!;
+  if (!databases.has(key)) databases.set(key, EmbeddedDatabase.open(archive, name));
+  return databases.get(key)!;
 }
 
 /** In a loaded pg_dumpall file, the only database that has tables, or the only one that has those that SQL names. */

@@ -5,9 +5,9 @@ import type { ByteStream } from '../base/streams.ts';
 import type { Reply } from '../io/postgres-backend.ts';
 import { DEFAULT_ZONE_NOTICE, noticesOf } from './answer.ts';
 import type { ColumnType } from './column-types.ts';
-import { errorAmong } from './connection.ts';
+import { messagesOfType } from './connection.ts';
 import type { EmbeddedDatabase } from './database.ts';
-import { query, readMessages } from './wire.ts';
+import { query } from './wire.ts';
 
 export interface Ranks {
   /** COPY text: each value's number, and its rank. Equal values have the same rank. */
@@ -30,7 +30,7 @@ export async function rankValues(
   const plan = await database.plan(trial, {}, job);
   const reply = await database.session({}, job, async () => {
     await connection.run(`CREATE TEMP TABLE dumpscope_ranked (number bigint, value ${type} ${collate})`, job);
-    for await (const bytes of values) await connection.copy('COPY dumpscope_ranked FROM STDIN', bytes, job);
+    for await (const bytes of values) await connection.copy('dumpscope_ranked', { columns: [], bytes }, job);
     const ranks = 'SELECT number, pg_catalog.dense_rank() OVER (ORDER BY value) FROM dumpscope_ranked';
     return connection.send([query(`COPY (${ranks}) TO STDOUT`)], job);
   });
@@ -42,9 +42,5 @@ export async function rankValues(
 }
 
 async function* copiedRows(reply: Reply): ByteStream {
-  for await (const messages of readMessages(reply.output)) {
-    const error = errorAmong(messages);
-    if (error) throw error;
-    yield concat(messages.filter(({ type }) => type === 'd').map(({ body }) => body));
-  }
+  for await (const rows of messagesOfType('d', reply)) yield concat(rows.map(({ body }) => body));
 }

@@ -17,9 +17,6 @@ const ENTRIES_IN_A_TRANSACTION = 250;
 const EXISTS_ALREADY = /^(42P06|42710)$/;
 const PROVIDERS: Record<string, Provider> = { c: 'libc', i: 'icu', b: 'builtin' };
 
-/** What one transaction has done, which counts only once it is committed. */
-type Outcome = (() => void)[];
-
 /** Creates a dump's objects in the server, without rows. One that fails costs only those that need it. */
 export class Schema {
   readonly failures = new Map<Entry, PostgresError>();
@@ -30,6 +27,8 @@ export class Schema {
   readonly approximated = new Map<number, string>();
   private readonly created = new Set<Entry>();
   private readonly isQualified: boolean;
+  /** Records what the open transaction has done, which counts only once that is committed. */
+  private onCommit: (() => void)[] = [];
 
   constructor(
     private readonly archive: Archive,
@@ -44,12 +43,12 @@ export class Schema {
     for (let done = 0; done < wanted.length; done += ENTRIES_IN_A_TRANSACTION) {
       job.onProgress?.({ task: 'Creating the schema', done, total: wanted.length, unit: 'objects' });
       const batch = wanted.slice(done, done + ENTRIES_IN_A_TRANSACTION);
-      await this.inTransaction(job, async (outcome) => {
+      await this.inTransaction(job, async () => {
         let session = '';
         for (const entry of batch) {
           const needed = this.sessionFor(entry);
           if (needed !== session) await this.connection.run((session = needed), job);
-          await this.createEntry(entry, outcome, job);
+          await this.createEntry(entry, job);
         }
       });
       for (const entry of batch) this.created.add(entry);
@@ -58,27 +57,24 @@ export class Schema {
 
   /** Runs an entry as a restore would, and gives its error. A table that fails gets a stand-in, for its rows. */
   restore(entry: Entry, job: Job): Promise<PostgresError | undefined> {
-    return this.inTransaction(job, async (outcome) => {
+    return this.inTransaction(job, async () => {
       await this.connection.run(this.sessionFor(entry), job);
-      const error = await this.attempt(entry.text('sql'), outcome, job);
-      if (error && entry.type === 'TABLE') await this.addStandIn(entry, outcome, job);
-      if (!error && entry.type === 'COLLATION') await this.adaptCollation(entry, outcome, job);
+      const error = await this.attempt(entry.text('sql'), job);
+      if (error && entry.type === 'TABLE') await this.addStandIn(entry, job);
+      if (!error && entry.type === 'COLLATION') await this.adaptCollation(entry, job);
       return error && !(entry.type === 'SCHEMA' && EXISTS_ALREADY.test(error.sqlState)) ? error : undefined;
     });
   }
 
   /** Makes what a query's error says is missing, if every real server would have it. */
   async supplyCollation(error: PostgresError, job: Job): Promise<boolean> {
-    return (
-      missingCollation(error) !== undefined &&
-      this.inTransaction(job, (outcome) => this.supply(error, outcome, job))
-    );
+    return missingCollation(error) !== undefined && this.inTransaction(job, () => this.supply(error, job));
   }
 
-  private async inTransaction<T>(job: Job, work: (outcome: Outcome) => Promise<T>): Promise<T> {
-    const outcome: Outcome = [];
-    const result = await this.connection.transaction(job, () => work(outcome));
-    for (const note of outcome) note();
+  private async inTransaction<T>(job: Job, work: () => Promise<T>): Promise<T> {
+    this.onCommit = [];
+    const result = await this.connection.transaction(job, work);
+    for (const record of this.onCommit) record();
     return result;
   }
 
@@ -91,44 +87,43 @@ export class Schema {
       SET LOCAL standard_conforming_strings = ${entry.standardStrings}`;
   }
 
-  private async createEntry(entry: Entry, outcome: Outcome, job: Job): Promise<void> {
-    const attempt = (sql: string): Promise<PostgresError | undefined> => this.attempt(sql, outcome, job);
+  private async createEntry(entry: Entry, job: Job): Promise<void> {
     const { type } = entry;
     const table = catalogOf(this.archive).tableOf(entry);
-    if (type === 'TABLE DATA') return this.createUntyped(table!, outcome, job);
+    if (type === 'TABLE DATA') return this.createUntyped(table!, job);
 
-    const sql = entry.text('sql');
+    const sql = type === 'FK CONSTRAINT' ? unchecked(entry.text('sql')) : entry.text('sql');
     const hasForeignRows = type === 'FOREIGN TABLE' && table!.data.length > 0;
-    let error = hasForeignRows ? undefined : await attempt(type === 'FK CONSTRAINT' ? unchecked(sql) : sql);
-    if ((hasForeignRows || (error && type === 'TABLE')) && (await this.addStandIn(entry, outcome, job)))
+    let error = hasForeignRows ? undefined : await this.attempt(sql, job);
+    if ((hasForeignRows || (error && type === 'TABLE')) && (await this.addStandIn(entry, job)))
       error = undefined;
     const failure = error;
     if (failure && !EXISTS_ALREADY.test(failure.sqlState))
-      return void outcome.push(() => this.failures.set(entry, failure));
+      return void this.onCommit.push(() => this.failures.set(entry, failure));
 
-    if (type === 'COLLATION') await this.adaptCollation(entry, outcome, job);
+    if (type === 'COLLATION') await this.adaptCollation(entry, job);
     const clause = entry.raw('owner') !== 'postgres' && ownerClause(entry);
     const object = clause && ownedObject(entry);
-    if (object) await attempt(decodeRaw(`ALTER ${object}${clause}`, entry.encoding));
+    if (object) await this.attempt(decodeRaw(`ALTER ${object}${clause}`, entry.encoding), job);
   }
 
-  private async addStandIn(entry: Entry, outcome: Outcome, job: Job): Promise<boolean> {
+  private async addStandIn(entry: Entry, job: Job): Promise<boolean> {
     const table = catalogOf(this.archive).tableOf(entry)!;
-    const changes = await createStandIn((sql) => this.attempt(sql, outcome, job), table, job);
-    if (changes) outcome.push(() => this.columnChanges.set(table, changes));
+    const changes = await createStandIn((sql) => this.attempt(sql, job), table);
+    if (changes) this.onCommit.push(() => this.columnChanges.set(table, changes));
     return changes !== undefined;
   }
 
   /** Makes the roles, schemas and collations that the SQL turns out to take for granted. */
-  private async attempt(sql: string, outcome: Outcome, job: Job): Promise<PostgresError | undefined> {
+  private async attempt(sql: string, job: Job): Promise<PostgresError | undefined> {
     for (let last: string | undefined; ;) {
       const error = await this.connection.attempt(sql, job);
-      if (!error || error.message === last || !(await this.supply(error, outcome, job))) return error;
+      if (!error || error.message === last || !(await this.supply(error, job))) return error;
       last = error.message;
     }
   }
 
-  private async supply(error: PostgresError, outcome: Outcome, job: Job): Promise<boolean> {
+  private async supply(error: PostgresError, job: Job): Promise<boolean> {
     const { connection } = this;
     const [, kind, name] = /^(role|schema) "([^]*)" does not exist$/.exec(error.message) ?? [];
     if (kind) return !(await connection.attempt(`CREATE ${kind} ${quoteName(name!)}`, job));
@@ -137,19 +132,19 @@ export class Schema {
     const qualified = `pg_catalog.${quoteName(missing.name)}`;
     if (await connection.attempt(`CREATE COLLATION ${qualified} FROM pg_catalog.pg_c_utf8`, job))
       return false;
-    await this.setCollation(qualified, missing.collation, outcome, job);
+    await this.setCollation(qualified, missing.collation, job);
     return true;
   }
 
-  private async adaptCollation(entry: Entry, outcome: Outcome, job: Job): Promise<void> {
-    const name = `${quoteName(entry.schema || 'public')}.${quoteName(entry.name)}`;
+  private async adaptCollation(entry: Entry, job: Job): Promise<void> {
+    const name = sqlName(entry);
     const sql =
       'SELECT collprovider, coalesce(colllocale, collcollate) FROM pg_collation WHERE oid = to_regcollation($1)';
     for (const [provider, locale] of await this.connection.run(sql, job, [name]))
-      await this.setCollation(name, collationOf(PROVIDERS[provider!] ?? 'libc', locale ?? 'C'), outcome, job);
+      await this.setCollation(name, collationOf(PROVIDERS[provider!] ?? 'libc', locale ?? 'C'), job);
   }
 
-  private async setCollation(name: string, collation: Collation, outcome: Outcome, job: Job): Promise<void> {
+  private async setCollation(name: string, collation: Collation, job: Job): Promise<void> {
     if (!collation.icuLocale) return;
     // The session has cached the collation as it was made, and only a new OID gets past that.
     const [row] = await this.connection.run(
@@ -162,20 +157,18 @@ export class Schema {
       job,
       [name, collation.icuLocale],
     );
-    if (!collation.isExact) outcome.push(() => this.approximated.set(Number(row![0]), collation.name));
+    if (!collation.isExact) this.onCommit.push(() => this.approximated.set(Number(row![0]), collation.name));
   }
 
-  private async createUntyped(table: Table, outcome: Outcome, job: Job): Promise<void> {
+  private async createUntyped(table: Table, job: Job): Promise<void> {
     // An extension may have made it.
     const [found] = await this.connection.run('SELECT to_regclass($1)', job, [sqlName(table)]);
     if (found![0] !== null) return;
     const columns = (await rowColumns(this.archive, table, job)).map(({ name }) => `${quoteName(name)} text`);
-    const failure = await this.attempt(
-      `CREATE TABLE ${sqlName(table)} (${columns.join(', ')})`,
-      outcome,
-      job,
+    const failure = await this.attempt(`CREATE TABLE ${sqlName(table)} (${columns.join(', ')})`, job);
+    this.onCommit.push(() =>
+      failure ? this.failures.set(table.data[0]!, failure) : this.untyped.add(table),
     );
-    outcome.push(() => (failure ? this.failures.set(table.data[0]!, failure) : this.untyped.add(table)));
   }
 }
 

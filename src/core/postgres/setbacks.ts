@@ -1,11 +1,11 @@
 import type { Entry } from '../archive/entry.ts';
+import { append } from '../base/lists.ts';
 import { catalogOf } from '../catalog/catalog.ts';
 import type { Table } from '../catalog/model.ts';
 import { wordsIn } from '../sql/names.ts';
 import type { PostgresError } from './connection.ts';
 import type { EmbeddedDatabase } from './database.ts';
 import { ancestry } from './relations.ts';
-import { settingsOf } from './settings.ts';
 
 // SQLSTATE codes, or their classes.
 const FOREIGN_KEY_VIOLATION = '23503';
@@ -41,7 +41,7 @@ export class Setbacks {
     this.entries.set(entry.id, entry);
     if (entry.type === 'EXTENSION') this.extension ??= entry;
     const table = this.tableOf(entry);
-    if (table) this.tables.set(table, [...(this.tables.get(table) ?? []), entry]);
+    if (table) append(this.tables, table, entry);
   }
 
   /** Why this error need not happen in a real restore, in a sentence or none. Undefined if it would. */
@@ -81,7 +81,7 @@ export class Setbacks {
   }
 
   private excuseForData(entry: Entry, { sqlState, message }: PostgresError): string | undefined {
-    const { archive, name: database, schema } = this.database;
+    const { schema } = this.database;
     const table = this.tableOf(entry);
     if (!table) return undefined;
     if (this.undecoded.has(table) && sqlState.startsWith('22'))
@@ -95,7 +95,7 @@ export class Setbacks {
     const change = changed.find(([column]) => used.has(column));
     if (change) return change[1];
 
-    const { collation, hasCollation } = settingsOf(archive, { database });
+    const { collation, hasCollation } = this.database.settings();
     const isOrderedByText =
       sqlState === CHECK_VIOLATION &&
       message.includes('partition') &&

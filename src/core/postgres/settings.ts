@@ -1,6 +1,6 @@
 import type { Archive } from '../archive/archive.ts';
 import type { Entry } from '../archive/entry.ts';
-import { quoteName } from '../base/quoting.ts';
+import { quoteLiteral, quoteName } from '../base/quoting.ts';
 import { SqlReader } from '../sql/reader.ts';
 import { collationOf, type Collation, type Provider } from './collations.ts';
 
@@ -55,6 +55,22 @@ export function settingsOf(archive: Archive, { database, timeZone }: SettingsCho
     hasTimeZone: zone !== undefined,
     parameters: { ...parameters, timezone: zone ?? 'UTC' },
   };
+}
+
+/** A statement for each setting, in order. */
+export function setStatements(
+  settings: readonly [string, string][],
+  scope: 'transaction' | 'session',
+): string[] {
+  return settings.map(
+    (setting) =>
+      `SELECT pg_catalog.set_config(${setting.map(escapeLiteral).join()}, ${scope === 'transaction'})`,
+  );
+}
+
+/** Reads the same whatever `standard_conforming_strings` is. */
+export function escapeLiteral(text: string): string {
+  return `E${quoteLiteral(text, false)}`;
 }
 
 export function isInUtc({ timeZone }: DatabaseSettings): boolean {

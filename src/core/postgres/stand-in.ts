@@ -1,11 +1,10 @@
-import type { Job } from '../base/job.ts';
 import { quoteName, quoteQualified } from '../base/quoting.ts';
 import type { Column, Table } from '../catalog/model.ts';
 import { SqlReader } from '../sql/reader.ts';
 import type { PostgresError } from './connection.ts';
 
 /** Runs SQL, or undoes it and gives its error. */
-export type Attempt = (sql: string, job: Job) => Promise<PostgresError | undefined>;
+type Attempt = (sql: string) => Promise<PostgresError | undefined>;
 
 /** What a user must know of a column that is not as the dump declares it, by its name. */
 export type ColumnChanges = Map<string, string>;
@@ -16,7 +15,7 @@ interface Item {
   choices: { sql: string; change?: string }[];
 }
 
-export function sqlName({ schema, name }: Table): string {
+export function sqlName({ schema, name }: Pick<Table, 'schema' | 'name'>): string {
   return quoteQualified(schema || 'public', name);
 }
 
@@ -24,11 +23,7 @@ export function sqlName({ schema, name }: Table): string {
  * Creates as much of a table as the server accepts, after it has refused the whole: an extension is missing, or the
  * syntax is a fork's. Gives nothing if not even its columns can be made.
  */
-export async function createStandIn(
-  attempt: Attempt,
-  table: Table,
-  job: Job,
-): Promise<ColumnChanges | undefined> {
+export async function createStandIn(attempt: Attempt, table: Table): Promise<ColumnChanges | undefined> {
   const name = sqlName(table);
   const { definition } = table;
   const reader = new SqlReader(definition!.text('sql'), definition!.standardStrings);
@@ -41,23 +36,23 @@ export async function createStandIn(
 
   const changes: ColumnChanges = new Map();
   const accepted = new Map<Item, string>();
-  if (await attempt(`CREATE TABLE ${name} ()`, job)) return undefined;
+  if (await attempt(`CREATE TABLE ${name} ()`)) return undefined;
   const needsOthers = ({ column }: Item): number => Number(!column || column.generated !== undefined);
   for (const item of items.toSorted((a, b) => needsOthers(a) - needsOthers(b))) {
     for (const { sql, change } of item.choices) {
-      if (sql && (await attempt(`ALTER TABLE ${name} ADD ${sql}`, job))) continue;
+      if (sql && (await attempt(`ALTER TABLE ${name} ADD ${sql}`))) continue;
       if (sql) accepted.set(item, sql);
       if (change) changes.set(item.column!.name, change);
       break;
     }
   }
-  await attempt(`DROP TABLE ${name}`, job);
+  await attempt(`DROP TABLE ${name}`);
 
   const list = items.flatMap((item) => accepted.get(item) ?? []).join(', ');
   for (const clauses of [familyClauses(table, reader), '']) {
-    if (await attempt(`CREATE TABLE ${name} (${list}) ${clauses}`, job)) continue;
+    if (await attempt(`CREATE TABLE ${name} (${list}) ${clauses}`)) continue;
     // Older dumps attach a partition in the entry that creates it.
-    while (reader.nextStatement()) await attempt(reader.until(), job);
+    while (reader.nextStatement()) await attempt(reader.until());
     return changes;
   }
   return undefined;

@@ -1,12 +1,11 @@
 import type { Archive } from '../archive/archive.ts';
 import type { Entry } from '../archive/entry.ts';
-import { concat, MiB } from '../base/bytes.ts';
+import { MiB } from '../base/bytes.ts';
 import { DumpError, type ErrorCode } from '../base/errors.ts';
 import { throwIfCancelled, type Job } from '../base/job.ts';
-import { quoteLiteral, quoteName } from '../base/quoting.ts';
+import { quoteLiteral } from '../base/quoting.ts';
 import { prefetch } from '../base/streams.ts';
 import { catalogOf } from '../catalog/catalog.ts';
-import type { Table } from '../catalog/model.ts';
 import { RowScan } from '../rows/scan.ts';
 import {
   isAnnotation,
@@ -16,12 +15,11 @@ import {
   loadsViaRoot,
 } from '../script/entry-types.ts';
 import { PostgresError } from './connection.ts';
-import { copyText } from './copy-rows.ts';
+import { copyPieces } from './copy-rows.ts';
 import { EmbeddedDatabase } from './database.ts';
 import { loadLargeObjects } from './large-objects.ts';
 import { ancestry } from './relations.ts';
 import { Setbacks } from './setbacks.ts';
-import { settingsOf } from './settings.ts';
 import { sqlName } from './stand-in.ts';
 
 export interface RestoreFailure {
@@ -48,7 +46,6 @@ const SPARE_ROOM = 256 * MiB;
 /** Any other error ends the trial. */
 const ABOUT_ONE_ENTRY: readonly ErrorCode[] = ['query', 'limit', 'unsupported', 'not-found'];
 const DISK_FULL = '53100';
-const COPY_SIZE = 2 * MiB;
 /** These belong to a cluster, or only inform the planner. Roles are made as they are needed. */
 const NOT_OF_A_DATABASE = /^(ROLE.*|TABLESPACE|DROP.*|STATISTICS DATA|EXTENDED STATISTICS DATA)$/;
 /** As in pg_restore, these come after all else. */
@@ -145,42 +142,26 @@ class Restorer {
   }
 
   private async copy(entry: Entry, job: Job): Promise<void> {
-    const { archive, connection, schema, name: database } = this.database;
+    const { archive, connection, schema } = this.database;
     const table = catalogOf(archive).tableOf(entry)!;
     const name = sqlName(loadsViaRoot(entry) ? ancestry(table).at(-1)! : table);
-    const { timeZone } = settingsOf(archive, { database });
+    const { timeZone } = this.database.settings();
     await connection.run(`${schema.sessionFor(entry)}; SET LOCAL timezone = ${quoteLiteral(timeZone)}`, job);
     // Rows that go into a table emptied in the same transaction skip the log.
     const [[isEmpty] = []] = await connection.run(`SELECT NOT EXISTS (SELECT FROM ONLY ${name})`, job);
     if (isEmpty === 't') await connection.attempt(`TRUNCATE ONLY ${name}`, job);
 
-    for await (const { list, bytes, firstRow } of prefetch(this.pieces(entry, table, job))) {
-      await connection.copy(`COPY ${name} ${list} FROM STDIN`, bytes, job).catch((error: unknown) => {
+    const scan = new RowScan(archive, entry, { ...job, ahead: true });
+    for await (const piece of prefetch(copyPieces(scan.batches()))) {
+      if (piece.undecoded) this.setbacks.undecoded.add(table);
+      await connection.copy(name, piece, job).catch((error: unknown) => {
         if (!(error instanceof PostgresError)) throw error;
         const context = error.context?.replace(
           /, line (\d+)/,
-          (_, line: string) => `, row ${firstRow + +line}`,
+          (_, line: string) => `, row ${piece.firstRow + +line}`,
         );
         throw Object.assign(error, { context });
       });
     }
-  }
-
-  private async *pieces(
-    entry: Entry,
-    table: Table,
-    job: Job,
-  ): AsyncGenerator<{ list: string; bytes: Uint8Array; firstRow: number }> {
-    let [held, size, firstRow, list] = [[] as Uint8Array[], 0, 0, ''];
-    for await (const batch of new RowScan(this.database.archive, entry, { ...job, ahead: true }).batches()) {
-      if (size === 0) ({ firstRow } = batch);
-      if (batch.undecoded) this.setbacks.undecoded.add(table);
-      list = batch.columns.length > 0 ? `(${batch.columns.map(({ name }) => quoteName(name)).join()})` : '';
-      held.push(copyText(batch));
-      if ((size += batch.bytes.length) < COPY_SIZE) continue;
-      yield { list, bytes: concat(held), firstRow };
-      [held, size] = [[], 0];
-    }
-    if (size > 0) yield { list, bytes: concat(held), firstRow };
   }
 }

@@ -17,7 +17,7 @@ export function message(type: string, ...fields: (string | Uint8Array)[]): WireM
   return { type, body: concat(parts) };
 }
 
-export function int16(value: number): Uint8Array {
+function int16(value: number): Uint8Array {
   return Uint8Array.of(value >> 8, value);
 }
 
@@ -141,6 +141,10 @@ export function reportFields({ body }: WireMessage): Record<string, string> {
 export function rowValues({ body }: WireMessage): (Uint8Array | null)[] {
   const reader = new BodyReader(body);
   return Array.from({ length: reader.int16() }, () => reader.value());
+}
+
+export function rowText(row: WireMessage): (string | null)[] {
+  return rowValues(row).map((value) => value && fromUtf8(value));
 }
 
 export interface FieldDescription {

@@ -1,7 +1,7 @@
 import type { Archive } from '../../archive/archive.ts';
 import { fromRaw, toRaw } from '../../base/bytes.ts';
 import { DumpError } from '../../base/errors.ts';
-import type { Job } from '../../base/job.ts';
+import { withoutRepeats, type Job } from '../../base/job.ts';
 import { quoteLiteral, quoteName } from '../../base/quoting.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { BaseType, Column, Table } from '../../catalog/model.ts';
@@ -47,11 +47,7 @@ export async function createFilter(
   job: Job,
 ): Promise<RowFilter | undefined> {
   if (where.length === 0) return undefined;
-  const told = new Set<string>();
-  const onNotice: Job['onNotice'] = (notice) => {
-    if (told.size < told.add(notice.message).size) job.onNotice?.(notice);
-  };
-  const compiler = new ConditionCompiler({ archive, table, columns, session }, { ...job, onNotice });
+  const compiler = new ConditionCompiler({ archive, table, columns, session }, withoutRepeats(job));
   const tests: RowTest[] = [];
   for (const condition of where) tests.push(await compiler.compile(condition));
 

@@ -1,5 +1,5 @@
 import type { Archive } from '../../archive/archive.ts';
-import { fromRaw, fromUtf8, type Raw } from '../../base/bytes.ts';
+import type { Raw } from '../../base/bytes.ts';
 import { DumpError } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
 import { quoteName } from '../../base/quoting.ts';
@@ -7,9 +7,9 @@ import type { Column, Table } from '../../catalog/model.ts';
 import { noticesOf } from '../../postgres/answer.ts';
 import { columnTypes, type ColumnType } from '../../postgres/column-types.ts';
 import { PostgresError, rowsAmong } from '../../postgres/connection.ts';
-import { EmbeddedDatabase, embeddedDatabase, type SessionOptions } from '../../postgres/database.ts';
+import { databaseOfTable, type SessionOptions } from '../../postgres/database.ts';
 import { bind, EXECUTE, parse, SYNC } from '../../postgres/wire.ts';
-import { NULL_FIELD, toCell } from '../../rows/copy-text.ts';
+import { NULL_FIELD, rawToText, toCell } from '../../rows/copy-text.ts';
 import { tokenize } from '../../sql/tokens.ts';
 
 export interface FilterContext {
@@ -36,7 +36,7 @@ export async function serverTest(context: FilterContext, condition: string, job:
   const used = usedColumns(context, condition);
   const stored = used.filter((column) => columns.includes(column));
   const positions = stored.map((column) => columns.indexOf(column));
-  const database = await databaseFor(archive, table, job);
+  const database = await databaseOfTable(archive, table, job);
 
   const { sql, plan } = await database.exclusive(job, async () => {
     const types = await columnTypes(database, table, used, job);
@@ -70,19 +70,6 @@ export async function serverTest(context: FilterContext, condition: string, job:
     );
     return (JSON.parse(`[${passed![0] ?? ''}]`) as number[]).sort((a, b) => a - b);
   };
-}
-
-/** A script in a pipe cannot be read to its end first, so it gets a server that knows the part before the table. */
-async function databaseFor(archive: Archive, table: Table, job: Job): Promise<EmbeddedDatabase> {
-  if (archive.loaded || archive.size !== undefined)
-    return embeddedDatabase(archive, { database: table.database }, job);
-  const partial = archive.memo.get(
-    databaseFor,
-    () => new Map<Table, Promise<EmbeddedDatabase>>(),
-    (all) => Promise.all([...all.values()].map(async (one) => (await one).close())),
-  );
-  if (!partial.has(table)) partial.set(table, EmbeddedDatabase.open(archive, table.database));
-  return partial.get(table)!;
 }
 
 function withZoneError(error: unknown): never {
@@ -158,5 +145,5 @@ function arrayOf(fields: readonly Raw[]): string {
     if (field === NULL_FIELD) return 'NULL';
     return /["\\]/.test(field) ? `"${toCell(field)!.replace(/["\\]/g, '\\$&')}"` : `"${field}"`;
   });
-  return fromUtf8(fromRaw(`{${elements.join()}}`));
+  return rawToText(`{${elements.join()}}`);
 }

@@ -2,7 +2,7 @@ import type { Archive } from '../../archive/archive.ts';
 import { concat, MiB } from '../../base/bytes.ts';
 import { DumpError, type Notice } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
-import type { ByteStream } from '../../base/streams.ts';
+import { inGroups, type ByteStream } from '../../base/streams.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { Column, Table } from '../../catalog/model.ts';
 import { collationNotice } from '../../postgres/answer.ts';
@@ -113,19 +113,13 @@ async function* numberedValues(
   task: string,
   job: Job,
 ): ByteStream {
-  const pending: Uint8Array[] = [];
-  let [done, size] = [0, 0];
-  for await (const { bytes, count } of database.lines(
-    `SELECT rowid || chr(9) || ranked FROM ${table}`,
-    job,
-  )) {
-    job.onProgress?.({ task, done: (done += count), total: rows, unit: 'values' });
-    pending.push(bytes);
-    if ((size += bytes.length) < COPY_SIZE) continue;
-    size = 0;
-    yield concat(pending.splice(0));
+  const lines = database.lines(`SELECT rowid || chr(9) || ranked FROM ${table}`, job);
+  let done = 0;
+  for await (const group of inGroups(lines, COPY_SIZE)) {
+    for (const { count } of group) done += count;
+    job.onProgress?.({ task, done, total: rows, unit: 'values' });
+    yield concat(group.map(({ bytes }) => bytes));
   }
-  yield concat(pending);
   // The server does not say how far its sort is.
   job.onProgress?.({ task, done: 0 });
 }

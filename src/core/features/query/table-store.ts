@@ -6,6 +6,8 @@ import { Lock } from '../../base/lock.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { Column, Table } from '../../catalog/model.ts';
+import { untypedNotice } from '../../postgres/column-types.ts';
+import { undecodedNotice } from '../../postgres/copy-rows.ts';
 import { storedColumns } from '../../rows/columns.ts';
 import { joinLines, splitLines } from '../../rows/copy-text.ts';
 import { spoilsOneTable } from '../../rows/counts.ts';
@@ -156,13 +158,8 @@ function noticesOf(rows: TableRows, columns: readonly Column[], undecoded: boole
     const some = rowless.slice(0, 5).join(', ') + (rowless.length > 5 ? ', …' : '');
     notices.push({ code: 'children', message: `${name} may lack rows: the dump holds none for ${some}.` });
   }
-  if (columns.some((column) => column.type === undefined)) {
-    const message = `The dump does not give the types of ${name}, so its columns are text, and compare as text.`;
-    notices.push({ code: 'untyped', message });
-  }
-  if (undecoded) {
-    const message = `${name} has bytes that are not valid in its encoding. They are read as text such as \\xE9.`;
-    notices.push({ code: 'undecoded', message });
-  }
+  if (columns.some((column) => column.type === undefined))
+    notices.push(untypedNotice({ qualifiedName: name }));
+  if (undecoded) notices.push(undecodedNotice(rows.table));
   return notices;
 }

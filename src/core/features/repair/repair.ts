@@ -6,7 +6,7 @@ import type { Dump } from '../../archive/dump.ts';
 import { MiB } from '../../base/bytes.ts';
 import { DumpError, isDamage } from '../../base/errors.ts';
 import { formatBytes } from '../../base/format.ts';
-import type { Job } from '../../base/job.ts';
+import { withSignal, type Job } from '../../base/job.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import type { ByteSource } from '../../io/source.ts';
 import { writeScript } from '../../script/script.ts';
@@ -84,8 +84,7 @@ async function addOffsets(
 /** The two share the cores, and what one reads the other finds cached. */
 async function copyWhileChecking(archive: FramedArchive, output: RepairOutput, job: Job): Promise<boolean> {
   const useless = new AbortController();
-  const signal = AbortSignal.any([useless.signal, ...(job.signal ? [job.signal] : [])]);
-  const copying = output.copy(archive.source, { ...job, signal });
+  const copying = output.copy(archive.source, withSignal(job, useless.signal));
   copying.catch(() => undefined); // Raised below, if the copy is wanted.
   try {
     if (!(await framingIsSound(archive, { signal: job.signal }))) return false;

@@ -1,15 +1,16 @@
 import { fromUtf8, KiB, MiB } from '../../base/bytes.ts';
 import { DumpError } from '../../base/errors.ts';
 import { formatCount } from '../../base/format.ts';
-import { throwIfCancelled, type Job } from '../../base/job.ts';
-import { quoteLiteral, quoteName } from '../../base/quoting.ts';
+import { throwIfCancelled, withSignal, type Job } from '../../base/job.ts';
+import { quoteName } from '../../base/quoting.ts';
 import { PostgresError, type Connection } from '../../postgres/connection.ts';
+import { setStatements } from '../../postgres/settings.ts';
 import {
   fieldDescriptions,
   message,
   query,
   readMessages,
-  rowValues,
+  rowText,
   type WireMessage,
 } from '../../postgres/wire.ts';
 import type { Row } from '../../rows/row.ts';
@@ -110,11 +111,8 @@ export class ScriptRunner {
       await this.run([{ kind: 'statement', line, sql: 'ROLLBACK' }], true);
       this.failures.push({ line, sql: '', message: 'the transaction is never committed', isRefusal: true });
     }
-    const settings = Object.entries(parameters).map((pair) => pair.map((text) => quoteLiteral(text)).join());
-    await this.send(
-      [query('DISCARD ALL'), ...settings.map((pair) => query(`SELECT set_config(${pair}, false)`))],
-      0,
-    );
+    const settings = setStatements(Object.entries(parameters), 'session');
+    await this.send(['DISCARD ALL', ...settings].map(query), 0);
   }
 
   private async flush(): Promise<void> {
@@ -234,8 +232,7 @@ export class ScriptRunner {
           outcome = { status: '', names: [], rows: [] };
         } else if (!keepsRows || outcome.rows.length >= MAX_RESULT_ROWS) continue;
         else if (part.type === 'T') outcome.names = fieldDescriptions(part).map(({ name }) => name);
-        else if (part.type === 'D')
-          outcome.rows.push(rowValues(part).map((value) => value && fromUtf8(value)));
+        else if (part.type === 'D') outcome.rows.push(rowText(part));
       }
     }
     return outcomes;
@@ -251,7 +248,7 @@ export async function within<T>(
 ): Promise<T> {
   const timeout = AbortSignal.timeout(Math.ceil(ms));
   try {
-    return await work({ ...job, signal: job.signal ? AbortSignal.any([job.signal, timeout]) : timeout });
+    return await work(withSignal(job, timeout));
   } catch (error) {
     throwIfCancelled(job);
     if (!timeout.aborted) throw error;

@@ -1,8 +1,8 @@
-import type { Job } from '../../base/job.ts';
-import { quoteLiteral } from '../../base/quoting.ts';
+import { withSignal, type Job } from '../../base/job.ts';
 import { crc32 } from '../../codec/crc32.ts';
 import type { Reply } from '../../io/postgres-backend.ts';
 import { messagesOf } from '../../postgres/connection.ts';
+import { escapeLiteral, setStatements } from '../../postgres/settings.ts';
 import { closeStatement, readMessages, SYNC, type WireMessage } from '../../postgres/wire.ts';
 import type { Row } from '../../rows/row.ts';
 import { ClientError } from './replies.ts';
@@ -36,13 +36,8 @@ export function rowsChecksum(messages: readonly WireMessage[], before: number): 
   return messages.reduce((sum, { type, body }) => (type === 'D' ? crc32(body, sum) : sum), before);
 }
 
-/** Reads the same whatever a client has done to `standard_conforming_strings`. */
-function literal(text: string): string {
-  return `E${quoteLiteral(text, false)}`;
-}
-
 function namesSql(names: Iterable<string>): string {
-  return `pg_catalog.unnest(ARRAY[${[...names].map(literal).join()}]::pg_catalog.text[]) name`;
+  return `pg_catalog.unnest(ARRAY[${[...names].map(escapeLiteral).join()}]::pg_catalog.text[]) name`;
 }
 
 /**
@@ -227,7 +222,7 @@ export class VirtualSession {
     const [, amount, unit] = /^(\d+)(\D*)$/.exec(this.current.get('statement_timeout') ?? '0')!;
     if (amount === '0') return work(job);
     const timeout = AbortSignal.timeout(Number(amount) * MILLISECONDS[unit!]!);
-    return work({ ...job, signal: AbortSignal.any([timeout, job.signal!]) }).catch((error: unknown) => {
+    return work(withSignal(job, timeout)).catch((error: unknown) => {
       throw timeout.aborted
         ? new ClientError('57014', 'canceling statement due to statement timeout')
         : error;
@@ -240,8 +235,6 @@ export class VirtualSession {
 }
 
 function settingSql(settings: ReadonlyMap<string, string>): string {
-  return [...settings]
-    .toSorted(([a], [b]) => IDENTITY.indexOf(a) - IDENTITY.indexOf(b))
-    .map((setting) => `SELECT pg_catalog.set_config(${setting.map(literal).join()}, false)`)
-    .join(';');
+  const ordered = [...settings].sort(([a], [b]) => IDENTITY.indexOf(a) - IDENTITY.indexOf(b));
+  return setStatements(ordered, 'session').join(';');
 }
