@@ -1,4 +1,4 @@
-import type { Archive } from '../archive/archive.ts';
+import type { Archive, LargeObject } from '../archive/archive.ts';
 import type { Entry } from '../archive/entry.ts';
 import { KiB, MiB, toHex } from '../base/bytes.ts';
 import { DumpError } from '../base/errors.ts';
@@ -11,6 +11,28 @@ export const LARGE_OBJECT_FILES = [2613, 2683, 2995, 2996];
 
 const BATCH_SIZE = 2 * MiB;
 const PIECE_SIZE = 512 * KiB;
+
+/** The large objects of these entries: all, or those that are `wanted`. */
+export async function* largeObjectsIn(
+  archive: Archive,
+  entries: readonly Entry[],
+  job: Job,
+  wanted?: ReadonlySet<number>,
+): AsyncGenerator<LargeObject> {
+  for (const entry of entries.filter(({ type }) => type === 'BLOBS')) {
+    if (wanted?.size === 0) return;
+    for await (const object of archive.largeObjects(entry, job))
+      if (wanted?.has(object.oid) ?? true) yield object;
+  }
+}
+
+/** The arguments of each `lo_put` that it takes to write an object. */
+export async function* putArguments({ oid, data }: LargeObject, job: Job): AsyncGenerator<string> {
+  for await (const { bytes, position } of data.read(job)) {
+    for (let at = 0; at < bytes.length; at += PIECE_SIZE)
+      yield `'${oid}', ${position + at}, '\\x${toHex(bytes.subarray(at, at + PIECE_SIZE))}'`;
+  }
+}
 
 /** Inside a transaction, puts every large object of these entries into the server. */
 export async function loadLargeObjects(
@@ -30,18 +52,12 @@ export async function loadLargeObjects(
     await connection.run(script, job);
     script = '';
   };
-  for (const entry of entries.filter(({ type }) => type === 'BLOBS')) {
-    for await (const { oid, data } of archive.largeObjects(entry, { signal: job.signal })) {
-      unfilled.delete(String(oid));
-      await add(`SELECT lo_create('${oid}');`);
-      for await (const { bytes, position } of data.read({ signal: job.signal })) {
-        for (let at = 0; at < bytes.length; at += PIECE_SIZE)
-          await add(
-            `SELECT lo_put('${oid}', ${position + at}, '\\x${toHex(bytes.subarray(at, at + PIECE_SIZE))}');`,
-          );
-      }
-      done++;
-    }
+  const reading = { signal: job.signal };
+  for await (const object of largeObjectsIn(archive, entries, reading)) {
+    unfilled.delete(String(object.oid));
+    await add(`SELECT lo_create('${object.oid}');`);
+    for await (const piece of putArguments(object, reading)) await add(`SELECT lo_put(${piece});`);
+    done++;
   }
   const [oid] = unfilled;
   if (oid)

@@ -54,3 +54,8 @@ export async function* bytesOf({ batches, subject }: RowStream, job: Job, writte
   const message = `Some bytes of ${subject} are not valid in its encoding. They are written as ${writtenAs} such as \\xE9.`;
   if (undecoded) job.onNotice?.({ code: 'undecoded', message });
 }
+
+/** For rows that come as bare bytes. */
+export async function* asBatches(pieces: ByteStream): RowStream['batches'] {
+  for await (const bytes of pieces) yield { bytes };
+}

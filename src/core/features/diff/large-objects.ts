@@ -1,4 +1,5 @@
 import type { Entry } from '../../archive/entry.ts';
+import { largeObjectsIn } from '../../postgres/large-objects.ts';
 import { encodeRows } from '../../rows/copy-text.ts';
 import { AGES, both, type DataDifference, type DataSubject, type DiffHost, type Pair } from './model.ts';
 import type { RowComparer } from './row-comparer.ts';
@@ -40,17 +41,15 @@ export async function compareLargeObjects(
     key: [0],
     async *read(age, { signal, onProgress }) {
       let done = 0;
-      for (const group of groups[age]) {
-        for await (const { oid, data } of sides[age].archive.largeObjects(group, { signal })) {
-          const hash = host.sha256();
-          let size = 0;
-          for await (const { bytes, start, end } of data.read({ signal })) {
-            hash.update(bytes);
-            size += bytes.length;
-            onProgress?.({ task: subject.name, done: (done += Math.max(0, end.offset - start.offset)) });
-          }
-          yield { bytes: encodeRows([[String(oid), String(size), hash.digest('hex')]]), count: 1 };
+      for await (const { oid, data } of largeObjectsIn(sides[age].archive, groups[age], { signal })) {
+        const hash = host.sha256();
+        let size = 0;
+        for await (const { bytes, start, end } of data.read({ signal })) {
+          hash.update(bytes);
+          size += bytes.length;
+          onProgress?.({ task: subject.name, done: (done += Math.max(0, end.offset - start.offset)) });
         }
+        yield { bytes: encodeRows([[String(oid), String(size), hash.digest('hex')]]), count: 1 };
       }
     },
   });

@@ -1,38 +1,27 @@
 import type { Archive } from '../../archive/archive.ts';
-import { MiB, toHex } from '../../base/bytes.ts';
 import { DumpError } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
-import { printable } from '../../base/printable.ts';
 import { quoteName, quoteQualified } from '../../base/quoting.ts';
-import { SqlReader } from '../../sql/reader.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { Table } from '../../catalog/model.ts';
+import { largeObjectsIn, putArguments } from '../../postgres/large-objects.ts';
 import { joinLines } from '../../rows/copy-text.ts';
 import { encodeAll, scriptEncoding } from '../../rows/lossless.ts';
 import { sqlValue } from '../../rows/spellings.ts';
 import type { WriteJob } from '../../rows/writer.ts';
 import { withPartitionParents } from '../../script/family.ts';
+import { comment, VALUE_SETTINGS } from '../../script/live-script.ts';
+import { SqlReader } from '../../sql/reader.ts';
 import { eachChange } from './changes.ts';
+import type { CompareOptions } from './compare.ts';
 import type { ComparedRows, Comparison, Pair } from './model.ts';
 import { sharedEncoding, sidesOf, type Side } from './sides.ts';
 import { countsText, gapsOf, hasChanges, subjectName } from './summary.ts';
 import { TableScript } from './table-script.ts';
 import { isUnnamed } from './tables.ts';
 
-export interface ScriptOptions {
-  /** As it was given to `compareDumps`. */
-  database?: string;
-}
-
-/** Values are spelled as pg_dump has the server spell them. */
-const SETTINGS = `SET LOCAL standard_conforming_strings = on;
-SET LOCAL DateStyle = ISO;
-SET LOCAL IntervalStyle = postgres;
-SET LOCAL extra_float_digits = 3;
-SET LOCAL xmloption = content;
-SET LOCAL row_security = off;
-`;
+const SETTINGS = `${VALUE_SETTINGS}SET LOCAL DateStyle = ISO;\nSET LOCAL row_security = off;\n`;
 const AS_REPLICA = `-- The rows hold what triggers and cascades did already, and may refer to each other in any order.
 -- This turns off triggers, rules and foreign keys. It takes a superuser, or GRANT SET ON PARAMETER.
 SET LOCAL session_replication_role = replica;
@@ -40,7 +29,6 @@ SET LOCAL session_replication_role = replica;
 type Switch = Record<'off' | 'on', string>;
 
 const WRITE_MODE = 0x20000;
-const MAX_WRITE = 1 * MiB;
 
 function reactsToChanges(table: Table): boolean {
   return withPartitionParents(table).some(
@@ -110,17 +98,9 @@ async function* largeObjectStatements(
     });
     yield joinLines(lines);
   }
-  for (const group of side.entries.filter(({ type }) => type === 'BLOBS')) {
-    if (toWrite.size === 0) return;
-    for await (const { oid, data } of side.archive.largeObjects(group, job)) {
-      if (!toWrite.delete(oid)) continue;
-      for await (const { bytes, position } of data.read(job)) {
-        for (let at = 0; at < bytes.length; at += MAX_WRITE) {
-          const hex = toHex(bytes.subarray(at, at + MAX_WRITE));
-          yield `SELECT pg_catalog.lo_put('${oid}', ${position + at}, '\\x${hex}');\n`;
-        }
-      }
-    }
+  for await (const object of largeObjectsIn(side.archive, side.entries, job, toWrite)) {
+    toWrite.delete(object.oid);
+    for await (const piece of putArguments(object, job)) yield `SELECT pg_catalog.lo_put(${piece});\n`;
   }
 }
 
@@ -153,7 +133,7 @@ function omissions(comparison: Comparison): string[] {
 export async function* changeScript(
   archives: Pair<Archive>,
   comparison: Comparison,
-  options: ScriptOptions,
+  options: Pick<CompareOptions, 'database'>,
   job: WriteJob,
 ): ByteStream {
   const databases = [...new Set(comparison.data.flatMap(({ database }) => database ?? []))];
@@ -174,7 +154,6 @@ async function* transaction(
   encoding: string,
   job: Job,
 ): AsyncGenerator<string> {
-  const comment = (text: string): string => `-- ${printable(text)}\n`;
   const omitted = omissions(comparison);
   for (const message of omitted) job.onNotice?.({ code: 'left-out', message });
   const work = comparison.data.filter(
@@ -201,13 +180,9 @@ async function* transaction(
   for (const [done, rows] of ordered.entries()) {
     job.onProgress?.({ task: `Writing ${subjectName(rows)}`, done, total: ordered.length, unit: 'tables' });
     yield `\n${comment(`${subjectName(rows)}: ${countsText(rows.changes)}`)}`;
-    const statements =
-      rows.kind === 'table'
-        ? tableStatements(rows, rows.tables!.old.definition ? sides.old : sides.new, quiet)
-        : rows.kind === 'sequences'
-          ? sequenceStatements(rows, quiet)
-          : largeObjectStatements(rows, sides.new, quiet);
-    yield* statements;
+    if (rows.kind === 'sequences') yield* sequenceStatements(rows, quiet);
+    else if (rows.kind === 'large objects') yield* largeObjectStatements(rows, sides.new, quiet);
+    else yield* tableStatements(rows, rows.tables!.old.definition ? sides.old : sides.new, quiet);
   }
   yield `\n${joinLines(refreshes)}COMMIT;\n`;
 }

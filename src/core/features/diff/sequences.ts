@@ -1,6 +1,7 @@
 import type { Entry } from '../../archive/entry.ts';
 import { quoteQualified } from '../../base/quoting.ts';
 import { encodeRows } from '../../rows/copy-text.ts';
+import { sequenceState } from '../../script/live-script.ts';
 import { AGES, both, opposite, type DataDifference, type DataSubject, type Pair } from './model.ts';
 import type { RowComparer } from './row-comparer.ts';
 import { identityOf, type Side } from './sides.ts';
@@ -10,11 +11,10 @@ const COLUMNS = [
   { name: 'last_value', type: 'bigint' },
   { name: 'is_called', type: 'boolean' },
 ];
-const SETVAL = /,\s*(-?\d+)\s*(?:,\s*(true|false)\s*)?\)\s*;\s*$/i;
 
 function rowOf(entry: Entry): (string | null)[] {
-  const [, value = null, called = 'true'] = SETVAL.exec(entry.text('sql')) ?? [];
-  return [quoteQualified(entry.schema || 'public', entry.name), value, called[0]!.toLowerCase()];
+  const { value, isCalled } = sequenceState(entry);
+  return [quoteQualified(entry.schema || 'public', entry.name), value, isCalled ? 't' : 'f'];
 }
 
 /** The values of the sequences that both dumps have. One that was made or dropped is a change of the schema. */

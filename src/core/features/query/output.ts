@@ -1,7 +1,7 @@
 import type { Job } from '../../base/job.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import type { FormatOptions, RowFormat } from '../../rows/formats.ts';
-import { writeRows, type RowStream } from '../../rows/writer.ts';
+import { asBatches, writeRows, type RowStream } from '../../rows/writer.ts';
 import { writeParquet, type ParquetOptions } from './parquet.ts';
 import type { QueryResult } from './query.ts';
 import type { Relation } from './relation.ts';
@@ -11,10 +11,7 @@ import { distinct } from './result-columns.ts';
 const NEEDS_DISTINCT_NAMES: readonly RowFormat[] = ['json', 'jsonl', 'insert', 'copy'];
 
 export function resultRows(pieces: ByteStream, formatting: FormatOptions): RowStream {
-  async function* batches(): RowStream['batches'] {
-    for await (const bytes of pieces) yield { bytes };
-  }
-  return { ...formatting, subject: 'the result', batches: batches() };
+  return { ...formatting, subject: 'the result', batches: asBatches(pieces) };
 }
 
 function writePieces(pieces: ByteStream, format: RowFormat, job: Job, formatting: FormatOptions): ByteStream {

@@ -4,28 +4,20 @@ import { plural } from '../../base/format.ts';
 import type { Job } from '../../base/job.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
+import { largeObjectsIn, putArguments } from '../../postgres/large-objects.ts';
 import { columnsNamed, findColumn } from '../../rows/columns.ts';
 import { decodeFields } from '../../rows/copy-text.ts';
 import { formatColumns } from '../../rows/formats.ts';
 import { encodeAll, scriptEncoding } from '../../rows/lossless.ts';
 import type { WriteJob } from '../../rows/writer.ts';
 import { describeKey } from '../../script/closure.ts';
-import { oneLine } from '../../script/comments.ts';
 import { rootOf } from '../../script/family.ts';
+import { advanceSequences, comment, triggerName, VALUE_SETTINGS } from '../../script/live-script.ts';
 import { destinationsOf, insertEmptyRows, insertForm, type Destination } from './destinations.ts';
-import { missingObjects } from './large-objects.ts';
 import { entriesNeeded } from './schema-script.ts';
-import { advanceSequences } from './sequences.ts';
 import type { Subset } from './subset.ts';
 
 const STATEMENT_LENGTH = 1 * MiB;
-
-// The search path stays as the session has it, for the sake of triggers.
-const SETTINGS = `SET LOCAL standard_conforming_strings = on;
-SET LOCAL intervalstyle = postgres;
-SET LOCAL extra_float_digits = 3;
-SET LOCAL xmloption = content;
-`;
 
 /** The rows as INSERTs in one transaction, for a database that has the tables and may have some of the rows. */
 export function dataScript(subset: Subset, job: WriteJob = {}): ByteStream {
@@ -43,7 +35,8 @@ async function* statements(subset: Subset, encoding: string, job: Job): AsyncGen
   const total = subset.counts.reduce((sum, { rows }) => sum + rows, 0);
   const summary = `${plural(total, 'row')} of ${plural(subset.counts.length, 'table')}. Rows that exist already are left as they are.`;
   const comments = [summary, ...[...subset.notices, ...notices].map(({ message }) => message)];
-  yield `BEGIN;\nSET LOCAL client_encoding = '${encoding}';\n${SETTINGS}\n${comments.map(comment).join('')}`;
+  // The search path stays as the session has it, for the sake of triggers.
+  yield `BEGIN;\nSET LOCAL client_encoding = '${encoding}';\n${VALUE_SETTINGS}\n${comments.map(comment).join('')}`;
 
   for (const { members, cyclic } of groups) {
     const titles = members.map((member) => `${member.table.qualifiedName}: ${plural(rowsOf(member), 'row')}`);
@@ -57,12 +50,18 @@ async function* statements(subset: Subset, encoding: string, job: Job): AsyncGen
       yield isLast ? ';\n' : at === members.length - 2 ? '\n)\n' : '\n)';
     }
   }
-  if (subset.oids) yield* missingObjects(subset.archive, subset.oids, job);
+  if (subset.oids) yield* missingObjects(subset, job);
   yield `${advanceSequences(entriesNeeded(subset))}\nCOMMIT;\n`;
 }
 
-function comment(text: string): string {
-  return `-- ${oneLine(text)}\n`;
+/** Makes those of the objects that the live database lacks. */
+async function* missingObjects({ archive, oids }: Subset, job: Job): AsyncGenerator<string> {
+  const ifMissing = "WHERE current_setting('dumpscope.missing')::boolean;\n";
+  for await (const object of largeObjectsIn(archive, archive.entries, job, oids)) {
+    const isMissing = `NOT EXISTS (SELECT FROM pg_largeobject_metadata WHERE oid = ${object.oid})`;
+    yield `\nSELECT set_config('dumpscope.missing', (${isMissing})::text, true);\nSELECT lo_create(${object.oid}) ${ifMissing}`;
+    for await (const piece of putArguments(object, job)) yield `SELECT lo_put(${piece}) ${ifMissing}`;
+  }
 }
 
 function rowsOf({ parts }: Destination): number {
@@ -112,17 +111,14 @@ function warnings({ usedKeys, counts }: Subset, destinations: readonly Destinati
   const notices: Notice[] = [];
   for (const { table, triggers } of destinations) {
     if (triggers.length === 0) continue;
-    // The name of such an entry starts with that of its table.
-    const names = triggers.map(
-      ({ type, name }) => `${type.toLowerCase()} ${name.replace(`${table.name} `, '')}`,
-    );
+    const names = triggers.map((entry) => `${entry.type.toLowerCase()} ${triggerName(entry, table)}`);
     const message = `Each row that is inserted into ${table.qualifiedName} sets off ${names.join(', ')}, which may change it or other rows.`;
     notices.push({ code: 'triggers', message });
   }
   const deleted = new Set(counts.filter(({ rows, needed }) => rows > needed).map(({ table }) => table));
   for (const key of usedKeys.filter(({ target }) => deleted.has(rootOf(target!)))) {
-    const action = /\bON DELETE (SET (NULL|DEFAULT))\b/.exec(key.entry.raw('sql') ?? '')?.[1];
-    if (!action) continue;
+    const action = key.onDelete?.action.toUpperCase();
+    if (!action?.startsWith('SET')) continue;
     const message = `Foreign key ${describeKey(key)} is ON DELETE ${action}. Rows that a delete changed that way still exist, and are not changed back.`;
     notices.push({ code: 'unlinked-rows', message });
   }

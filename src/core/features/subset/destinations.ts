@@ -1,10 +1,11 @@
 import type { Entry } from '../../archive/entry.ts';
+import { append, groupBy } from '../../base/lists.ts';
 import { quoteName, quoteQualified } from '../../base/quoting.ts';
 import type { Key, Table } from '../../catalog/model.ts';
-import { append } from '../../base/lists.ts';
 import type { FormatColumn } from '../../rows/formats.ts';
 import { sqlValue } from '../../rows/spellings.ts';
 import { rootOf, withPartitionParents, withPartitions } from '../../script/family.ts';
+import { firesOn, keywordsOf, relationOf } from '../../script/live-script.ts';
 import { components, type Component } from './components.ts';
 import type { Subset } from './subset.ts';
 import type { TakenRows } from './taken-rows.ts';
@@ -33,19 +34,6 @@ function insertTargetOf(table: Table): Table {
   return withPartitionParents(table).findLast((above) => keysOf(above).length > 0) ?? rootOf(table);
 }
 
-/** An entry's SQL without the names and strings in it, which could hold any word. */
-function wordsOf(entry: Entry): string {
-  return (entry.raw('sql') ?? '').replace(/"[^"]*"|'[^']*'/g, '_');
-}
-
-/** Whether an entry is a trigger or rule that such a statement sets off. */
-export function firesOn(entry: Entry, event: 'INSERT' | 'UPDATE'): boolean {
-  const words = wordsOf(entry);
-  if (/\bDISABLE (TRIGGER|RULE)\b|\bENABLE REPLICA\b/.test(words)) return false;
-  if (entry.type === 'RULE') return new RegExp(`\\bON ${event}\\b`, 'i').test(words);
-  return entry.type === 'TRIGGER' && new RegExp(`\\b(BEFORE|AFTER|OR) ${event}\\b`, 'i').test(words);
-}
-
 function destinationOf(table: Table, parts: TakenRows[]): Destination {
   const keys = keysOf(table);
   const required = new Set(table.columns.filter((column) => column.notNull).map(({ name }) => name));
@@ -55,17 +43,16 @@ function destinationOf(table: Table, parts: TakenRows[]): Destination {
   const triggers = attachments.filter((entry) => firesOn(entry, 'INSERT'));
   const skipsOnConflict =
     identity !== undefined &&
-    !/\b(DEFERRABLE|WITHOUT OVERLAPS)\b/i.test(wordsOf(identity.entry)) &&
+    !/\b(DEFERRABLE|WITHOUT OVERLAPS)\b/i.test(keywordsOf(identity.entry)) &&
     // A check that is not valid would refuse a row before it was found to exist.
     !attachments.some(({ type }) => type === 'RULE' || type === 'CHECK CONSTRAINT') &&
-    !triggers.some((entry) => /\bBEFORE\b/i.test(wordsOf(entry)));
+    !triggers.some((entry) => /\bBEFORE\b/i.test(keywordsOf(entry)));
   return { table, parts, keys, identity, triggers, skipsOnConflict };
 }
 
 /** In an order that satisfies every key. The members of a cycle have no such order among themselves. */
 export function destinationsOf({ parts, usedKeys }: Subset): Component<Destination>[] {
-  const byTarget = new Map<Table, TakenRows[]>();
-  for (const part of parts) append(byTarget, insertTargetOf(part.table), part);
+  const byTarget = groupBy(parts, ({ table }) => insertTargetOf(table));
   const destinations = [...byTarget].map(([table, own]) => destinationOf(table, own));
 
   const byHolder = new Map(destinations.flatMap((to) => to.parts.map(({ table }) => [table, to] as const)));
@@ -101,7 +88,7 @@ export function insertForm(destination: Destination, columns: readonly FormatCol
     };
   }
 
-  const live = `${table.partitioned ? '' : 'ONLY '}${name} AS live`;
+  const live = `${relationOf(table)} AS live`;
   const dumped = (column: string): string =>
     `dumped.column${columns.findIndex((other) => other.name === column) + 1}`;
   const lacks = (key: Key): string => {

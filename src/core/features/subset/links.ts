@@ -110,11 +110,16 @@ export function obstacleTo({
   return generated && `the dump holds no values of the generated column ${generated.name}`;
 }
 
+/** Whether its last column is a period, as in `FOREIGN KEY (id, PERIOD during)`. */
+export function isTemporal({ columns, entry }: ForeignKey): boolean {
+  return columns.length > 1 && /, PERIOD [^,)]/.test(entry.raw('sql') ?? '');
+}
+
 export function linksOf(archive: Archive, keys: readonly SubsetKey[], budget: Budget): Link[] {
   const held = new Map<string, Values>();
   return keys.map((key) => {
     // The last column of a temporal key is a range that rows cover between them. All periods are taken.
-    const temporal = key.columns.length > 1 && /, PERIOD [^,)]/.test(key.entry.raw('sql') ?? '');
+    const temporal = isTemporal(key);
     const columns = temporal ? key.columns.slice(0, -1) : key.columns;
     const pairs = columns.map((_, at) => keyForms(archive, key, at));
     const referring = { table: key.table, columns, forms: pairs.map(([form]) => form) };

@@ -6,8 +6,9 @@ import type { Job } from '../../base/job.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import { columnsNamed, isCopyData } from '../../rows/columns.ts';
-import { createFormatter, formatColumns } from '../../rows/formats.ts';
+import { formatColumns } from '../../rows/formats.ts';
 import { bytesWithoutTags, withoutTags } from '../../rows/lossless.ts';
+import { asBatches, writeRows } from '../../rows/writer.ts';
 import { closureOf, describeKey, type Closure } from '../../script/closure.ts';
 import { canBeDerived, derivedScript, type Contents } from '../../script/derived-archive.ts';
 import { isLargeObjectEntry } from '../../script/entry-types.ts';
@@ -110,8 +111,10 @@ async function* storedForm(
     const table = rootOf(part.table);
     const names = part.columns.map(({ name }) => name);
     const columns = formatColumns(catalogOf(archive), table, columnsNamed(table, names));
-    const formatter = createFormatter(copy ? 'copy' : 'insert', { table, columns });
-    for await (const bytes of part.read(job)) yield inEncodingOf(entry, formatter.raw(bytes), part.lossless);
+    const rows = { subject: table.qualifiedName, table, columns, batches: asBatches(part.read(job)) };
+    // The script has the COPY statement and the encoding already.
+    const text = copy ? part.read(job) : writeRows(rows, 'insert', { asText: true });
+    for await (const bytes of text) yield inEncodingOf(entry, bytes, part.lossless);
   }
   yield fromRaw(copy ? '\\.\n\n\n' : '\n\n');
 }

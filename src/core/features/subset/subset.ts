@@ -3,19 +3,18 @@ import type { Entry } from '../../archive/entry.ts';
 import type { Notice } from '../../base/errors.ts';
 import { formatCount, plural } from '../../base/format.ts';
 import { throwIfCancelled, type Job } from '../../base/job.ts';
+import { append } from '../../base/lists.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { ForeignKey, Table } from '../../catalog/model.ts';
-import { append } from '../../base/lists.ts';
 import { losslessEncoding } from '../../rows/lossless.ts';
 import { columnName } from '../../rows/named-columns.ts';
 import { describeKey } from '../../script/closure.ts';
 import { rootOf, withPartitionParents, withPartitions } from '../../script/family.ts';
-import { oidColumns } from '../../script/oid-columns.ts';
+import { addOids, oidColumns } from '../../script/oid-columns.ts';
 import type { FilterOptions } from '../filter/filter.ts';
 import { likelyKeys, type SubsetKey } from './added-keys.ts';
 import type { Component } from './components.ts';
 import { KeyGraph } from './key-graph.ts';
-import { oidsOf } from './large-objects.ts';
 import { Budget, LIMITS, linksOf, obstacleTo, type Limits, type Link } from './links.ts';
 import { checkConditions, Chooser, type Start } from './start.ts';
 import { TakenRows } from './taken-rows.ts';
@@ -117,6 +116,16 @@ export async function findSubset(
   ];
   const oids = options.largeObjects ? await oidsOf(archive, parts, job) : undefined;
   return { archive, counts, parts, whole, oids, usedKeys, brokenKeys, notices };
+}
+
+/** The large objects that the rows name, whether the dump has them or not. */
+async function oidsOf(archive: Archive, parts: readonly TakenRows[], job: Job): Promise<Set<number>> {
+  const oids = new Set<number>();
+  for (const part of parts) {
+    const positions = oidColumns(archive, part);
+    for await (const bytes of positions.length > 0 ? part.read(job) : []) addOids(oids, bytes, positions);
+  }
+  return oids;
 }
 
 /** Whether its rows may name large objects that it leaves out. */

@@ -2,7 +2,8 @@
 
 import { quoteLiteral, quoteName, quoteQualified } from '../../base/quoting.ts';
 import type { Key, Table } from '../../catalog/model.ts';
-import { relationOf, type Reference } from './stage.ts';
+import { relationOf } from '../../script/live-script.ts';
+import type { Reference } from './stage.ts';
 
 /** Gives the SQL for a column's value. */
 export type Values = (column: string) => string;

@@ -1,20 +1,20 @@
 import type { Archive } from '../../archive/archive.ts';
-import { KiB, toHex } from '../../base/bytes.ts';
 import { plural } from '../../base/format.ts';
 import type { Job } from '../../base/job.ts';
 import { quoteLiteral, quoteName } from '../../base/quoting.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
+import type { Column } from '../../catalog/model.ts';
+import { largeObjectsIn, putArguments } from '../../postgres/large-objects.ts';
 import { isLargeObjectEntry } from '../../script/entry-types.ts';
+import { oidColumns } from '../../script/oid-columns.ts';
 import { LARGE_OBJECT, schemaObjects } from '../diff/schema-objects.ts';
 import { sideOf } from '../diff/sides.ts';
 import type { Stage } from './stage.ts';
 
-const PIECE_SIZE = 512 * KiB;
-
 /** The large objects that staged rows name. A trigger or `vacuumlo` may have removed them since. */
 export class LargeObjects {
   private readonly oids = new Set<number>();
-  private readonly columns = new Map<Stage, { name: string; isArray: boolean }[]>();
+  private readonly columns = new Map<Stage, Column[]>();
   private count = 0;
 
   constructor(
@@ -23,12 +23,11 @@ export class LargeObjects {
   ) {
     for (const stage of stages) {
       const { table, inserts, loaded, updated } = stage;
-      const columns = table.columns.flatMap(({ name, type }) => {
-        const base = catalogOf(archive).baseType(type, table);
-        const isWritten = (inserts ? loaded : updated).includes(name);
-        return isWritten && /^(oid|(.*\.)?lo)$/.test(base.name) ? { name, isArray: base.dimensions > 0 } : [];
-      });
-      this.columns.set(stage, columns);
+      const columns = table.columns.filter(({ name }) => (inserts ? loaded : updated).includes(name));
+      this.columns.set(
+        stage,
+        oidColumns(archive, { table, columns }).map((at) => columns[at]!),
+      );
     }
   }
 
@@ -48,18 +47,11 @@ export class LargeObjects {
 CREATE TEMP TABLE undo_objects (id oid, settings text, "#do" text DEFAULT 'skip') ON COMMIT DROP;
 CREATE TEMP TABLE undo_pieces (id oid, place bigint, bytes bytea) ON COMMIT DROP;\n`;
     const settings = this.settings();
-    for (const entry of archive.entries.filter(({ type }) => type === 'BLOBS')) {
-      for await (const { oid, data } of archive.largeObjects(entry, job)) {
-        if (!oids.has(oid)) continue;
-        this.count++;
-        yield `INSERT INTO pg_temp.undo_objects VALUES ('${oid}', ${quoteLiteral(settings.get(String(oid)) ?? '')});\n`;
-        for await (const { bytes, position } of data.read(job)) {
-          for (let at = 0; at < bytes.length; at += PIECE_SIZE) {
-            const hex = toHex(bytes.subarray(at, at + PIECE_SIZE));
-            yield `INSERT INTO pg_temp.undo_pieces VALUES ('${oid}', ${position + at}, '\\x${hex}');\n`;
-          }
-        }
-      }
+    for await (const object of largeObjectsIn(archive, archive.entries, job, oids)) {
+      this.count++;
+      yield `INSERT INTO pg_temp.undo_objects VALUES ('${object.oid}', ${quoteLiteral(settings.get(String(object.oid)) ?? '')});\n`;
+      for await (const piece of putArguments(object, job))
+        yield `INSERT INTO pg_temp.undo_pieces VALUES (${piece});\n`;
     }
     const message = `The dump holds no large object for ${plural(oids.size - this.count, 'oid')} in these rows.`;
     if (this.count < oids.size) job.onNotice?.({ code: 'no-large-object', message });
@@ -81,7 +73,8 @@ CREATE TEMP TABLE undo_pieces (id oid, place bigint, bytes bytea) ON COMMIT DROP
   decide(): string[] {
     if (this.count === 0) return [];
     const named = [...this.columns].flatMap(([stage, columns]) =>
-      columns.map(({ name, isArray }) => {
+      columns.map(({ name, type }) => {
+        const isArray = catalogOf(this.archive).baseType(type, stage.table).dimensions > 0;
         const value = isArray ? `unnest(${quoteName(name)})` : quoteName(name);
         return `SELECT ${value}::oid FROM ${stage.name} WHERE "#do" IN ('insert', 'update')`;
       }),

@@ -6,10 +6,8 @@ import type { ByteStream } from '../../base/streams.ts';
 import type { Table } from '../../catalog/model.ts';
 import { encodeAll, scriptEncoding } from '../../rows/lossless.ts';
 import type { WriteJob } from '../../rows/writer.ts';
-import { oneLine } from '../../script/comments.ts';
 import { withFamilies, withPartitionParents, withPartitions } from '../../script/family.ts';
-import { firesOn } from '../subset/destinations.ts';
-import { advanceSequences } from '../subset/sequences.ts';
+import { advanceSequences, comment, firesOn, triggerName, VALUE_SETTINGS } from '../../script/live-script.ts';
 import { disableTriggers, ENABLE_TRIGGERS, insertRows, updatedTables, updateRows } from './apply.ts';
 import { decideDeleted, decideUpdated, type Step } from './decide.ts';
 import { driftCheck } from './drift.ts';
@@ -20,11 +18,7 @@ import { stagesOf, type Stage } from './stage.ts';
 const MAX_NAMED_CONFLICTS = 20;
 
 // The search path stays as the session has it, for the sake of triggers, but must find the `=` of types like citext.
-const SETTINGS = `SET LOCAL standard_conforming_strings = on;
-SET LOCAL IntervalStyle = postgres;
-SET LOCAL extra_float_digits = 3;
-SET LOCAL xmloption = content;
-SET LOCAL row_security = off;
+const SETTINGS = `${VALUE_SETTINGS}SET LOCAL row_security = off;
 SET LOCAL work_mem = '64MB';
 DO $$BEGIN
   PERFORM set_config(name, 'off', true) FROM pg_settings WHERE name = 'jit';
@@ -73,8 +67,7 @@ function noticesOf(undo: Undo, stages: readonly Stage[], { noTriggers }: UndoScr
     [...withPartitionParents(table), ...withPartitions(table)].flatMap((owner) =>
       owner.attachments
         .filter((entry) => firesOn(entry, event))
-        // The name of such an entry starts with that of its table.
-        .map(({ name }) => `${name.replace(`${owner.name} `, '')} on ${owner.qualifiedName}`),
+        .map((entry) => `${triggerName(entry, owner)} on ${owner.qualifiedName}`),
     );
   const triggers = stages.flatMap(({ table, inserts, updated }) => [
     ...(inserts ? triggersOf(table, 'INSERT') : []),
@@ -91,10 +84,6 @@ function noticesOf(undo: Undo, stages: readonly Stage[], { noTriggers }: UndoScr
 export function undoScript(undo: Undo, options: UndoScriptOptions = {}, job: WriteJob = {}): ByteStream {
   const encoding = scriptEncoding(undo.lossless, job.asText);
   return encodeAll(statements(undo, options, encoding.name, job), encoding);
-}
-
-function comment(text: string): string {
-  return `-- ${oneLine(text)}\n`;
 }
 
 async function* statements(

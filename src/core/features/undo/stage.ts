@@ -1,14 +1,16 @@
 import { MiB } from '../../base/bytes.ts';
 import type { Job } from '../../base/job.ts';
-import { append } from '../../base/lists.ts';
-import { quoteName, quoteQualified } from '../../base/quoting.ts';
+import { append, groupBy } from '../../base/lists.ts';
+import { quoteName } from '../../base/quoting.ts';
 import type { ForeignKey, Key, Table } from '../../catalog/model.ts';
 import { storedColumns } from '../../rows/columns.ts';
 import { NULL_FIELD } from '../../rows/copy-text.ts';
 import { sqlValue } from '../../rows/spellings.ts';
 import { rootOf, withPartitionParents } from '../../script/family.ts';
+import { relationOf } from '../../script/live-script.ts';
+import { isTemporal } from '../subset/links.ts';
 import { ROLES, type Role, type RowSource, type Undo } from './model.ts';
-import { clears, isGenerated, isNotNull, liveTableOf, matchKeyOf, overlaps } from './tables.ts';
+import { clears, isGenerated, isNotNull, matchKeyOf, overlaps, sharesKeys } from './tables.ts';
 
 const STATEMENT_LENGTH = 1 * MiB;
 
@@ -164,8 +166,9 @@ export class Stage {
 
 /** The last column of a temporal key is a period, which the server alone checks. */
 function isCheckable(key: ForeignKey): key is Reference['key'] {
-  const isTemporal = /, PERIOD [^,)]/.test(key.entry.raw('sql') ?? '');
-  return !!key.target && !key.notEnforced && !isTemporal && key.columns.length === key.targetColumns.length;
+  return (
+    !!key.target && !key.notEnforced && !isTemporal(key) && key.columns.length === key.targetColumns.length
+  );
 }
 
 /** It stays a field, with the escapes of COPY. */
@@ -174,20 +177,9 @@ function recordField(field: string): string {
   return /^[^"\\(),]+$/.test(field) ? field : `"${field.replace(/"|\\\\/g, '$&$&')}"`;
 }
 
-/** As for a key, the tables that inherit from it are not part of it. */
-export function relationOf({ schema, name, partitioned }: Table): string {
-  return `${partitioned ? '' : 'ONLY '}${quoteQualified(schema, name)}`;
-}
-
 export function stagesOf({ sources, change }: Undo): Stage[] {
-  // Whether partitions go through their root is the same for all of them, and takes a look at each.
-  const viaRoot = new Map<Table, boolean>();
-  const byTable = new Map<Table, RowSource[]>();
-  for (const source of sources) {
-    const root = rootOf(source.table);
-    if (!viaRoot.has(root)) viaRoot.set(root, liveTableOf(source.table) === root);
-    append(byTable, viaRoot.get(root) ? root : source.table, source);
-  }
+  const viaRoot = new Set([...new Set(sources.map(({ table }) => rootOf(table)))].filter(sharesKeys));
+  const byTable = groupBy(sources, ({ table }) => (viaRoot.has(rootOf(table)) ? rootOf(table) : table));
   const stages = [...byTable].map(([table, own], index) => new Stage(table, own, change, index));
   const inserting = new Map<Table, Stage[]>();
   for (const stage of stages.filter(({ inserts }) => inserts))

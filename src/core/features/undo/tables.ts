@@ -1,18 +1,17 @@
 import type { ForeignKey, Key, Table } from '../../catalog/model.ts';
-import { rootOf, withPartitions } from '../../script/family.ts';
+import { withPartitions } from '../../script/family.ts';
 import { tokenize } from '../../sql/tokens.ts';
 
 /**
- * The live table through which a table's rows are changed. For a partition that is its root, as the partitions may have
- * changed since, unless some of them have keys of their own.
+ * Whether no partition has keys of its own. Rows are then changed through the root, as the partitions may have changed
+ * since.
  */
-export function liveTableOf(table: Table): Table {
-  const root = rootOf(table);
+export function sharesKeys(root: Table): boolean {
   const hasOwnKeys = (part: Table): boolean =>
     (root.keys.length === 0 && part.keys.length > 0) ||
     part.foreignKeys.some(({ inherited }) => !inherited) ||
     part.referencedBy.some(({ target }) => target === part);
-  return withPartitions(root).slice(1).some(hasOwnKeys) ? table : root;
+  return !withPartitions(root).slice(1).some(hasOwnKeys);
 }
 
 export function isNotNull(table: Table, { columns }: Pick<Key, 'columns'>): boolean {
