@@ -4,7 +4,7 @@ import { yieldToForeground, type Job } from '../../base/job.ts';
 import type { Column, Table } from '../../catalog/model.ts';
 import { LF, NULL_FIELD, TAB } from '../../rows/copy-text.ts';
 import { KEY_FORMS } from '../../rows/equality.ts';
-import type { Side } from './links.ts';
+import type { KeySide } from './links.ts';
 
 /** The cells of one row's key columns. A slot is a place in the list of those columns. */
 export interface KeyCells {
@@ -14,7 +14,7 @@ export interface KeyCells {
 /** The value of a key in a row. One with a NULL in it refers to nothing, and has none. */
 export type KeyReader = (cells: KeyCells) => Raw | undefined;
 
-export function keyReader({ columns, forms }: Side, keyColumns: readonly string[]): KeyReader {
+export function keyReader({ columns, forms }: KeySide, keyColumns: readonly string[]): KeyReader {
   const parts = columns.map((name, at) => ({
     slot: keyColumns.indexOf(name),
     normalize: KEY_FORMS[forms[at]!],

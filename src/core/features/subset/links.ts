@@ -35,7 +35,7 @@ export class Budget {
 }
 
 /** Key values in the order they came, so that a reader can tell which are new to it. */
-export class Values {
+export class KeyValues {
   readonly list: Raw[] = [];
   private readonly set = new Set<Raw>();
 
@@ -56,7 +56,7 @@ export class Values {
 }
 
 /** One side of a foreign key. */
-export interface Side {
+export interface KeySide {
   table: Table;
   columns: string[];
   forms: KeyForm[];
@@ -69,13 +69,13 @@ export class Link {
 
   constructor(
     readonly key: SubsetKey,
-    readonly referring: Side,
-    readonly target: Side,
+    readonly referring: KeySide,
+    readonly target: KeySide,
     /** Whether a value stands for one row of the target at most. */
     private readonly unique: boolean,
     /** Of the target's rows. Keys onto the same columns share it. */
-    readonly held: Values,
-    readonly wanted: Values,
+    readonly held: KeyValues,
+    readonly wanted: KeyValues,
   ) {}
 
   want(value: Raw): void {
@@ -116,7 +116,7 @@ export function isTemporal({ columns, entry }: ForeignKey): boolean {
 }
 
 export function linksOf(archive: Archive, keys: readonly SubsetKey[], budget: Budget): Link[] {
-  const held = new Map<string, Values>();
+  const held = new Map<string, KeyValues>();
   return keys.map((key) => {
     // The last column of a temporal key is a range that rows cover between them. All periods are taken.
     const temporal = isTemporal(key);
@@ -129,8 +129,8 @@ export function linksOf(archive: Archive, keys: readonly SubsetKey[], budget: Bu
       forms: pairs.map(([, form]) => form),
     };
     const name = JSON.stringify([target.table.id, target.columns, target.forms]);
-    if (!held.has(name)) held.set(name, new Values(budget));
+    if (!held.has(name)) held.set(name, new KeyValues(budget));
     const unique = !temporal && !target.forms.some(isApproximate);
-    return new Link(key, referring, target, unique, held.get(name)!, new Values(budget));
+    return new Link(key, referring, target, unique, held.get(name)!, new KeyValues(budget));
   });
 }

@@ -1,12 +1,15 @@
 import type { Archive } from '../../archive/archive.ts';
 import type { Entry } from '../../archive/entry.ts';
+import { fromUtf8 } from '../../base/bytes.ts';
 import type { Job } from '../../base/job.ts';
 import type { Column, Table } from '../../catalog/model.ts';
 import { storedColumns } from '../../rows/columns.ts';
+import { pickColumns, splitLines } from '../../rows/copy-text.ts';
 import type { RowFilter } from '../../rows/filter.ts';
 import { dataEntries, noRowsError } from '../../rows/read.ts';
 import type { RawBatch } from '../../rows/row.ts';
 import { createFilter, type FilterOptions } from '../filter/filter.ts';
+import { positionsOf } from './keys.ts';
 
 /** The rows to start from. */
 export interface Start extends FilterOptions {
@@ -15,6 +18,13 @@ export interface Start extends FilterOptions {
   withChildren?: boolean;
   /** Only the rows at these places in the table, counted from 0 through its entries in file order. */
   places?: ReadonlySet<number>;
+  /** Only the rows for which `fieldsIn` these columns gives one of these lines. */
+  having?: { columns: readonly string[]; lines: ReadonlySet<string> };
+}
+
+/** For each row, its fields in some columns, joined by tabs. */
+export function fieldsIn(table: Table, batch: RawBatch, columns: readonly string[]): string[] {
+  return splitLines(fromUtf8(pickColumns(batch.bytes, positionsOf(table, batch.columns, columns))));
 }
 
 /** Reports a wrong condition before anything is read, and even if there is no row to try it on. */
@@ -40,12 +50,14 @@ export class Chooser {
   }
 
   /** Positions in the batch. */
-  async choose({ bytes, columns, count }: RawBatch, job: Job): Promise<number[]> {
-    const { places } = this.start;
-    const matches = await (await this.filterFor(columns, job))?.(bytes, job);
-    const positions = matches?.positions ?? Array.from({ length: count }, (_, at) => at);
-    const chosen = places ? positions.filter((position) => places.has(this.seen + position)) : positions;
-    this.seen += count;
+  async choose(batch: RawBatch, job: Job): Promise<number[]> {
+    const { table, places, having } = this.start;
+    const matches = await (await this.filterFor(batch.columns, job))?.(batch.bytes, job);
+    const lines = having && fieldsIn(table, batch, having.columns);
+    let chosen = matches?.positions ?? Array.from({ length: batch.count }, (_, at) => at);
+    if (places) chosen = chosen.filter((at) => places.has(this.seen + at));
+    if (lines) chosen = chosen.filter((at) => having.lines.has(lines[at]!));
+    this.seen += batch.count;
     return chosen;
   }
 

@@ -2,23 +2,19 @@ import type { Archive } from '../../archive/archive.ts';
 import type { Entry } from '../../archive/entry.ts';
 import type { Notice } from '../../base/errors.ts';
 import { formatCount, plural } from '../../base/format.ts';
-import { throwIfCancelled, type Job } from '../../base/job.ts';
-import { append } from '../../base/lists.ts';
-import { catalogOf } from '../../catalog/catalog.ts';
+import type { Job } from '../../base/job.ts';
 import type { ForeignKey, Table } from '../../catalog/model.ts';
-import { losslessEncoding } from '../../rows/lossless.ts';
 import { columnName } from '../../rows/named-columns.ts';
 import { describeKey } from '../../script/closure.ts';
 import { rootOf, withPartitionParents, withPartitions } from '../../script/family.ts';
 import { addOids, oidColumns } from '../../script/oid-columns.ts';
 import type { FilterOptions } from '../filter/filter.ts';
 import { likelyKeys, type SubsetKey } from './added-keys.ts';
-import type { Component } from './components.ts';
-import { KeyGraph } from './key-graph.ts';
-import { Budget, LIMITS, linksOf, obstacleTo, type Limits, type Link } from './links.ts';
+import type { Limits } from './links.ts';
 import { checkConditions, Chooser, type Start } from './start.ts';
-import { TakenRows } from './taken-rows.ts';
-import { Walker, type Direction, type LinkRules } from './walker.ts';
+import type { RowNumbers, TakenRows } from './taken-rows.ts';
+import { KeyTraversal, type BrokenKey, type TraversalOptions } from './traversal.ts';
+import type { KeyRules } from './walker.ts';
 
 const MAX_NAMED = 12;
 
@@ -31,23 +27,15 @@ export interface TableCount {
   needed: number;
 }
 
-export interface SubsetOptions extends Partial<Limits> {
+export interface SubsetOptions extends Pick<TraversalOptions, 'keys' | keyof Limits> {
   /** For all conditions: those of the starts, and of the keys. */
   filter?: Omit<FilterOptions, 'where'>;
   /** Tables to take with all their rows, and with what those need. Nothing is taken for referring to them. */
   whole?: readonly Table[];
-  /** Keys that the dump does not declare. */
-  keys?: readonly SubsetKey[];
   /** Keys through which a row is not taken for referring to another. */
   noFollow?: readonly SubsetKey[];
   /** Takes those that the rows name. */
   largeObjects?: boolean;
-}
-
-/** A key that some of the rows would not satisfy. */
-export interface BrokenKey {
-  key: ForeignKey;
-  reason: string;
 }
 
 /** Which rows belong together. It holds their numbers, and reads them again to write them. */
@@ -77,7 +65,7 @@ export async function findSubset(
   options: SubsetOptions = {},
 ): Promise<Subset> {
   await loadWhole(archive, job);
-  const { whole = [], keys = [], filter } = options;
+  const { whole = [], keys = [], noFollow = [], filter } = options;
   const withOptions = (start: Start): Start => ({ ...filter, ...start });
   const starts = [from].flat().map(withOptions);
   const guards = keys.flatMap((key) =>
@@ -85,29 +73,23 @@ export async function findSubset(
       ? { key, start: withOptions({ table: key.table, where: key.when }) }
       : [],
   );
-  const chosen = starts.map((start) => new Chooser(archive, start));
-  const all = whole.filter(hasRows).map((table) => new Chooser(archive, { table }));
+  const down = starts.map((start) => new Chooser(archive, start));
+  const up = whole.filter(hasRows).map((table) => new Chooser(archive, { table }));
   for (const start of [...starts, ...guards.map(({ start }) => start)])
     await checkConditions(archive, start, job);
 
-  const tablesOf = (choosers: Chooser[]): Table[] =>
-    choosers.flatMap(({ entries }) => entries.map((entry) => catalogOf(archive).tableOf(entry)!));
-  const graph = new KeyGraph(keys, options.noFollow);
-  const guardOf = new Map(guards.map(({ key, start }) => [key, new Chooser(archive, start)]));
-  const rules: LinkRules = {
-    leadsDown: ({ key }) => graph.leadsDown(key),
-    guardOf: ({ key }) => guardOf.get(key),
+  const rules: KeyRules = {
+    leadsDown: (key) => !noFollow.some((other) => isSameKey(key, other)),
+    guards: new Map(guards.map(({ key, start }) => [key, new Chooser(archive, start)])),
   };
-  const reachable = graph.reachableFrom(tablesOf(chosen), tablesOf(all));
-  const traversal = new KeyTraversal(archive, reachable, graph, rules, { ...LIMITS, ...options }, job);
-  await traversal.spread('down', chosen);
-  const below = new Map([...traversal.walkers].map(([entry, { taken }]) => [entry, taken.count]));
-  await traversal.spread('up', all);
+  const traversal = new KeyTraversal(archive, { down, up }, { ...options, ...rules }, job);
+  const picked = await traversal.spread('down', down);
+  const below = new Map(traversal.parts.map(({ entry, count }) => [entry, count]));
+  await traversal.spread('up', up);
 
-  const reached = archive.entries.flatMap((entry) => traversal.walkers.get(entry)?.taken ?? []);
-  const parts = reached.filter(({ count }) => count > 0);
-  const brokenKeys = traversal.brokenKeys(parts);
-  const counts = countsOf(parts, traversal.walkers, below);
+  const { parts } = traversal;
+  const brokenKeys = traversal.brokenKeys();
+  const counts = countsOf(parts, picked, below);
   const usedKeys = traversal.links.filter((link) => link.used).map((link) => link.key);
   const notices = [
     ...counts.flatMap((count) => moreRowsNotice(count, usedKeys) ?? []),
@@ -134,6 +116,12 @@ export function lacksLargeObjects({ archive, parts, oids }: Subset): boolean {
   return mayName && archive.entries.some(({ type }) => type === 'BLOBS');
 }
 
+function isSameKey(a: SubsetKey, b: SubsetKey): boolean {
+  return (
+    a.table === b.table && a.targetName === b.targetName && a.columns.join('\0') === b.columns.join('\0')
+  );
+}
+
 function hasRows(table: Table): boolean {
   return withPartitions(table).some(({ data }) => data.length > 0);
 }
@@ -141,95 +129,19 @@ function hasRows(table: Table): boolean {
 /** Foreign keys come last in a dump, so one that has lost entries would give too few rows. */
 export async function loadWhole(archive: Archive, job: Job): Promise<void> {
   await archive.load(job);
-
   if (archive.problems[0]) throw archive.problems[0];
-}
-
-export class KeyTraversal {
-  readonly links: Link[];
-  readonly unfollowed: BrokenKey[];
-  readonly walkers = new Map<Entry, Walker>();
-  /** Those of one cycle together, and what is referred to first. */
-  private readonly groups: Walker[][];
-
-  constructor(
-    private readonly archive: Archive,
-    reachable: readonly Component<Table>[],
-    graph: KeyGraph,
-    rules: LinkRules,
-    limits: Limits,
-    private readonly job: Job,
-  ) {
-    const keys = reachable.flatMap(({ members }) => members.flatMap((root) => graph.keysFrom(root)));
-    this.unfollowed = keys.flatMap((key) => {
-      const reason = obstacleTo(key);
-      return reason ? { key, reason } : [];
-    });
-    const followed = keys.filter((key) => !obstacleTo(key));
-    this.links = linksOf(archive, followed, new Budget(limits.values));
-    const touching = new Map<Table, Link[]>();
-    for (const link of this.links) {
-      const roots = new Set([rootOf(link.referring.table), rootOf(link.target.table)]);
-      for (const root of roots) append(touching, root, link);
-    }
-
-    const lossless = losslessEncoding(archive);
-    const rowMemory = { left: limits.rows };
-    const windowMemory = { left: limits.cycles * 0.75, least: limits.cycles * 0.25 };
-    this.groups = reachable.map(({ members, cyclic }) =>
-      members.flatMap(withPartitions).flatMap((table) =>
-        table.data.map((entry) => {
-          const taken = new TakenRows(archive, table, entry, lossless, rowMemory);
-          return new Walker(
-            archive,
-            taken,
-            touching.get(rootOf(table)) ?? [],
-            rules,
-            cyclic ? windowMemory : undefined,
-          );
-        }),
-      ),
-    );
-    for (const walker of this.groups.flat()) this.walkers.set(walker.taken.entry, walker);
-  }
-
-  /** Takes the rows that the choosers pick, and all that they lead to. */
-  async spread(direction: Direction, choosers: readonly Chooser[]): Promise<void> {
-    const byEntry = new Map<Entry, Chooser[]>();
-    for (const chooser of choosers) for (const entry of chooser.entries) append(byEntry, entry, chooser);
-    for (const entry of this.archive.entries.filter((one) => byEntry.has(one)))
-      await this.walkers.get(entry)!.pass(direction, this.job, byEntry.get(entry));
-    // In this order a table outside a cycle has all its values before it is read, and so is read once.
-    for (const group of direction === 'down' ? this.groups : this.groups.toReversed()) {
-      for (let moving = true; moving;) {
-        throwIfCancelled(this.job);
-        moving = false;
-        for (const walker of group) if (await walker.catchUp(direction, this.job)) moving = true;
-      }
-    }
-  }
-
-  brokenKeys(parts: readonly TakenRows[]): BrokenKey[] {
-    const filled = new Set(parts.flatMap(({ table }) => withPartitionParents(table)));
-    const dangling = this.links.flatMap(({ key, dangling: count }) =>
-      count > 0
-        ? { key, reason: `the dump has no row of ${key.targetName} for ${plural(count, 'value')}` }
-        : [],
-    );
-    return [...this.unfollowed.filter(({ key }) => filled.has(key.table)), ...dangling];
-  }
 }
 
 function countsOf(
   parts: readonly TakenRows[],
-  walkers: ReadonlyMap<Entry, Walker>,
+  picked: ReadonlyMap<Entry, RowNumbers>,
   belowOf: ReadonlyMap<Entry, number>,
 ): TableCount[] {
   const counts = new Map<Table, TableCount>();
   for (const taken of parts) {
     const table = rootOf(taken.table);
     const count = counts.get(table) ?? { table, rows: 0, chosen: 0, referring: 0, needed: 0 };
-    const [chosen, below] = [walkers.get(taken.entry)!.chosen, belowOf.get(taken.entry)!];
+    const [chosen, below] = [picked.get(taken.entry)?.count ?? 0, belowOf.get(taken.entry) ?? 0];
     count.rows += taken.count;
     count.chosen += chosen;
     count.referring += below - chosen;

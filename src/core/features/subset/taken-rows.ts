@@ -5,21 +5,38 @@ import type { Encoding } from '../../base/encoding.ts';
 import { yieldToForeground, type Job } from '../../base/job.ts';
 import type { Column, Table } from '../../catalog/model.ts';
 import { LF } from '../../rows/copy-text.ts';
+import { bytesWithoutTags } from '../../rows/lossless.ts';
+import type { RawBatch } from '../../rows/row.ts';
 import { RowScan } from '../../rows/scan.ts';
 
 const ROWS_PER_PAGE = 4096;
 /** What a kept row costs beyond its bytes. */
 const ROW_COST = 200;
 
-/** Which rows of one `TABLE DATA` entry belong to a subset. */
-export class TakenRows {
+/** A set of rows, as a bit for each, in pages that are made on demand. */
+export class RowNumbers {
   count = 0;
+  private readonly pages: (Uint8Array | undefined)[] = [];
+
+  has(row: number): boolean {
+    const page = this.pages[Math.floor(row / ROWS_PER_PAGE)];
+    return page !== undefined && (page[(row % ROWS_PER_PAGE) >> 3]! & (1 << (row % 8))) !== 0;
+  }
+
+  /** Adds a row that is not there yet. */
+  add(row: number): void {
+    const page = (this.pages[Math.floor(row / ROWS_PER_PAGE)] ??= new Uint8Array(ROWS_PER_PAGE / 8));
+    page[(row % ROWS_PER_PAGE) >> 3]! |= 1 << (row % 8);
+    this.count++;
+  }
+}
+
+/** Which rows of one `TABLE DATA` entry belong to a subset. */
+export class TakenRows extends RowNumbers {
   /** Known once the entry has been read. */
   columns: readonly Column[] = [];
   /** Whether the entry has bytes that are not text in its encoding. */
   undecoded = false;
-  /** A bit for each row, in pages that are made on demand. */
-  private readonly pages: (Uint8Array | undefined)[] = [];
   private readonly kept = new Map<number, Uint8Array>();
 
   constructor(
@@ -28,23 +45,34 @@ export class TakenRows {
     readonly entry: Entry,
     readonly lossless: Encoding | undefined,
     /** Bytes that all entries may still use between them to keep rows. */
-    private readonly memory: { left: number },
-  ) {}
-
-  has(row: number): boolean {
-    const page = this.pages[Math.floor(row / ROWS_PER_PAGE)];
-    return page !== undefined && (page[(row % ROWS_PER_PAGE) >> 3]! & (1 << (row % 8))) !== 0;
+    private readonly memory = { left: 0 },
+  ) {
+    super();
   }
 
-  /** Adds a row that is not there yet. If all come with their bytes and fit, `read` needs no pass. */
-  add(row: number, bytes?: Uint8Array): void {
-    const page = (this.pages[Math.floor(row / ROWS_PER_PAGE)] ??= new Uint8Array(ROWS_PER_PAGE / 8));
-    page[(row % ROWS_PER_PAGE) >> 3]! |= 1 << (row % 8);
+  /** All rows of the entry, taken or not. */
+  async *scan(job: Job, ahead = true): AsyncGenerator<RawBatch> {
+    const { archive, entry, lossless } = this;
+    for await (const batch of new RowScan(archive, entry, { ...job, ahead, lossless }).batches()) {
+      await yieldToForeground(job);
+      this.columns = batch.columns;
+      this.undecoded ||= batch.undecoded;
+      yield batch;
+    }
+  }
+
+  /** A batch of `scan`, as a condition must see it. */
+  untagged(batch: RawBatch): RawBatch {
+    return { ...batch, bytes: bytesWithoutTags(batch.bytes, this.lossless) };
+  }
+
+  /** If all rows come with their bytes and fit, `read` needs no pass. */
+  override add(row: number, bytes?: Uint8Array): void {
     if (bytes && this.kept.size === this.count && bytes.length + ROW_COST <= this.memory.left) {
       this.memory.left -= bytes.length + ROW_COST;
       this.kept.set(row, copyOf(bytes));
     }
-    this.count++;
+    super.add(row);
   }
 
   /** As raw batches spell them. The search has checked the entry to its end, so this stops at the last of them. */
@@ -56,11 +84,7 @@ export class TakenRows {
       return;
     }
     let left = this.count;
-    for await (const { bytes, firstRow, count } of new RowScan(this.archive, this.entry, {
-      ...job,
-      lossless: this.lossless,
-    }).batches()) {
-      await yieldToForeground(job);
+    for await (const { bytes, firstRow, count } of this.scan(job, false)) {
       const lines: Uint8Array[] = [];
       for (let row = firstRow, start = 0; row < firstRow + count; row++) {
         const end = indexOf(bytes, LF, start) + 1;

@@ -1,15 +1,13 @@
-import type { Archive } from '../../archive/archive.ts';
 import { toRaw, type Raw } from '../../base/bytes.ts';
 import { yieldToForeground, type Job, type Progress } from '../../base/job.ts';
 import { NULL_FIELD } from '../../rows/copy-text.ts';
-import { bytesWithoutTags } from '../../rows/lossless.ts';
 import type { RawBatch } from '../../rows/row.ts';
-import { RowScan } from '../../rows/scan.ts';
 import { withPartitionParents } from '../../script/family.ts';
+import type { SubsetKey } from './added-keys.ts';
 import { keyReader, KeyWindow, positionsOf, RowCursor, type KeyCells, type KeyReader } from './keys.ts';
-import type { Link, Side, Values } from './links.ts';
+import type { KeySide, KeyValues, Link } from './links.ts';
 import type { Chooser } from './start.ts';
-import type { TakenRows } from './taken-rows.ts';
+import { RowNumbers, type TakenRows } from './taken-rows.ts';
 
 /** Down is to the rows that refer to those taken; up is to the rows that they refer to. */
 export type Direction = 'down' | 'up';
@@ -25,24 +23,23 @@ export interface WindowMemory {
 interface End {
   link: Link;
   read: KeyReader;
-  values: Values;
+  values: KeyValues;
   /** How many of the values all rows have been tested against. */
   seen: number;
 }
 
-/** How a search treats a link, beyond what its key says. */
-export interface LinkRules {
-  leadsDown(link: Link): boolean;
-  /** Picks the rows that have the key, if only some do. */
-  guardOf(link: Link): Chooser | undefined;
+/** How a traversal treats a key, beyond what the key says. */
+export interface KeyRules {
+  /** Whether the rows that refer to a taken row are taken. What a taken row refers to always is, or it would not load. */
+  leadsDown: (key: SubsetKey) => boolean;
+  /** Each picks the rows that have its key, where only some do. */
+  guards?: ReadonlyMap<SubsetKey, Chooser>;
 }
 
 const LOOKUPS_PER_TURN = 4096;
 
 /** Finds the rows of one `TABLE DATA` entry that the rows taken elsewhere, or in it, lead to. */
 export class Walker {
-  /** How many rows the choosers picked. */
-  chosen = 0;
   private passes = 0;
   private readonly keyColumns: string[];
   /** Each has a slot after those of the key columns, which is NULL in the rows that it does not pick. */
@@ -53,10 +50,9 @@ export class Walker {
   private resident: KeyWindow | undefined;
 
   constructor(
-    private readonly archive: Archive,
     readonly taken: TakenRows,
     links: readonly Link[],
-    rules: LinkRules,
+    rules: KeyRules,
     /** Only for a table in a cycle. */
     private readonly memory: WindowMemory | undefined,
   ) {
@@ -65,7 +61,7 @@ export class Walker {
     const incoming = links.filter(({ target }) => tables.includes(target.table));
     const sides = [...outgoing.map(({ referring }) => referring), ...incoming.map(({ target }) => target)];
     this.keyColumns = [...new Set(sides.flatMap(({ columns }) => columns))];
-    const end = (link: Link, side: Side, values: Values): End => ({
+    const end = (link: Link, side: KeySide, values: KeyValues): End => ({
       link,
       read: keyReader(side, this.keyColumns),
       values,
@@ -73,13 +69,13 @@ export class Walker {
     });
     this.outgoing = outgoing.map((link) => {
       const plain = end(link, link.referring, link.held);
-      const guard = rules.guardOf(link);
+      const guard = rules.guards?.get(link.key);
       if (!guard) return plain;
       const slot = this.keyColumns.length + this.guards.push(guard) - 1;
       return { ...plain, read: (cells) => (cells.cell(slot) === NULL_FIELD ? undefined : plain.read(cells)) };
     });
     this.ends = {
-      down: this.outgoing.filter(({ link }) => rules.leadsDown(link)),
+      down: this.outgoing.filter(({ link }) => rules.leadsDown(link.key)),
       up: incoming.map((link) => end(link, link.target, link.wanted)),
     };
   }
@@ -97,44 +93,33 @@ export class Walker {
     return true;
   }
 
-  /** Reads all rows, to the end, so that a checksum has vouched for those that are taken. */
-  async pass(direction: Direction, job: Job, choosers: readonly Chooser[] = []): Promise<void> {
+  /** Reads all rows, to the end, so that a checksum has vouched for those that are taken. Gives those that were picked. */
+  async pass(direction: Direction, job: Job, choosers: readonly Chooser[] = []): Promise<RowNumbers> {
     const { taken, memory } = this;
     const ends = this.ends[direction];
     for (const end of ends) end.seen = end.values.list.length;
     const active = memory ? ends : ends.filter(({ seen }) => seen > 0);
-    const scan = new RowScan(this.archive, taken.entry, {
-      ...this.countPass(job),
-      ahead: true,
-      lossless: taken.lossless,
-    });
+    const picked = new RowNumbers();
     let cursor: RowCursor | undefined;
     let window = this.windowAt(0);
 
-    for await (const batch of scan.batches()) {
-      await yieldToForeground(job);
+    for await (const batch of taken.scan(this.countPass(job))) {
       if (window && window.cost > Math.max(memory!.left, memory!.least)) {
         await this.lookUpInPart(window, ends, job);
         window = this.windowAt(batch.firstRow);
       }
       cursor ??= new RowCursor(positionsOf(taken.table, batch.columns, this.keyColumns));
-      taken.columns = batch.columns;
-      taken.undecoded ||= batch.undecoded;
-      const choose = (chooser: Chooser): Promise<number[]> =>
-        chooser.choose({ ...batch, bytes: bytesWithoutTags(batch.bytes, taken.lossless) }, job);
+      const choose = (chooser: Chooser): Promise<number[]> => chooser.choose(taken.untagged(batch), job);
       const chosen = new Set<number>();
       for (const chooser of choosers) for (const at of await choose(chooser)) chosen.add(at);
       const guarded: Set<number>[] = [];
       for (const guard of this.guards) guarded.push(new Set(await choose(guard)));
-      if (direction === 'down') this.chosen += chosen.size;
+      for (const at of chosen) picked.add(batch.firstRow + at);
       this.scanBatch(batch, cursor, active, chosen, guarded, window);
     }
-    if (!window) return;
-    if (window.firstRow > 0) return this.lookUpInPart(window, ends, job);
-    await this.lookUp(window, ends, job);
-    if (window.cost > memory!.left) return;
-    memory!.left -= window.cost;
-    this.resident = window;
+    if (window?.firstRow === 0) await this.lookUpInWhole(window, ends, job);
+    else if (window) await this.lookUpInPart(window, ends, job);
+    return picked;
   }
 
   private scanBatch(
@@ -184,6 +169,14 @@ export class Walker {
       }
       await yieldToForeground(job);
     }
+  }
+
+  /** For all rows, whose keys then stay in memory if they fit. */
+  private async lookUpInWhole(window: KeyWindow, ends: readonly End[], job: Job): Promise<void> {
+    await this.lookUp(window, ends, job);
+    if (window.cost > this.memory!.left) return;
+    this.memory!.left -= window.cost;
+    this.resident = window;
   }
 
   /** For a part of the rows: the other parts have yet to see what it finds. */

@@ -10,50 +10,30 @@ import { bytesWithoutTags, losslessEncoding } from '../../rows/lossless.ts';
 import { dataEntries } from '../../rows/read.ts';
 import { describeKey } from '../../script/closure.ts';
 import { withPartitionParents, withPartitions } from '../../script/family.ts';
-import { KeyGraph } from '../subset/key-graph.ts';
 import { keyReader, positionsOf, RowCursor } from '../subset/keys.ts';
-import { Budget, LIMITS, linksOf, obstacleTo, type Side } from '../subset/links.ts';
-import { Chooser } from '../subset/start.ts';
-import { KeyTraversal } from '../subset/subset.ts';
+import { Budget, LIMITS, linksOf, obstacleTo, type KeySide } from '../subset/links.ts';
+import { Chooser, type Start } from '../subset/start.ts';
 import type { TakenRows } from '../subset/taken-rows.ts';
-import { checkedStart, sourceOf, takeRows, UndoChooser, type UndoStart } from './chosen-rows.ts';
+import { KeyTraversal } from '../subset/traversal.ts';
+import { checkedStart, sourceOf, takeRows } from './dump-rows.ts';
 import type { Undo } from './model.ts';
 import { cascades, clears } from './tables.ts';
 
-class CascadeGraph extends KeyGraph {
-  override keysFrom(root: Table): ForeignKey[] {
-    return super.keysFrom(root).filter(cascades);
-  }
-
-  override leadsDown(key: ForeignKey): boolean {
-    return cascades(key);
-  }
-}
-
 /** The rows that a DELETE of the chosen ones can have removed, and those whose links it can have cleared. */
-export async function findDeleted(archive: Archive, from: UndoStart, job: Job = {}): Promise<Undo> {
-  const chooser = new UndoChooser(archive, await checkedStart(archive, from, job));
-  const graph = new CascadeGraph();
-  const tables = chooser.entries.map((entry) => catalogOf(archive).tableOf(entry)!);
-  const rules = { leadsDown: () => true, guardOf: () => undefined };
-  const traversal = new KeyTraversal(archive, graph.reachableFrom(tables, []), graph, rules, LIMITS, job);
-  const removed = (): TakenRows[] =>
-    archive.entries
-      .flatMap((entry) => traversal.walkers.get(entry)?.taken ?? [])
-      .filter(({ count }) => count > 0);
-  await traversal.spread('down', [chooser]);
+export async function findDeleted(archive: Archive, from: Start, job: Job = {}): Promise<Undo> {
+  const down = [new Chooser(archive, await checkedStart(archive, from, job))];
+  const traversal = new KeyTraversal(archive, { down, up: [] }, { leadsDown: cascades, onlyDown: true }, job);
+  const picked = await traversal.spread('down', down);
 
   // No dump holds the values of a generated column. The script gets all rows of such a table, and computes them.
   const unknown = new Set<Table>();
-  for (
-    let next;
-    (next = keysTo(removed()).find((key) => cascades(key) && isUnknown(key) && !unknown.has(key.table)));
-  ) {
+  const isOpen = (key: ForeignKey): boolean => cascades(key) && isUnknown(key) && !unknown.has(key.table);
+  for (let next; (next = keysTo(traversal.parts).find(isOpen));) {
     unknown.add(next.table);
     await traversal.spread('down', [new Chooser(archive, { table: next.table })]);
   }
 
-  const parts = removed();
+  const { parts } = traversal;
   const keys = keysTo(parts);
   const linked = await findLinked(archive, parts, keys.filter(clears), job);
   const isInexact = traversal.links.some(({ target }) => target.forms.some(isApproximate));
@@ -61,7 +41,7 @@ export async function findDeleted(archive: Archive, from: UndoStart, job: Job = 
     archive,
     change: { kind: 'deleted', isApproximate: unknown.size > 0 || isInexact },
     sources: [
-      ...parts.map((taken) => sourceOf(taken, 'cascade', chooser.rowsOf(taken.entry))),
+      ...parts.map((taken) => sourceOf(taken, 'cascade', picked.get(taken.entry))),
       ...linked.map((taken) => sourceOf(taken, 'link')),
     ],
     lossless: losslessEncoding(archive),
@@ -89,7 +69,7 @@ async function findLinked(
     keys.filter((key) => !obstacleTo(key)),
     new Budget(LIMITS.values),
   );
-  const isIn = (table: Table, side: Pick<Side, 'table'>): boolean =>
+  const isIn = (table: Table, side: Pick<KeySide, 'table'>): boolean =>
     withPartitionParents(table).includes(side.table);
   for (const taken of removed) {
     const incoming = links.filter(({ target }) => isIn(taken.table, target));
@@ -123,7 +103,7 @@ async function findLinked(
 
 /** The value that each row has on one side of a key. */
 function valuesOf(
-  side: Side,
+  side: KeySide,
   { bytes, columns }: Pick<TakenRows, 'columns'> & { bytes: Uint8Array },
 ): (string | undefined)[] {
   const text = toRaw(bytes);

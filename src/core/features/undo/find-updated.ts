@@ -5,7 +5,8 @@ import type { Table } from '../../catalog/model.ts';
 import { findColumn, storedColumns } from '../../rows/columns.ts';
 import { losslessEncoding } from '../../rows/lossless.ts';
 import { SqlReader } from '../../sql/reader.ts';
-import { checkedStart, sourceOf, takeRows, UndoChooser, type UndoStart } from './chosen-rows.ts';
+import { Chooser, type Start } from '../subset/start.ts';
+import { checkedStart, sourceOf, takeRows } from './dump-rows.ts';
 import type { Undo } from './model.ts';
 
 const OVERWRITES: Notice = {
@@ -16,7 +17,7 @@ const OVERWRITES: Notice = {
 /** The values that the chosen rows have in the columns `names`. */
 export async function findUpdated(
   archive: Archive,
-  from: UndoStart,
+  from: Start,
   names: readonly string[],
   ifNow: readonly string[] = [],
   job: Job = {},
@@ -25,7 +26,7 @@ export async function findUpdated(
   const start = await checkedStart(archive, from, job);
   const columns = updatableColumns(table, names);
   ifNow.forEach(checkCondition);
-  const chooser = new UndoChooser(archive, start);
+  const chooser = new Chooser(archive, start);
   const parts = await takeRows(archive, chooser.entries, job, (batch) => chooser.choose(batch, job));
   return {
     archive,

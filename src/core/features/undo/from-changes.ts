@@ -4,7 +4,7 @@ import type { Job } from '../../base/job.ts';
 import { withoutTags } from '../../rows/lossless.ts';
 import { eachChange, type RowChange } from '../diff/changes.ts';
 import type { ComparedRows } from '../diff/model.ts';
-import { checkedStart } from './chosen-rows.ts';
+import { checkedStart } from './dump-rows.ts';
 import { findDeleted } from './find-deleted.ts';
 import { updatableColumns } from './find-updated.ts';
 import type { RowSource, Undo } from './model.ts';
