@@ -10,15 +10,7 @@ import type { Delivery, Destination } from '../protocol/editor.ts';
 import { ask } from './ask.ts';
 import type { DumpDocument } from './dump-document.ts';
 import type { EnginePeer } from './engine-process.ts';
-import {
-  confirmInStatusBar,
-  escapeLabel,
-  notify,
-  showError,
-  showNotices,
-  showText,
-  withProgress,
-} from './messages.ts';
+import { confirmInStatusBar, notify, showError, showNotices, showText, withProgress } from './messages.ts';
 
 /** More text would strain the extension host, and goes to a file. */
 const MAX_TEXT = 16 * MiB;
@@ -57,7 +49,7 @@ async function chooseDestination({ to, title }: Delivery): Promise<Destination |
   if (!Array.isArray(to)) return to;
   const items = to.map((destination) => ({ label: DESTINATIONS[destination], destination }));
   // This is the last of several questions, and a busy webview that takes the focus late must not lose their answers.
-  const options = { title: escapeLabel(title), placeHolder: 'Where should it go?', ignoreFocusOut: true };
+  const options = { title, placeHolder: 'Where should it go?', ignoreFocusOut: true };
   return (await ask.choice(items, options))?.destination;
 }
 
@@ -78,10 +70,7 @@ export async function askForFile(
 ): Promise<vscode.Uri | undefined> {
   const extension = /\.\w{1,10}$/.exec(fileName)?.[0] ?? '';
   const name = safeStem(fileName.slice(0, fileName.length - extension.length)) + extension;
-  return ask.whereToSave({
-    title: escapeLabel(title),
-    defaultUri: vscode.Uri.joinPath(folderForOutput(document), name),
-  });
+  return ask.whereToSave({ title, defaultUri: vscode.Uri.joinPath(folderForOutput(document), name) });
 }
 
 export function pathToWrite(uri: vscode.Uri): string {

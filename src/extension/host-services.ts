@@ -3,9 +3,9 @@ import type { HostCalls } from '../protocol/editor.ts';
 import type { Handlers } from '../protocol/rpc.ts';
 import { ask } from './ask.ts';
 import { compareWith, verifyAgainst } from './commands/compare.ts';
-import { reopenWithEncoding } from './commands/encoding.ts';
 import { extractSql } from './commands/extract.ts';
 import { goToObject } from './commands/go-to-object.ts';
+import { reopenWithEncoding, unlock } from './commands/reopen.ts';
 import { extractRelatedFrom } from './commands/subset.ts';
 import { showRowHistory } from './commands/history.ts';
 import { repair } from './commands/repair.ts';
@@ -14,7 +14,6 @@ import { showDefinitionDiff } from './definition-diff.ts';
 import { deliver } from './deliver.ts';
 import type { DumpEditor } from './dump-editor.ts';
 import { escapeLabel, notify, showError } from './messages.ts';
-import { unlock } from './commands/unlock.ts';
 import { pickQuery, rememberQuery } from './query-history.ts';
 import { safeCopyServices } from './safe-copy.ts';
 import { sourceOf, type Workbench } from './workbench.ts';
@@ -40,9 +39,7 @@ export function hostServices(workbench: Workbench, editor: DumpEditor): Handlers
         description: description && escapeLabel(description),
         index,
       }));
-      return (
-        (await ask.choice(shown, { title: escapeLabel(title), matchOnDescription: true }))?.index ?? null
-      );
+      return (await ask.choice(shown, { title, matchOnDescription: true }))?.index ?? null;
     },
     notify: ({ level, message }) => void notify(level, message),
     rememberQuery: ({ sql }) => rememberQuery(workbench.context.workspaceState, sql, document.file.name),

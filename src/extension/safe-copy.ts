@@ -36,7 +36,7 @@ export function safeCopyServices(
 
   async function openRules(): Promise<string | undefined> {
     const defaultUri = saved?.uri ?? folderForOutput(document);
-    const [uri] = (await ask.whatToOpen({ title: 'Choose the Rules', defaultUri })) ?? [];
+    const [uri] = await ask.whatToOpen({ title: 'Choose the Rules', defaultUri });
     return uri && textOf(uri);
   }
 

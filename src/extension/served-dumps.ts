@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { setContext } from './context-keys.ts';
 import type { DumpDocument } from './dump-document.ts';
 import { escapeLabel, showError, withProgress } from './messages.ts';
 import { servePort } from './settings.ts';
@@ -30,17 +31,14 @@ export class ServedDumps {
     });
     const served = { document, url, stop: () => stopping.abort() };
     const item = statusItem(served);
-    this.change(() => this.all.add(served));
+    this.all.add(served);
+    void setContext('isServing', true);
     void running.catch(showError).finally(() => {
       item.dispose();
-      this.change(() => this.all.delete(served));
+      this.all.delete(served);
+      void setContext('isServing', this.all.size > 0);
     });
     return served;
-  }
-
-  private change(apply: () => void): void {
-    apply();
-    void vscode.commands.executeCommand('setContext', 'dumpscope.isServing', this.all.size > 0);
   }
 }
 

@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { DumpError } from '../../core/base/errors.ts';
 import type { HostCalls } from '../../protocol/editor.ts';
 import type { ResultOf } from '../../protocol/rpc.ts';
-import { ask } from '../ask.ts';
+import { ask, FOLDERS } from '../ask.ts';
 import { folderBeside } from '../deliver.ts';
 import type { DumpDocument } from '../dump-document.ts';
 import type { DumpEditor } from '../dump-editor.ts';
@@ -68,8 +68,7 @@ async function chooseOther(
   placeHolder: string,
   likely = [LIKELY_DUMP],
 ): Promise<vscode.Uri | undefined> {
-  const title = escapeLabel(`Compare ${document.file.name} With`);
-  const folder = folderBeside(document);
+  const title = `Compare ${document.file.name} With`;
   const neighbours = await neighboursOf(document, likely);
   const seen = new Set([document.file.root.toString()]);
   const section = (label: string, uris: vscode.Uri[]): Choice[] => [
@@ -78,36 +77,22 @@ async function chooseOther(
       .filter((uri) => !seen.has(uri.toString()) && seen.add(uri.toString()))
       .map((uri) => ({ label: `$(database) ${escapeLabel(posix.basename(uri.path))}`, choose: () => uri })),
   ];
-  const browse = (label: string, folders: boolean): Choice => ({
+  const dialog = { title, defaultUri: folderBeside(document), openLabel: 'Compare' };
+  const browse = (label: string, kinds = {}): Choice => ({
     label,
     alwaysShow: true,
-    choose: async () =>
-      (
-        await ask.whatToOpen({
-          title,
-          defaultUri: folder,
-          openLabel: 'Compare',
-          canSelectFiles: !folders,
-          canSelectFolders: folders,
-        })
-      )?.[0],
+    choose: async () => (await ask.whatToOpen({ ...dialog, ...kinds }))[0],
   });
   const choices = [
     ...section('open', workbench.editors.all.map((editor) => editor.document.file.root).reverse()),
     ...section('in the same folder', neighbours),
     ...section('elsewhere', []),
-    browse('$(file) Choose a File…', false),
-    browse('$(folder) Choose a Directory Dump…', true),
+    browse('$(file) Choose a File…'),
+    browse('$(folder) Choose a Directory Dump…', FOLDERS),
     { label: '$(cloud-download) Enter a URL…', alwaysShow: true, choose: () => chooseUrl(workbench) },
   ];
-  return (
-    await ask.choice(choices, {
-      title,
-      placeHolder,
-      // An editor that has just opened takes the focus when its page has loaded.
-      ignoreFocusOut: true,
-    })
-  )?.choose?.();
+  // An editor that has just opened takes the focus when its page has loaded.
+  return (await ask.choice(choices, { title, placeHolder, ignoreFocusOut: true }))?.choose?.();
 }
 
 export async function dumpFileOf({ editors }: Workbench, uri: vscode.Uri): Promise<DumpFile> {
@@ -127,7 +112,7 @@ async function pair(editor: DumpEditor, other: DumpFile, member?: string): Promi
     if (!candidates)
       throw new DumpError(error.code, `Cannot compare with ${other.name}. ${error.message}`, error.details);
     const items = candidates.map((name) => ({ label: escapeLabel(name), name }));
-    const chosen = await ask.choice(items, { title: escapeLabel(`Which Dump in ${other.name}?`) });
+    const chosen = await ask.choice(items, { title: `Which Dump in ${other.name}?` });
     return chosen && pair(editor, other, chosen.name);
   }
   editor.show('navigate', { view: 'compare', args: { chosenAt: Date.now() } });

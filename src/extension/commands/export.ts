@@ -6,7 +6,7 @@ import { formatBytes, plural } from '../../core/base/format.ts';
 import type { Job } from '../../core/base/job.ts';
 import type { OutputRequest } from '../../protocol/api.ts';
 import { FILE_FORMATS, type FileFormat, type TableFile } from '../../protocol/rows.ts';
-import { ask } from '../ask.ts';
+import { ask, FOLDERS } from '../ask.ts';
 import type { TreeElement } from '../contents-tree.ts';
 import { deliver, folderForOutput, offeringSalvage, pathToWrite } from '../deliver.ts';
 import { escapeLabel, notify, showNotices, withProgress } from '../messages.ts';
@@ -20,7 +20,7 @@ async function exportTables(workbench: Workbench, clicked: Clicked, selected?: T
     ...item,
     format: format as FileFormat,
   }));
-  const format = (await ask.choice(items, { title: escapeLabel(title) }))?.format;
+  const format = (await ask.choice(items, { title }))?.format;
   if (!format) return;
 
   const request = { method: 'rows.files', params: { selection: subject.selection, format } };
@@ -43,24 +43,13 @@ async function askForFolder(
   title: string,
   files: TableFile[],
 ): Promise<string | undefined> {
-  const [uri] =
-    (await ask.whatToOpen({
-      title: escapeLabel(title),
-      openLabel: `Export ${plural(files.length, 'Table')} Here`,
-      defaultUri: folderForOutput(document),
-      canSelectFiles: false,
-      canSelectFolders: true,
-    })) ?? [];
+  const openLabel = `Export ${plural(files.length, 'Table')} Here`;
+  const [uri] = await ask.whatToOpen({ title, openLabel, defaultUri: folderForOutput(document), ...FOLDERS });
   if (!uri) return undefined;
   const folder = pathToWrite(uri);
-  const taken = files.filter(({ fileName }) => existsSync(join(folder, fileName)));
+  const taken = files.map(({ fileName }) => fileName).filter((name) => existsSync(join(folder, name)));
   if (taken.length === 0) return folder;
-  const detail = escapeLabel(
-    taken
-      .slice(0, 10)
-      .map(({ fileName }) => fileName)
-      .join(', ') + (taken.length > 10 ? ', …' : ''),
-  );
+  const detail = escapeLabel(taken.slice(0, 10).join(', ') + (taken.length > 10 ? ', …' : ''));
   const question = `Replace ${plural(taken.length, 'file')} in that folder?`;
   return (await vscode.window.showWarningMessage(question, { modal: true, detail }, 'Replace')) && folder;
 }

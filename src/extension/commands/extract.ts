@@ -119,23 +119,11 @@ async function askWhat(
   const { selection } = subject;
   const { content, withDependencies, withReferenced, withChildren, as, renamedSchemas, targetVersion } =
     answers;
-  if (content)
-    return {
-      ...selection,
-      content,
-      withDependencies,
-      withReferenced,
-      withChildren,
-      as,
-      renamedSchemas,
-      targetVersion,
-    };
+  const widening = { withDependencies, withReferenced, withChildren, as };
+  if (content) return { ...selection, content, ...widening, renamedSchemas, targetVersion };
   const choices = selection.ids || selection.schemas ? [...CONTENTS, ...WITH_MORE] : CONTENTS;
-  const picked = await ask.choice([...choices, ...more], {
-    title: escapeLabel(title),
-    placeHolder: 'What should it hold?',
-  });
-  const rest = picked?.complete ? await picked.complete(escapeLabel(title)) : {};
+  const picked = await ask.choice([...choices, ...more], { title, placeHolder: 'What should it hold?' });
+  const rest = picked?.complete ? await picked.complete(title) : {};
   const request =
     picked && rest && (await askAboutChildren(subject, title, { ...selection, ...picked.request, ...rest }));
   return request && askAboutKeys(subject, title, request);
@@ -157,7 +145,7 @@ async function askAboutChildren(
     },
     { label: '$(table) Only Its Own Rows', request },
   ];
-  const options = { title: escapeLabel(title), placeHolder: 'Rows are in tables that inherit from it' };
+  const options = { title, placeHolder: 'Rows are in tables that inherit from it' };
   return (await ask.choice(choices, options))?.request;
 }
 
@@ -184,10 +172,7 @@ async function askAboutKeys(
       request: { ...request, withReferenced: true },
     },
   ];
-  const options = {
-    title: escapeLabel(title),
-    placeHolder: 'Foreign keys refer to tables that you did not choose',
-  };
+  const options = { title, placeHolder: 'Foreign keys refer to tables that you did not choose' };
   return (await ask.choice(choices, options))?.request;
 }
 

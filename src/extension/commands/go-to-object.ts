@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { formatCount } from '../../core/base/format.ts';
 import { kindOf } from '../../protocol/kinds.ts';
 import type { Match } from '../../protocol/tree.ts';
-import { ask } from '../ask.ts';
+import { ask, type Answer } from '../ask.ts';
 import type { EnginePeer } from '../engine-process.ts';
 import { escapeLabel, showError } from '../messages.ts';
 import { editorOf, type Clicked, type Commands, type Workbench } from '../workbench.ts';
@@ -26,12 +26,7 @@ function toItem({ id, type, schema, name, database, file }: Match): Item {
 }
 
 /** Asks the engine at each key, so that the list never holds more than a screenful or two. */
-function pickEntry(engine: EnginePeer): Promise<number | undefined> {
-  const pick = vscode.window.createQuickPick<Item>();
-  pick.title = TITLE;
-  pick.placeholder = 'A name, an entry id, or a data file such as 3498.dat.gz';
-  pick.matchOnDescription = true;
-
+function searchAsTyped(engine: EnginePeer, pick: vscode.QuickPick<Item>, answer: Answer<number>): void {
   let searching: Promise<Item[]> | undefined;
   let shown: Promise<Item[]> | undefined;
   const search = (text: string): void => {
@@ -55,21 +50,22 @@ function pickEntry(engine: EnginePeer): Promise<number | undefined> {
     });
   };
 
-  return new Promise<number | undefined>((resolve) => {
-    pick.onDidChangeValue(search);
-    // After fast typing, Enter comes before the list for what was typed.
-    pick.onDidAccept(() =>
-      resolve(shown === searching ? pick.selectedItems[0]?.entry : searching?.then(([best]) => best?.entry)),
-    );
-    pick.onDidHide(() => resolve(undefined));
-    void ask.with(pick).then(() => search(pick.value));
-  }).finally(() => pick.dispose());
+  pick.onDidChangeValue(search);
+  // After fast typing, Enter comes before the list for what was typed.
+  pick.onDidAccept(() =>
+    answer(shown === searching ? pick.selectedItems[0]?.entry : searching?.then(([best]) => best?.entry)),
+  );
+  search(pick.value);
 }
 
 export async function goToObject(workbench: Workbench, clicked?: Clicked): Promise<void> {
   const editor = editorOf(workbench, clicked);
   const { engine } = editor.document;
-  const entry = await pickEntry(engine);
+  const placeholder = 'A name, an entry id, or a data file such as 3498.dat.gz';
+  const entry = await ask.withPicker<Item, number>(
+    { title: TITLE, placeholder, matchOnDescription: true },
+    (pick, answer) => searchAsTyped(engine, pick, answer),
+  );
   if (entry !== undefined) editor.show('select', await engine.call('tree.target', { entry }));
 }
 

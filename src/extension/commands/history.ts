@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { DumpError } from '../../core/base/errors.ts';
 import type { HistoryRow } from '../../protocol/history.ts';
-import { ask } from '../ask.ts';
+import { ask, FOLDERS } from '../ask.ts';
 import { folderBeside } from '../deliver.ts';
 import type { DumpDocument } from '../dump-document.ts';
 import type { DumpEditor } from '../dump-editor.ts';
@@ -28,37 +28,21 @@ async function chooseDumps(
   const others = [...new Map(known.map((uri) => [uri.toString(), uri])).values()].filter(
     (uri) => uri.toString() !== own.toString(),
   );
-  const browse = (
-    label: string,
-    folders: boolean,
-  ): vscode.QuickPickItem & { folders: boolean; uri?: undefined } => ({ label, folders, alwaysShow: true });
-  const picked = await ask.choices(
-    [
-      ...others.map((uri) => ({
-        label: `$(database) ${escapeLabel(posix.basename(uri.path))}`,
-        uri,
-        picked: seriesOf(uri) === seriesOf(own),
-      })),
-      browse('$(file) Other Files…', false),
-      browse('$(folder) Directory Dumps…', true),
-    ],
-    { title: escapeLabel(title), placeHolder: 'Which other dumps are to be searched?', ignoreFocusOut: true },
-  );
+  const items: (vscode.QuickPickItem & { uri?: vscode.Uri; kinds?: typeof FOLDERS })[] = [
+    ...others.map((uri) => ({
+      label: `$(database) ${escapeLabel(posix.basename(uri.path))}`,
+      uri,
+      picked: seriesOf(uri) === seriesOf(own),
+    })),
+    { label: '$(file) Other Files…', alwaysShow: true },
+    { label: '$(folder) Directory Dumps…', alwaysShow: true, kinds: FOLDERS },
+  ];
+  const placeHolder = 'Which other dumps are to be searched?';
+  const picked = await ask.choices(items, { title, placeHolder, ignoreFocusOut: true });
+  const dialog = { title, defaultUri: folderBeside(document), openLabel: 'Search', canSelectMany: true };
   const uris: vscode.Uri[] = [];
-  for (const item of picked ?? []) {
-    if (item.uri) uris.push(item.uri);
-    else {
-      const kinds = { canSelectFiles: !item.folders, canSelectFolders: item.folders, canSelectMany: true };
-      uris.push(
-        ...((await ask.whatToOpen({
-          title,
-          defaultUri: folderBeside(document),
-          openLabel: 'Search',
-          ...kinds,
-        })) ?? []),
-      );
-    }
-  }
+  for (const { uri, kinds } of picked ?? [])
+    uris.push(...(uri ? [uri] : await ask.whatToOpen({ ...dialog, ...kinds })));
   if (picked?.length === 0) throw new DumpError('usage', 'A history needs at least one other dump.');
   return uris.filter((uri) => uri.toString() !== own.toString());
 }

@@ -44,36 +44,27 @@ function describeAccess(s3: S3Access | undefined): string | undefined {
 }
 
 /** One box takes a new URL and offers the earlier ones. A bucket is reached as it was the last time. */
-async function askForAddress(saved: SavedUrl[]): Promise<Address | undefined> {
+function askForAddress(saved: SavedUrl[]): Promise<Address | undefined> {
   const choiceOf = (icon: string, address: Address): Choice => ({
     label: `$(${icon}) ${escapeLabel(withoutSecrets(address.url))}`,
     description: describeAccess(address.s3),
     address,
   });
   const recent = saved.map((address) => choiceOf('history', address));
-  const box = vscode.window.createQuickPick<Choice>();
-  Object.assign(box, {
-    title: TITLE,
-    placeholder: 'https://host/backup.dump, s3://bucket/key, or s3://bucket to browse it',
-    ignoreFocusOut: true,
-    items: recent,
-  });
-  box.onDidChangeValue((value) => {
-    const url = value.trim();
-    if (!SUPPORTED.test(url)) return void (box.items = recent);
+  function choicesFor(url: string): Choice[] {
+    if (!SUPPORTED.test(url)) return recent;
     const bucket = bucketOf(url);
     const s3 = bucket ? saved.find((other) => bucketOf(other.url) === bucket)?.s3 : undefined;
     const typed = { ...choiceOf('cloud-download', { url, s3 }), alwaysShow: true };
     const signIn = { label: `$(key) ${OTHER_CREDENTIALS}`, alwaysShow: true, address: { url, s3: {} } };
     // An earlier URL that starts alike would be sorted first, and Enter would open it instead.
-    box.items = bucket ? [typed, signIn] : [typed];
+    return bucket ? [typed, signIn] : [typed];
+  }
+  const placeholder = 'https://host/backup.dump, s3://bucket/key, or s3://bucket to browse it';
+  return ask.withPicker({ title: TITLE, placeholder, ignoreFocusOut: true, items: recent }, (box, answer) => {
+    box.onDidChangeValue((value) => (box.items = choicesFor(value.trim())));
+    box.onDidAccept(() => box.activeItems[0] && answer(box.activeItems[0].address));
   });
-  const answer = new Promise<Address | undefined>((resolve) => {
-    box.onDidAccept(() => box.activeItems[0] && resolve(box.activeItems[0].address));
-    box.onDidHide(() => resolve(undefined));
-  });
-  await ask.with(box);
-  return answer.finally(() => void box.dispose());
 }
 
 /** Goes down the prefixes of a bucket until it comes to a dump. An empty `s3` stands for credentials to ask for. */
@@ -115,14 +106,11 @@ async function pickFrom({ url, entries, total }: BucketListing, s3?: S3Access): 
     total > entries.length
       ? `The newest ${formatCount(entries.length)} of ${formatCount(total)}`
       : 'Newest first';
-  return (await ask.choice(choices, { title: escapeLabel(url), placeHolder, ignoreFocusOut: true }))?.address;
+  return (await ask.choice(choices, { title: url, placeHolder, ignoreFocusOut: true }))?.address;
 }
 
 async function askForAccess(engine: EnginePeer, url: string): Promise<S3Access | undefined> {
-  const common = {
-    title: escapeLabel(`Credentials for ${bucketOf(withoutSecrets(url))}`),
-    ignoreFocusOut: true,
-  };
+  const common = { title: `Credentials for ${bucketOf(withoutSecrets(url))}`, ignoreFocusOut: true };
   const profiles = await engine.call('bucket.profiles', null);
   const choices = [
     ...profiles.map((profile) => ({ label: escapeLabel(profile), description: 'AWS profile', profile })),

@@ -1,10 +1,13 @@
 import * as vscode from 'vscode';
 import { DumpError } from '../../core/base/errors.ts';
-import { ask } from '../ask.ts';
+import { formatBytes } from '../../core/base/format.ts';
+import { ask, FOLDERS } from '../ask.ts';
 import { TOC_FILE } from '../dump-file.ts';
 import { VIEW_TYPES } from '../editors.ts';
+import { notify } from '../messages.ts';
 import { URL_SCHEME } from '../saved-urls.ts';
-import { editorOf, type Commands } from '../workbench.ts';
+import { cacheSettings } from '../settings.ts';
+import type { Commands } from '../workbench.ts';
 
 /** An editor needs a file, so a directory dump is opened by its TOC. */
 export async function fileOf(uri: vscode.Uri): Promise<vscode.Uri> {
@@ -31,7 +34,7 @@ export async function openDump(uri: vscode.Uri): Promise<void> {
 }
 
 async function openChosen(options: vscode.OpenDialogOptions): Promise<void> {
-  for (const uri of (await ask.whatToOpen(options)) ?? []) await openDump(uri);
+  for (const uri of await ask.whatToOpen(options)) await openDump(uri);
 }
 
 export const openCommands: Commands = {
@@ -39,8 +42,7 @@ export const openCommands: Commands = {
     for (const uri of selected?.length ? selected : [clicked]) await openDump(uri);
   },
   openFile: () => openChosen({ title: 'Open Dump', canSelectMany: true }),
-  openDirectory: () =>
-    openChosen({ title: 'Open Folder as Dump', canSelectFiles: false, canSelectFolders: true }),
+  openDirectory: () => openChosen({ title: 'Open Folder as Dump', ...FOLDERS }),
   openSample: ({ context }) =>
     openDump(vscode.Uri.joinPath(context.extensionUri, 'media', 'sample', 'bookshop.dump')),
   openManual: async ({ context }) =>
@@ -48,5 +50,14 @@ export const openCommands: Commands = {
       'markdown.showPreview',
       vscode.Uri.joinPath(context.extensionUri, 'docs', 'editor.md'),
     ),
-  reload: (workbench) => editorOf(workbench).document.reopen(),
+  async clearIndexCache({ engines }) {
+    const engine = engines.take();
+    const { files, bytes } = await engine.peer
+      .call('cache.clear', { directory: cacheSettings().cacheDirectory })
+      .finally(() => engine.stop());
+    void notify(
+      'info',
+      files === 0 ? 'The index cache is empty.' : `Cleared the index cache (${formatBytes(bytes)}).`,
+    );
+  },
 };

@@ -2,30 +2,28 @@ import * as vscode from 'vscode';
 import { DumpError } from '../../core/base/errors.ts';
 import { showError } from '../messages.ts';
 import { editorOf, type Commands, type MenuContext, type Workbench } from '../workbench.ts';
-import { cacheCommands } from './cache.ts';
 import { compareCommands } from './compare.ts';
-import { encodingCommands } from './encoding.ts';
 import { exportCommands } from './export.ts';
 import { extractCommands } from './extract.ts';
 import { goToObjectCommands } from './go-to-object.ts';
 import { navigationCommands } from './navigation.ts';
 import { openUrlCommands } from './open-url.ts';
 import { openCommands } from './open.ts';
+import { reopenCommands } from './reopen.ts';
 import { repairCommands } from './repair.ts';
 import { serveCommands } from './serve.ts';
 import { subsetCommands } from './subset.ts';
 import { undoCommands } from './undo.ts';
 
 const COMMANDS: Commands = {
-  ...cacheCommands,
   ...compareCommands,
-  ...encodingCommands,
   ...exportCommands,
   ...extractCommands,
   ...goToObjectCommands,
   ...navigationCommands,
   ...openCommands,
   ...openUrlCommands,
+  ...reopenCommands,
   ...repairCommands,
   ...serveCommands,
   ...subsetCommands,

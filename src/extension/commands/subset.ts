@@ -2,12 +2,11 @@ import * as vscode from 'vscode';
 import { DumpError, type Notice } from '../../core/base/errors.ts';
 import { formatCount, plural } from '../../core/base/format.ts';
 import { quoteName } from '../../core/base/quoting.ts';
-import type { Condition } from '../../protocol/rows.ts';
 import type { SubsetCount, SubsetStart } from '../../protocol/subset.ts';
 import { ask } from '../ask.ts';
 import { ANYWHERE, deliver, type Source } from '../deliver.ts';
 import { escapeLabel, notify, withProgress } from '../messages.ts';
-import { subjectOf, type Clicked, type Commands, type Workbench } from '../workbench.ts';
+import { subjectOf, type Clicked, type Commands, type Subject, type Workbench } from '../workbench.ts';
 
 const TITLE = 'Extract Related Rows';
 
@@ -20,14 +19,10 @@ const FORMS = [
   },
 ];
 
-/** From a table, whose rows are chosen by a condition. */
 async function extractRelated(workbench: Workbench, clicked: Clicked): Promise<void> {
   const subject = await subjectOf(workbench, clicked);
-  const [entry] = subject.selection.ids ?? [];
-  if (entry === undefined) throw new DumpError('usage', 'Choose a table first.');
-  const table = await withProgress(TITLE, (job) => subject.engine.call('subset.table', { entry }, job));
-  const where = await askForRows(subject, table, `${TITLE} of ${table.name}`, 'Which rows to start from');
-  if (where) await extractRelatedFrom(subject, { table: table.id, where });
+  const start = await askForRows(subject, TITLE, 'of', 'Which rows to start from');
+  if (start) await extractRelatedFrom(subject, start);
 }
 
 export function validationMessage(error: unknown): string {
@@ -35,12 +30,16 @@ export function validationMessage(error: unknown): string {
   return escapeLabel([error.message, error.details.hint].filter(Boolean).join(' '));
 }
 
+/** Asks for a condition on the table that was clicked. `preposition` joins the task to the table's name. */
 export async function askForRows(
-  { engine }: Source,
-  table: { id: number; name: string; keyColumn?: string },
-  title: string,
+  { engine, selection }: Subject,
+  task: string,
+  preposition: string,
   question: string,
-): Promise<Condition[] | undefined> {
+): Promise<SubsetStart | undefined> {
+  const [entry] = selection.ids ?? [];
+  if (entry === undefined) throw new DumpError('usage', 'Choose a table first.');
+  const table = await withProgress(task, (job) => engine.call('subset.table', { entry }, job));
   async function check(text: string): Promise<vscode.InputBoxValidationMessage | undefined> {
     const notices = text.trim() ? await engine.call('subset.condition', { table: table.id, text }) : [];
     const message = escapeLabel(notices.map((notice) => notice.message).join(' '));
@@ -48,13 +47,13 @@ export async function askForRows(
   }
   const opening = table.keyColumn === undefined ? '' : `${quoteName(table.keyColumn)} = `;
   const answer = await ask.text({
-    title: escapeLabel(title),
+    title: `${task} ${preposition} ${table.name}`,
     prompt: `${question}: an SQL condition, or nothing for all.`,
     value: opening,
     valueSelection: [opening.length, opening.length],
     validateInput: (text) => check(text).catch(validationMessage),
   });
-  return answer === undefined ? undefined : answer.trim() ? [answer] : [];
+  return answer === undefined ? undefined : { table: table.id, where: answer.trim() ? [answer] : [] };
 }
 
 /** Counts the rows of each table, shows that, and then asks for the form and the destination. */
@@ -94,10 +93,9 @@ function askForForm(
     label: `$(warning) ${code === 'more-rows' ? 'More Than Was Chosen' : 'Incomplete'}`,
     detail: escapeLabel(message),
   }));
-  return ask.withPreview(FORMS, {
+  return ask.withPreview(FORMS, [...warnings, ...counts.map(countItem)], {
     title: `${TITLE}: ${plural(rows, 'row')} of ${plural(counts.length, 'table')}`,
-    placeHolder: 'Which form should the SQL take?',
-    preview: [...warnings, ...counts.map(countItem)],
+    placeholder: 'Which form should the SQL take?',
   });
 }
 

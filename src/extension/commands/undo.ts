@@ -1,5 +1,4 @@
 import * as vscode from 'vscode';
-import { DumpError } from '../../core/base/errors.ts';
 import { formatCount, plural } from '../../core/base/format.ts';
 import { quoteName } from '../../core/base/quoting.ts';
 import type { UndoChoices, UndoPreview, UndoRequest, UndoSubject } from '../../protocol/undo.ts';
@@ -22,26 +21,17 @@ interface Form {
   noTriggers: boolean;
 }
 
-/** From a table, whose rows are chosen by a condition. */
 async function undo(workbench: Workbench, clicked: Clicked): Promise<void> {
   const subject = await subjectOf(workbench, clicked);
-  const [entry] = subject.selection.ids ?? [];
-  if (entry === undefined) throw new DumpError('usage', 'Choose a table first.');
-  const table = await withProgress('Undo', (job) => subject.engine.call('subset.table', { entry }, job));
-  const where = await askForRows(
-    subject,
-    table,
-    `Undo in ${table.name}`,
-    'Which rows did the UPDATE or DELETE name',
-  );
-  if (where) await undoFrom(subject, { start: { table: table.id, where, withChildren: true } });
+  const start = await askForRows(subject, 'Undo', 'in', 'Which rows did the UPDATE or DELETE name');
+  if (start) await undoFrom(subject, { start: { ...start, withChildren: true } });
 }
 
 /** Asks what happened, shows the counts, and then asks for the form and the destination. */
 export async function undoFrom(source: Source, { columns: selected, ...rows }: UndoSubject): Promise<void> {
   const { engine, document } = source;
   const choices = await withProgress('Undo', (job) => engine.call('undo.choices', rows, job));
-  const title = escapeLabel(`Undo in ${choices.table}`);
+  const title = `Undo in ${choices.table}`;
   if (choices.removed === 0 && choices.columns.length === 0)
     return void notify('info', 'These rows were added, and an undo deletes nothing.');
   const incident = await askForIncident(title, choices, selected);
@@ -61,7 +51,7 @@ export async function undoFrom(source: Source, { columns: selected, ...rows }: U
   await deliver(source, {
     output: { name: 'undo.sql', params: { request, ...form } },
     to: ANYWHERE,
-    title: `Undo in ${choices.table}`,
+    title,
     fileName: `${choices.table}-undo${form.dryRun ? '-dry-run' : ''}.sql`,
     language: 'sql',
   });
@@ -152,21 +142,19 @@ function askForForm(title: string, { counts, notices }: UndoPreview): Promise<Fo
   });
   const roles = Object.keys(ROLE_WORDS) as (keyof typeof ROLE_WORDS)[];
   const rows = counts.reduce((sum, { chosen, cascade, link }) => sum + chosen + cascade + link, 0);
-  return ask.withPreview(forms, {
+  const warnings = notices.map(({ code, message }) => ({
+    label: `$(warning) ${NOTICE_TITLES[code] ?? 'Incomplete'}`,
+    detail: escapeLabel(message),
+  }));
+  const tables = counts.map((count) => ({
+    label: `$(${count.chosen ? 'target' : count.cascade ? 'arrow-down' : 'link'}) ${escapeLabel(count.name)}`,
+    description: roles
+      .flatMap((role) => (count[role] > 0 ? `${formatCount(count[role])} ${ROLE_WORDS[role]}` : []))
+      .join(', '),
+  }));
+  return ask.withPreview(forms, [...warnings, ...tables], {
     title: `${title}: up to ${plural(rows, 'row')} of ${plural(counts.length, 'table')}`,
-    placeHolder: 'The script puts back only what the live database still lacks',
-    preview: [
-      ...notices.map(({ code, message }) => ({
-        label: `$(warning) ${NOTICE_TITLES[code] ?? 'Incomplete'}`,
-        detail: escapeLabel(message),
-      })),
-      ...counts.map((count) => ({
-        label: `$(${count.chosen ? 'target' : count.cascade ? 'arrow-down' : 'link'}) ${escapeLabel(count.name)}`,
-        description: roles
-          .flatMap((role) => (count[role] > 0 ? `${formatCount(count[role])} ${ROLE_WORDS[role]}` : []))
-          .join(', '),
-      })),
-    ],
+    placeholder: 'The script puts back only what the live database still lacks',
   });
 }
 

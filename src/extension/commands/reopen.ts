@@ -1,4 +1,6 @@
 import { ask } from '../ask.ts';
+import type { DumpDocument } from '../dump-document.ts';
+import { decryptionSettings } from '../settings.ts';
 import { editorOf, type Clicked, type Commands, type Workbench } from '../workbench.ts';
 
 const ENCODINGS: Record<string, string[]> = {
@@ -39,11 +41,25 @@ export async function reopenWithEncoding(workbench: Workbench, clicked?: Clicked
       })),
     ),
   ];
-  const picked = await ask.choice(items, {
-    title: 'Reopen with Encoding',
-    matchOnDescription: true,
-  });
+  const picked = await ask.choice(items, { title: 'Reopen with Encoding', matchOnDescription: true });
   if (picked) await document.reopen({ encoding: picked.encoding });
 }
 
-export const encodingCommands: Commands = { reopenWithEncoding };
+export async function unlock(document: DumpDocument, needs: 'identity' | 'passphrase'): Promise<void> {
+  const { name } = document.file;
+  if (needs === 'identity') {
+    const [file] = await ask.whatToOpen({ title: `Key for ${name}`, openLabel: 'Use Key' });
+    if (file) await document.reopen({ identities: [...decryptionSettings(name).identities, file.fsPath] });
+    return;
+  }
+  const title = `Passphrase for ${name}`;
+  const passphrase = await ask.text({ title, password: true, ignoreFocusOut: true });
+  if (passphrase === undefined) return;
+  document.passphrase = passphrase;
+  await document.reopen();
+}
+
+export const reopenCommands: Commands = {
+  reload: (workbench) => editorOf(workbench).document.reopen(),
+  reopenWithEncoding,
+};
