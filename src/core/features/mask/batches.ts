@@ -1,5 +1,5 @@
 import { fromRaw, toRaw, toUtf8, type Raw } from '../../base/bytes.ts';
-import { hasStrayByte, NULL_FIELD, rawToCell, toField } from '../../rows/copy-text.ts';
+import { hasStrayByte, NULL_FIELD, rawSlices, rawToCell, toField } from '../../rows/copy-text.ts';
 import type { Cell } from '../../rows/row.ts';
 import { withinStringLimit } from '../../rows/string-limit.ts';
 import type { Originals } from './originals.ts';
@@ -13,18 +13,25 @@ export interface CellAction {
 
 const PLAIN_FIELD = /^[ -[\]-~]*$/;
 
-/**
- * Applies an action to each column of a raw batch, and gives the new batch, or nothing if no cell has changed. Cells
- * that are only checked are most of a dump, so they are searched in place unless they have to be decoded first.
- */
+type Actions = readonly (CellAction | undefined)[];
+
+/** Applies an action to each column of a raw batch, and gives the new batch, or nothing if no cell has changed. */
 export function transformBatch(
   bytes: Uint8Array,
-  actions: readonly (CellAction | undefined)[],
+  actions: Actions,
   originals: Originals,
 ): Uint8Array | undefined {
+  if (!actions.some(Boolean)) return undefined;
+  return withinStringLimit(() => {
+    const slices = [...rawSlices(bytes)];
+    const results = slices.map((text) => transformLines(text, actions, originals));
+    return results.every((text, at) => text === slices[at]) ? undefined : fromRaw(results.join(''));
+  }, 'It cannot be masked.');
+}
+
+/** Cells that are only checked are most of a dump, so they are searched in place unless they need decoding first. */
+function transformLines(text: Raw, actions: Actions, originals: Originals): Raw {
   const last = actions.findLastIndex(Boolean);
-  if (last < 0) return undefined;
-  const text = withinStringLimit(() => toRaw(bytes), 'It cannot be masked.');
   const { areAddresses, isAscii } = originals;
   /** What makes a cell worth decoding. */
   const special = areAddresses ? /[\\%@]/g : isAscii ? /[\\%]/g : /[\\%\x80-\xff]/g;
@@ -49,7 +56,7 @@ export function transformBatch(
       }
       if (nextSpecial < start) {
         special.lastIndex = start;
-        nextSpecial = special.exec(text)?.index ?? text.length;
+        nextSpecial = special.test(text) ? special.lastIndex - 1 : text.length;
       }
       const isFound =
         nextSpecial < end
@@ -59,7 +66,7 @@ export function transformBatch(
     }
     start = lineEnd + 1;
   }
-  return copied === 0 ? undefined : fromRaw(result + text.slice(copied));
+  return result + text.slice(copied);
 }
 
 function fieldFor(cell: Cell, original: Raw): Raw {

@@ -133,12 +133,15 @@ function words(make: (dice: Dice) => string): Generator {
   };
 }
 
+/** Four digits, as V8 converts a number of over 31 bits many times slower. */
+function inBase36(number: number): string {
+  return (number | 0).toString(36).padStart(4, '0');
+}
+
 /** It has at most 25 characters, so that nearly every column holds the same one. */
 function email({ dice, shape: { maxLength } }: Input): string {
-  const code = dice
-    .below(36 ** 8)
-    .toString(36)
-    .padStart(8, '0');
+  const number = dice.below(36 ** 8);
+  const code = inBase36(number / 36 ** 4) + inBase36(number % 36 ** 4);
   const address = `${dice.pick(SHORT_NAMES)}.${code}${DOMAIN}`;
   if (address.length <= maxLength) return address;
   const domain = maxLength >= code.length + DOMAIN.length ? DOMAIN : SHORT_DOMAIN;

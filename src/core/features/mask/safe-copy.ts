@@ -277,6 +277,6 @@ async function drain(items: AsyncIterable<unknown>): Promise<void> {
 function wholeContents(archive: Archive): Contents {
   return {
     entries: archive.entries.filter(canBeDerived),
-    rows: (entry, job) => new RowScan(archive, entry, { ...job, ahead: true }).batches(),
+    rows: (entry, job) => new RowScan(archive, entry, { ...job, ahead: true, keepsNothing: true }).batches(),
   };
 }
