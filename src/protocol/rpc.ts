@@ -68,6 +68,10 @@ export function describeError(error: unknown): string {
   return error instanceof DumpError ? error.describe() : `Unexpected error: ${toFailure(error).message}`;
 }
 
+export function describeFailure(failure: Failure): string {
+  return describeError(fromFailure(failure));
+}
+
 /** Finds a handler by a name that the other side chose, so `constructor` and the like are not found. */
 export function handlerNamed<Handler>(handlers: object, name: string): Handler {
   if (!Object.hasOwn(handlers, name)) throw new DumpError('usage', `There is no method named "${name}".`);

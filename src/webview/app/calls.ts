@@ -1,5 +1,5 @@
-import { useCallback, useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { Progress } from '../../core/base/job.ts';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { Job, Progress } from '../../core/base/job.ts';
 import type { Calls } from '../../protocol/api.ts';
 import { isCancellation, type ParamsOf, type PartOf, type ResultOf } from '../../protocol/rpc.ts';
 import { call } from './host.ts';
@@ -29,41 +29,45 @@ export interface JobHandle<M extends keyof Calls> extends CallState<ResultOf<Cal
   stop: () => void;
 }
 
-/** Long work that the user starts and can stop. It runs in the background, and ends with the component. */
-export function useJob<M extends keyof Calls>(method: M, options: UseOptions<M> = {}): JobHandle<M> {
-  const [state, setState] = useState<CallState<ResultOf<Calls[M]>>>({ status: 'idle' });
+export interface Task<Result> extends CallState<Result> {
+  /** Stops an earlier run. With `keep`, its value stays in place meanwhile. */
+  run: (work: (job: Job) => Promise<Result>, keep?: boolean) => void;
+  stop: () => void;
+}
+
+/** The state of work that can be stopped. It ends with the component. */
+export function useTask<Result>(): Task<Result> {
+  const [state, setState] = useState<CallState<Result>>({ status: 'idle' });
   const running = useRef<AbortController>();
+  const stop = (): void => running.current?.abort();
+  const run: Task<Result>['run'] = (work, keep) => {
+    stop();
+    const controller = (running.current = new AbortController());
+    const update = (change: Partial<typeof state>): void => {
+      if (running.current === controller)
+        setState((before) => ({ ...before, progress: undefined, ...change }));
+    };
+    setState((before) => ({ status: 'running', value: keep ? before.value : undefined }));
+    work({ signal: controller.signal, onProgress: (progress) => update({ progress }) }).then(
+      (value) => update({ status: 'done', value }),
+      (error: Error) => update(isCancellation(error) ? { status: 'stopped' } : { status: 'failed', error }),
+    );
+  };
+  useEffect(() => stop, []);
+  return { ...state, run, stop };
+}
+
+/** Long work of the engine's, which the user starts and can stop. It runs in the background. */
+export function useJob<M extends keyof Calls>(method: M, options: UseOptions<M> = {}): JobHandle<M> {
+  const { run, ...task } = useTask<ResultOf<Calls[M]>>();
   const latest = useRef(options);
   latest.current = options;
-
-  const stop = useCallback(() => running.current?.abort(), []);
-  const start = useCallback(
-    (params: ParamsOf<Calls[M]>, { keep, unasked }: StartOptions = {}) => {
-      stop();
-      const controller = (running.current = new AbortController());
-      const update = (change: Partial<typeof state>): void => {
-        if (running.current === controller) setState((before) => ({ ...before, ...change }));
-      };
-      setState((before) => ({ status: 'running', value: keep ? before.value : undefined }));
-      call(method, params, {
-        signal: controller.signal,
-        background: latest.current.background ?? true,
-        unasked,
-        onProgress: (progress) => update({ progress }),
-        onPart: (part) => latest.current.onPart?.(part),
-      }).then(
-        (value) => update({ status: 'done', value, progress: undefined }),
-        (error: Error) =>
-          update({
-            progress: undefined,
-            ...(isCancellation(error) ? { status: 'stopped' } : { status: 'failed', error }),
-          }),
-      );
-    },
-    [method, stop],
-  );
-  useEffect(() => stop, [stop]);
-  return { ...state, start, stop };
+  const start: JobHandle<M>['start'] = (params, { keep, unasked } = {}) => {
+    const { background = true } = latest.current;
+    const onPart = (part: PartOf<Calls[M]>): void => latest.current.onPart?.(part);
+    run((job) => call(method, params, { ...job, background, unasked, onPart }), keep);
+  };
+  return { ...task, start };
 }
 
 export interface CallHandle<M extends keyof Calls> extends CallState<ResultOf<Calls[M]>> {
@@ -90,7 +94,7 @@ export function useCall<M extends keyof Calls>(
   };
   const retry = (): void => run();
   // A plain effect would wait for the next frame, at each step of a view that asks in steps.
-  useLayoutEffect(() => run(options.unasked), [start, key, options.refresh]);
+  useLayoutEffect(() => run(options.unasked), [method, key, options.refresh]);
   if (params === undefined) return { status: 'idle', stop, retry };
   return startedFor.current === key ? { ...state, stop, retry } : { status: 'running', stop, retry };
 }

@@ -1,6 +1,5 @@
 import type { Place } from '../../protocol/editor.ts';
-import type { ViewName } from '../../protocol/tree.ts';
-import type { Target } from '../../protocol/tree.ts';
+import type { Target, ViewName } from '../../protocol/tree.ts';
 
 export interface History {
   behind: Place[];

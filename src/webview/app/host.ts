@@ -40,6 +40,16 @@ export function call<M extends keyof Calls>(
   return answer as Promise<ResultOf<Calls[M]>>;
 }
 
+/** Asks the user to choose one of `options`. Gives nothing if they leave. */
+export async function pick<T>(
+  title: string,
+  options: readonly T[],
+  describe: (option: T) => { label: string; description?: string },
+): Promise<T | undefined> {
+  const index = await host.call('pick', { title, items: options.map(describe) });
+  return index === null ? undefined : options[index];
+}
+
 /** Shows a notification if the action fails. */
 export function notifyOnError(action: Promise<unknown>): void {
   action.catch((error: unknown) => {

@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
 import type { ErrorCode } from '../../core/base/errors.ts';
-import { describeError, fromFailure, type Failure } from '../../protocol/rpc.ts';
+import { describeFailure, type Failure } from '../../protocol/rpc.ts';
 import { isTransient } from '../components/banner.tsx';
-import { Button } from '../components/button.tsx';
+import { Button, LinkButton } from '../components/button.tsx';
 import { EmptyState } from '../components/empty-state.tsx';
 import { host } from './host.ts';
 
@@ -53,22 +53,20 @@ export function Refusal({ fileName, failure, canOpenAsText }: RefusalProps): JSX
         title={`${fileName} ${(code && VERDICTS[code]) ?? 'cannot be opened'}`}
         actions={actions}
       >
-        <p role="alert">{describeError(fromFailure(failure))}</p>
+        <p role="alert">{describeFailure(failure)}</p>
         {details?.hint && <p>{details.hint}</p>}
       </EmptyState>
     </main>
   );
 }
 
-function Locked({
-  fileName,
-  message,
-  needs,
-}: {
+interface LockedProps {
   fileName: string;
   message: string;
   needs: 'identity' | 'passphrase';
-}): JSX.Element {
+}
+
+function Locked({ fileName, message, needs }: LockedProps): JSX.Element {
   const action = (
     <Button kind="primary" onClick={() => void host.call('unlock', needs)}>
       {needs === 'identity' ? 'Choose Key File…' : 'Enter Passphrase…'}
@@ -94,9 +92,9 @@ function MemberList({ fileName, members }: { fileName: string; members: string[]
         <ul class="members">
           {members.map((member) => (
             <li key={member}>
-              <Button kind="link" icon="database" onClick={() => void host.call('reopen', { member })}>
+              <LinkButton icon="database" onClick={() => void host.call('reopen', { member })}>
                 {member}
-              </Button>
+              </LinkButton>
             </li>
           ))}
         </ul>

@@ -2,9 +2,9 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Notice } from '../../core/base/errors.ts';
 import { plural } from '../../core/base/format.ts';
-import { describeError, fromFailure } from '../../protocol/rpc.ts';
+import { describeFailure } from '../../protocol/rpc.ts';
 import { Banner, ErrorBanner } from '../components/banner.tsx';
-import { Button, IconButton } from '../components/button.tsx';
+import { IconButton, LinkButton } from '../components/button.tsx';
 import { FetchNote } from '../components/fetch-note.tsx';
 import { ProgressBar } from '../components/progress-bar.tsx';
 import { useCall } from './calls.ts';
@@ -24,18 +24,18 @@ function ScriptBanner({ dismiss }: { dismiss: JSX.Element }): JSX.Element {
       {wasRun
         ? 'These are the tables that the script leaves in an empty database. '
         : 'The script is not run, so values are as typed. '}
-      <Button kind="link" onClick={() => void host.call('reopenWith', { asWritten: wasRun })}>
+      <LinkButton onClick={() => void host.call('reopenWith', { asWritten: wasRun })}>
         {wasRun ? 'Show as Written' : 'Run the Script'}
-      </Button>
+      </LinkButton>
       {failures.slice(0, showAll ? undefined : 1).map(({ message }) => (
         <span key={message} class="problem">
           {message}
         </span>
       ))}
       {failures.length > 1 && (
-        <Button kind="link" aria-expanded={showAll} onClick={() => setShowAll(!showAll)}>
+        <LinkButton aria-expanded={showAll} onClick={() => setShowAll(!showAll)}>
           {showAll ? 'Show less' : `Show ${plural(failures.length - 1, 'more failure')}`}
-        </Button>
+        </LinkButton>
       )}
     </Banner>
   );
@@ -64,19 +64,19 @@ export function Notices(): JSX.Element {
           <strong>This dump is damaged. </strong>
           {problems.slice(0, showAll ? undefined : 1).map((problem, at) => (
             <span key={at} class={showAll ? 'problem' : undefined}>
-              {describeError(fromFailure(problem))}{' '}
+              {describeFailure(problem)}{' '}
             </span>
           ))}
           {showAll && problemCount > problems.length && `And ${problemCount - problems.length} more. `}
           {problems.some(({ details }) => details?.mayBeWhole) && (
-            <Button kind="link" onClick={() => void host.call('reopenWith', { assumeComplete: true })}>
+            <LinkButton onClick={() => void host.call('reopenWith', { assumeComplete: true })}>
               Assume It Is Complete
-            </Button>
+            </LinkButton>
           )}{' '}
           {problems.length > 1 && (
-            <Button kind="link" aria-expanded={showAll} onClick={() => setShowAll(!showAll)}>
+            <LinkButton aria-expanded={showAll} onClick={() => setShowAll(!showAll)}>
               {showAll ? 'Show less' : `Show ${plural(problemCount - 1, 'more problem')}`}
-            </Button>
+            </LinkButton>
           )}
         </Banner>
       )}
@@ -87,9 +87,9 @@ export function Notices(): JSX.Element {
           <Banner key={message} actions={dismiss(message)}>
             {message}{' '}
             {code.includes('encoding') && (
-              <Button kind="link" onClick={() => void host.call('reopenWithEncoding', null)}>
+              <LinkButton onClick={() => void host.call('reopenWithEncoding', null)}>
                 Reopen with Encoding…
-              </Button>
+              </LinkButton>
             )}
           </Banner>
         ))}
@@ -107,13 +107,7 @@ export function Loading(): JSX.Element {
   if (error) return <ErrorBanner error={error} onRetry={retry} />;
   if (status === 'stopped') {
     return (
-      <Banner
-        actions={
-          <Button kind="link" onClick={retry}>
-            Resume
-          </Button>
-        }
-      >
+      <Banner actions={<LinkButton onClick={retry}>Resume</LinkButton>}>
         Reading was stopped after {plural(entryCount, 'object')}. The rest of the file is not shown.
         <FetchNote subject="Reading on" />
       </Banner>

@@ -8,11 +8,10 @@ import { useCall } from '../app/calls.ts';
 import { Banner, ErrorBanner } from '../components/banner.tsx';
 import { EmptyState } from '../components/empty-state.tsx';
 import { EntryName, qualifiedName } from '../components/entry-name.tsx';
-import { chooseRange } from '../data/chosen-rows.ts';
+import { chooseRange, UndoButton } from '../data/row-actions.tsx';
 import { RowsPanel } from '../data/rows-panel.tsx';
 import { useRows } from '../data/use-rows.ts';
 import { GridModel } from '../grid/grid-model.ts';
-import { UndoButton } from '../undo/undo-button.tsx';
 
 const ICONS = {
   compared: 'warning',

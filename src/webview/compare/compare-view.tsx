@@ -40,15 +40,13 @@ export function CompareView({ args, active }: ViewProps): JSX.Element | null {
   );
 }
 
-function Paired({
-  pairing,
-  active,
-  onRetry,
-}: {
+interface PairedProps {
   pairing: Pairing;
   active: boolean;
   onRetry: () => void;
-}): JSX.Element {
+}
+
+function Paired({ pairing, active, onRetry }: PairedProps): JSX.Element {
   const [ownIs, setOwnIs] = useState(pairing.ownIs);
   const [database, setDatabase] = useState<string>();
   const facts = (age: Age): DumpFacts => (age === ownIs ? pairing.own : pairing.other);

@@ -6,10 +6,10 @@ import { printable } from '../../core/base/printable.ts';
 import { changedRows, type CompareRequest, type DataLine, type SchemaLine } from '../../protocol/compare.ts';
 import { describeError } from '../../protocol/rpc.ts';
 import { useCall, type CallHandle } from '../app/calls.ts';
-import { host } from '../app/host.ts';
+import { host, pick } from '../app/host.ts';
 import { useSaved } from '../app/saved-state.ts';
 import { Banner, ErrorBanner } from '../components/banner.tsx';
-import { Button } from '../components/button.tsx';
+import { Button, LinkButton } from '../components/button.tsx';
 import { EmptyState } from '../components/empty-state.tsx';
 import { ProgressBar } from '../components/progress-bar.tsx';
 import { ChangeList } from './change-list.tsx';
@@ -75,11 +75,8 @@ export function Comparison({
 
   /** A script changes one database. */
   async function pickDatabase(names: string[]): Promise<void> {
-    const index = await host.call('pick', {
-      title: 'Compare Which Database?',
-      items: names.map((label) => ({ label })),
-    });
-    if (index !== null) onDatabase(names[index]!);
+    const name = await pick('Compare Which Database?', names, (label) => ({ label }));
+    if (name !== undefined) onDatabase(name);
   }
   const differing = [...new Set(lines.flatMap(({ database }) => database ?? []))];
   const saveSql = (): void =>
@@ -129,11 +126,7 @@ export function Comparison({
         {data.status === 'running' && (
           <ProgressBar progress={data.progress ?? schema.progress} task="Comparing" onStop={stop} />
         )}
-        {data.status === 'stopped' && (
-          <Button kind="link" onClick={again}>
-            Compare Again
-          </Button>
-        )}
+        {data.status === 'stopped' && <LinkButton onClick={again}>Compare Again</LinkButton>}
         <div class="compare-tools">
           {toggle('owners', 'Owners')}
           {toggle('privileges', 'Privileges')}
@@ -141,11 +134,7 @@ export function Comparison({
       </div>
       {databases ? (
         <Banner
-          actions={
-            <Button kind="link" onClick={() => void pickDatabase(databases)}>
-              Pick Database…
-            </Button>
-          }
+          actions={<LinkButton onClick={() => void pickDatabase(databases)}>Pick Database…</LinkButton>}
         >
           {describeError(error)}
         </Banner>

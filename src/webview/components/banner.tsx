@@ -2,7 +2,7 @@ import type { ComponentChildren, JSX } from 'preact';
 import { DumpError, type ErrorCode } from '../../core/base/errors.ts';
 import { describeError } from '../../protocol/rpc.ts';
 import { host } from '../app/host.ts';
-import { Button } from './button.tsx';
+import { LinkButton } from './button.tsx';
 import { Icon } from './icon.tsx';
 
 interface BannerProps {
@@ -29,15 +29,13 @@ export function isTransient(code: ErrorCode | undefined): boolean {
 /** Says what is wrong, where, and what to do next. For a `Failure`, pass `fromFailure(failure)`. */
 export function ErrorBanner({ error, onRetry }: { error: Error; onRetry?: () => void }): JSX.Element {
   const retry = onRetry && isTransient(error instanceof DumpError ? error.code : undefined) && (
-    <Button kind="link" onClick={onRetry}>
-      Try Again
-    </Button>
+    <LinkButton onClick={onRetry}>Try Again</LinkButton>
   );
   if (error instanceof DumpError && error.details.needs === 'spill') {
     const allow = (
-      <Button kind="link" onClick={() => void host.call('reopenWith', { allowSpill: true })}>
+      <LinkButton onClick={() => void host.call('reopenWith', { allowSpill: true })}>
         Allow Temporary Files
-      </Button>
+      </LinkButton>
     );
     return (
       <Banner level="warning" actions={allow}>

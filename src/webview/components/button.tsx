@@ -6,7 +6,7 @@ import { Icon } from './icon.tsx';
 type Attributes = Omit<JSX.IntrinsicElements['button'], 'icon' | 'class'>;
 
 interface ButtonProps extends Attributes {
-  /** `quiet` suits toolbars, and `link` running text. */
+  /** `quiet` suits toolbars. */
   kind?: 'primary' | 'secondary' | 'quiet' | 'link';
   icon?: string;
 }
@@ -18,6 +18,11 @@ export function Button({ kind = 'secondary', icon, children, ...rest }: ButtonPr
       {children}
     </button>
   );
+}
+
+/** A button for running text. */
+export function LinkButton(props: Omit<ButtonProps, 'kind'>): JSX.Element {
+  return <Button {...props} kind="link" />;
 }
 
 interface IconButtonProps extends Attributes {

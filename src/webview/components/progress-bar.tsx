@@ -2,7 +2,8 @@ import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { Progress } from '../../core/base/job.ts';
 import { fractionDone, ProgressMeter } from '../../protocol/progress.ts';
-import { Button } from './button.tsx';
+import type { Task } from '../app/calls.ts';
+import { LinkButton } from './button.tsx';
 
 interface ProgressBarProps {
   progress?: Progress;
@@ -29,11 +30,17 @@ export function ProgressBar({ progress, task = 'Working', onStop }: ProgressBarP
       </div>
       <span class="ellipsis">{label}</span>
       <span class="muted progress-detail">{detail}</span>
-      {onStop && (
-        <Button kind="link" onClick={onStop}>
-          Stop
-        </Button>
-      )}
+      {onStop && <LinkButton onClick={onStop}>Stop</LinkButton>}
     </div>
   );
+}
+
+interface JobProgressProps {
+  job: Omit<Task<unknown>, 'run'>;
+  task: string;
+}
+
+/** The bar of a job, for as long as that runs. */
+export function JobProgress({ job: { status, progress, stop }, task }: JobProgressProps): JSX.Element | null {
+  return status === 'running' ? <ProgressBar progress={progress} task={task} onStop={stop} /> : null;
 }

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { OPERATORS, type Column, type ColumnTest, type Condition } from '../../protocol/rows.ts';
-import { Button, IconButton } from '../components/button.tsx';
+import { Button, IconButton, LinkButton } from '../components/button.tsx';
 import { CellText } from '../grid/cell-text.tsx';
 
 /** A condition being written. `at` is its place among the others, which is past their end for a new one. */
@@ -58,9 +58,7 @@ export function FilterBar({ columns, where, draft, onDraft, onChange }: FilterBa
           }}
         />
       ) : (
-        <Button kind="link" onClick={() => onChange([])}>
-          Clear Filter
-        </Button>
+        <LinkButton onClick={() => onChange([])}>Clear Filter</LinkButton>
       )}
     </div>
   );
@@ -131,9 +129,7 @@ function ConditionForm({ columns, first, onApply, onCancel }: ConditionFormProps
       <Button kind="primary" onClick={apply}>
         Apply
       </Button>
-      <Button kind="link" onClick={() => setIsSql(!isSql)}>
-        {isSql ? 'Pick a Column' : 'Write SQL'}
-      </Button>
+      <LinkButton onClick={() => setIsSql(!isSql)}>{isSql ? 'Pick a Column' : 'Write SQL'}</LinkButton>
       <IconButton icon="close" label="Cancel (Escape)" onClick={onCancel} />
     </div>
   );

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import type { Condition, KeyLink, TableFacts } from '../../protocol/rows.ts';
-import { call, host } from '../app/host.ts';
-import { Button } from '../components/button.tsx';
+import { call, host, pick } from '../app/host.ts';
+import { LinkButton } from '../components/button.tsx';
 import type { Rows } from './use-rows.ts';
 
 export function describeLink({ otherName, otherColumns }: KeyLink): string {
@@ -32,20 +32,18 @@ export async function conditionsFor(rows: Rows, link: KeyLink): Promise<Conditio
 
 export async function chooseLink(title: string, links: readonly KeyLink[]): Promise<KeyLink | undefined> {
   if (links.length <= 1) return links[0];
-  const items = links.map((link) => ({
+  return pick(title, links, (link) => ({
     label: describeLink(link),
     description: `by ${link.columns.join(', ')}`,
   }));
-  return links[(await host.call('pick', { title, items })) ?? -1];
 }
 
-export function KeyLinks({
-  table,
-  onFollow,
-}: {
+interface KeyLinksProps {
   table: TableFacts;
   onFollow: (link: KeyLink) => void;
-}): JSX.Element | null {
+}
+
+export function KeyLinks({ table, onFollow }: KeyLinksProps): JSX.Element | null {
   const groups = [
     { title: 'This row refers to', icon: 'arrow-right', links: table.refersTo },
     { title: 'Rows that refer to it', icon: 'arrow-left', links: table.referredBy },
@@ -57,14 +55,9 @@ export function KeyLinks({
         <div key={title} role="group" aria-label={title}>
           <h3>{title}</h3>
           {links.map((link) => (
-            <Button
-              kind="link"
-              icon={icon}
-              title={`By ${link.columns.join(', ')}`}
-              onClick={() => onFollow(link)}
-            >
+            <LinkButton icon={icon} title={`By ${link.columns.join(', ')}`} onClick={() => onFollow(link)}>
               <span class="ellipsis">{describeLink(link)}</span>
-            </Button>
+            </LinkButton>
           ))}
         </div>
       ))}

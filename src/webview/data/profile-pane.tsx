@@ -4,20 +4,19 @@ import { formatCount, plural } from '../../core/base/format.ts';
 import type { Profile } from '../../protocol/query.ts';
 import { useCall } from '../app/calls.ts';
 import { ErrorBanner } from '../components/banner.tsx';
-import { Button, IconButton } from '../components/button.tsx';
+import { IconButton, LinkButton } from '../components/button.tsx';
 import { Facts } from '../components/facts.tsx';
-import { ProgressBar } from '../components/progress-bar.tsx';
+import { JobProgress } from '../components/progress-bar.tsx';
 import { CellText } from '../grid/cell-text.tsx';
 import type { Rows } from './use-rows.ts';
 
-/** Figures for the column of the active cell, over all rows of the set. */
-export function ProfilePane({
-  rows: { set, grid },
-  onClose,
-}: {
+interface ProfilePaneProps {
   rows: Rows;
   onClose: () => void;
-}): JSX.Element {
+}
+
+/** Figures for the column of the active cell, over all rows of the set. */
+export function ProfilePane({ rows: { set, grid }, onClose }: ProfilePaneProps): JSX.Element {
   const { column } = grid.selection.active;
   const { name, type } = grid.columns[column]!;
   const call = useCall('query.profile', { set, column }, { background: true });
@@ -30,15 +29,10 @@ export function ProfilePane({
         <IconButton icon="close" label="Close Column Profile" onClick={onClose} />
       </div>
       <div class="value-content" tabIndex={0}>
-        {call.status === 'running' && (
-          <ProgressBar task="Profiling" progress={call.progress} onStop={call.stop} />
-        )}
+        <JobProgress job={call} task="Profiling" />
         {call.status === 'stopped' && (
           <p>
-            Profiling is stopped.{' '}
-            <Button kind="link" onClick={call.retry}>
-              Start Again
-            </Button>
+            Profiling is stopped. <LinkButton onClick={call.retry}>Start Again</LinkButton>
           </p>
         )}
         {call.error && <ErrorBanner error={call.error} onRetry={call.retry} />}

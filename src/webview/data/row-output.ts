@@ -1,5 +1,5 @@
 import { FILE_FORMATS, type FileFormat, type RowFormat, type RowRange } from '../../protocol/rows.ts';
-import { host } from '../app/host.ts';
+import { host, pick } from '../app/host.ts';
 import type { Rows } from './use-rows.ts';
 
 // The engine makes all of these from whole values: the grid holds only the start of a long one.
@@ -40,8 +40,7 @@ export function deliverValue(
 export async function exportRows({ set, name }: Rows, what: string, range?: RowRange): Promise<void> {
   const title = `Export ${what} of ${name}`;
   const formats = Object.keys(FILE_FORMATS) as FileFormat[];
-  const items = formats.map((format) => FILE_FORMATS[format]);
-  const format = formats[(await host.call('pick', { title, items })) ?? -1];
+  const format = await pick(title, formats, (one) => FILE_FORMATS[one]);
   if (!format) return;
   await host.call('deliver', {
     output: { name: 'rows.export', params: { set, format, range } },

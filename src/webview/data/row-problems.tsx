@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { isDamage } from '../../core/base/errors.ts';
 import { plural } from '../../core/base/format.ts';
-import { describeError, fromFailure, type Failure } from '../../protocol/rpc.ts';
+import { describeFailure, type Failure } from '../../protocol/rpc.ts';
 import { Banner, ErrorBanner } from '../components/banner.tsx';
 import type { Rows } from './use-rows.ts';
 
@@ -19,7 +19,7 @@ export function RowProblems({ rows: { grid, count }, noun }: { rows: Rows; noun:
     <>
       {damage && (
         <Banner level={damage.code === 'checksum' ? 'error' : 'warning'}>
-          <strong>{verdict(damage, grid.rowCount, noun)}</strong> {describeError(fromFailure(damage))}
+          <strong>{verdict(damage, grid.rowCount, noun)}</strong> {describeFailure(damage)}
         </Banner>
       )}
       {count.value?.notices?.map(({ message }) => (

@@ -5,7 +5,7 @@ import { plural } from '../../core/base/format.ts';
 import type { CellPosition, RowFormat } from '../../protocol/rows.ts';
 import { menuContext } from '../app/menus.ts';
 import { useSaved } from '../app/saved-state.ts';
-import { Button, IconButton } from '../components/button.tsx';
+import { IconButton, LinkButton } from '../components/button.tsx';
 import { Grid } from '../grid/grid.tsx';
 import { FindBox, matcher, type Search } from './find-box.tsx';
 import { ProfilePane } from './profile-pane.tsx';
@@ -193,15 +193,11 @@ export function RowsPanel(props: RowsPanelProps): JSX.Element {
         )}
       </div>
       <StatusLine rows={rows}>
-        {sort && (
-          <Button kind="link" onClick={() => sorting.onSort(undefined)}>
-            Clear Sort
-          </Button>
-        )}
+        {sort && <LinkButton onClick={() => sorting.onSort(undefined)}>Clear Sort</LinkButton>}
         {grid.hidden.size > 0 && (
-          <Button kind="link" onClick={() => grid.setHidden([])}>
+          <LinkButton onClick={() => grid.setHidden([])}>
             Show {plural(grid.hidden.size, 'hidden column')}
-          </Button>
+          </LinkButton>
         )}
       </StatusLine>
     </div>

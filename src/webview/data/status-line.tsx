@@ -1,8 +1,8 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { formatCount, plural } from '../../core/base/format.ts';
 import { useDump } from '../app/context.ts';
-import { Button } from '../components/button.tsx';
-import { ProgressBar } from '../components/progress-bar.tsx';
+import { LinkButton } from '../components/button.tsx';
+import { JobProgress } from '../components/progress-bar.tsx';
 import type { GridModel } from '../grid/grid-model.ts';
 import { visibleRows } from '../grid/scroll.ts';
 import type { Rows } from './use-rows.ts';
@@ -14,15 +14,11 @@ export function StatusLine({ rows, children }: { rows: Rows; children?: Componen
   const awaitedRow = count.status === 'running' ? grid.awaited?.row : undefined;
   return (
     <div class="status-line">
-      {count.status === 'running' && (
-        <ProgressBar task={task} progress={count.progress} onStop={count.stop} />
-      )}
+      <JobProgress job={count} task={task} />
       {count.status === 'stopped' && (
         <span>
           {task} is stopped{remote && ', so as not to fetch the whole table'}.{' '}
-          <Button kind="link" onClick={count.retry}>
-            Resume
-          </Button>
+          <LinkButton onClick={count.retry}>Resume</LinkButton>
         </span>
       )}
       <span class="muted">

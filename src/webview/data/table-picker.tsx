@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useNavigation } from '../app/context.ts';
-import { notifyOnError, call, host } from '../app/host.ts';
+import { call, host, notifyOnError, pick } from '../app/host.ts';
 import { Button } from '../components/button.tsx';
 import { Icon } from '../components/icon.tsx';
 import { CellText } from '../grid/cell-text.tsx';
@@ -9,18 +9,20 @@ import { CellText } from '../grid/cell-text.tsx';
 export function TablePicker({ name }: { name?: string }): JSX.Element {
   const { go } = useNavigation();
 
-  async function pick(): Promise<void> {
+  async function choose(): Promise<void> {
     const tables = await call('rows.tables', null);
     if (tables.length === 0)
       return host.call('notify', { level: 'info', message: 'This dump holds no table data.' });
-    const items = tables.map((table) => ({ label: table.name, description: table.database }));
-    const table = tables[(await host.call('pick', { title: 'Show the Rows of a Table', items })) ?? -1];
+    const table = await pick('Show the Rows of a Table', tables, (one) => ({
+      label: one.name,
+      description: one.database,
+    }));
     if (table) go({ view: 'data', entry: table.id });
   }
 
   if (name === undefined) {
     return (
-      <Button kind="primary" onClick={() => notifyOnError(pick())}>
+      <Button kind="primary" onClick={() => notifyOnError(choose())}>
         Choose a Table…
       </Button>
     );
@@ -30,7 +32,7 @@ export function TablePicker({ name }: { name?: string }): JSX.Element {
       type="button"
       class="button quiet table-picker"
       title="Choose a Table…"
-      onClick={() => notifyOnError(pick())}
+      onClick={() => notifyOnError(choose())}
     >
       <Icon name="table" />
       <span class="ellipsis">

@@ -1,18 +1,16 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { plural } from '../../core/base/format.ts';
-import type { Condition, DataArgs, KeyLink, RowSetSpec, TableFacts } from '../../protocol/rows.ts';
+import type { Condition, DataArgs, KeyLink, TableFacts, TableSet } from '../../protocol/rows.ts';
 import type { UndoRows } from '../../protocol/undo.ts';
 import { useNavigation, useReturnArgs } from '../app/context.ts';
 import { notifyOnError, host } from '../app/host.ts';
 import { Banner } from '../components/banner.tsx';
-import { Button, IconButton } from '../components/button.tsx';
+import { IconButton, LinkButton } from '../components/button.tsx';
 import type { GridModel } from '../grid/grid-model.ts';
-import { ExtractRelated } from '../subset/extract-related.tsx';
-import { UndoButton } from '../undo/undo-button.tsx';
-import { chooseStart } from './chosen-rows.ts';
 import { FilterBar, type Draft } from './filter-bar.tsx';
 import { activeValues, chooseLink, conditionsFor, KeyLinks } from './key-links.tsx';
+import { chooseStart, UndoButton } from './row-actions.tsx';
 import { RowsPanel } from './rows-panel.tsx';
 import { useShortcuts, useViewCommand } from './shortcuts.ts';
 import { sortedSet, useRows } from './use-rows.ts';
@@ -20,7 +18,7 @@ import { TablePicker } from './table-picker.tsx';
 
 interface TableRowsProps {
   table: TableFacts;
-  set: Extract<RowSetSpec, { kind: 'table' }>;
+  set: TableSet;
   grid: GridModel;
   args: DataArgs | undefined;
   active: boolean;
@@ -77,6 +75,10 @@ export function TableRows({ table, set, grid, args, active }: TableRowsProps): J
   const followKey = followAny('Go to Referenced Row', fromColumn.length > 0 ? fromColumn : table.refersTo);
   const showReferring = followAny('Show Referring Rows', table.referredBy);
 
+  async function extractRelated(): Promise<void> {
+    const start = await chooseStart(rows, set, `Extract Related Rows of ${rows.name}`);
+    if (start) await host.call('extractRelated', start);
+  }
   async function chooseForUndo(title: string): Promise<UndoRows | undefined> {
     const start = await chooseStart(rows, set, title);
     return start && { start };
@@ -88,6 +90,7 @@ export function TableRows({ table, set, grid, args, active }: TableRowsProps): J
   useViewCommand('followKey', active, followKey);
   useViewCommand('showReferring', active, showReferring);
   useViewCommand('rowHistory', active, () => hasRows && notifyOnError(showHistory()));
+  useViewCommand('extractRelated', active, () => notifyOnError(extractRelated()));
   useViewCommand('filterColumn', active, filterColumn);
   useViewCommand('filterByValue', active, () => hasRows && notifyOnError(filterByValue()));
 
@@ -111,7 +114,11 @@ export function TableRows({ table, set, grid, args, active }: TableRowsProps): J
             label="Extract SQL…"
             onClick={() => notifyOnError(host.call('extractSql', { ids: [table.id] }))}
           />
-          <ExtractRelated rows={rows} set={set} active={active} />
+          <IconButton
+            icon="type-hierarchy"
+            label="Extract Related Rows…"
+            onClick={() => notifyOnError(extractRelated())}
+          />
           <UndoButton rows={rows} active={active} choose={chooseForUndo} />
         </>
       }
@@ -156,9 +163,9 @@ function TableNotes({ table, withChildren, onChildren }: TableNotesProps): JSX.E
   const { partitioned, descendants, generated } = table;
   const children = plural(descendants, partitioned ? 'partition' : 'child table');
   const toggle = (
-    <Button kind="link" onClick={() => onChildren(!withChildren)}>
+    <LinkButton onClick={() => onChildren(!withChildren)}>
       {withChildren ? 'Show Only Its Own' : 'Include Them'}
-    </Button>
+    </LinkButton>
   );
   return (
     <>

@@ -10,7 +10,7 @@ import { useDump, useNavigation, type ViewProps } from '../app/context.ts';
 import { host } from '../app/host.ts';
 import { menuContext } from '../app/menus.ts';
 import { ErrorBanner } from '../components/banner.tsx';
-import { Button, CopyButton } from '../components/button.tsx';
+import { Button, CopyButton, LinkButton } from '../components/button.tsx';
 import { EmptyState } from '../components/empty-state.tsx';
 import { EntryName } from '../components/entry-name.tsx';
 import { Facts } from '../components/facts.tsx';
@@ -110,9 +110,9 @@ function EntryLink({ to }: { to: EntryLabel }): JSX.Element {
   return (
     <div class="entry-link" data-vscode-context={menuContext('entry', { entry: to.id })}>
       <Icon name={kindOf(to.type).icon} />
-      <Button kind="link" onClick={() => go({ view: 'definition', entry: to.id })}>
+      <LinkButton onClick={() => go({ view: 'definition', entry: to.id })}>
         <EntryName of={to} />
-      </Button>
+      </LinkButton>
       <Kind of={to} />
     </div>
   );

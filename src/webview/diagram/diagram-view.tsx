@@ -32,16 +32,14 @@ export function DiagramView({ entry, args }: ViewProps<SchemaName>): JSX.Element
   );
 }
 
-/** `choice` is the index of a schema, or `NEIGHBOURS`. */
-function DiagramPage({
-  choices,
-  choice,
-  entry,
-}: {
+interface DiagramPageProps {
   choices: DiagramChoices;
   choice: number;
   entry?: number;
-}): JSX.Element {
+}
+
+/** `choice` is the index of a schema, or `NEIGHBOURS`. */
+function DiagramPage({ choices, choice, entry }: DiagramPageProps): JSX.Element {
   const { table, schemas } = choices;
   const { loaded } = useDump();
   const { go } = useNavigation();

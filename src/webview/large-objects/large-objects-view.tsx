@@ -7,11 +7,11 @@ import { fromFailure } from '../../protocol/rpc.ts';
 import { useCall } from '../app/calls.ts';
 import { useDump, type ViewProps } from '../app/context.ts';
 import { ErrorBanner } from '../components/banner.tsx';
-import { Button } from '../components/button.tsx';
+import { LinkButton } from '../components/button.tsx';
 import { EmptyState } from '../components/empty-state.tsx';
 import { Icon } from '../components/icon.tsx';
 import { ListTable, type ListColumn } from '../components/list-table.tsx';
-import { ProgressBar } from '../components/progress-bar.tsx';
+import { JobProgress } from '../components/progress-bar.tsx';
 import { ObjectPreview } from './object-preview.tsx';
 
 /** Objects are fetched in whole pages, so that a small scroll does not start again. */
@@ -122,14 +122,8 @@ export function LargeObjectsView({ entry, args }: ViewProps<LargeObjectArgs>): J
             onCursor={setCursor}
             onVisible={(from, to) => setVisible([from, to])}
           />
-          {listing.status === 'running' && (
-            <ProgressBar progress={listing.progress} task="Finding large objects" onStop={listing.stop} />
-          )}
-          {listing.status === 'stopped' && (
-            <Button kind="link" onClick={listing.retry}>
-              Find the Rest
-            </Button>
-          )}
+          <JobProgress job={listing} task="Finding large objects" />
+          {listing.status === 'stopped' && <LinkButton onClick={listing.retry}>Find the Rest</LinkButton>}
         </div>
         {chosen && <ObjectPreview key={chosen.index} index={chosen.index} oid={chosen.oid} />}
       </div>

@@ -6,7 +6,7 @@ import { useCall } from '../app/calls.ts';
 import { host } from '../app/host.ts';
 import { ErrorBanner } from '../components/banner.tsx';
 import { Button } from '../components/button.tsx';
-import { ProgressBar } from '../components/progress-bar.tsx';
+import { JobProgress } from '../components/progress-bar.tsx';
 import { blockRuns, Runs } from '../grid/cell-text.tsx';
 import { HexDump } from '../grid/hex-dump.tsx';
 
@@ -44,9 +44,7 @@ export function ObjectPreview({ index, oid }: LargeObjectListing): JSX.Element {
         <h2 class="section-title">
           OID {oid} {size !== undefined && <span class="muted">{plural(size, 'byte')}</span>}
         </h2>
-        {reading.status === 'running' && (
-          <ProgressBar progress={reading.progress} task="Reading" onStop={reading.stop} />
-        )}
+        <JobProgress job={reading} task="Reading" />
         <span class="spacer" />
         {forms.map((choice) => (
           <Button kind="quiet" aria-pressed={choice === form} onClick={() => setWanted(choice)}>
@@ -65,15 +63,13 @@ export function ObjectPreview({ index, oid }: LargeObjectListing): JSX.Element {
   );
 }
 
-function Contents({
-  preview,
-  form,
-  oid,
-}: {
+interface ContentsProps {
   preview: LargeObjectPreview;
   form?: Form;
   oid: number;
-}): JSX.Element {
+}
+
+function Contents({ preview, form, oid }: ContentsProps): JSX.Element {
   const { base64, content, text, whole } = preview;
   if (!form) return <span class="muted">This object is empty.</span>;
   if (form === 'Image')

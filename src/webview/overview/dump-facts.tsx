@@ -5,7 +5,7 @@ import { printable } from '../../core/base/printable.ts';
 import type { DataFigures, DumpFacts } from '../../protocol/overview.ts';
 import { useDump, useNavigation } from '../app/context.ts';
 import { host } from '../app/host.ts';
-import { Button, CopyButton } from '../components/button.tsx';
+import { CopyButton, LinkButton } from '../components/button.tsx';
 import { Facts, type Fact } from '../components/facts.tsx';
 
 const FORMATS = { custom: 'Custom', directory: 'Directory', tar: 'Tar', plain: 'Plain SQL' };
@@ -22,9 +22,9 @@ export function DumpFactsPanel({ facts, figures }: Props): JSX.Element {
   const { go } = useNavigation();
   const databases = facts?.databases.length ?? 0;
   const link = (text: string, title: string, onClick: () => void): JSX.Element => (
-    <Button kind="link" title={title} onClick={onClick}>
+    <LinkButton title={title} onClick={onClick}>
       {text}
-    </Button>
+    </LinkButton>
   );
   const offsets = facts?.hasOffsets ? 'Present' : 'Missing';
   const methods = useMemo(

@@ -7,7 +7,7 @@ import type { DataFigures } from '../../protocol/overview.ts';
 import { useCall, useJob, type JobHandle } from '../app/calls.ts';
 import { useDump, type ViewProps } from '../app/context.ts';
 import { ErrorBanner } from '../components/banner.tsx';
-import { Button } from '../components/button.tsx';
+import { LinkButton } from '../components/button.tsx';
 import { qualifiedName } from '../components/entry-name.tsx';
 import { ProgressBar } from '../components/progress-bar.tsx';
 import { DumpFactsPanel } from './dump-facts.tsx';
@@ -93,8 +93,8 @@ function Measuring({ job }: { job: JobHandle<'overview.measure'> }): JSX.Element
   const left = job.value?.uncountedBytes;
   if (!left && job.status !== 'stopped') return null;
   return (
-    <Button kind="link" onClick={() => job.start({ all: true })}>
+    <LinkButton onClick={() => job.start({ all: true })}>
       Count All Rows{left ? ` (reads ${formatBytes(left)})` : ''}
-    </Button>
+    </LinkButton>
   );
 }

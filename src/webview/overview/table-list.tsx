@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import { formatBytes, formatCount } from '../../core/base/format.ts';
 import { printable } from '../../core/base/printable.ts';
-import { describeError, fromFailure } from '../../protocol/rpc.ts';
+import { describeFailure } from '../../protocol/rpc.ts';
 import { useNavigation } from '../app/context.ts';
 import { useSaved } from '../app/saved-state.ts';
 import { EntryName, qualifiedName } from '../components/entry-name.tsx';
@@ -11,7 +11,7 @@ import { ListTable, useSorted, type ListColumn, type Sort } from '../components/
 import type { TableRow } from './table-rows.ts';
 
 function NameCell({ row }: { row: TableRow }): JSX.Element {
-  const damage = row.failure && describeError(fromFailure(row.failure));
+  const damage = row.failure && describeFailure(row.failure);
   return (
     <>
       {row.failure?.code === 'unsupported' ? (

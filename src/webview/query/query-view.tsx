@@ -13,7 +13,7 @@ import { useDump, type ViewProps } from '../app/context.ts';
 import { notifyOnError, host } from '../app/host.ts';
 import { readSaved, useSaved, writeSaved } from '../app/saved-state.ts';
 import { Banner, ErrorBanner } from '../components/banner.tsx';
-import { Button, IconButton } from '../components/button.tsx';
+import { Button, IconButton, LinkButton } from '../components/button.tsx';
 import { EmptyState } from '../components/empty-state.tsx';
 import { ProgressBar } from '../components/progress-bar.tsx';
 import { useShortcuts } from '../data/shortcuts.ts';
@@ -143,13 +143,7 @@ export function QueryView({ entry, active }: ViewProps): JSX.Element {
       {fault && (
         <Banner
           level="error"
-          actions={
-            span && (
-              <Button kind="link" onClick={showFault}>
-                {describePlace(run.text, span.start)}
-              </Button>
-            )
-          }
+          actions={span && <LinkButton onClick={showFault}>{describePlace(run.text, span.start)}</LinkButton>}
         >
           <div>{fault.fault}</div>
           {fault.hint && <div>{fault.hint}</div>}

@@ -7,7 +7,7 @@ import {
   type MaskedColumn,
   type MaskExample,
 } from '../../protocol/safe-copy.ts';
-import { host } from '../app/host.ts';
+import { pick } from '../app/host.ts';
 import { Icon } from '../components/icon.tsx';
 import { ListTable, useSorted, type ListColumn, type Sort } from '../components/list-table.tsx';
 
@@ -37,16 +37,14 @@ export function maskOf({ name, mask }: MaskedColumn, choices: MaskChoices): stri
 }
 
 /** Null for no mask, and undefined if the user leaves. */
-export async function pickMask({ name, mask, fitting }: MaskedColumn): Promise<string | null | undefined> {
+export function pickMask({ name, mask, fitting }: MaskedColumn): Promise<string | null | undefined> {
   const isColumn = name !== LARGE_OBJECTS;
   const masks = [...new Set([...(mask ? [mask] : []), ...fitting, ...(isColumn ? [null] : [])])];
-  const items = masks.map((one) => ({
+  return pick(`Mask for ${isColumn ? name : 'large objects'}`, masks, (one) => ({
     label: one ?? 'No mask',
     description:
       one === null ? 'As it is, and checked for originals' : (isColumn ? DESCRIPTIONS : FOR_OBJECTS)[one],
   }));
-  const index = await host.call('pick', { title: `Mask for ${isColumn ? name : 'large objects'}`, items });
-  return index === null ? undefined : masks[index];
 }
 
 function Text({ text, muted }: { text: string | undefined; muted?: boolean }): JSX.Element {

@@ -1,37 +1,28 @@
 import type { JSX } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
 import '../../../media/styles/safe-copy.css';
 import { DumpError } from '../../core/base/errors.ts';
 import { formatCount, plural } from '../../core/base/format.ts';
-import type { Progress } from '../../core/base/job.ts';
 import { printable } from '../../core/base/printable.ts';
-import { isCancellation } from '../../protocol/rpc.ts';
 import {
   LARGE_OBJECTS,
   type MaskChoices,
   type MaskedColumn,
   type SafeCopyReport,
 } from '../../protocol/safe-copy.ts';
-import { useCall } from '../app/calls.ts';
+import { useCall, useTask, type Task } from '../app/calls.ts';
 import { host, notifyOnError } from '../app/host.ts';
 import { Banner, ErrorBanner } from '../components/banner.tsx';
 import { Button } from '../components/button.tsx';
 import { ProgressBar } from '../components/progress-bar.tsx';
 import { maskOf, MaskTable, pickMask } from './mask-table.tsx';
 
-interface Run {
-  stop?: () => void;
-  progress?: Progress;
-  report?: SafeCopyReport | null;
-  error?: Error;
-}
-
 export function SafeCopyView(): JSX.Element {
   const suggestion = useCall('mask.suggest', null, { background: true });
   const [choices, setChoices] = useState<MaskChoices>({});
   const preview = useCall('mask.preview', suggestion.value && choices);
   const [filter, setFilter] = useState('');
-  const [run, start] = useRun();
+  const copying = useTask<SafeCopyReport | null>();
 
   const columns = suggestion.value;
   if (suggestion.error) return <ErrorBanner error={suggestion.error} onRetry={suggestion.retry} />;
@@ -53,7 +44,10 @@ export function SafeCopyView(): JSX.Element {
   };
   const real = columns.filter(({ name }) => name !== LARGE_OBJECTS);
   const masked = real.filter((column) => !['keep', undefined].includes(maskOf(column, choices)));
-  const isBlocked = !!run.stop || !!preview.error;
+  const start = (rules: MaskChoices | null): void =>
+    copying.run((job) => host.call('makeSafeCopy', rules, job));
+  const isCopying = copying.status === 'running';
+  const isBlocked = isCopying || !!preview.error;
   return (
     <div class="safe-copy">
       <div class="toolbar">
@@ -64,7 +58,7 @@ export function SafeCopyView(): JSX.Element {
           Save Rules…
         </Button>
         <Button
-          disabled={!!run.stop}
+          disabled={isCopying}
           title="Make the copy from saved rules, which can also choose a subset"
           onClick={() => start(null)}
         >
@@ -82,13 +76,13 @@ export function SafeCopyView(): JSX.Element {
           onInput={(event) => setFilter(event.currentTarget.value)}
         />
       </div>
-      {run.stop && run.progress && (
+      {copying.progress && (
         <div class="toolbar">
-          <ProgressBar progress={run.progress} onStop={run.stop} />
+          <ProgressBar progress={copying.progress} onStop={copying.stop} />
         </div>
       )}
       {preview.error && <ErrorBanner error={preview.error} onRetry={preview.retry} />}
-      <Outcome {...run} />
+      <Outcome {...copying} />
       <MaskTable
         columns={columns.filter(({ name }) => name.toLowerCase().includes(filter.trim().toLowerCase()))}
         choices={choices}
@@ -99,24 +93,8 @@ export function SafeCopyView(): JSX.Element {
   );
 }
 
-function useRun(): [Run, (choices: MaskChoices | null) => void] {
-  const [run, setRun] = useState<Run>({});
-  const running = useRef<AbortController>();
-  const stop = (): void => running.current?.abort();
-  useEffect(() => stop, []);
-  const start = (choices: MaskChoices | null): void => {
-    const { signal } = (running.current = new AbortController());
-    setRun({ stop });
-    host.call('makeSafeCopy', choices, { signal, onProgress: (progress) => setRun({ stop, progress }) }).then(
-      (report) => setRun({ report }),
-      (error: Error) => setRun({ error }),
-    );
-  };
-  return [run, start];
-}
-
-function Outcome({ report, error }: Run): JSX.Element | null {
-  if (error && isCancellation(error)) return <Banner>Stopped. No file was written.</Banner>;
+function Outcome({ status, value: report, error }: Task<SafeCopyReport | null>): JSX.Element | null {
+  if (status === 'stopped') return <Banner>Stopped. No file was written.</Banner>;
   const details = error instanceof DumpError ? error.details : {};
   const lines = report
     ? [`Saved ${report.fileName}.`, ...report.lines]

@@ -2,17 +2,17 @@ import type { ComponentChildren, JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import '../../../media/styles/search.css';
 import { formatCount, plural } from '../../core/base/format.ts';
-import { describeError, fromFailure, type Failure } from '../../protocol/rpc.ts';
+import { describeFailure, type Failure } from '../../protocol/rpc.ts';
 import type { SearchRequest } from '../../protocol/search-findings.ts';
 import { useJob, type JobHandle } from '../app/calls.ts';
 import type { ViewProps } from '../app/context.ts';
 import { host } from '../app/host.ts';
 import { useSaved } from '../app/saved-state.ts';
 import { Banner, ErrorBanner } from '../components/banner.tsx';
-import { Button, IconButton } from '../components/button.tsx';
+import { Button, IconButton, LinkButton } from '../components/button.tsx';
 import { EmptyState } from '../components/empty-state.tsx';
 import { FetchNote } from '../components/fetch-note.tsx';
-import { ProgressBar } from '../components/progress-bar.tsx';
+import { JobProgress } from '../components/progress-bar.tsx';
 import { ResultTree } from './result-tree.tsx';
 import { Results } from './results.ts';
 
@@ -137,9 +137,7 @@ export function SearchView({ active }: ViewProps): JSX.Element {
         <span class="muted" role="status">
           {statusOf(results, job)}
         </span>
-        {job.status === 'running' && (
-          <ProgressBar key={run} progress={job.progress} task="Searching" onStop={job.stop} />
-        )}
+        <JobProgress key={run} job={job} task="Searching" />
         {found && (
           <IconButton
             icon={collapsed.size > 0 ? 'expand-all' : 'collapse-all'}
@@ -200,19 +198,18 @@ function statusOf(
 }
 
 function Offer(props: { action: string; onClick: () => void; children: ComponentChildren }): JSX.Element {
-  const button = (
-    <Button kind="link" onClick={props.onClick}>
-      {props.action}
-    </Button>
+  return (
+    <Banner actions={<LinkButton onClick={props.onClick}>{props.action}</LinkButton>}>
+      {props.children}
+    </Banner>
   );
-  return <Banner actions={button}>{props.children}</Banner>;
 }
 
 function Damage({ failures: [first, ...others] }: { failures: Failure[] }): JSX.Element | null {
   if (!first) return null;
   return (
     <Banner level="warning">
-      Not all could be searched. {describeError(fromFailure(first))}
+      Not all could be searched. {describeFailure(first)}
       {others.length > 0 && ` There is damage in ${plural(others.length, 'more place')}: see the overview.`}
     </Banner>
   );

@@ -1,6 +1,6 @@
 import { formatBytes, formatCount, plural } from '../../core/base/format.ts';
 import { printable } from '../../core/base/printable.ts';
-import { describeError, fromFailure } from '../../protocol/rpc.ts';
+import { describeFailure } from '../../protocol/rpc.ts';
 import type { BlockFigures } from '../../protocol/statistics.ts';
 
 export function blockName({ type, schema, name }: BlockFigures): { schema: string; name: string } {
@@ -32,7 +32,7 @@ export function shown(value: number | undefined, format: (value: number) => stri
 }
 
 export function describeBlock(block: BlockFigures): string {
-  if (block.failure) return describeError(fromFailure(block.failure));
+  if (block.failure) return describeFailure(block.failure);
   return [
     shown(block.storedBytes, (bytes) => `${formatBytes(bytes)} stored`),
     shown(block.rawBytes, (bytes) => `${formatBytes(bytes)} raw`),

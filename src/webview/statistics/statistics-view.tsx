@@ -6,11 +6,11 @@ import { useCall, useJob } from '../app/calls.ts';
 import { useDump, useNavigation, type ViewProps } from '../app/context.ts';
 import { host } from '../app/host.ts';
 import { ErrorBanner } from '../components/banner.tsx';
-import { Button } from '../components/button.tsx';
+import { Button, LinkButton } from '../components/button.tsx';
 import { EmptyState } from '../components/empty-state.tsx';
 import { EntryName } from '../components/entry-name.tsx';
 import { FetchNote } from '../components/fetch-note.tsx';
-import { ProgressBar } from '../components/progress-bar.tsx';
+import { JobProgress } from '../components/progress-bar.tsx';
 import { BlockTable } from './block-table.tsx';
 import { FileMap } from './file-map.tsx';
 import { Findings, Histogram, Locating, TotalTiles } from './totals.tsx';
@@ -65,28 +65,22 @@ function Statistics({ entry }: StatisticsArgs): JSX.Element {
       <div class="toolbar statistics-title">
         <h2 class="ellipsis">{entry === undefined ? 'Whole dump' : label && <EntryName of={label} />}</h2>
         {entry !== undefined && (
-          <Button kind="link" onClick={() => go({ view: 'statistics' })}>
-            Show Whole Dump
-          </Button>
+          <LinkButton onClick={() => go({ view: 'statistics' })}>Show Whole Dump</LinkButton>
         )}
-        {job.status === 'running' && (
-          <ProgressBar progress={job.progress} task="Measuring blocks" onStop={job.stop} />
-        )}
+        <JobProgress job={job} task="Measuring blocks" />
         {job.status === 'stopped' && (
           <>
             <span class="muted">
               Stopped, so these figures cover only part of it.
               <FetchNote subject="Measuring" />
             </span>
-            <Button kind="link" onClick={() => measure(false)}>
-              Measure Again
-            </Button>
+            <LinkButton onClick={() => measure(false)}>Measure Again</LinkButton>
           </>
         )}
         {job.value && job.value.rawBytes === undefined && (
-          <Button kind="link" title="Decodes all the data" onClick={() => measure(true)}>
+          <LinkButton title="Decodes all the data" onClick={() => measure(true)}>
             Measure Raw Sizes
-          </Button>
+          </LinkButton>
         )}
       </div>
       {job.error && <ErrorBanner error={job.error} onRetry={() => measure(false)} />}

@@ -4,7 +4,7 @@ import { printable } from '../../core/base/printable.ts';
 import type { ArchiveStats } from '../../protocol/statistics.ts';
 import { USUAL_CHUNK, type RepairChoice } from '../../protocol/verify.ts';
 import { host } from '../app/host.ts';
-import { Button } from '../components/button.tsx';
+import { LinkButton } from '../components/button.tsx';
 import { Facts, type Fact } from '../components/facts.tsx';
 import { Icon } from '../components/icon.tsx';
 import { formatRatio, formatShare, overheadOf, shown } from './block-text.ts';
@@ -32,11 +32,7 @@ const REPAIRS: Record<string, { label: string; choice: RepairChoice }> = {
 };
 
 function RepairOffer({ label, choice }: (typeof REPAIRS)[string]): JSX.Element {
-  return (
-    <Button kind="link" onClick={() => void host.call('repair', choice)}>
-      {label}
-    </Button>
-  );
+  return <LinkButton onClick={() => void host.call('repair', choice)}>{label}</LinkButton>;
 }
 
 export function Findings({ findings }: Pick<ArchiveStats, 'findings'>): JSX.Element {

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { formatCount, plural } from '../../core/base/format.ts';
 import { printable } from '../../core/base/printable.ts';
-import { describeError, fromFailure } from '../../protocol/rpc.ts';
+import { describeFailure } from '../../protocol/rpc.ts';
 import type { EntryVerdict } from '../../protocol/verify.ts';
 import { useNavigation } from '../app/context.ts';
 import { EntryName, qualifiedName } from '../components/entry-name.tsx';
@@ -56,7 +56,7 @@ const COLUMNS: ListColumn<EntryVerdict>[] = [
     cell: (entry) => (
       <span
         class={`ellipsis${entry.failure ? '' : ' muted'}`}
-        title={entry.failure && printable(describeError(fromFailure(entry.failure)))}
+        title={entry.failure && printable(describeFailure(entry.failure))}
       >
         {detailOf(entry)}
       </span>

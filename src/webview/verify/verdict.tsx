@@ -2,13 +2,13 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { formatCount, plural } from '../../core/base/format.ts';
 import { printable } from '../../core/base/printable.ts';
-import { describeError, fromFailure } from '../../protocol/rpc.ts';
+import { describeFailure } from '../../protocol/rpc.ts';
 import type { Check, FileVerdict } from '../../protocol/verify.ts';
 import { useJob } from '../app/calls.ts';
 import { useNavigation } from '../app/context.ts';
 import { host, notifyOnError } from '../app/host.ts';
 import { ErrorBanner } from '../components/banner.tsx';
-import { Button } from '../components/button.tsx';
+import { Button, LinkButton } from '../components/button.tsx';
 import { Icon } from '../components/icon.tsx';
 import { ProgressBar } from '../components/progress-bar.tsx';
 
@@ -52,7 +52,7 @@ export function Verdict({ verdict, onAgain }: { verdict: FileVerdict; onAgain: (
           <h2>{title}</h2>
           <p>{summary}</p>
           {(isBeingWritten ? [] : problems).map((problem) => (
-            <p>{printable(describeError(fromFailure(problem)))}</p>
+            <p>{printable(describeFailure(problem))}</p>
           ))}
           {notes.map(({ message }) => (
             <p class="muted">{printable(message)}</p>
@@ -115,9 +115,9 @@ function Checks({ title, checks }: { title: string; checks: readonly Check[] }):
               {entry === undefined ? (
                 printable(subject ?? '')
               ) : (
-                <Button kind="link" onClick={() => go({ view: 'definition', entry })}>
+                <LinkButton onClick={() => go({ view: 'definition', entry })}>
                   {printable(subject!)}
-                </Button>
+                </LinkButton>
               )}
               {subject && ': '}
               {printable(message)}

@@ -6,7 +6,7 @@ import { useJob } from '../app/calls.ts';
 import { useDump, useNavigation, type ViewProps } from '../app/context.ts';
 import { host } from '../app/host.ts';
 import { ErrorBanner } from '../components/banner.tsx';
-import { Button } from '../components/button.tsx';
+import { Button, LinkButton } from '../components/button.tsx';
 import { EmptyState } from '../components/empty-state.tsx';
 import { FetchNote } from '../components/fetch-note.tsx';
 import { ProgressBar } from '../components/progress-bar.tsx';
@@ -70,9 +70,7 @@ export function VerifyView({ entry, args }: ViewProps<VerifyArgs>): JSX.Element 
       {job.status === 'stopped' && (
         <div class="toolbar" role="status">
           <span class="muted">Stopped, so there is no verdict on the dump as a whole.</span>
-          <Button kind="link" onClick={start}>
-            Verify Again
-          </Button>
+          <LinkButton onClick={start}>Verify Again</LinkButton>
         </div>
       )}
       {entries.length > 0 && <VerdictTable entries={entries} />}
