@@ -24,10 +24,7 @@ async function relationOf(type: string, values: string[], before = '') {
   const { archive, session, close } = await openQueries(path);
   onTestFinished(async () => void (await close()));
   const table = catalogOf((await archive.load(), archive)).find({ table: 't' });
-  const relation = Relation.of(
-    session.database,
-    await session.tables.get({ table, withChildren: false }, {}),
-  );
+  const relation = Relation.of(await session.tables.get({ table, withChildren: false }, {}));
   const ordering = await orderingOf(relation, 0, { archive, table }, {});
   return {
     sorted: (descending: boolean) => relation.sorted(ordering, descending, {}),

@@ -1,6 +1,6 @@
 import { parquetReadObjects } from 'hyparquet';
 import { compressors } from 'hyparquet-compressors';
-import { writeRelation, writeResult } from '../../src/core/features/query/output.ts';
+import { writeResult, writeResultRows } from '../../src/core/features/query/output.ts';
 import { DuckDbQueries } from '../../src/core/features/query/duckdb-queries.ts';
 import { runQuery } from '../../src/core/features/query/query.ts';
 import { openDuckDb } from '../../src/node/duckdb/database.ts';
@@ -39,8 +39,10 @@ export async function openQueries(source: string | { sql: string }) {
       const csv = (await drain(writeResult(result, 'csv', job))).toString();
       return { csv, engine: result.engine, notices: result.notices.map(({ message }) => message).join('\n') };
     },
-    csv: async (sql: string) =>
-      (await drain(writeRelation((await session.query(sql)).result, 'csv', {}))).toString(),
+    async csv(sql: string) {
+      const { result } = await session.query(sql);
+      return (await drain(writeResultRows(result.raw({}), 'csv', {}, result))).toString();
+    },
     close: () => Promise.all([database.close(), dump.close()]),
   };
 }

@@ -118,10 +118,7 @@ describe.each([
 
   test("every type is sorted and profiled in a server's order", async () => {
     const { session, archive } = dump;
-    const relation = Relation.of(
-      session.database,
-      await session.tables.get({ table, withChildren: false }, {}),
-    );
+    const relation = Relation.of(await session.tables.get({ table, withChildren: false }, {}));
     for (const [at, name] of Object.keys(COLUMNS).entries()) {
       const descending = at % 2 === 1;
       const [order, distinct] = answers([

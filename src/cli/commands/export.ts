@@ -5,7 +5,7 @@ import type { Job } from '../../core/base/job.ts';
 import { exportRows, type ExportOptions } from '../../core/features/export/export.ts';
 import { exportLargeObject } from '../../core/features/export/large-object.ts';
 import { fileNamer, tablesToExport } from '../../core/features/export/plan.ts';
-import { exportParquet } from '../../node/duckdb/export-parquet.ts';
+import { exportParquet } from '../../core/features/export/parquet.ts';
 import { dumpPathOf } from '../../node/open.ts';
 import { checkTarget, writeFileAtomically } from '../../node/output.ts';
 import { defineCommand } from '../command.ts';

@@ -79,14 +79,13 @@ async function leaseRelation(session: DumpSession, spec: RowSetSpec, job: Job): 
       if (where.length > 0) {
         return cache.borrow(key, job, async () => ({
           relation: Relation.of(
-            queries.database,
             await queries.tables.read(rows, job, { where, timeZone, salvage: true }),
             true,
           ),
           notices: [],
         }));
       }
-      const relation = Relation.of(queries.database, await queries.tables.get(rows, job, { salvage: true }));
+      const relation = Relation.of(await queries.tables.get(rows, job, { salvage: true }));
       return { relation, notices: [], release: () => undefined };
     }
     default:

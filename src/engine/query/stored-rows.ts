@@ -1,10 +1,10 @@
 import type { DumpError, Notice } from '../../core/base/errors.ts';
 import type { Job } from '../../core/base/job.ts';
 import type { ByteStream } from '../../core/base/streams.ts';
-import { writeRelation } from '../../core/features/query/output.ts';
+import { writeResultRows } from '../../core/features/query/output.ts';
 import { writeParquet } from '../../core/features/query/parquet.ts';
 import type { Relation } from '../../core/features/query/relation.ts';
-import { exportParquet } from '../../node/duckdb/export-parquet.ts';
+import { exportParquet } from '../../core/features/export/parquet.ts';
 import type { Column, RowSetKinds, RowSetSpec, RowsExport } from '../../protocol/rows.ts';
 import type { DumpSession } from '../dump-session.ts';
 import type { OutputJob } from '../handler.ts';
@@ -81,7 +81,7 @@ function storedRows(
     find: (request, job) => using(job, (relation) => relation.find(request, job)),
     export: (format, job) =>
       streamRelation(session, spec, job, (relation) =>
-        writeRelation(whole(relation, job), format, job, formatting),
+        writeResultRows(whole(relation, job).raw(job), format, job, formatting),
       ),
     close: () => undefined,
   };

@@ -1,20 +1,27 @@
+import type { Archive } from '../../core/archive/archive.ts';
+import { concat, fromUtf8, MiB } from '../../core/base/bytes.ts';
+import { DumpError } from '../../core/base/errors.ts';
+import type { Job } from '../../core/base/job.ts';
+import { quoteLiteral } from '../../core/base/quoting.ts';
+import type { ByteStream } from '../../core/base/streams.ts';
+import {
+  dropTable,
+  storedColumn,
+  type DuckDb,
+  type StoredRows,
+  type TypedColumn,
+  type ValueType,
+} from '../../core/features/query/duckdb.ts';
+import { MACROS } from '../../core/features/query/macros.ts';
+import type { Row } from '../../core/rows/row.ts';
+import { createWorkFolder, removeWorkFolder } from '../work-folder.ts';
+import { codedError, unavailable } from './errors.ts';
+import { loadByAppending, loadThroughFiles } from './load.ts';
 import { createReadStream } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join, sep } from 'node:path';
 import type * as Api from '@duckdb/node-api';
-import type { Archive } from '../../core/archive/archive.ts';
-import { concat, fromUtf8, MiB } from '../../core/base/bytes.ts';
-import { DumpError } from '../../core/base/errors.ts';
-import { throwIfCancelled, type Job } from '../../core/base/job.ts';
-import { quoteLiteral } from '../../core/base/quoting.ts';
-import type { ByteStream } from '../../core/base/streams.ts';
-import type { DuckDb, StoredRows, TypedColumn, ValueType } from '../../core/features/query/duckdb.ts';
-import { MACROS } from '../../core/features/query/macros.ts';
-import type { Row } from '../../core/rows/row.ts';
-import { codedError, unavailable } from './errors.ts';
-import { appendRows, loadRows } from './load.ts';
-import { createWorkFolder, removeWorkFolder } from '../work-folder.ts';
 
 /** In MiB, as all limits here. */
 export const DEFAULT_MEMORY = 2048;
@@ -92,7 +99,15 @@ export async function openDuckDb(options: DuckDbOptions = {}): Promise<DuckDb> {
       custom_extension_repository: folder,
       home_directory: folder,
     });
-    database = new NativeDuckDb(api, instance, folder, !!options.memoryOnly);
+    database = new NativeDuckDb({
+      ...options,
+      api,
+      instance,
+      folder,
+      names: 0,
+      isClosed: false,
+      calls: new Map(),
+    });
     const settings = { ...AS_POSTGRESQL, errors_as_json: 'true', enable_external_file_cache: 'false' };
     await database.run(
       [
@@ -111,44 +126,36 @@ export async function openDuckDb(options: DuckDbOptions = {}): Promise<DuckDb> {
   }
 }
 
+/** What is the same in every time zone. */
+interface Shared {
+  api: typeof Api;
+  instance: Api.DuckDBInstance;
+  folder: string;
+  memoryOnly?: boolean;
+  names: number;
+  isClosed: boolean;
+  /** Each open connection, with its call into DuckDB if it is in one. */
+  calls: Map<Api.DuckDBConnection, Promise<unknown> | undefined>;
+}
+
 class NativeDuckDb implements DuckDb {
   constructor(
-    private readonly api: typeof Api,
-    private readonly instance: Api.DuckDBInstance,
-    private readonly folder: string,
-    private readonly memoryOnly: boolean,
+    private readonly shared: Shared,
     private readonly timeZone?: string,
-    private readonly names = { count: 0 },
-    private readonly closing = new AbortController(),
-    /** Each open connection, with its call into DuckDB if it is in one. */
-    private readonly calls = new Map<Api.DuckDBConnection, Promise<unknown> | undefined>(),
   ) {}
 
   newName(): string {
-    return `dumpscope_${++this.names.count}`;
+    return `dumpscope_${++this.shared.names}`;
   }
 
   inTimeZone(zone: string): DuckDb {
-    return new NativeDuckDb(
-      this.api,
-      this.instance,
-      this.folder,
-      this.memoryOnly,
-      zone,
-      this.names,
-      this.closing,
-      this.calls,
-    );
+    return new NativeDuckDb(this.shared, zone);
   }
 
   async run(sql: string, job: Job = {}, task?: string): Promise<Row[]> {
     const pages: Row[][] = [];
-    for await (const rows of this.stream(sql, job, task)) pages.push(rows);
+    for await (const chunk of this.chunks(sql, job, task)) pages.push(this.textRows(chunk));
     return pages.flat();
-  }
-
-  async *stream(sql: string, job: Job = {}, task?: string): AsyncGenerator<Row[]> {
-    for await (const chunk of this.chunks(sql, job, task)) yield this.textRows(chunk);
   }
 
   async *lines(sql: string, job: Job = {}): AsyncGenerator<{ bytes: Uint8Array; count: number }> {
@@ -187,10 +194,26 @@ class NativeDuckDb implements DuckDb {
     }
   }
 
-  load(batches: ByteStream, width: number, job: Job = {}, only?: readonly number[]): Promise<StoredRows> {
-    return this.memoryOnly
-      ? appendRows(this, (table, rows) => this.append(table, rows, job), batches, { width, only }, job)
-      : loadRows(this, () => this.newPath(), batches, { width, only }, job);
+  async load(
+    batches: ByteStream,
+    width: number,
+    job: Job = {},
+    only?: readonly number[],
+  ): Promise<StoredRows> {
+    const table = this.newName();
+    const positions = only ?? Array.from({ length: width }, (_, at) => at);
+    const target = { table, width, kept: positions.length > 0 ? positions : [0] };
+    await this.run(
+      `CREATE TABLE ${table} (${target.kept.map((at) => `${storedColumn(at)} VARCHAR`).join()})`,
+      job,
+    );
+    const loading = this.shared.memoryOnly
+      ? loadByAppending((rows) => this.append(table, rows, job), batches, target)
+      : loadThroughFiles(this, [this.newPath(), this.newPath()], batches, target, job);
+    return loading.catch(async (error: unknown) => {
+      await dropTable(this, table);
+      throw error;
+    });
   }
 
   private async append(table: string, rows: readonly Row[], job: Job): Promise<void> {
@@ -211,7 +234,7 @@ class NativeDuckDb implements DuckDb {
 
   async *parquet(sql: string, job: Job = {}): ByteStream {
     const path = this.newPath();
-    if (this.memoryOnly) {
+    if (this.shared.memoryOnly) {
       const message = 'The Parquet file is made in a private temporary folder, where it is not encrypted.';
       job.onNotice?.({ code: 'spill', message });
     }
@@ -224,16 +247,16 @@ class NativeDuckDb implements DuckDb {
   }
 
   async close(): Promise<void> {
-    if (this.closing.signal.aborted) return;
-    this.closing.abort();
-    await Promise.allSettled([...this.calls.values()].map(async (call) => call));
-    for (const connection of this.calls.keys()) this.disconnect(connection);
-    this.instance.closeSync();
-    await removeWorkFolder(this.folder);
+    if (this.shared.isClosed) return;
+    this.shared.isClosed = true;
+    await Promise.allSettled([...this.shared.calls.values()].map(async (call) => call));
+    for (const connection of this.shared.calls.keys()) this.disconnect(connection);
+    this.shared.instance.closeSync();
+    await removeWorkFolder(this.shared.folder);
   }
 
   private newPath(): string {
-    return join(this.folder, this.newName());
+    return join(this.shared.folder, this.newName());
   }
 
   private textRows(chunk: Api.DuckDBDataChunk): Row[] {
@@ -254,15 +277,15 @@ class NativeDuckDb implements DuckDb {
 
   /** The library's own strings lose a leading byte order mark, so text is read as bytes. */
   private asBytes(vector: Api.DuckDBVector, count: number): Api.DuckDBBlobVector | undefined {
-    if (!(vector instanceof this.api.DuckDBVarCharVector)) return undefined;
-    return this.api.DuckDBBlobVector.fromRawVector(vector['vector'] as RawVector, count);
+    if (!(vector instanceof this.shared.api.DuckDBVarCharVector)) return undefined;
+    return this.shared.api.DuckDBBlobVector.fromRawVector(vector['vector'] as RawVector, count);
   }
 
   private valueType(type: Api.DuckDBType): ValueType {
     const parts = 'entryTypes' in type ? type.entryTypes : 'valueType' in type ? [type.valueType] : [];
     const json = type.alias === 'JSON';
     return {
-      id: json ? 'JSON' : this.api.DuckDBTypeId[type.typeId],
+      id: json ? 'JSON' : this.shared.api.DuckDBTypeId[type.typeId],
       sql: json ? 'JSON' : type.toString(),
       parts: parts.map((part) => this.valueType(part)),
     };
@@ -271,8 +294,8 @@ class NativeDuckDb implements DuckDb {
   /** A connection for each statement, so that stopping one leaves the others running. */
   private async connect(job: Job, task?: string): Promise<Api.DuckDBConnection> {
     this.throwIfStopped(job);
-    const connection = await this.instance.connect();
-    this.calls.set(connection, undefined);
+    const connection = await this.shared.instance.connect();
+    this.shared.calls.set(connection, undefined);
     const progress =
       'SET enable_progress_bar_print = false; SET enable_progress_bar = true; SET progress_bar_time = 0';
     const zone = this.timeZone === undefined ? '' : `SET SESSION TimeZone = ${quoteLiteral(this.timeZone)};`;
@@ -285,7 +308,7 @@ class NativeDuckDb implements DuckDb {
   }
 
   private disconnect(connection: Api.DuckDBConnection): void {
-    if (this.calls.delete(connection)) connection.closeSync();
+    if (this.shared.calls.delete(connection)) connection.closeSync();
   }
 
   private async call<T>(
@@ -298,27 +321,26 @@ class NativeDuckDb implements DuckDb {
     this.throwIfStopped(job);
     const watch = setInterval(() => {
       // Again and again, since DuckDB forgets an interrupt that comes before the statement starts.
-      if (job.signal?.aborted || this.closing.signal.aborted) connection.interrupt();
+      if (job.signal?.aborted || this.shared.isClosed) connection.interrupt();
       else if (task) job.onProgress?.({ task, ...shareDone(connection.progress.percentage) });
     }, WATCH_INTERVAL);
     try {
       const running = step();
-      this.calls.set(connection, running);
+      this.shared.calls.set(connection, running);
       const result = await running;
       // An interrupted stream can look as if it had ended.
       this.throwIfStopped(job);
       return result;
     } catch (error) {
       this.throwIfStopped(job);
-      throw codedError(error, sql, this.memoryOnly);
+      throw codedError(error, sql, this.shared.memoryOnly);
     } finally {
       clearInterval(watch);
     }
   }
 
   private throwIfStopped(job: Job): void {
-    throwIfCancelled(job);
-    if (this.closing.signal.aborted) throw new DumpError('cancelled', 'Stopped.');
+    if (job.signal?.aborted || this.shared.isClosed) throw new DumpError('cancelled', 'Stopped.');
   }
 }
 

@@ -1,13 +1,13 @@
-import { constants, open, rm } from 'node:fs/promises';
 import { fromRaw, MiB, toRaw } from '../../core/base/bytes.ts';
 import type { Job } from '../../core/base/job.ts';
 import { quoteLiteral } from '../../core/base/quoting.ts';
 import type { ByteStream } from '../../core/base/streams.ts';
 import { storedColumn, type DuckDb, type StoredRows } from '../../core/features/query/duckdb.ts';
-import { decodeFields } from '../../core/rows/copy-text.ts';
+import { decodeFields, NULL_FIELD } from '../../core/rows/copy-text.ts';
 import type { Row } from '../../core/rows/row.ts';
 import { writeToDescriptor } from '../output.ts';
 import { systemError } from '../system-error.ts';
+import { constants, open, rm } from 'node:fs/promises';
 
 /** Rows reach DuckDB's CSV reader through files of about this size: one is read while the next is written. */
 const PIECE = 64 * MiB;
@@ -21,56 +21,40 @@ interface Piece {
   last: boolean;
 }
 
-interface Shape {
+/** A table to fill. Of rows that have `width` columns, it has those at the positions `kept`. */
+export interface Target {
+  table: string;
   width: number;
-  only?: readonly number[];
+  kept: readonly number[];
 }
 
-function keptPositions({ width, only }: Shape): readonly number[] {
-  const positions = only ?? Array.from({ length: width }, (_, at) => at);
-  return positions.length > 0 ? positions : [0];
-}
-
-/** As `loadRows`, value by value, which is slower but needs no file. */
-export async function appendRows(
-  database: DuckDb,
-  append: (table: string, rows: readonly Row[]) => Promise<void>,
+/** Value by value, which is slower than through files but keeps rows off the disk. */
+export async function loadByAppending(
+  append: (rows: readonly Row[]) => Promise<void>,
   batches: ByteStream,
-  shape: Shape,
-  job: Job,
+  { table, width, kept }: Target,
 ): Promise<StoredRows> {
-  const stored = { table: database.newName(), rows: 0, longRows: false };
-  const kept = keptPositions(shape);
-  await database.run(
-    `CREATE TABLE ${stored.table} (${kept.map((at) => `${storedColumn(at)} VARCHAR`).join()})`,
-    job,
-  );
-  try {
-    for await (const bytes of batches) {
-      const rows = decodeFields(bytes, shape.width).map((fields) =>
-        kept.map((at) => (fields[at] === '\\N' ? null : (fields[at] ?? ''))),
-      );
-      await append(stored.table, rows);
-      stored.rows += rows.length;
-      stored.longRows ||= bytes.length > SMALLEST_BUFFER;
-    }
-    return stored;
-  } catch (error) {
-    await database.run(`DROP TABLE ${stored.table}`).catch(() => undefined);
-    throw error;
+  const stored = { table, rows: 0, longRows: false };
+  for await (const bytes of batches) {
+    const rows = decodeFields(bytes, width).map((fields) =>
+      kept.map((at) => (fields[at] === NULL_FIELD ? null : (fields[at] ?? ''))),
+    );
+    await append(rows);
+    stored.rows += rows.length;
+    stored.longRows ||= bytes.length > SMALLEST_BUFFER;
   }
+  return stored;
 }
 
-export async function loadRows(
+/** The two files are written in turns: writing over a file's pages costs the system far less than finding new ones. */
+export async function loadThroughFiles(
   database: DuckDb,
-  newPath: () => string,
+  paths: readonly [string, string],
   batches: ByteStream,
-  { width, only }: Shape,
+  { table, width, kept }: Target,
   job: Job,
 ): Promise<StoredRows> {
-  const table = database.newName();
   const names = Array.from({ length: Math.max(width, 1) }, (_, at) => storedColumn(at));
-  const kept = keptPositions({ width, only }).map(storedColumn);
   // The reader skips blank lines, which are rows when there is only one column.
   const padded = width < 2;
   const source = (padded ? withEmptyField(batches) : batches)[Symbol.asyncIterator]();
@@ -82,7 +66,7 @@ export async function loadRows(
     const buffer = Math.max(SMALLEST_BUFFER, longestBatch + HEADER.length);
     const long = buffer > SMALLEST_BUFFER;
     longRows ||= long;
-    const sql = `INSERT INTO ${table} SELECT ${kept.join()} FROM read_csv(${quoteLiteral(path)},
+    const sql = `INSERT INTO ${table} SELECT ${kept.map(storedColumn).join()} FROM read_csv(${quoteLiteral(path)},
       columns = {${fields.join()}}, delim = '\t', new_line = '\\n', quote = '', escape = '', nullstr = '\\N',
       auto_detect = false, skip = 1, header = false, hive_partitioning = false,
       max_line_size = ${buffer}, buffer_size = ${buffer}, parallel = ${!long})`;
@@ -90,10 +74,7 @@ export async function loadRows(
     rows += Number(inserted![0]);
   }
 
-  await database.run(`CREATE TABLE ${table} (${kept.map((name) => `${name} VARCHAR`).join()})`, job);
   let inserting = Promise.resolve();
-  // Writing over a file's pages costs the system far less than finding new ones.
-  const paths = [newPath(), newPath()];
   try {
     for (let turn = 0, last = false; !last; turn++) {
       const piece = await writePiece(paths[turn % 2]!, source, job);
@@ -106,7 +87,6 @@ export async function loadRows(
     return { table, rows, longRows };
   } catch (error) {
     await Promise.allSettled([inserting, source.return?.()]);
-    await database.run(`DROP TABLE ${table}`).catch(() => undefined);
     throw systemError(error, 'write rows to the temporary folder');
   } finally {
     await Promise.allSettled(paths.map((path) => rm(path, { force: true })));

@@ -1,4 +1,6 @@
 import type { Job } from '../../base/job.ts';
+import { append } from '../../base/lists.ts';
+import { alwaysQuoteName } from '../../base/quoting.ts';
 import type { Cell } from '../../rows/row.ts';
 import type { DuckDb } from './duckdb.ts';
 
@@ -32,7 +34,7 @@ export function project(values: readonly ColumnSql[], rows: string): { list: str
     const sql = of('member');
     // A list would lose the collation.
     if (sql === 'member' || sql.includes(' COLLATE ')) return;
-    alike.set(type + sql, [...(alike.get(type + sql) ?? []), at]);
+    append(alike, type + sql, at);
   });
   const groups = [...alike.values()].filter((places) => places.length >= MIN_GROUP);
   if (groups.length === 0) return { list: values.map(sqlOf), from: `FROM ${rows}` };
@@ -48,6 +50,12 @@ export function project(values: readonly ColumnSql[], rows: string): { list: str
     return grouped.get(at) ?? `single${at}`;
   });
   return { list, from: `FROM (SELECT ${inner.join()} FROM ${rows})` };
+}
+
+/** DuckDB has no table without columns. */
+export function selectList(names: readonly string[], values: readonly string[]): string {
+  const list = names.map((name, at) => `${values[at]} AS ${alwaysQuoteName(name)}`);
+  return list.join() || 'NULL::VARCHAR AS "(no columns)"';
 }
 
 /** One aggregate of each value that is given, all in one pass. The others are NULL. */

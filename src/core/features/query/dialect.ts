@@ -1,20 +1,23 @@
 import { alwaysQuoteName } from '../../base/quoting.ts';
 import type { Span } from '../../base/text-position.ts';
-import type { BaseType } from '../../catalog/model.ts';
+import type { Catalog } from '../../catalog/catalog.ts';
+import type { BaseType, Table } from '../../catalog/model.ts';
+import type { Scope } from '../../catalog/names.ts';
+import { conversionOf, isOpenNumeric } from './conversions.ts';
 import type { Edit } from './edited-sql.ts';
 import { TEXT_NUMERIC } from './macros.ts';
-import { choicesOf } from './operand-types.ts';
-import { isOpenNumeric, conversionOf } from './conversions.ts';
 import { childrenOf, descend, isSymbol, type Syntax, type SyntaxNode } from './syntax.ts';
 
 // Some SQL is valid in both dialects and means something else in each. These edits keep PostgreSQL's meaning.
 
-export interface TypeLookup {
-  named(type: string): BaseType;
-  /** Of the dump's columns that an expression may stand for. */
-  of(operand: SyntaxNode): BaseType[];
+/** A query with its tables, and the queries of its views. */
+interface Query {
+  syntax: Syntax;
+  sources: readonly { table: Table; plan?: Omit<Query, 'catalog'> }[];
+  catalog: Catalog;
 }
 
+const PICKS_AN_ARGUMENT = /^(min|max|greatest|least)$/;
 const LIKE_OPERATORS = new Map([
   ['~~', 'LIKE'],
   ['!~~', 'NOT LIKE'],
@@ -25,13 +28,14 @@ const LIKE_OPERATORS = new Map([
 const TEXT_FUNCTION =
   /^(->>?|\|\||json_.*|regexp_.*|replace|translate|[lrb]?trim|substr(ing)?|left|right|split_part|nullif)$/;
 
-export function dialectEdits(syntax: Syntax, types: TypeLookup): Edit[] {
+export function dialectEdits(query: Query, scope: Scope): Edit[] {
+  const { syntax } = query;
   return syntax.nodes.flatMap((node) => {
-    if (node.class === 'CAST') return castEdits(syntax, node, types);
+    if (node.class === 'CAST') return castEdits(query, node, scope);
     if (LIKE_OPERATORS.has(node.function_name!)) return likeEdits(syntax, node);
     const compares =
       node.class === 'BETWEEN' || (node.class !== undefined && node.type!.startsWith('COMPARE_'));
-    return literalEdits(syntax, compares ? childrenOf(node).flat() : choicesOf(node), types);
+    return literalEdits(query, compares ? childrenOf(node).flat() : choicesOf(node));
   });
 }
 
@@ -39,14 +43,14 @@ function stringOf(node: SyntaxNode): string | undefined {
   return node.literal?.kind === 'STRING' ? node.literal.text : undefined;
 }
 
-function castEdits(syntax: Syntax, cast: SyntaxNode, types: TypeLookup): Edit[] {
+function castEdits({ syntax, catalog }: Query, cast: SyntaxNode, scope: Scope): Edit[] {
   let element = cast.type_expr;
   while (element?.type_name === 'list') element = element.children?.[0];
   const span = element && syntax.spanOf(element);
   if (!element || !span) return [];
   const written = syntax.textOf(span).replace(/(\s*\[\d*\])+$/, '');
   const retype = (text: string): Edit[] => [{ start: span.start, end: span.start + written.length, text }];
-  const type = types.named(written);
+  const type = catalog.baseType(written, scope);
 
   if (isOpenNumeric(type) && type.modifiers.length === 0 && type.dimensions === 0) {
     return (element === cast.type_expr && numericEdits(syntax, cast, span)) || retype(TEXT_NUMERIC);
@@ -108,11 +112,12 @@ function byteaEdits(syntax: Syntax, node: SyntaxNode): Edit[] {
 }
 
 /** PostgreSQL reads a literal as the type of the column that it is compared with. */
-function literalEdits(syntax: Syntax, operands: readonly SyntaxNode[], types: TypeLookup): Edit[] {
+function literalEdits(query: Query, operands: readonly SyntaxNode[]): Edit[] {
+  const { syntax } = query;
   if (!operands.some((operand) => stringOf(operand) !== undefined)) return [];
-  const typed = operands.find((operand) => types.of(operand).length > 0);
+  const typed = operands.find((operand) => typesOfNames(query, namesIn(operand)).length > 0);
   if (!typed) return [];
-  const candidates = types.of(typed);
+  const candidates = typesOfNames(query, namesIn(typed));
   const all = (test: (type: BaseType) => boolean): boolean =>
     candidates.every((type) => type.dimensions === 0 && test(type));
   // Only the column itself knows whether its values fitted their type, or stayed text.
@@ -146,4 +151,32 @@ function likeEdits(syntax: Syntax, call: SyntaxNode): Edit[] {
   const escape = { start: span.end, end: span.end, text: ` ESCAPE '\\'` };
   if (!syntax.textOf(span).startsWith(call.function_name!)) return [escape];
   return [{ start: span.start, end: span.start + call.function_name!.length, text: ` ${keyword} ` }, escape];
+}
+
+/** The values that a call such as `max` or `coalesce` picks one of; nothing for any other expression. */
+function choicesOf(node: SyntaxNode): SyntaxNode[] {
+  if (node.type === 'OPERATOR_COALESCE') return node.children ?? [];
+  const picks = PICKS_AN_ARGUMENT.test(node.function_name ?? '');
+  return picks ? (node.arguments ?? []).map(({ expression }) => expression) : [];
+}
+
+function namesIn(node: SyntaxNode): string[] {
+  if (node.class === 'COLUMN_REF') return [node.column_names!.at(-1)!.toLowerCase()];
+  return choicesOf(node).flatMap(namesIn);
+}
+
+/** The types of the dump's columns that some names may stand for. They are followed through aliases and views. */
+function typesOfNames({ syntax, sources, catalog }: Query, given: Iterable<string>): BaseType[] {
+  const names = new Set(given);
+  for (const name of names) {
+    const aliased = syntax.nodes.filter((node) => node.alias?.toLowerCase() === name);
+    for (const original of aliased.flatMap(namesIn)) names.add(original);
+  }
+  return sources.flatMap(({ table, plan }) =>
+    plan
+      ? typesOfNames({ ...plan, catalog }, names)
+      : table.columns
+          .filter(({ name }) => names.has(name.toLowerCase()))
+          .map(({ type }) => catalog.baseType(type, table)),
+  );
 }

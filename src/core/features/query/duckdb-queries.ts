@@ -5,12 +5,12 @@ import { alwaysQuoteName } from '../../base/quoting.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import { storedColumns } from '../../rows/columns.ts';
 import { statedColumns } from '../../rows/read.ts';
-import { project } from './column-sql.ts';
+import { selectList } from './column-sql.ts';
+import { conversionOf } from './conversions.ts';
 import { storedColumn, type DuckDb } from './duckdb.ts';
 import type { ExactQuery } from './exact/compile.ts';
-import { runExact, type ExactContext } from './exact/run.ts';
+import { runExact, type QueryOptions } from './exact/run.ts';
 import { inView, Planner, type Plan, type Source } from './plan.ts';
-import { conversionOf } from './conversions.ts';
 import type { Relation } from './relation.ts';
 import { resultColumns, resultRelation } from './result-columns.ts';
 import { SqlError } from './sql-error.ts';
@@ -35,8 +35,7 @@ export class DuckDbQueries {
   constructor(
     private readonly archive: Archive,
     readonly database: DuckDb,
-    /** With `once`, no second query will come, so only the columns that the first uses are stored. */
-    private readonly options: Pick<ExactContext, 'once' | 'minRowsForAnyOrder'> = {},
+    private readonly options: QueryOptions = {},
   ) {
     this.tables = new TableStore(archive, database);
   }
@@ -46,9 +45,8 @@ export class DuckDbQueries {
    * also has the last word on any error.
    */
   async exact(query: ExactQuery, job: Job = {}): Promise<Answer | undefined> {
-    const { archive, database, tables, options } = this;
     try {
-      const result = await runExact(query, { archive, database, tables, ...options }, job);
+      const result = await runExact(query, this.tables, this.options, job);
       return result && { result, notices: [...query.notices] };
     } catch (error) {
       if (error instanceof DumpError && (error.code === 'query' || error.code === 'limit')) return undefined;
@@ -65,7 +63,7 @@ export class DuckDbQueries {
     const tables = sources.filter((source) => !source.plan);
     for (const source of tables) requireRows(archive, source);
     try {
-      await this.rehearse(plan, tables, job);
+      await this.checkNames(plan, tables, job);
       let longRows = false;
       for (const source of inFileOrder(archive, tables)) {
         const choose = this.options.once ? columnsFor(source, tables) : undefined;
@@ -85,8 +83,8 @@ export class DuckDbQueries {
     }
   }
 
-  /** Binds the query to empty tables, so that a slip of the pen shows before an hour of reading and not after. */
-  private async rehearse(plan: Plan, tables: readonly Source[], job: Job): Promise<void> {
+  /** Binds the query to empty tables, so that a mistyped name shows before an hour of reading and not after. */
+  private async checkNames(plan: Plan, tables: readonly Source[], job: Job): Promise<void> {
     const columnsOf = ({ table, withChildren }: Source): ReturnType<typeof statedColumns> =>
       statedColumns(table, { withChildren }) ?? (table.definition && storedColumns(table));
     if (!tables.every(columnsOf)) return;
@@ -120,23 +118,14 @@ export class DuckDbQueries {
 
   private async typedQuery(source: Source, notices: Notice[], job: Job): Promise<string> {
     const table = await this.tables.get(source, job);
-    const names = visibleNames(table.columns);
-    const used = names.flatMap((name, at) => (source.uses(name) ? [at] : []));
-    // `->>` parses its text anyway, so a check and a cast before it would only parse it again.
-    const asText = used.filter(
-      (at) => table.columns[at]!.base.category === 'json' && source.onlyExtractsFrom(names[at]!),
-    );
-    const typed = used.filter((at) => !asText.includes(at));
-    const values = await table.values(typed, job);
-    notices.push(...table.notices, ...values.flatMap(({ notice }) => notice ?? []));
-    const sql = [...values.map(({ value }) => value), ...(await table.texts(asText, job))];
-    const byPosition = new Map([...typed, ...asText].map((position, at) => [position, sql[at]!]));
-    const { list, from } = project(
-      used.map((position) => byPosition.get(position)!),
-      table.stored.table,
-    );
-    const usedNames = used.map((position) => names[position]!);
-    return `SELECT ${selectList(usedNames, list)} ${from}`;
+    const columns = visibleNames(table.columns).flatMap((name, position) => {
+      // `->>` parses its text anyway, so a check and a cast before it would only parse it again.
+      const isText = table.columns[position]!.base.category === 'json' && source.onlyExtractsFrom(name);
+      return source.uses(name) ? { position, name, converted: !isText } : [];
+    });
+    const selected = await table.select(columns, job);
+    notices.push(...selected.notices);
+    return selected.sql;
   }
 
   private async execute(plan: Plan, database: DuckDb, longRows: boolean, job: Job): Promise<Relation> {
@@ -169,12 +158,6 @@ function visibleNames(columns: readonly { name: string }[]): string[] {
   return columns.map(({ name }, at) =>
     folded.indexOf(folded[at]!) === folded.lastIndexOf(folded[at]!) ? name : `${name}#${at + 1}`,
   );
-}
-
-/** DuckDB has no table without columns. */
-function selectList(names: readonly string[], values: readonly string[]): string {
-  const list = names.map((name, at) => `${values[at]} AS ${alwaysQuoteName(name)}`);
-  return list.join() || 'NULL::VARCHAR AS "(no columns)"';
 }
 
 function definitionNotices({ table, uses, plan }: Source): Notice[] {

@@ -36,8 +36,6 @@ export interface DuckDb {
   inTimeZone(zone: string): DuckDb;
   /** Runs SQL, and gives all rows of its last statement as text. */
   run(sql: string, job?: Job, task?: string): Promise<Row[]>;
-  /** The same, for a result of any size. */
-  stream(sql: string, job?: Job, task?: string): AsyncGenerator<Row[]>;
   /** The values of a query's one column of text, which is never NULL, as lines of UTF-8. */
   lines(sql: string, job?: Job): AsyncGenerator<{ bytes: Uint8Array; count: number }>;
   /** The columns of a query, without running it. */

@@ -1,7 +1,6 @@
 import type { Job } from '../../base/job.ts';
-import { alwaysQuoteName } from '../../base/quoting.ts';
 import type { ByteStream } from '../../base/streams.ts';
-import { aggregateEach, project, wrapped, type ColumnSql } from './column-sql.ts';
+import { aggregateEach, project, selectList, wrapped, type ColumnSql } from './column-sql.ts';
 import type { ValueType } from './duckdb.ts';
 import type { Relation } from './relation.ts';
 import { distinct } from './result-columns.ts';
@@ -37,17 +36,14 @@ export async function* writeParquet(relation: Relation, options: ParquetOptions)
   const { database, stored } = relation;
   const positions = range?.columns ?? relation.columns.map((_, at) => at);
   const within = range ? `WHERE rowid >= ${range.start} AND rowid < ${range.end ?? stored.rows}` : '';
-  const { list, from } = project(
-    await parquetValues(relation, positions, `${stored.table} ${within}`, options),
-    `${stored.table} ${within}`,
-  );
+  const rows = `${stored.table} ${within}`;
+  const { list, from } = project(await parquetValues(relation, positions, rows, options), rows);
   const given = positions.map((at) => relation.columns[at]!.name);
-  const named = distinct(given).map((name, at) => {
+  const names = distinct(given);
+  for (const [at, name] of names.entries())
     if (name !== given[at])
       onNotice?.({ code: 'renamed', message: `${given[at]} is named ${name} in the file.` });
-    return `${list[at]} AS ${alwaysQuoteName(name)}`;
-  });
-  yield* database.parquet(`SELECT ${named.join() || 'NULL::VARCHAR AS "(no columns)"'} ${from}`, options);
+  yield* database.parquet(`SELECT ${selectList(names, list)} ${from}`, options);
 }
 
 async function parquetValues(

@@ -6,10 +6,9 @@ import type { Catalog } from '../../catalog/catalog.ts';
 import type { Table } from '../../catalog/model.ts';
 import type { Scope } from '../../catalog/names.ts';
 import { columnUsage, type ColumnUsage } from './column-usage.ts';
-import type { DuckDb } from './duckdb.ts';
 import { dialectEdits } from './dialect.ts';
+import type { DuckDb } from './duckdb.ts';
 import { EditedSql, type Edit } from './edited-sql.ts';
-import { operandTypes } from './operand-types.ts';
 import { SqlError } from './sql-error.ts';
 import { Syntax } from './syntax.ts';
 import { findMentions, pathAt, type Mention } from './table-names.ts';
@@ -57,13 +56,7 @@ export class Planner {
       }
       edits.push({ ...span, text: ` ${source.schema}.${alwaysQuoteName(table.name)}` });
     }
-    edits.push(
-      ...schemaPrefixEdits(syntax, sources),
-      ...dialectEdits(syntax, {
-        named: (type) => catalog.baseType(type, scope),
-        of: (operand) => operandTypes({ syntax, sources }, catalog, operand),
-      }),
-    );
+    edits.push(...schemaPrefixEdits(syntax, sources), ...dialectEdits({ syntax, sources, catalog }, scope));
     return { syntax, sql: new EditedSql(syntax.sql, edits), sources };
   }
 

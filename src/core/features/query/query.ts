@@ -4,7 +4,6 @@ import type { Engine, QueryChoice } from '../../base/engines.ts';
 import { DumpError, type Notice } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
 import type { ByteStream } from '../../base/streams.ts';
-import { catalogOf } from '../../catalog/catalog.ts';
 import { answer, failureBehind } from '../../postgres/answer.ts';
 import { PostgresError } from '../../postgres/connection.ts';
 import { databaseFor, embeddedDatabase } from '../../postgres/database.ts';
@@ -15,6 +14,7 @@ import { compileExact } from './exact/compile.ts';
 import { Relation, type RelationColumn } from './relation.ts';
 import { SqlError } from './sql-error.ts';
 import { StoredTable } from './stored-table.ts';
+import { declaredColumns } from './table-store.ts';
 
 /** Its rows are taken once, in one of two ways. */
 export interface QueryResult {
@@ -124,20 +124,16 @@ async function askPostgres(
     }
   });
 
-  const scope = { database: choice.database, schema: '' };
-  const declared = columns.map((column) => ({
-    ...column,
-    base: catalogOf(archive).baseType(column.type, scope),
-  }));
+  const declared = declaredColumns(archive, { database: choice.database, schema: '' }, columns);
   return {
     engine: 'postgres',
-    columns: declared.map(({ name, type, base }) => ({ name, typeName: type, category: base.category })),
+    columns: declared.map(({ name, type = '', base }) => ({ name, typeName: type, category: base.category })),
     notices,
     batches: () => batches,
     async relation(loadJob) {
       const { database } = await duckDb();
       const stored = await database.load(batches, declared.length, loadJob);
-      return Relation.of(database, new StoredTable(database, 'result', declared, stored, []));
+      return Relation.of(new StoredTable(database, 'result', declared, stored));
     },
   };
 }

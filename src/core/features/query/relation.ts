@@ -51,7 +51,7 @@ export class Relation {
     private readonly origin?: string,
   ) {}
 
-  static of(database: DuckDb, table: StoredTable, numbered = false): Relation {
+  static of(table: StoredTable, numbered = false): Relation {
     const columns = table.columns.map(({ name, type = '', base }, at): RelationColumn => ({
       name,
       typeName: type,
@@ -59,7 +59,7 @@ export class Relation {
       field: unchanged(storedColumn(at)),
     }));
     const origin = numbered ? storedColumn(columns.length) : undefined;
-    return new Relation(database, table.stored, columns, table.values.bind(table), origin);
+    return new Relation(table.database, table.stored, columns, table.values.bind(table), origin);
   }
 
   async page(

@@ -3,10 +3,10 @@ import { plural } from '../../base/format.ts';
 import type { Job } from '../../base/job.ts';
 import type { BaseType, Column } from '../../catalog/model.ts';
 import type { Cell } from '../../rows/row.ts';
-import { aggregateEach, wrapped, type ColumnSql } from './column-sql.ts';
+import { aggregateEach, project, selectList, wrapped, type ColumnSql } from './column-sql.ts';
+import { conversionOf, isOpenNumeric, scaleOf, type Conversion } from './conversions.ts';
 import { storedColumn, type DuckDb, type StoredRows } from './duckdb.ts';
 import { convertersFrom } from './escapes.ts';
-import { conversionOf, isOpenNumeric, scaleOf, type Conversion } from './conversions.ts';
 
 const MAX_EXAMPLE = 50;
 
@@ -36,15 +36,31 @@ export class StoredTable {
   private readonly checked = new Map<number, Values>();
 
   constructor(
-    private readonly database: DuckDb,
+    readonly database: DuckDb,
     readonly name: string,
     readonly columns: readonly DeclaredColumn[],
     readonly stored: StoredRows,
-    readonly notices: readonly Notice[],
+    readonly notices: readonly Notice[] = [],
   ) {}
 
+  /** A query for some columns, each as values or as text, and the ways in which its rows are not exact. */
+  async select(
+    columns: readonly { position: number; name: string; converted: boolean }[],
+    job: Job,
+  ): Promise<{ sql: string; notices: Notice[] }> {
+    const positionsOf = (wanted: boolean): number[] =>
+      columns.flatMap(({ position, converted }) => (converted === wanted ? position : []));
+    const values = await this.values(positionsOf(true), job);
+    const texts = await this.texts(positionsOf(false), job);
+    const notices = [...this.notices, ...values.flatMap(({ notice }) => notice ?? [])];
+    const chosen = columns.map(({ converted }) => (converted ? values.shift()!.value : texts.shift()!));
+    const { list, from } = project(chosen, this.stored.table);
+    const names = columns.map(({ name }) => name);
+    return { sql: `SELECT ${selectList(names, list)} ${from}`, notices };
+  }
+
   /** The cells of some columns, with their escapes undone. */
-  async texts(positions: readonly number[], job: Job): Promise<ColumnSql[]> {
+  private async texts(positions: readonly number[], job: Job): Promise<ColumnSql[]> {
     const columns = positions.map(storedColumn);
     const converters = await convertersFrom('field', this.database, this.stored, columns, job);
     return columns.map((column, at) => ({ column, of: converters[at]! }));
@@ -74,8 +90,7 @@ export class StoredTable {
   }
 
   private typed(position: number, text: ColumnSql, conversion: Conversion, scale?: Scale): Values {
-    const value = wrapped(text, conversion.value);
-    const values = { value, text };
+    const values = { value: wrapped(text, conversion.value), text };
     if (!scale || scale.least === scale.most) return values;
     const message = `The scale of ${this.label(position)} varies, so all its values have ${plural(scale.most, 'decimal place')} here.`;
     return { ...values, notice: { code: 'one-scale', message } };
@@ -85,11 +100,7 @@ export class StoredTable {
     const { type } = this.columns[position]!;
     const shown = example.length > MAX_EXAMPLE ? `${example.slice(0, MAX_EXAMPLE)}…` : example;
     const message = `${this.label(position)} is text here, not ${type}, because a value does not fit DuckDB's type: ${shown}`;
-    return {
-      value: text,
-      text,
-      notice: { code: 'kept-text', message },
-    };
+    return { value: text, text, notice: { code: 'kept-text', message } };
   }
 
   private label(position: number): string {

@@ -6,6 +6,7 @@ import { Lock } from '../../base/lock.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { Column, Table } from '../../catalog/model.ts';
+import type { Scope } from '../../catalog/names.ts';
 import { untypedNotice } from '../../postgres/column-types.ts';
 import { undecodedNotice } from '../../postgres/copy-rows.ts';
 import { storedColumns } from '../../rows/columns.ts';
@@ -25,10 +26,10 @@ export interface TableRows {
 
 export function declaredColumns(
   archive: Archive,
-  table: Table,
+  scope: Scope,
   columns: readonly Column[],
 ): DeclaredColumn[] {
-  return columns.map(({ name, type }) => ({ name, type, base: catalogOf(archive).baseType(type, table) }));
+  return columns.map(({ name, type }) => ({ name, type, base: catalogOf(archive).baseType(type, scope) }));
 }
 
 /** Refuses a table whose rows the dump does not hold, so that it never passes for an empty one. */
@@ -69,8 +70,8 @@ export class TableStore {
   private readonly slots = new Map<string, { lock: Lock; table?: StoredTable }>();
 
   constructor(
-    private readonly archive: Archive,
-    private readonly database: DuckDb,
+    readonly archive: Archive,
+    readonly database: DuckDb,
   ) {}
 
   async get(rows: TableRows, job: Job, options: ReadOptions = {}): Promise<StoredTable> {
@@ -130,13 +131,13 @@ export class TableStore {
         }
       }
       const stored = await database.load(bytes(), columns.length + (filter ? 1 : 0), job, choose?.(columns));
-      const notices = noticesOf(rows, columns, undecoded);
+      const declared = declaredColumns(archive, table, columns);
       return new StoredTable(
         database,
         name,
-        declaredColumns(archive, table, columns),
+        declared,
         { ...stored, damage },
-        notices,
+        noticesOf(rows, columns, undecoded),
       );
     } finally {
       await batches.return(undefined);

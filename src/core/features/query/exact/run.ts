@@ -1,7 +1,5 @@
-import type { Archive } from '../../../archive/archive.ts';
 import type { Job } from '../../../base/job.ts';
-import { project, type ColumnSql } from '../column-sql.ts';
-import { dropTable, storedColumn, type DuckDb } from '../duckdb.ts';
+import { dropTable, storedColumn } from '../duckdb.ts';
 import type { Relation } from '../relation.ts';
 import { resultRelation } from '../result-columns.ts';
 import type { StoredTable } from '../stored-table.ts';
@@ -12,13 +10,10 @@ import type { ExactQuery, ExactSource } from './compile.ts';
  * Where a query leaves the order of its rows open, any order is right. But on small tables a server nearly always
  * gives the same one, which people come to expect, and the embedded server is quick enough to give it too.
  */
-export const MIN_ROWS_FOR_ANY_ORDER = 100_000;
+const MIN_ROWS_FOR_ANY_ORDER = 100_000;
 
-export interface ExactContext {
-  archive: Archive;
-  database: DuckDb;
-  tables: TableStore;
-  /** Stores only the columns that the query uses, and only while it runs. */
+export interface QueryOptions {
+  /** No second query will come, so only the columns that the first uses are stored. */
   once?: boolean;
   minRowsForAnyOrder?: number;
 }
@@ -26,10 +21,11 @@ export interface ExactContext {
 /** Gives nothing if the values in the tables rule an exact answer out. */
 export async function runExact(
   query: ExactQuery,
-  context: ExactContext,
+  tables: TableStore,
+  { once, minRowsForAnyOrder = MIN_ROWS_FOR_ANY_ORDER }: QueryOptions,
   job: Job,
 ): Promise<Relation | undefined> {
-  const { archive, database, tables, once, minRowsForAnyOrder = MIN_ROWS_FOR_ANY_ORDER } = context;
+  const { archive, database } = tables;
   const loaded = new Map<ExactSource['table'], StoredTable>();
   try {
     const wanted = query.sources.map(({ table }) => ({ table, withChildren: true }));
@@ -43,8 +39,17 @@ export async function runExact(
 
     const definitions: string[] = [];
     for (const source of query.sources) {
-      const sql = await sourceQuery(source, loaded.get(source.table)!, job);
-      if (sql === undefined) return undefined;
+      const stored = loaded.get(source.table)!;
+      const columns = source.columns.map(({ name, converted }, at) => {
+        return {
+          position: stored.columns.findIndex((column) => column.name === name),
+          name: `v${at}`,
+          converted,
+        };
+      });
+      if (stored.notices.length > 0 || columns.some(({ position }) => position < 0)) return undefined;
+      const { sql, notices } = await stored.select(columns, job);
+      if (notices.length > 0) return undefined;
       definitions.push(`${source.name} AS NOT MATERIALIZED (${sql})`);
     }
     const table = database.newName();
@@ -62,27 +67,4 @@ export async function runExact(
   } finally {
     for (const { stored } of once ? loaded.values() : []) await dropTable(database, stored.table);
   }
-}
-
-async function sourceQuery(
-  { columns }: ExactSource,
-  table: StoredTable,
-  job: Job,
-): Promise<string | undefined> {
-  const positions = columns.map(({ name }) => table.columns.findIndex((column) => column.name === name));
-  if (table.notices.length > 0 || positions.includes(-1)) return undefined;
-  const values = await table.values(
-    positions.filter((_, at) => columns[at]!.converted),
-    job,
-  );
-  if (values.some(({ notice }) => notice)) return undefined;
-  const texts = await table.texts(
-    positions.filter((_, at) => !columns[at]!.converted),
-    job,
-  );
-  const chosen = columns.map(({ converted }): ColumnSql =>
-    converted ? values.shift()!.value : texts.shift()!,
-  );
-  const { list, from } = project(chosen, table.stored.table);
-  return `SELECT ${list.map((sql, at) => `${sql} AS v${at}`).join() || 'NULL'} ${from}`;
 }
