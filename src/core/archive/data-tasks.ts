@@ -1,5 +1,5 @@
 import { MiB } from '../base/bytes.ts';
-import { isDamage, type DumpError } from '../base/errors.ts';
+import { onDamage, type DumpError } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
 import type { Archive, TaskThread } from './archive.ts';
 import type { Entry } from './entry.ts';
@@ -96,10 +96,5 @@ export async function* mapData<Args, Result extends TaskResult>(
 }
 
 async function sizeOf(archive: Archive, entry: Entry, { signal }: Job): Promise<number> {
-  try {
-    return (await archive.extent(entry, { signal })).length;
-  } catch (error) {
-    if (isDamage(error)) return 0;
-    throw error;
-  }
+  return (await archive.extent(entry, { signal }).catch(onDamage(() => undefined)))?.length ?? 0;
 }

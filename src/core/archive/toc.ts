@@ -1,6 +1,6 @@
 import { KiB, MiB, toRaw } from '../base/bytes.ts';
 import { decodeRaw, loadEncoding, UTF8, type Encoding } from '../base/encoding.ts';
-import { DumpError, isDamage, type Notice } from '../base/errors.ts';
+import { DumpError, onDamage, type Notice } from '../base/errors.ts';
 import { formatBytes, formatCount } from '../base/format.ts';
 import { throwIfCancelled, type Job } from '../base/job.ts';
 import type { Format } from '../base/results.ts';
@@ -176,13 +176,8 @@ function isInOversizedEntry({ source, bytes, position, available }: ByteScanner)
 }
 
 /** A wrapper that is cut off ends the TOC like the end of a file; reading the data reports the cause. */
-async function refill(scanner: ByteScanner, size: number): Promise<boolean> {
-  try {
-    return await scanner.refill(Math.min(Math.max(size, scanner.available), MAX_READ));
-  } catch (error) {
-    if (isDamage(error)) return false;
-    throw error;
-  }
+function refill(scanner: ByteScanner, size: number): Promise<boolean> {
+  return scanner.refill(Math.min(Math.max(size, scanner.available), MAX_READ)).catch(onDamage(() => false));
 }
 
 function cutShort(scanner: ByteScanner, list: EntryList): DumpError {

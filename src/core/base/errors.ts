@@ -87,6 +87,14 @@ export function isDamage(error: unknown): error is DumpError {
   return error instanceof DumpError && DAMAGE.includes(error.code);
 }
 
+/** For a promise's `catch`: handles damage, and lets any other error through. */
+export function onDamage<T>(handle: (error: DumpError) => T): (error: unknown) => T {
+  return (error) => {
+    if (isDamage(error)) return handle(error);
+    throw error;
+  };
+}
+
 /** Adds details to a coded error, and leaves any other alone. */
 export function located(error: unknown, details: ErrorDetails): unknown {
   return error instanceof DumpError ? error.within(details) : error;

@@ -1,4 +1,4 @@
-import { DumpError, isDamage } from '../../base/errors.ts';
+import { DumpError, isDamage, onDamage } from '../../base/errors.ts';
 import { ByteScanner } from '../../io/byte-scanner.ts';
 import { readAt, type ByteSource } from '../../io/source.ts';
 import type { Toc } from '../toc.ts';
@@ -100,12 +100,8 @@ export class BlockMap {
   /** Looks for the block's head where a TOC or the cache claims it is. */
   async checkClaim(block: Block): Promise<void> {
     const start = block.start!;
-    try {
-      if (await blockStartsAt(this.source, block.entry, start))
-        return this.place(block, start, block.method!);
-    } catch (error) {
-      if (!isDamage(error)) throw error;
-    }
+    if (await blockStartsAt(this.source, block.entry, start).catch(onDamage(() => false)))
+      return this.place(block, start, block.method!);
     // Beyond the end of a file that is cut short, an offset is not wrong: its block is gone.
     if (start + BLOCK_HEAD > (this.source.size ?? Infinity)) block.start = undefined;
     else this.dropClaim(block);
@@ -216,10 +212,7 @@ export class BlockMap {
     if (scanner.position === offset && scanner.available >= BLOCK_HEAD) {
       return scanner.bytes.subarray(scanner.at, scanner.at + BLOCK_HEAD);
     }
-    return readAt(this.source, offset, BLOCK_HEAD).catch((error: unknown) => {
-      if (isDamage(error)) return new Uint8Array();
-      throw error;
-    });
+    return readAt(this.source, offset, BLOCK_HEAD).catch(onDamage(() => new Uint8Array()));
   }
 
   private startRecovery(damaged: Block | undefined, reached: number): void {

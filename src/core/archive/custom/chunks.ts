@@ -1,5 +1,5 @@
 import { allocateShared, KiB, MiB, NO_BYTES } from '../../base/bytes.ts';
-import { DumpError, isDamage } from '../../base/errors.ts';
+import { DumpError, onDamage } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
 import { ByteScanner } from '../../io/byte-scanner.ts';
 import { readAt, type ByteSource } from '../../io/source.ts';
@@ -56,9 +56,7 @@ export function fillForShortList(scanner: ByteScanner, job: Job): Promise<unknow
     await scanner.source.reach?.(scanner.position, job);
     return scanner.refill(scanner.available > 0 ? RUN_READ : 2 * SHORT_LIST);
   };
-  return fill().catch((error: unknown) => {
-    if (!isDamage(error)) throw error;
-  });
+  return fill().catch(onDamage(() => undefined));
 }
 
 /** The position after the closing zero of the list at `at`, if all of it is before `limit` in `bytes`. */

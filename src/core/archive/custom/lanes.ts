@@ -1,4 +1,4 @@
-import { isDamage } from '../../base/errors.ts';
+import { onDamage } from '../../base/errors.ts';
 import { ByteScanner } from '../../io/byte-scanner.ts';
 import { readAt, type ByteSource } from '../../io/source.ts';
 import { INT_SIZE, intAt } from '../values.ts';
@@ -65,12 +65,8 @@ async function runLane(
     guesses++;
     const scanner = new ByteScanner(source, from + at);
     const tally = emptyTally();
-    try {
-      const closed = await hopChunks(scanner, limit, 'seek', tally);
-      return { start: from + at, end: scanner.position, closed, tally };
-    } catch (error) {
-      if (!isDamage(error)) throw error;
-    }
+    const closed = await hopChunks(scanner, limit, 'seek', tally).catch(onDamage(() => undefined));
+    if (closed !== undefined) return { start: from + at, end: scanner.position, closed, tally };
   }
   return undefined;
 }

@@ -1,5 +1,5 @@
 import { startsWith } from '../../base/bytes.ts';
-import { DumpError, isDamage } from '../../base/errors.ts';
+import { DumpError, onDamage } from '../../base/errors.ts';
 import { plural } from '../../base/format.ts';
 import { readAt } from '../../io/source.ts';
 import type { FramedArchive } from '../archive.ts';
@@ -26,12 +26,7 @@ export async function checkLayout(archive: FramedArchive): Promise<DumpError[]> 
     }
     end = block.checked ? endAsRead(block) : undefined;
   }
-  try {
-    if (end !== undefined) await checkTail(archive, end);
-  } catch (error) {
-    if (!isDamage(error)) throw error;
-    problems.push(error);
-  }
+  if (end !== undefined) await checkTail(archive, end).catch(onDamage((error) => problems.push(error)));
   return problems;
 }
 

@@ -1,5 +1,5 @@
 import { indexOf, fromRaw, MiB } from '../../base/bytes.ts';
-import { isDamage } from '../../base/errors.ts';
+import { onDamage } from '../../base/errors.ts';
 import { ByteScanner } from '../../io/byte-scanner.ts';
 import type { ByteSource } from '../../io/source.ts';
 import { MAGIC } from '../header.ts';
@@ -35,12 +35,7 @@ export class Recovery {
   /** Searches one buffer. */
   async step(): Promise<{ block: Block; start: number } | 'searching' | 'exhausted'> {
     const { scanner } = this;
-    try {
-      if (!(await scanner.refill(1 * MiB))) return 'exhausted';
-    } catch (error) {
-      if (isDamage(error)) return 'exhausted';
-      throw error;
-    }
+    if (!(await scanner.refill(1 * MiB).catch(onDamage(() => false)))) return 'exhausted';
     const { bytes } = scanner;
     // Past the start of another archive, appended or in a large object, the same ids belong to other tables.
     const foreign = indexOf(bytes, ARCHIVE_START, scanner.at);

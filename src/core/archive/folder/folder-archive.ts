@@ -1,5 +1,5 @@
 import { KiB, MiB, toRaw } from '../../base/bytes.ts';
-import { DumpError, isDamage, located } from '../../base/errors.ts';
+import { DumpError, located, onDamage } from '../../base/errors.ts';
 import { yieldToForeground, type Job } from '../../base/job.ts';
 import { collect } from '../../base/streams.ts';
 import type { Folder, Member } from '../../io/folder.ts';
@@ -47,7 +47,7 @@ export async function openFolderArchive(
     const toc = await readToc(source, format, context.encoding, job);
     // A checksum comes last, and is only checked by reading up to it.
     if (stream.codec !== 'none')
-      await source.read(new Uint8Array(1), toc.end + 1).catch(keepDamage(toc.problems));
+      await source.read(new Uint8Array(1), toc.end + 1).catch(onDamage((error) => toc.problems.push(error)));
     return new FolderArchive(
       toc,
       context,
@@ -63,16 +63,8 @@ export async function openFolderArchive(
   }
 }
 
-function keepDamage(problems: DumpError[]): (error: unknown) => void {
-  return (error) => {
-    if (!isDamage(error)) throw error;
-    problems.push(error);
-  };
-}
-
 /** Fails only when it is read, so that the large objects after it can be. */
-function absentFile(error: unknown): Member {
-  if (!isDamage(error)) throw error;
+function absentFile(error: DumpError): Member {
   return { name: '', size: 0, open: () => Promise.reject(error) };
 }
 
@@ -143,7 +135,7 @@ export class FolderArchive extends TocArchive implements Archive {
     if (this.forwardOnly) return problems;
     for (const entry of this.entries) {
       await yieldToForeground(job);
-      if (entry.hasData) await this.checkFile(entry, job).catch(keepDamage(problems));
+      if (entry.hasData) await this.checkFile(entry, job).catch(onDamage((error) => problems.push(error)));
     }
     return problems;
   }
@@ -202,7 +194,7 @@ export class FolderArchive extends TocArchive implements Archive {
       yield {
         oid: Number(oid),
         position: offset,
-        member: await this.fileOf(entry, file, job).catch(absentFile),
+        member: await this.fileOf(entry, file, job).catch(onDamage(absentFile)),
       };
     } while (line.lastIndex < text.length);
   }

@@ -1,6 +1,6 @@
 import { MiB, toRaw } from '../../base/bytes.ts';
 import { loadEncoding, undecodedNotice, UTF8, type Encoding } from '../../base/encoding.ts';
-import { isDamage } from '../../base/errors.ts';
+import { onDamage } from '../../base/errors.ts';
 import { appearanceOf, encodingSavedIn } from '../wrappers/mangled.ts';
 import type { Findings } from './findings.ts';
 import type { TextWindow } from './text-window.ts';
@@ -89,11 +89,8 @@ export class EncodingTracker {
 
   private async sample(): Promise<Uint8Array> {
     const { window } = this;
-    const bytes = await window.read(window.offset, SAMPLE).catch((error: unknown) => {
-      if (isDamage(error)) return window.bytes.subarray(window.at);
-      throw error;
-    });
-    return wholeCharacters(bytes);
+    const atHand = onDamage(() => window.bytes.subarray(window.at));
+    return wholeCharacters(await window.read(window.offset, SAMPLE).catch(atHand));
   }
 }
 

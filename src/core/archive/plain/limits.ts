@@ -1,5 +1,5 @@
-import { MiB, toRaw } from '../../base/bytes.ts';
-import { DumpError, isDamage } from '../../base/errors.ts';
+import { MiB, NO_BYTES, toRaw } from '../../base/bytes.ts';
+import { DumpError, onDamage } from '../../base/errors.ts';
 import { formatCount } from '../../base/format.ts';
 import { readAt, type ByteSource } from '../../io/source.ts';
 
@@ -37,7 +37,8 @@ export class EarlyRefusal {
     const counts = ENTRY_STARTS.map(() => entries);
     // It stops where no entry starts, so that it does not read through rows.
     for (let found = true; found; offset += COUNTING_READ) {
-      const text = await this.textAt(offset);
+      // Damage is left for the pass to report.
+      const text = toRaw(await readAt(source, offset, COUNTING_READ).catch(onDamage(() => NO_BYTES)));
       found = false;
       for (const [at, pattern] of ENTRY_STARTS.entries()) {
         for (; pattern.test(text); found = true) counts[at]!++;
@@ -45,13 +46,5 @@ export class EarlyRefusal {
       if (Math.max(...counts) > MAX_ENTRIES) throw tooManyEntries();
     }
     this.countsAt = Math.max(...counts) + WORTH_COUNTING_AHEAD;
-  }
-
-  /** Damage is left for the pass to report. */
-  private textAt(offset: number): Promise<string> {
-    return readAt(this.source, offset, COUNTING_READ).then(toRaw, (error: unknown) => {
-      if (isDamage(error)) return '';
-      throw error;
-    });
   }
 }
