@@ -1,39 +1,35 @@
 import type { Encoding } from '../base/encoding.ts';
 import type { DumpError, Notice } from '../base/errors.ts';
 import { Memo } from '../base/memo.ts';
-import type { ArchiveContext } from './archive.ts';
+import type { Archive, ArchiveContext } from './archive.ts';
 import type { Entry } from './entry.ts';
 import type { Header } from './header.ts';
-import type { TocEntry } from './toc-entry.ts';
-import type { Toc } from './toc.ts';
 
-/** What the formats with a table of contents have in common. */
-export abstract class TocArchive {
+type Contents<Item> = Pick<Archive, 'header' | 'encoding' | 'notices' | 'problems'> & {
+  entries: readonly Item[];
+};
+
+/** What the archives have in common whose entries are all known at once. */
+export abstract class TocArchive<Item extends Entry = Entry> {
   readonly header: Header;
   readonly encoding: Encoding;
   readonly notices: Notice[];
   readonly memo = new Memo();
   readonly problems: readonly DumpError[];
+  readonly entries: readonly Item[];
   readonly loaded = true;
   readonly hasToc = true;
-  private byId: Map<number, TocEntry> | undefined;
+  private byId: Map<number, Item> | undefined;
 
   constructor(
-    readonly toc: Toc,
+    toc: Contents<Item>,
     readonly context: ArchiveContext,
   ) {
     this.header = toc.header;
     this.encoding = toc.encoding;
     this.notices = toc.notices;
     this.problems = toc.problems;
-  }
-
-  get hasDataFiles(): boolean {
-    return this.header.format === 'directory';
-  }
-
-  get entries(): readonly TocEntry[] {
-    return this.toc.entries;
+    this.entries = toc.entries;
   }
 
   load(): Promise<void> {
@@ -45,7 +41,7 @@ export abstract class TocArchive {
     yield* this.entries;
   }
 
-  entry(id: number): TocEntry | undefined {
+  entry(id: number): Item | undefined {
     this.byId ??= new Map(this.entries.map((entry) => [entry.id, entry]));
     return this.byId.get(id);
   }

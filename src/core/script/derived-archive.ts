@@ -1,12 +1,12 @@
-import type { Archive, ArchiveContext, Extent, LargeObject } from '../archive/archive.ts';
+import type { Archive, Extent, LargeObject } from '../archive/archive.ts';
 import { DataStream } from '../archive/data-stream.ts';
 import { Entry, type Section, type TextField } from '../archive/entry.ts';
 import type { Header } from '../archive/header.ts';
+import { TocArchive } from '../archive/toc-archive.ts';
 import { fromRaw, toRaw, toUtf8, type Raw } from '../base/bytes.ts';
 import { UTF8, type Encoding } from '../base/encoding.ts';
-import { DumpError, type Notice } from '../base/errors.ts';
+import { DumpError } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
-import { Memo } from '../base/memo.ts';
 import { quoteName, quoteQualified } from '../base/quoting.ts';
 import type { ByteStream } from '../base/streams.ts';
 import { catalogOf } from '../catalog/catalog.ts';
@@ -80,29 +80,19 @@ function inUtf8(entry: Entry, field: TextField): Raw | null {
  * A dump of any format, seen as an archive with other contents: the script writer and the archive writer both take
  * it. Its text is in UTF-8 and its rows are COPY text, as raw batches are.
  */
-export class DerivedArchive implements Archive {
-  readonly header: Header;
+export class DerivedArchive extends TocArchive<DerivedEntry> implements Archive {
   readonly size = undefined;
-  readonly context: ArchiveContext;
-  readonly memo = new Memo();
-  readonly notices: Notice[] = [];
-  readonly problems = [];
-  readonly loaded = true;
-  readonly hasToc = true;
-  private readonly byId: Map<number, DerivedEntry>;
 
   private constructor(
     private readonly source: Archive,
     private readonly contents: Contents,
-    readonly encoding: Encoding,
-    readonly entries: readonly DerivedEntry[],
+    encoding: Encoding,
+    entries: readonly DerivedEntry[],
   ) {
-    this.context = source.context;
-    this.byId = new Map(entries.map((entry) => [entry.id, entry]));
     const { layout, created, database = '' } = source.header;
     // The oldest version that can say it all, so that most releases of pg_restore can read it.
     const version = entries.some(({ type }) => type === 'BLOB METADATA') ? 16 : 14;
-    this.header = {
+    const header: Header = {
       ...source.header,
       format: 'custom',
       compression: 'gzip',
@@ -112,6 +102,7 @@ export class DerivedArchive implements Archive {
         rawDatabase: toRaw(toUtf8(database)),
       },
     };
+    super({ header, encoding, entries, notices: [], problems: [] }, source.context);
   }
 
   /** `source` is loaded, and the entries are those of one database. */
@@ -131,13 +122,9 @@ export class DerivedArchive implements Archive {
     return new DerivedArchive(source, contents, encoding, entries);
   }
 
-  entry(id: number): Entry | undefined {
-    return this.byId.get(id);
-  }
-
   data({ id }: Entry, job: Job = {}): Promise<DataStream> {
     const { contents } = this;
-    const entry = this.byId.get(id)!.original!;
+    const entry = this.entry(id)!.original!;
     return Promise.resolve(
       this.streamOf(entry, async function* () {
         for await (const { bytes } of contents.rows(entry, job)) yield bytes;
@@ -148,17 +135,12 @@ export class DerivedArchive implements Archive {
 
   async *largeObjects({ id }: Entry, job: Job = {}): AsyncGenerator<LargeObject> {
     const { contents } = this;
-    const entry = this.byId.get(id)!.original!;
+    const entry = this.entry(id)!.original!;
     for await (const object of this.source.largeObjects(entry, job)) {
       if (contents.oids && !contents.oids.has(object.oid)) continue;
       const bytes = (): ByteStream => contents.objectBytes?.(object, job) ?? object.data.bytes(job);
       yield { oid: object.oid, data: this.streamOf(entry, bytes) };
     }
-  }
-
-  // eslint-disable-next-line @typescript-eslint/require-await -- all entries are at hand
-  async *walk(): AsyncGenerator<Entry> {
-    yield* this.entries;
   }
 
   knownExtent(): undefined {
@@ -168,8 +150,6 @@ export class DerivedArchive implements Archive {
   extent(): Promise<Extent> {
     return Promise.resolve({ length: 0 });
   }
-
-  async load(): Promise<void> {}
 
   async close(): Promise<void> {}
 

@@ -51,7 +51,7 @@ export class CustomArchive extends TocArchive implements FramedArchive {
   private decoder: Decoder | undefined;
 
   constructor(
-    toc: Toc,
+    readonly toc: Toc,
     context: ArchiveContext,
     readonly source: ByteSource,
     private readonly options: LocatorOptions,

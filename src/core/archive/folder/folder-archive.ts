@@ -84,6 +84,10 @@ export class FolderArchive extends TocArchive implements Archive {
     super(toc, context);
   }
 
+  get hasDataFiles(): boolean {
+    return this.header.format === 'directory';
+  }
+
   get size(): number | undefined {
     return this.folder.size;
   }
@@ -175,7 +179,7 @@ export class FolderArchive extends TocArchive implements Archive {
   /** In a tar the TOC names a file that does not exist, so the list is found by the entry's id. */
   private listOf(entry: Entry, job: Job): Promise<Member> {
     const named = entry.text('file');
-    const usual = this.toc.layout.version >= 16 ? `blobs_${entry.id}.toc` : 'blobs.toc';
+    const usual = this.header.layout!.version >= 16 ? `blobs_${entry.id}.toc` : 'blobs.toc';
     return this.fileOf(entry, named.endsWith('.toc') ? named : usual, job);
   }
 
