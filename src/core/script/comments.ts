@@ -1,12 +1,19 @@
+import type { Entry } from '../archive/entry.ts';
 import type { LocalTime } from '../archive/header.ts';
 import type { Raw } from '../base/bytes.ts';
-import type { ListOptions } from './options.ts';
+import type { ListOptions, ScriptOptions } from './options.ts';
 
 const HOUR = 3_600_000;
 
 /** A line break would end a comment, and let the rest of a name run as SQL or as a psql command. */
 export function oneLine(text: Raw): Raw {
   return text.includes('\n') || text.includes('\r') ? text.replace(/[\r\n]/g, ' ') : text;
+}
+
+/** What the comment before an entry says of it. */
+export function nameLine(entry: Entry, { noOwner }: ScriptOptions): Raw {
+  const owner = (noOwner ? null : entry.raw('owner')) ?? '-';
+  return `Name: ${entry.raw('tag') ?? ''}; Type: ${entry.type}; Schema: ${entry.raw('schema') ?? '-'}; Owner: ${owner}`;
 }
 
 export function formatMoment(date: Date, zoneName: ListOptions['zoneName']): string {

@@ -3,7 +3,7 @@ import type { Entry } from '../archive/entry.ts';
 import type { Raw } from '../base/bytes.ts';
 import { DumpError } from '../base/errors.ts';
 import { quoteName } from '../base/quoting.ts';
-import { oneLine } from './comments.ts';
+import { nameLine, oneLine } from './comments.ts';
 import { isDatabase, isPrivilege } from './entry-types.ts';
 import type { ScriptOptions } from './options.ts';
 import type { RestoreSession } from './restore-session.ts';
@@ -62,12 +62,9 @@ export class DefinitionWriter {
   }
 
   private header(entry: Entry, label: string): Raw {
-    const { noOwner, noTablespaces, verbose } = this.options;
-    const owner = (noOwner ? null : entry.raw('owner')) ?? '-';
+    const { noTablespaces, verbose } = this.options;
     const tablespace = !noTablespaces && entry.raw('tablespace');
-    const name =
-      `${label}Name: ${entry.raw('tag') ?? ''}; Type: ${entry.type}; Schema: ${entry.raw('schema') ?? '-'}; ` +
-      `Owner: ${owner}${tablespace ? `; Tablespace: ${tablespace}` : ''}`;
+    const name = label + nameLine(entry, this.options) + (tablespace ? `; Tablespace: ${tablespace}` : '');
     const lines = verbose ? this.verboseHeader(entry, name).map(oneLine).join('\n-- ') : oneLine(name);
     return `--\n-- ${lines}\n--\n\n`;
   }

@@ -4,7 +4,7 @@ import { Entry, type Section, type TextField } from '../archive/entry.ts';
 import type { Header } from '../archive/header.ts';
 import { TocArchive } from '../archive/toc-archive.ts';
 import { fromRaw, toRaw, toUtf8, type Raw } from '../base/bytes.ts';
-import { UTF8, type Encoding } from '../base/encoding.ts';
+import { encodeRaw, UTF8, type Encoding } from '../base/encoding.ts';
 import { DumpError } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
 import { quoteName, quoteQualified } from '../base/quoting.ts';
@@ -247,10 +247,8 @@ export async function* derivedScript(
   for (const entries of runs) {
     const { database } = entries[0]!;
     const create = runs.length > 1;
-    if (create && database !== undefined && !isDatabase(entries[0]!.type)) {
-      const tag = toRaw(toUtf8(database));
-      yield fromRaw(connectCommand(new DerivedEntry(0, UTF8, { type: 'DATABASE', tag })));
-    }
+    if (create && database !== undefined && !isDatabase(entries[0]!.type))
+      yield fromRaw(connectCommand(encodeRaw(database, UTF8)));
     const archive = await DerivedArchive.of(source, { ...contents, entries }, job);
     yield* writeScript(archive, { ...options, create }, { ...job, onProgress: undefined });
   }

@@ -1,5 +1,5 @@
 import type { ScriptArchive } from '../archive/archive.ts';
-import { PlainEntry } from '../archive/plain/plain-entry.ts';
+import type { PlainEntry } from '../archive/plain/plain-entry.ts';
 import { SESSION_AUTHORIZATION, type PsqlSession } from '../archive/plain/psql-session.ts';
 import { fromRaw, type Raw } from '../base/bytes.ts';
 import { encodeRaw, UTF8 } from '../base/encoding.ts';
@@ -8,7 +8,7 @@ import { throwIfCancelled, type Job } from '../base/job.ts';
 import { quoteName } from '../base/quoting.ts';
 import type { ByteStream } from '../base/streams.ts';
 import { afterCut } from './after-cut.ts';
-import { oneLine } from './comments.ts';
+import { nameLine, oneLine } from './comments.ts';
 import { DataWriter } from './data.ts';
 import { withFields, type Edit } from './edits.ts';
 import { isLargeObjectEntry } from './entry-types.ts';
@@ -44,7 +44,6 @@ function isGiven(options: ScriptOptions, option: Option): boolean {
 export async function* writePlainScript(
   archive: ScriptArchive,
   options: ScriptOptions,
-  key: string,
   edit: Edit,
   job: Job = {},
 ): ByteStream {
@@ -70,7 +69,7 @@ export async function* writePlainScript(
   const spansDatabases = choices
     ? new Set(choices.map(({ entry }) => entry.database)).size > 1
     : wholeCluster;
-  const writer = new PlainWriter(archive, options, key, edit, spansDatabases || !!filters.create, job);
+  const writer = new PlainWriter(archive, options, edit, spansDatabases || !!filters.create, job);
   yield* writer.write(choices ?? chooseOnTheWay(archive, filters, job));
 }
 
@@ -133,7 +132,6 @@ class PlainWriter {
   constructor(
     private readonly archive: ScriptArchive,
     private readonly options: ScriptOptions,
-    private readonly key: string,
     private readonly edit: Edit,
     private readonly connects: boolean,
     private readonly job: Job,
@@ -148,8 +146,8 @@ class PlainWriter {
   }
 
   async *write(choices: AsyncIterable<Choice> | Iterable<Choice>): ByteStream {
-    const { archive, options, key } = this;
-    this.session.write(`--\n-- PostgreSQL database dump\n--\n\n\\restrict ${key}\n\n`);
+    const { archive, options } = this;
+    this.session.writeOpening();
     if (options.singleTransaction) this.session.begin('\n');
     for await (const choice of options.tableData ? choices : inFileOrder(archive, choices, this.job)) {
       throwIfCancelled(this.job);
@@ -165,8 +163,7 @@ class PlainWriter {
     [this.session, this.data] = this.writersFor({ encoding: UTF8, standardStrings: true });
     for (const problem of archive.problems) this.data.lose(problem, 'Entries may be missing.');
     this.data.writeLosses();
-    if (options.singleTransaction) this.session.write('COMMIT;\n\n');
-    this.session.write(`--\n-- PostgreSQL database dump complete\n--\n\n\\unrestrict ${key}\n\n`);
+    this.session.writeClosing();
     yield this.session.take();
   }
 
@@ -200,9 +197,7 @@ class PlainWriter {
     }
     this.applyStorage(entry);
     const { session } = this;
-    const owner = (options.noOwner ? null : entry.raw('owner')) ?? '-';
-    const name = `Name: ${entry.raw('tag')}; Type: ${entry.type}; Schema: ${entry.raw('schema') ?? '-'}; Owner: ${owner}`;
-    session.write(`--\n-- ${entry.hasData ? 'Data for ' : ''}${oneLine(name)}\n--\n\n`);
+    session.write(`--\n-- ${entry.hasData ? 'Data for ' : ''}${oneLine(nameLine(entry, options))}\n--\n\n`);
     if (entry.hasSql) session.write(`${this.ofWantedObjects(entry, this.statementsOf(entry))}\n\n`);
     if (entry.ownerSql && !options.noOwner) session.write(`${this.ofWantedObjects(entry, entry.ownerSql)}\n`);
     if (parts & DATA && entry.hasData) {
@@ -251,7 +246,7 @@ class PlainWriter {
   }
 
   /** The file's own command is not repeated: outside `\restrict`, psql would run whatever else is on its line. */
-  private connect({ session, home, type, id }: PlainEntry): void {
+  private connect({ session, home, type }: PlainEntry): void {
     const { database, encoding } = session;
     if (!this.connects || database === undefined || database === this.database) return;
     if (database !== home && type === 'DATABASE') {
@@ -259,9 +254,7 @@ class PlainWriter {
       this.state = undefined;
       return;
     }
-    const identity = { type: 'DATABASE', tag: encodeRaw(database, encoding), schema: null, owner: null };
-    const command = connectCommand(new PlainEntry(id, identity, session, database, () => []));
-    this.session.write(`\\unrestrict ${this.key}\n${command}\\restrict ${this.key}\n\n`);
+    this.session.writeCommand(connectCommand(encodeRaw(database, encoding)));
     this.database = database;
     this.settings.clear();
   }

@@ -54,6 +54,23 @@ export class RestoreSession {
     return bytes;
   }
 
+  writeOpening(): void {
+    this.write(`--\n-- PostgreSQL database dump\n--\n\n\\restrict ${this.options.restrictKey}\n\n`);
+  }
+
+  /** `remark` stands between the end of the last transaction and the closing line. */
+  writeClosing(remark = ''): void {
+    const { singleTransaction, transactionSize, restrictKey } = this.options;
+    if (singleTransaction || transactionSize) this.write('COMMIT;\n\n');
+    this.write(`${remark}--\n-- PostgreSQL database dump complete\n--\n\n\\unrestrict ${restrictKey}\n\n`);
+  }
+
+  /** Lets psql run a backslash command of ours. */
+  writeCommand(command: Raw): void {
+    const { restrictKey } = this.options;
+    this.write(`\\unrestrict ${restrictKey}\n${command}\\restrict ${restrictKey}\n\n`);
+  }
+
   /** Puts a new connection in a known state. */
   start(): void {
     const { encoding, encodingName, standardStrings, searchPath } = this.settings;

@@ -21,10 +21,11 @@ const KEY_CHARACTERS = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123
 /** What `pg_restore -f -` writes. Damage is thrown after the text that came before it. */
 export async function* writeScript(archive: Archive, options: ScriptOptions, job: Job = {}): ByteStream {
   checkOptions(options);
+  options = { ...options, restrictKey: options.restrictKey ?? randomKey() };
   const edit = inSequence(await editsOf(archive, options, job));
   if (archive.script) {
     const { writePlainScript } = await import('./plain-script.ts');
-    yield* writePlainScript(archive.script, options, options.restrictKey ?? randomKey(), edit, job);
+    yield* writePlainScript(archive.script, options, edit, job);
   } else {
     await archive.load(job);
     const choices = select(archive, options, job).filter((choice) => {
@@ -92,7 +93,6 @@ function passOf(entry: Entry): number {
 }
 
 class ScriptWriter {
-  private readonly key: string;
   private readonly session: RestoreSession;
   private readonly progress: DataProgress;
   private readonly definitions: DefinitionWriter;
@@ -103,7 +103,6 @@ class ScriptWriter {
     private readonly options: ScriptOptions,
     private readonly job: Job,
   ) {
-    this.key = options.restrictKey ?? randomKey();
     this.session = new RestoreSession(settingsOf(archive.entries, archive.encoding), options);
     this.progress = new DataProgress(archive, job);
     this.definitions = new DefinitionWriter(archive, this.session, options);
@@ -118,7 +117,8 @@ class ScriptWriter {
       yield* this.writeEntries(choices);
       for (const problem of problems) this.data.lose(problem, 'Entries may be missing.');
       this.data.writeLosses();
-      this.writeClosing();
+      const { verbose, zoneName } = this.options;
+      this.session.writeClosing(verbose ? `-- Completed on ${formatMoment(new Date(), zoneName)}\n\n` : '');
     } catch (error) {
       yield this.session.take();
       throw error;
@@ -133,20 +133,13 @@ class ScriptWriter {
     const { serverVersion, dumpVersion, created } = this.archive.header;
     const fact = (label: string, value: string | undefined): string =>
       value === undefined ? '' : `-- ${label} ${oneLine(encodeRaw(value, this.archive.encoding))}\n`;
-    session.write(`--\n-- PostgreSQL database dump\n--\n\n\\restrict ${this.key}\n\n`);
+    session.writeOpening();
     session.write(fact('Dumped from database version', serverVersion));
     session.write(`${fact('Dumped by pg_dump version', dumpVersion)}\n`);
     if (options.verbose && created)
       session.write(`-- Started on ${formatCreated(created, options.zoneName)}\n\n`);
     if (options.singleTransaction) session.begin('\n');
     session.start();
-  }
-
-  private writeClosing(): void {
-    const { session, options } = this;
-    if (options.singleTransaction || options.transactionSize) session.write('COMMIT;\n\n');
-    if (options.verbose) session.write(`-- Completed on ${formatMoment(new Date(), options.zoneName)}\n\n`);
-    session.write(`--\n-- PostgreSQL database dump complete\n--\n\n\\unrestrict ${this.key}\n\n`);
   }
 
   private writeDrops(choices: readonly Choice[]): void {
@@ -181,12 +174,12 @@ class ScriptWriter {
   }
 
   private writeDefinition(entry: Entry): void {
-    const { session, key } = this;
+    const { session } = this;
     if (!isDatabase(entry.type)) return this.definitions.write(entry, '');
     if (this.options.transactionSize) session.write('COMMIT;\n\n');
     this.definitions.write(entry, '');
     // A database's own settings, too, take effect only in a new connection.
-    session.write(`\\unrestrict ${key}\n${connectCommand(entry)}\\restrict ${key}\n\n`);
+    session.writeCommand(connectCommand(entry.raw('tag') ?? '', entry));
     session.start();
   }
 }

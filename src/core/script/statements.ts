@@ -83,11 +83,10 @@ export function dropIfExists(entry: Entry, drop: Raw): Raw {
 }
 
 /** The psql command that moves to a database. */
-export function connectCommand(database: Entry): Raw {
-  const name = database.raw('tag') ?? '';
+export function connectCommand(name: Raw, entry?: Entry): Raw {
   if (/[\r\n]/.test(name)) {
     throw new DumpError('unsupported', 'psql cannot connect to a database whose name has a line break.', {
-      entry: database.reference,
+      entry: entry?.reference,
       hint: 'Extract its objects without the database itself: leave out --create.',
     });
   }
