@@ -10,8 +10,21 @@ export const WORTH_REUSING = MAX_PIECE / 4;
 const TINY = 2 * KiB;
 const MAX_SPARE = 12;
 
-const reusable = new WeakSet<ArrayBufferLike>();
-const passedOn = new WeakSet<Uint8Array>();
+/** Memory of `MAX_PIECE` bytes has a `lease` while one piece has it to itself, and only then can it be used again. */
+type Memory = ArrayBufferLike & { lease?: { passedOn?: Uint8Array } };
+
+function leased(memory: Memory): Memory {
+  memory.lease = {};
+  return memory;
+}
+
+/** False if there was none. */
+function endLease(memory: Memory): boolean {
+  if (!memory.lease) return false;
+  memory.lease = undefined;
+  return true;
+}
+
 /** Held weakly, so that no idle process keeps it. */
 let spare: WeakRef<ArrayBufferLike[]> | undefined;
 
@@ -21,13 +34,12 @@ export function allocatePiece(length: number): Uint8Array {
   if (length < TINY) return allocateShared(length);
   if (length < WORTH_REUSING || length > MAX_PIECE) return allocate(length);
   const memory = spare?.deref()?.pop() ?? allocate(MAX_PIECE).buffer;
-  reusable.add(memory);
-  return viewOf(memory, 0, length);
+  return viewOf(leased(memory), 0, length);
 }
 
 /** For the receiver of a whole piece, once nothing refers to any part of it. */
 export function recycle({ buffer }: Uint8Array): void {
-  if (!reusable.delete(buffer)) return;
+  if (!endLease(buffer)) return;
   const list = spare?.deref();
   if (!list) spare = new WeakRef([buffer]);
   else if (list.length < MAX_SPARE) list.push(buffer);
@@ -35,24 +47,25 @@ export function recycle({ buffer }: Uint8Array): void {
 
 /** Says that a piece is passed on whole, and that no part of it is kept. Only then may a writer recycle it. */
 export function passOn(piece: Uint8Array): Uint8Array {
-  passedOn.add(piece);
+  const { lease }: Memory = piece.buffer;
+  if (lease) lease.passedOn = piece;
   return piece;
 }
 
 /** For a writer, which cannot know where its pieces have been. */
 export function recycleIfPassedOn(piece: Uint8Array): void {
-  if (passedOn.delete(piece)) recycle(piece);
+  const { lease }: Memory = piece.buffer;
+  if (lease?.passedOn === piece) recycle(piece);
 }
 
 /** A whole piece in a form that can be moved to another thread: itself if it has its memory to itself, else a copy. */
 export function detachable(piece: Uint8Array): Uint8Array<ArrayBuffer> {
-  return (reusable.delete(piece.buffer) ? piece : copyOf(piece)) as Uint8Array<ArrayBuffer>;
+  return (endLease(piece.buffer) ? piece : copyOf(piece)) as Uint8Array<ArrayBuffer>;
 }
 
 /** Takes in a piece from another thread. */
 export function adopt({ buffer, byteOffset, length }: Uint8Array): Uint8Array {
-  if (buffer.byteLength === MAX_PIECE) reusable.add(buffer);
-  return viewOf(buffer, byteOffset, length);
+  return viewOf(buffer.byteLength === MAX_PIECE ? leased(buffer) : buffer, byteOffset, length);
 }
 
 /** Recycled memory, if there is any, for a thread that makes pieces for this one. */
