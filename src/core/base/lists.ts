@@ -10,3 +10,14 @@ export function groupBy<K, V>(items: Iterable<V>, keyOf: (item: V) => K): Map<K,
   for (const item of items) append(groups, keyOf(item), item);
   return groups;
 }
+
+/** A binary search: how many items at the start pass a test that all later ones fail. */
+export function partitionPoint<T>(sorted: readonly T[], test: (item: T) => boolean): number {
+  let low = 0;
+  for (let high = sorted.length; low < high;) {
+    const middle = (low + high) >>> 1;
+    if (test(sorted[middle]!)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}

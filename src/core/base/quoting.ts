@@ -35,8 +35,7 @@ export function quoteLiteral(text: string, standardStrings = true): string {
 }
 
 /** The body of a `DO` block or function, in dollar quotes that it does not hold itself. */
-export function quoteBody(body: string): string {
-  let tag = '';
+export function quoteBody(body: string, tag = ''): string {
   while (`${body}$`.includes(`$${tag}$`)) tag += '_';
   return `$${tag}$${body}$${tag}$`;
 }

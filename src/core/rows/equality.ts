@@ -5,6 +5,7 @@ import { lowerCase, trimEnd } from '../base/text.ts';
 import { catalogOf, type Catalog } from '../catalog/catalog.ts';
 import type { BaseType, ForeignKey, Table } from '../catalog/model.ts';
 import type { Scope } from '../catalog/names.ts';
+import { unescapeBytea } from '../sql/bytea.ts';
 import { NULL_FIELD, toCell } from './copy-text.ts';
 
 // When two values are equal. There are two questions, each with its own mode:
@@ -50,10 +51,7 @@ const inUtc: Normalizer = (field) =>
 /** From `bytea_output = escape`, which is all there was before version 9. */
 const inHex: Normalizer = (field) => {
   if (field === NULL_FIELD || field.startsWith('\\\\x')) return field;
-  const raw = toCell(field)!.replace(/\\(\\|[0-3][0-7]{2})/g, (_, escape: string) =>
-    escape === '\\' ? escape : String.fromCharCode(parseInt(escape, 8)),
-  );
-  return `\\\\x${toHex(fromRaw(raw))}`;
+  return `\\\\x${toHex(unescapeBytea(toCell(field)!))}`;
 };
 
 const withoutTrailingZeros: Normalizer = (field) =>

@@ -1,4 +1,5 @@
 import { MiB } from '../base/bytes.ts';
+import { partitionPoint } from '../base/lists.ts';
 import type { RowMark } from './scan.ts';
 
 /** A place in the rows of an index. */
@@ -64,13 +65,7 @@ export class Marks {
 
   /** The last mark from which reading gives the row with this ordinal. */
   before(ordinal: number): Mark {
-    let low = 0;
-    for (let high = this.all.length; high - low > 1;) {
-      const middle = (low + high) >>> 1;
-      if (this.all[middle]!.ordinal <= ordinal) low = middle;
-      else high = middle;
-    }
-    return this.all[low]!;
+    return this.all[partitionPoint(this.all, (mark) => mark.ordinal <= ordinal) - 1] ?? START;
   }
 
   /** Drops every other checkpoint; false if there was none. */

@@ -1,4 +1,4 @@
-import { dollarQuote } from '../sql/rewrite.ts';
+import { quoteBody } from '../base/quoting.ts';
 
 /** Syntax that pg_dump writes, and that servers before `since` refuse. */
 export interface Rule {
@@ -125,7 +125,7 @@ export const RULES: Rule[] = [
     pattern: /\bBEGIN ATOMIC\b([^]*)\bEND(?=;\s*$)|\bRETURN ([^]*)(?=;\s*$)/,
     outermost: true,
     replacement: (_, body, value) =>
-      `AS ${dollarQuote(value ? `SELECT ${value}` : body.replace(/^(\s*)RETURN /m, '$1SELECT '))}`,
+      `AS ${quoteBody(value ? `SELECT ${value}` : body.replace(/^(\s*)RETURN /m, '$1SELECT '), '_')}`,
   },
   {
     since: 14,

@@ -1,4 +1,4 @@
-import { quoteLiteral, quoteName } from '../base/quoting.ts';
+import { quoteBody, quoteLiteral, quoteName } from '../base/quoting.ts';
 import { AFTER_FROM_LIST } from './names.ts';
 import { SqlReader } from './reader.ts';
 import { tokenize, type Token } from './tokens.ts';
@@ -66,16 +66,10 @@ export function replaceItems(
   return `${sql.slice(0, start)}${lines.join(',')}\n${sql.slice(reader.consumed - 1)}`;
 }
 
-/** A string that needs no escapes, whatever `standard_conforming_strings` is. */
-export function dollarQuote(text: string): string {
-  let tag = '$_$';
-  while (`${text}$`.includes(tag)) tag = `$_${tag.slice(1)}`;
-  return tag + text + tag;
-}
-
 /** Runs statements, and undoes them without a word on one of the `conditions`, which are as in PL/pgSQL. */
 export function ignoringErrors(sql: string, conditions: string): string {
-  return `DO ${dollarQuote(`BEGIN EXECUTE ${dollarQuote(sql.trim())};\nEXCEPTION WHEN ${conditions} THEN NULL; END`)};\n`;
+  const body = `BEGIN EXECUTE ${quoteBody(sql.trim(), '_')};\nEXCEPTION WHEN ${conditions} THEN NULL; END`;
+  return `DO ${quoteBody(body, '_')};\n`;
 }
 
 /** A name, such as `a.b.c`, where SQL uses it. */

@@ -1,5 +1,5 @@
 import { KiB, MiB, toUtf8 } from '../../core/base/bytes.ts';
-import { byteaBytes } from '../../core/rows/bytea.ts';
+import { byteaBytes } from '../../core/sql/bytea.ts';
 import { imageType } from '../../protocol/image-type.ts';
 import type { Cell, Column, ValueForm, ValuePiece } from '../../protocol/rows.ts';
 import { indentJson, isJsonDocument } from './indent-json.ts';

@@ -1,4 +1,5 @@
 import type { Job } from '../../base/job.ts';
+import { partitionPoint } from '../../base/lists.ts';
 import { readAt, type ByteSource } from '../../io/source.ts';
 import { BLOCK_HEAD } from './block-head.ts';
 import type { BlockMap } from './block-map.ts';
@@ -183,12 +184,6 @@ export class BlockSearch {
 
   /** Of the first probe that starts after this position. */
   private indexAfter(position: number): number {
-    let [low, high] = [0, this.probes.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (this.probes[middle]!.start > position) high = middle;
-      else low = middle + 1;
-    }
-    return low;
+    return partitionPoint(this.probes, ({ start }) => start <= position);
   }
 }

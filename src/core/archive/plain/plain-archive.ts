@@ -2,6 +2,7 @@ import { KiB, MiB, startsWith, toRaw } from '../../base/bytes.ts';
 import type { Encoding } from '../../base/encoding.ts';
 import { DumpError, type Notice } from '../../base/errors.ts';
 import { throwIfCancelled, unlessCancelled, type Job } from '../../base/job.ts';
+import { partitionPoint } from '../../base/lists.ts';
 import { Memo } from '../../base/memo.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import { NO_STORE } from '../../io/index-store.ts';
@@ -170,14 +171,8 @@ export class PlainArchive implements ScriptArchive {
 
   entry(id: number): PlainEntry | undefined {
     // Ids rise, and have gaps where the file is narrowed to one database.
-    const { entries } = this;
-    let low = 0;
-    for (let high = entries.length; low < high;) {
-      const middle = (low + high) >>> 1;
-      if (entries[middle]!.id < id) low = middle + 1;
-      else high = middle;
-    }
-    return entries[low]?.id === id ? entries[low] : undefined;
+    const found = this.entries[partitionPoint(this.entries, (entry) => entry.id < id)];
+    return found?.id === id ? found : undefined;
   }
 
   data(entry: Entry): Promise<DataStream> {

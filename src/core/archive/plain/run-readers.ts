@@ -1,5 +1,6 @@
 import { concat, fromHex, fromRaw, indexOf, toRaw, type Raw } from '../../base/bytes.ts';
 import { DumpError } from '../../base/errors.ts';
+import { unescapeBytea } from '../../sql/bytea.ts';
 import { tokenAt } from '../../sql/tokens.ts';
 import type { StoredPiece, StoredReader } from '../data-stream.ts';
 import { MAX_STATEMENT } from './limits.ts';
@@ -106,9 +107,7 @@ function bytesWritten(statement: Raw, standardStrings: boolean, offset: number):
   if (literal?.kind !== 'string' || literal.value.startsWith('\\x')) {
     throw new DumpError('corrupt', 'A call of lowrite does not hold valid bytes.', { offset });
   }
-  const unescape = (_: string, octal: string): string =>
-    octal === '\\' ? octal : String.fromCharCode(parseInt(octal, 8));
-  return fromRaw(literal.value.replace(/\\(\\|[0-3][0-7]{2})/g, unescape));
+  return unescapeBytea(literal.value);
 }
 
 /** The bytes that a run of `lowrite` calls writes. */

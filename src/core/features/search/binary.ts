@@ -3,8 +3,8 @@ import { concat, fromUtf8, indexOf, KiB, MiB, toUtf8 } from '../../base/bytes.ts
 import type { ByteStream } from '../../base/streams.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { Table } from '../../catalog/model.ts';
-import { byteaBytes } from '../../rows/bytea.ts';
 import type { RawBatch } from '../../rows/row.ts';
+import { byteaBytes } from '../../sql/bytea.ts';
 import type { Match } from './pattern.ts';
 
 // Bytes have no declared encoding, and are read as UTF-8.
