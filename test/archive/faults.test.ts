@@ -7,10 +7,10 @@ import { intBytes } from '../../src/core/archive/values.ts';
 import { DumpError } from '../../src/core/base/errors.ts';
 import { verifyDump } from '../../src/core/features/verify/verify.ts';
 import { MeteredSource } from '../../src/core/io/metered-source.ts';
+import { memorySource } from '../../src/core/io/source.ts';
 import { StreamSource } from '../../src/core/io/stream-source.ts';
 import { TarFolder } from '../../src/core/io/tar-folder.ts';
 import { context, corpusPath, drain, openBytes } from '../support/corpus.ts';
-import { memorySource } from '../support/memory-source.ts';
 import { buildArchive, noise, split } from '../support/synthetic.ts';
 
 const MiB = 2 ** 20;

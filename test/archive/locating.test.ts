@@ -4,8 +4,8 @@ import { describe, expect, test } from 'vitest';
 import { openCustomArchive } from '../../src/core/archive/custom/custom-archive.ts';
 import { ReadOrSeekChooser } from '../../src/core/archive/custom/read-or-seek.ts';
 import { MeteredSource } from '../../src/core/io/metered-source.ts';
+import { memorySource } from '../../src/core/io/source.ts';
 import { context, corpusPath, drain } from '../support/corpus.ts';
-import { memorySource } from '../support/memory-source.ts';
 import { buildArchive, generatedArchive, noise, split } from '../support/synthetic.ts';
 
 const MiB = 2 ** 20;

@@ -4,9 +4,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
 import { openDump } from '../../src/core/archive/open.ts';
+import { memorySource } from '../../src/core/io/source.ts';
 import { cli } from '../support/cli.ts';
 import { context, corpusPath, openBytes, openCorpus } from '../support/corpus.ts';
-import { memorySource } from '../support/memory-source.ts';
 
 const shop = readFileSync(corpusPath('wrapped/original/shop.sql'));
 const candidatesOf = async (opening) => (await opening.catch((error) => error)).details.candidates;

@@ -6,9 +6,9 @@ import { openCustomArchive } from '../../src/core/archive/custom/custom-archive.
 import { openDump } from '../../src/core/archive/open.ts';
 import { isDamage } from '../../src/core/base/errors.ts';
 import { ByteScanner } from '../../src/core/io/byte-scanner.ts';
+import { memorySource } from '../../src/core/io/source.ts';
 import { StreamSource } from '../../src/core/io/stream-source.ts';
 import { context, corpusPath, drain, expectedRows, openBytes, openCorpus } from '../support/corpus.ts';
-import { memorySource } from '../support/memory-source.ts';
 import { buildArchive, noise, split } from '../support/synthetic.ts';
 
 const read = (path) => readFileSync(corpusPath(path));

@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { openCustomArchive } from '../../src/core/archive/custom/custom-archive.ts';
 import { MeteredSource } from '../../src/core/io/metered-source.ts';
+import { memorySource } from '../../src/core/io/source.ts';
 import { context } from '../support/corpus.ts';
-import { memorySource } from '../support/memory-source.ts';
 import { blockBytes, buildArchive, generatedArchive, noise, split } from '../support/synthetic.ts';
 
 const KiB = 1024;

@@ -6,10 +6,10 @@ import { describe, expect, it, vi } from 'vitest';
 import { DIST } from '../../scripts/lib/paths.js';
 import { DataStream, rangeReader } from '../../src/core/archive/data-stream.ts';
 import { recycle } from '../../src/core/base/spare-memory.ts';
+import { memorySource } from '../../src/core/io/source.ts';
 import { createDecoder, MovingDecoder } from '../../src/node/decoders.ts';
 import { moveToWorker } from '../../src/node/remote-decoder.ts';
 import { WorkerPool } from '../../src/node/worker-pool.ts';
-import { memorySource } from '../support/memory-source.ts';
 import { run, split, stream } from './harness.ts';
 import { MIXED, noise } from './samples.ts';
 

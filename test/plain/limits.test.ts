@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { EarlyRefusal } from '../../src/core/archive/plain/limits.ts';
 import { MeteredSource } from '../../src/core/io/metered-source.ts';
-import { memorySource } from '../support/memory-source.ts';
+import { memorySource } from '../../src/core/io/source.ts';
 
 const MiB = 2 ** 20;
 const sourceOf = (...parts) => new MeteredSource(memorySource(Buffer.from(parts.join(''))));

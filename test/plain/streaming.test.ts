@@ -4,9 +4,9 @@ import { describe, expect, test } from 'vitest';
 import { openPlain } from '../../src/core/archive/plain/plain-archive.ts';
 import { FIRST_READ } from '../../src/core/archive/plain/text-window.ts';
 import { DumpError } from '../../src/core/base/errors.ts';
+import { memorySource } from '../../src/core/io/source.ts';
 import { writeScript } from '../../src/core/script/script.ts';
 import { context, corpusPath, drain } from '../support/corpus.ts';
-import { memorySource } from '../support/memory-source.ts';
 import { contentsOf, loadPlain, outlineOf, pipePlain, rowsOf } from '../support/plain.ts';
 
 const SMALL = `-- PostgreSQL database dump

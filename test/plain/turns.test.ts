@@ -6,10 +6,10 @@ import { DIST } from '../../scripts/lib/paths.js';
 import { openPlain } from '../../src/core/archive/plain/plain-archive.ts';
 import { catalogOf } from '../../src/core/catalog/catalog.ts';
 import { listTables } from '../../src/core/features/tables/tables.ts';
+import { memorySource } from '../../src/core/io/source.ts';
 import { RowIndex } from '../../src/core/rows/row-index.ts';
 import { writeScript } from '../../src/core/script/script.ts';
 import { context, drain } from '../support/corpus.ts';
-import { memorySource } from '../support/memory-source.ts';
 import { contentsOf, loadPlain, outlineOf, pipePlain } from '../support/plain.ts';
 
 const TABLES = ['a', 'b', 'c'];

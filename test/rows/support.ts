@@ -4,9 +4,9 @@ import { Entry } from '../../src/core/archive/entry.ts';
 import { UTF8 } from '../../src/core/base/encoding.ts';
 import { Memo } from '../../src/core/base/memo.ts';
 import { catalogOf } from '../../src/core/catalog/catalog.ts';
+import { memorySource } from '../../src/core/io/source.ts';
 import { rowColumns } from '../../src/core/rows/read.ts';
 import { context } from '../support/corpus.ts';
-import { memorySource } from '../support/memory-source.ts';
 import { readRows } from '../support/rows.ts';
 
 export async function allRows(archive, table, options = {}) {

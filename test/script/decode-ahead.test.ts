@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto';
 import { deflateSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { openCustomArchive } from '../../src/core/archive/custom/custom-archive.ts';
+import { memorySource } from '../../src/core/io/source.ts';
 import { writeScript } from '../../src/core/script/script.ts';
 import { context } from '../support/corpus.ts';
-import { memorySource } from '../support/memory-source.ts';
 import { buildArchive, noise, split } from '../support/synthetic.ts';
 
 const MiB = 2 ** 20;

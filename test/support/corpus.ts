@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { openDump } from '../../src/core/archive/open.ts';
 import { NO_STORE } from '../../src/core/io/index-store.ts';
+import { memorySource } from '../../src/core/io/source.ts';
 import { createDecoder } from '../../src/node/decoders.ts';
 import { openPath } from '../../src/node/open.ts';
-import { memorySource } from './memory-source.ts';
 
 export const CORPUS = join(import.meta.dirname, '../corpus');
 export const corpusPath = (...parts) => join(CORPUS, ...parts);

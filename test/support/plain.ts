@@ -1,9 +1,9 @@
 import { openPlain } from '../../src/core/archive/plain/plain-archive.ts';
 import { DumpError } from '../../src/core/base/errors.ts';
 import { catalogOf } from '../../src/core/catalog/catalog.ts';
+import { memorySource } from '../../src/core/io/source.ts';
 import { StreamSource } from '../../src/core/io/stream-source.ts';
 import { context } from './corpus.ts';
-import { memorySource } from './memory-source.ts';
 import { readRows } from './rows.ts';
 
 const bytesOf = (text) => (typeof text === 'string' ? Buffer.from(text) : text);

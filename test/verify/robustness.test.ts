@@ -4,9 +4,9 @@ import { openDump } from '../../src/core/archive/open.ts';
 import { DumpError } from '../../src/core/base/errors.ts';
 import { catalogOf } from '../../src/core/catalog/catalog.ts';
 import { verifyDump } from '../../src/core/features/verify/verify.ts';
+import { memorySource } from '../../src/core/io/source.ts';
 import { context, corpusPath } from '../support/corpus.ts';
 import { fuzz, FUZZ_SEEDS } from '../support/fuzz.ts';
-import { memorySource } from '../support/memory-source.ts';
 import { readRows } from '../support/rows.ts';
 
 const read = (path) => readFileSync(corpusPath(path));

@@ -45,6 +45,19 @@ export async function readAt(
   return bytes.subarray(0, await source.read(bytes, offset, signal));
 }
 
+export function memorySource(bytes: Uint8Array): ByteSource {
+  return {
+    size: bytes.length,
+    access: 'random',
+    read(into, offset) {
+      const part = bytes.subarray(offset, offset + into.length);
+      into.set(part);
+      return Promise.resolve(part.length);
+    },
+    close: () => Promise.resolve(),
+  };
+}
+
 /** A window on another source, which stays open when the window is closed. */
 export function sliceSource(source: ByteSource, start: number, length = Infinity): ByteSource {
   return {

@@ -7,7 +7,7 @@ import { alwaysQuoteName } from '../../base/quoting.ts';
 import { collect } from '../../base/streams.ts';
 import type { Table } from '../../catalog/model.ts';
 import { NO_STORE } from '../../io/index-store.ts';
-import { memorySource } from '../../io/memory-source.ts';
+import { memorySource } from '../../io/source.ts';
 import { Connection, PostgresError } from '../../postgres/connection.ts';
 import { Schema } from '../../postgres/schema.ts';
 import { settingsOf } from '../../postgres/settings.ts';
