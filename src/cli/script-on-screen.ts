@@ -1,8 +1,8 @@
-import { maskSecrets, MAY_HOLD_SECRET } from '../core/archive/plain/secrets.ts';
 import { concat, lastIndexOf, MiB, NO_BYTES, toUtf8 } from '../core/base/bytes.ts';
 import { printable } from '../core/base/printable.ts';
 import { escapeInvalidBytes, UTF8 } from '../core/base/encoding.ts';
 import type { ByteStream } from '../core/base/streams.ts';
+import { maskSecrets, MAY_HOLD_SECRET } from '../core/sql/secrets.ts';
 
 const LF = 0x0a;
 const MAX_HELD = 1 * MiB;

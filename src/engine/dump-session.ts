@@ -1,6 +1,6 @@
 import type { Archive } from '../core/archive/archive.ts';
+import type { Dump } from '../core/archive/dump.ts';
 import type { Entry } from '../core/archive/entry.ts';
-import type { Dump } from '../core/archive/open.ts';
 import { DumpError, isDamage } from '../core/base/errors.ts';
 import type { Job } from '../core/base/job.ts';
 import { Memo } from '../core/base/memo.ts';

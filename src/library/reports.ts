@@ -4,7 +4,7 @@ import type { Archive } from '../core/archive/archive.ts';
 import type { Dump } from '../core/archive/dump.ts';
 import type { DumpError } from '../core/base/errors.ts';
 import type { Job } from '../core/base/job.ts';
-import { LOCAL_SHELL } from '../node/shell.ts';
+import { LOCAL_SHELL } from '../node/host.ts';
 import type { Entry, Info, Problem, Table, TablesOptions } from './types.ts';
 
 /** Drops the fields that are undefined, as JSON does. */

@@ -10,7 +10,7 @@ import { resultRows } from '../core/features/query/output.ts';
 import { runQuery } from '../core/features/query/query.ts';
 import { distinct } from '../core/features/query/result-columns.ts';
 import { decodeRows } from '../core/rows/copy-text.ts';
-import { withinStringLimit } from '../core/rows/string-limit.ts';
+import { withinStringLimit } from '../core/rows/long-row.ts';
 import { bytesOf, type RowStream } from '../core/rows/writer.ts';
 import { openDuckDbFor } from '../node/duckdb/database.ts';
 import type { QueryOptions, Row, RowsOptions } from './types.ts';

@@ -3,14 +3,15 @@ import { setTimeout as pause } from 'node:timers/promises';
 import type { Host, Input, Location, UrlLocation } from '../core/archive/source.ts';
 import { MiB } from '../core/base/bytes.ts';
 import { throwIfCancelled, type Job } from '../core/base/job.ts';
+import type { Shell } from '../core/base/quoting.ts';
 import type { ByteStream } from '../core/base/streams.ts';
 import { withoutSecrets } from '../core/base/url.ts';
+import type { Decryptor, Filter } from '../core/io/decryptor.ts';
 import { NO_STORE, type IndexStore } from '../core/io/index-store.ts';
 import { changedOnDisk, type SourceState } from '../core/io/source.ts';
 import { StreamSource } from '../core/io/stream-source.ts';
 import { createDecoder } from './decoders.ts';
 import { DirectoryFolder } from './directory-folder.ts';
-import { nodeDecryptor } from './encryption/decryptor.ts';
 import type { Keys } from './encryption/keys.ts';
 import { FileSource } from './file-source.ts';
 import { systemError } from './system-error.ts';
@@ -18,6 +19,9 @@ import { systemError } from './system-error.ts';
 /** A file that has not been written for this long counts as finished. */
 const QUIET_MS = 1000;
 const WATCH_STEP_MS = 50;
+
+/** The shell that a command shown to the user will be pasted into. */
+export const LOCAL_SHELL: Shell = process.platform === 'win32' ? 'powershell' : 'posix';
 
 export interface HostOptions extends Keys {
   /** Whether to read and write the index cache. It is on unless this is false. */
@@ -40,6 +44,21 @@ export function nodeHost(options: HostOptions = {}): Host {
     threads: async (...args) => (await import('./task-threads.ts')).taskThreads(...args),
     startPostgres: async (cluster) =>
       new (await import('./postgres/backend.ts')).ThreadBackend(cluster, options.memory),
+  };
+}
+
+function nodeDecryptor(keys: Keys): Decryptor {
+  const { via } = keys;
+  let gpg: Filter | undefined;
+  async function* throughCommand(input: () => ByteStream): ByteStream {
+    yield* (await import('./encryption/programs.ts')).runCommand(via!, input());
+  }
+  return {
+    age: async (source, job) => (await import('./encryption/age.ts')).openAge(source, keys, job),
+    async *gpg(input) {
+      yield* (gpg ??= (await import('./encryption/programs.ts')).gpgFilter(keys))(input);
+    },
+    via: via === undefined ? undefined : throughCommand,
   };
 }
 

@@ -1,7 +1,6 @@
 import { DumpError } from '../core/base/errors.ts';
 import { adopt, detachable, MAX_PIECE, takeSpare } from '../core/base/spare-memory.ts';
 import type { Decoder, StreamCodec } from '../core/codec/decoder.ts';
-import { inSeries } from '../core/codec/series.ts';
 import { workerPool, type PooledWorker } from './worker-pool.ts';
 
 /** Inputs that the worker has in hand, so that it need not wait while the reader is busy. */
@@ -26,6 +25,26 @@ export function moveToWorker(
   if (half) return inSeries(remote, decoder);
   decoder.close();
   return remote;
+}
+
+/** The output of `first` is the input of `second`. */
+export function inSeries(first: Decoder, second: Decoder): Decoder {
+  async function* through(pieces: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+    for await (const piece of pieces) yield* second.decode(piece);
+  }
+  return {
+    lead: first.lead,
+    decode: (input) => through(first.decode(input)),
+    async *finish() {
+      yield* through(first.finish());
+      yield* second.finish();
+    },
+    save: () => undefined,
+    close() {
+      first.close();
+      second.close();
+    },
+  };
 }
 
 class RemoteDecoder implements Decoder {

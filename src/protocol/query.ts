@@ -1,7 +1,7 @@
 import type { Engine, Vocabulary } from '../core/base/engines.ts';
 import type { Notice } from '../core/base/errors.ts';
+import type { Span } from '../core/base/text.ts';
 import type { Profile } from '../core/features/query/profile-model.ts';
-import type { Span } from '../core/base/text-position.ts';
 import type { Column } from './rows.ts';
 
 export type { Profile, Span, Vocabulary };

@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
 import { decoderFor } from '../../src/core/codec/factory.ts';
-import { inSeries } from '../../src/core/codec/series.ts';
 import { unpackerFor } from '../../src/core/codec/wasm/zstd-unpacker.ts';
 import { MovingDecoder } from '../../src/node/decoders.ts';
+import { inSeries } from '../../src/node/remote-decoder.ts';
 import { bytesOf, CASES, run, split, stream, WASM } from './harness.ts';
 import { MIXED, seeded, SHORT } from './samples.ts';
 

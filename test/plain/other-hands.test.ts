@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { catalogOf } from '../../src/core/catalog/catalog.ts';
-import { displaySql } from '../../src/core/script/display.ts';
 import { writeScript } from '../../src/core/script/script.ts';
+import { displaySql } from '../../src/core/script/statements.ts';
 import { allRows, attempt } from '../rows/support.ts';
 import { drain } from '../support/corpus.ts';
 import { contentsOf, loadPlain, outlineOf, rowsOf } from '../support/plain.ts';

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { looksLikePlainSql } from '../../src/core/archive/plain/plain-archive.ts';
-import { maskSecrets } from '../../src/core/archive/plain/secrets.ts';
 import { StatementEnd } from '../../src/core/archive/plain/statement-end.ts';
+import { maskSecrets } from '../../src/core/sql/secrets.ts';
 import { drain } from '../support/corpus.ts';
 import { contentsOf, loadPlain, outlineOf, rowsOf } from '../support/plain.ts';
 

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { loadEncoding } from '../../src/core/base/encoding.ts';
 import { DumpError } from '../../src/core/base/errors.ts';
 import { encodeRows } from '../../src/core/rows/copy-text.ts';
-import { withinStringLimit } from '../../src/core/rows/string-limit.ts';
+import { withinStringLimit } from '../../src/core/rows/long-row.ts';
 import { formatRows } from '../support/rows.ts';
 import { attempt } from './support.ts';
 

@@ -1,6 +1,6 @@
 import { text } from 'node:stream/consumers';
 import { DumpError } from '../../core/base/errors.ts';
-import { lineAndColumn } from '../../core/base/text-position.ts';
+import { lineAndColumn } from '../../core/base/text.ts';
 import { DuckDbQueries } from '../../core/features/query/duckdb-queries.ts';
 import { ENGINE_CHOICES, ENGINE_NAMES, type QueryChoice } from '../../core/base/engines.ts';
 import { writeResult } from '../../core/features/query/output.ts';

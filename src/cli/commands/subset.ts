@@ -21,7 +21,7 @@ import {
   type Subset,
   type TableCount,
 } from '../../core/features/subset/subset.ts';
-import { LOCAL_SHELL } from '../../node/shell.ts';
+import { LOCAL_SHELL } from '../../node/host.ts';
 import { defineCommand, type Console, type ExitStatus, type OptionValues } from '../command.ts';
 import { DUMP_OPTIONS, TARGET_VERSION_OPTION, targetVersionOf, TIME_ZONE_OPTION } from '../common-options.ts';
 import { alignColumns, toJson } from '../text.ts';

@@ -21,8 +21,6 @@ import {
 } from './wrappers/mangled.ts';
 import { firstMemberAt } from './wrappers/zip-folder.ts';
 
-export type { Dump, DumpChoice, Wrapper } from './dump.ts';
-
 const HEAD = 64 * KiB;
 const REPLACEMENT_CHARACTER = fromRaw('\xef\xbf\xbd');
 

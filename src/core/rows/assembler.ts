@@ -6,9 +6,8 @@ import type { ByteStream } from '../base/streams.ts';
 import { badRowsError, rowError, withBadRow, type BadRows } from './bad-rows.ts';
 import { isCopyData } from './columns.ts';
 import { LF } from './copy-text.ts';
-import { LongRow, MAX_ROW } from './long-row.ts';
+import { LongRow, MAX_ROW, withinStringLimit } from './long-row.ts';
 import { CUT_SHORT, type Fault, type Parsed, type RowParser } from './parser.ts';
-import { withinStringLimit } from './string-limit.ts';
 
 const SMALL = 64 * KiB;
 const TOO_LARGE: Fault = { code: 'limit', problem: `is larger than ${formatBytes(MAX_ROW)}` };

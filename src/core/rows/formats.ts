@@ -6,9 +6,9 @@ import type { Catalog } from '../catalog/catalog.ts';
 import type { Column, Table, TypeCategory } from '../catalog/model.ts';
 import { decodeFields, decodeRows, encodeRows, joinLines } from './copy-text.ts';
 import { CsvWriter, looksLikeFormula } from './csv.ts';
+import { withinStringLimit } from './long-row.ts';
 import type { Cell, Row } from './row.ts';
 import { jsonValue, markdownValue, sqlValue } from './spellings.ts';
-import { withinStringLimit } from './string-limit.ts';
 import { TextTable } from './text-table.ts';
 
 export interface FormatColumn {

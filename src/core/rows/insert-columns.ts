@@ -1,10 +1,9 @@
-import type { Archive } from '../archive/archive.ts';
+import { noticeOnce, type Archive } from '../archive/archive.ts';
 import type { Entry } from '../archive/entry.ts';
 import { catalogOf } from '../catalog/catalog.ts';
 import type { BaseType, Column, Table } from '../catalog/model.ts';
 import { NULL_FIELD } from './copy-text.ts';
 import { parseValue, type Value } from './insert-values.ts';
-import { noticeOnce } from './notices.ts';
 import { placeholderNames } from './parser.ts';
 
 /** Works out which column each value of an INSERT statement belongs to. */

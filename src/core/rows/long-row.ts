@@ -1,8 +1,23 @@
 import { concat, copyOf, fromRaw, indexOf, MiB } from '../base/bytes.ts';
+import { DumpError } from '../base/errors.ts';
 import { NULL_FIELD, TAB } from './copy-text.ts';
 
 /** Just under the longest string that V8 can make. */
 export const MAX_ROW = 500 * MiB;
+
+/** A row within the limit can still outgrow the longest string once it is decoded, quoted or escaped. */
+export function withinStringLimit<T>(work: () => T, hint: string): T {
+  try {
+    return work();
+  } catch (error) {
+    if (
+      !(error instanceof Error) ||
+      !/Invalid string length|Cannot create a string longer/.test(error.message)
+    )
+      throw error;
+    throw new DumpError('limit', 'A row would take more than 512 MiB as text.', { hint });
+  }
+}
 
 /** Takes in a COPY row that is over the limit, and keeps only the cells that are used. The others become NULL. */
 export class LongRow {

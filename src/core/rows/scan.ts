@@ -1,4 +1,4 @@
-import type { Archive } from '../archive/archive.ts';
+import { noticeOnce, type Archive } from '../archive/archive.ts';
 import type { Checkpoint, DataPiece, DataStream, ReadOptions } from '../archive/data-stream.ts';
 import type { Entry } from '../archive/entry.ts';
 import { undecodedNotice, type Encoding } from '../base/encoding.ts';
@@ -15,7 +15,6 @@ import { CopyParser } from './copy-parser.ts';
 import { InsertColumns } from './insert-columns.ts';
 import { InsertRows } from './insert-outputs.ts';
 import { InsertParser } from './insert-parser.ts';
-import { noticeOnce } from './notices.ts';
 import type { ParserState, RowParser } from './parser.ts';
 import type { RawBatch } from './row.ts';
 import { Timescale } from './timescale.ts';

@@ -1,4 +1,4 @@
-import type { Archive } from '../archive/archive.ts';
+import { noticeOnce, type Archive } from '../archive/archive.ts';
 import type { Entry } from '../archive/entry.ts';
 import { MiB } from '../base/bytes.ts';
 import { DumpError, type Notice } from '../base/errors.ts';
@@ -9,7 +9,6 @@ import { catalogOf } from '../catalog/catalog.ts';
 import type { Table } from '../catalog/model.ts';
 import { nameInString } from '../sql/ddl.ts';
 import { decodeFields, NULL_FIELD } from './copy-text.ts';
-import { noticeOnce } from './notices.ts';
 import type { RawBatch } from './row.ts';
 
 const CATALOG = '_timescaledb_catalog';

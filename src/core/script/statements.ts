@@ -1,5 +1,6 @@
 import type { Entry } from '../archive/entry.ts';
 import type { Raw } from '../base/bytes.ts';
+import { decodeRaw } from '../base/encoding.ts';
 import { DumpError } from '../base/errors.ts';
 import { quoteName, quoteQualified } from '../base/quoting.ts';
 import { isRoutine } from './entry-types.ts';
@@ -94,4 +95,24 @@ export function connectCommand(name: Raw, entry?: Entry): Raw {
   // A connection string keeps "=" and the like literal, and SQL_ASCII makes psql pass its bytes on unchanged.
   const connection = `dbname='${name.replace(/['\\]/g, '\\$&')}'`;
   return `\\encoding SQL_ASCII\n\\connect -reuse-previous=on ${quoteName(connection)}\n`;
+}
+
+/** The SQL of one entry, for people: no settings, no comment header and no rows. */
+export function displaySql(entry: Entry): string {
+  const owner = ownerClause(entry);
+  let statements: (string | null | undefined)[];
+  if (entry.type === 'BLOB METADATA') {
+    const oids = groupOids(entry);
+    statements = [
+      oids.map((oid) => `SELECT pg_catalog.lo_create('${oid}');`).join('\n'),
+      owner && oids.map((oid) => `ALTER LARGE OBJECT ${oid}${owner};`).join('\n'),
+    ];
+  } else {
+    const object = owner && ownedObject(entry);
+    const owning = entry.ownerSql ?? (object && `ALTER ${object}${owner};`);
+    statements = [entry.raw('sql'), owning, entry.raw('copySql')];
+  }
+  return statements
+    .flatMap((statement) => (statement ? `${decodeRaw(statement, entry.encoding).trim()}\n` : []))
+    .join('\n');
 }

@@ -1,9 +1,9 @@
 import type { Entry } from '../../core/archive/entry.ts';
-import { maskSecrets } from '../../core/archive/plain/secrets.ts';
 import { formatBytes, formatCount } from '../../core/base/format.ts';
 import { catalogOf } from '../../core/catalog/catalog.ts';
 import type { Table } from '../../core/catalog/model.ts';
-import { displaySql } from '../../core/script/display.ts';
+import { displaySql } from '../../core/script/statements.ts';
+import { maskSecrets } from '../../core/sql/secrets.ts';
 import type { Definition, EntrySql, Truncated } from '../../protocol/definition.ts';
 import { kindOf } from '../../protocol/kinds.ts';
 import type { DumpSession } from '../dump-session.ts';

@@ -2,7 +2,7 @@ import { quoteName } from '../../core/base/quoting.ts';
 import { catalogOf } from '../../core/catalog/catalog.ts';
 import { extractSql, omittedChildren, omittedKeys } from '../../core/script/extract.ts';
 import { restoreCommand, restoreList } from '../../core/script/pg-restore-command.ts';
-import { LOCAL_SHELL } from '../../node/shell.ts';
+import { LOCAL_SHELL } from '../../node/host.ts';
 import type { OutputHandlers, TrustedHandlers } from '../handler.ts';
 
 export const extractCalls: TrustedHandlers<'extract'> = {

@@ -6,8 +6,7 @@ import { BLOCK_HEAD } from './block-head.ts';
 import { emptyTally } from './chunk-tally.ts';
 import { endsInData } from './chunks.ts';
 import type { ReadOrSeekChooser } from './read-or-seek.ts';
-import { hopChunks } from './hops.ts';
-import { hopInLanes, LANES, SHORTEST_LANE } from './lanes.ts';
+import { hopChunks, hopInLanes, LANES, SHORTEST_LANE } from './hops.ts';
 
 /** Enough chunks to learn their size before a mode is chosen. */
 const FIRST_LOOK = 32 * KiB;

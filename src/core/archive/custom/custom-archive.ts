@@ -18,8 +18,8 @@ import { readOid, takeOid } from './block-walk.ts';
 import { isProved, type Block } from './block.ts';
 import { emptyTally, type ChunkTally } from './chunk-tally.ts';
 import { ChunkList, fillForShortList, ScannerPool, SHORT_LIST } from './chunks.ts';
-import { checkEnding } from './ending.ts';
 import { hopChunks } from './hops.ts';
+import { checkEnding } from './layout-check.ts';
 import { Locator, type LocatorOptions } from './locator.ts';
 
 const HOP_BETWEEN_CHECKS = 16 * MiB;

@@ -1,6 +1,5 @@
 import { KiB, MiB } from '../../base/bytes.ts';
-import type { WalkMode } from './hops.ts';
-import { LANES, SHORTEST_LANE } from './lanes.ts';
+import { LANES, SHORTEST_LANE, type WalkMode } from './hops.ts';
 
 /** Storage delivers whole pages, so seeking over less can save nothing. */
 const SMALLEST_WORTH_SEEKING = 2 * KiB;

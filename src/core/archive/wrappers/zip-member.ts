@@ -1,7 +1,7 @@
 import { concat, NO_BYTES } from '../../base/bytes.ts';
 import { DumpError } from '../../base/errors.ts';
+import { crc32 } from '../../codec/byte-sums.ts';
 import type { Decoder, DecoderFactory, DecoderOptions, StreamCodec } from '../../codec/decoder.ts';
-import { crc32 } from '../../codec/crc32.ts';
 import type { ZipRecord } from './zip-folder.ts';
 
 const CODEC_OF_METHOD: Record<number, StreamCodec> = { 0: 'none', 8: 'deflate', 93: 'zstd' };

@@ -1,7 +1,7 @@
 import type { Entry } from '../../archive/entry.ts';
-import { maskSecrets } from '../../archive/plain/secrets.ts';
 import { printable } from '../../base/printable.ts';
 import { isAnnotation, isPrivilege } from '../../script/entry-types.ts';
+import { maskSecrets } from '../../sql/secrets.ts';
 import { isQualified, wordsOf } from './definitions.ts';
 import { AGES, both, type Age, type Pair, type SchemaChange } from './model.ts';
 import { LARGE_OBJECT, schemaObjects, THE_DATABASE, type SchemaObject } from './schema-objects.ts';

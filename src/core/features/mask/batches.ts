@@ -1,7 +1,7 @@
 import { fromRaw, toRaw, toUtf8, type Raw } from '../../base/bytes.ts';
 import { hasStrayByte, NULL_FIELD, rawSlices, rawToCell, toField } from '../../rows/copy-text.ts';
+import { withinStringLimit } from '../../rows/long-row.ts';
 import type { Cell } from '../../rows/row.ts';
-import { withinStringLimit } from '../../rows/string-limit.ts';
 import type { Originals } from './originals.ts';
 
 /** What happens to the cells of one column that are not NULL. */

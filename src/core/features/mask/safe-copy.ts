@@ -1,7 +1,6 @@
 import type { Archive, LargeObject } from '../../archive/archive.ts';
 import type { Dump } from '../../archive/dump.ts';
 import type { Entry } from '../../archive/entry.ts';
-import { withoutSecrets } from '../../archive/plain/secrets.ts';
 import { concat, copyOf, NO_BYTES } from '../../base/bytes.ts';
 import { DumpError } from '../../base/errors.ts';
 import { plural } from '../../base/format.ts';
@@ -9,12 +8,13 @@ import { yieldToForeground, type Job } from '../../base/job.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { Column, Table } from '../../catalog/model.ts';
-import { countByte } from '../../codec/count-byte.ts';
+import { countByte } from '../../codec/byte-sums.ts';
 import { LF } from '../../rows/copy-text.ts';
 import { RowScan } from '../../rows/scan.ts';
 import { canBeDerived, DerivedArchive, derivedScript, type Contents } from '../../script/derived-archive.ts';
 import { rootOf } from '../../script/family.ts';
 import type { ScriptOptions } from '../../script/options.ts';
+import { withoutPasswords } from '../../sql/secrets.ts';
 import { ArchiveWriter, type ArchiveOutput } from '../repair/archive-writer.ts';
 import { subsetContents } from '../subset/schema-script.ts';
 import { loadWhole } from '../subset/subset.ts';
@@ -177,7 +177,7 @@ export class SafeCopy {
       ...this.unmasked,
       rows: (entry) => this.guarded(this.rows(entry, job)),
       objectBytes: (object) => this.guarded(this.objectBytes(object, job)),
-      rewriteSql: (sql, { standardStrings }) => withoutSecrets(sql, standardStrings),
+      rewriteSql: (sql, { standardStrings }) => withoutPasswords(sql, standardStrings),
     };
   }
 
@@ -236,7 +236,7 @@ export class SafeCopy {
     const { originals } = this.masker;
     if (originals.isEmpty || this.rules.definitions === 'accept') return;
     for (const entry of this.unmasked.entries) {
-      const sql = withoutSecrets(entry.text('sql'), entry.standardStrings).replaceAll("''", "'");
+      const sql = withoutPasswords(entry.text('sql'), entry.standardStrings).replaceAll("''", "'");
       const name = originals.isIn(entry.qualifiedName) ? `number ${entry.id}` : entry.qualifiedName;
       if (originals.isIn(`${sql} ${entry.qualifiedName} ${entry.text('owner')}`))
         this.countLeak(`the definition of ${entry.type} ${name}`);

@@ -1,5 +1,5 @@
 import { alwaysQuoteName } from '../../base/quoting.ts';
-import type { Span } from '../../base/text-position.ts';
+import type { Span } from '../../base/text.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
 import type { BaseType, Table } from '../../catalog/model.ts';
 import type { Scope } from '../../catalog/names.ts';

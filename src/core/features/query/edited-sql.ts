@@ -1,4 +1,4 @@
-import type { Span } from '../../base/text-position.ts';
+import type { Span } from '../../base/text.ts';
 import { SqlError } from './sql-error.ts';
 
 export interface Edit extends Span {

@@ -1,7 +1,7 @@
 import { DumpError } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
 import { alwaysQuoteName } from '../../base/quoting.ts';
-import type { Span } from '../../base/text-position.ts';
+import type { Span } from '../../base/text.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
 import type { Table } from '../../catalog/model.ts';
 import type { Scope } from '../../catalog/names.ts';

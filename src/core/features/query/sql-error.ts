@@ -1,6 +1,6 @@
 import { toUtf8 } from '../../base/bytes.ts';
 import { DumpError } from '../../base/errors.ts';
-import type { Span } from '../../base/text-position.ts';
+import type { Span } from '../../base/text.ts';
 import type { PostgresError } from '../../postgres/connection.ts';
 import { tokenAt } from '../../sql/tokens.ts';
 

@@ -1,7 +1,7 @@
 import type { Job } from '../../base/job.ts';
 import { quoteLiteral } from '../../base/quoting.ts';
+import type { Span } from '../../base/text.ts';
 import { tokenize, type Token } from '../../sql/tokens.ts';
-import type { Span } from '../../base/text-position.ts';
 import type { DuckDb } from './duckdb.ts';
 import { byteSpans, SqlError } from './sql-error.ts';
 

@@ -1,6 +1,6 @@
 import { quoteName, quoteQualified } from '../../base/quoting.ts';
+import type { Span } from '../../base/text.ts';
 import type { Token } from '../../sql/tokens.ts';
-import type { Span } from '../../base/text-position.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
 import type { Table } from '../../catalog/model.ts';
 import type { Scope } from '../../catalog/names.ts';

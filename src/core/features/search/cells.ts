@@ -1,5 +1,5 @@
 import { concat, indexOf, KiB, lastIndexOf } from '../../base/bytes.ts';
-import { countByte } from '../../codec/count-byte.ts';
+import { countByte } from '../../codec/byte-sums.ts';
 import { decodeRows, LF } from '../../rows/copy-text.ts';
 import type { RawBatch } from '../../rows/row.ts';
 import type { Decoders } from './binary.ts';

@@ -1,6 +1,5 @@
 import type { Archive } from '../../archive/archive.ts';
 import type { Entry } from '../../archive/entry.ts';
-import { maskSecrets } from '../../archive/plain/secrets.ts';
 import type { DumpError } from '../../base/errors.ts';
 import { yieldToForeground, type Job } from '../../base/job.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
@@ -8,6 +7,7 @@ import type { Table } from '../../catalog/model.ts';
 import { isOnlyBadRows } from '../../rows/bad-rows.ts';
 import { spoilsOneTable } from '../../rows/counts.ts';
 import { RowScan } from '../../rows/scan.ts';
+import { maskSecrets } from '../../sql/secrets.ts';
 import { byteaDecoders, firstMatchIn } from './binary.ts';
 import { matchingCells, type CellHit } from './cells.ts';
 import { compilePattern, matchValues, type Match, type Matcher, type SearchQuery } from './pattern.ts';

@@ -1,5 +1,5 @@
 import { withSignal, type Job } from '../../base/job.ts';
-import { crc32 } from '../../codec/crc32.ts';
+import { crc32 } from '../../codec/byte-sums.ts';
 import type { Reply } from '../../io/postgres-backend.ts';
 import { messagesOf } from '../../postgres/connection.ts';
 import { escapeLiteral, setStatements } from '../../postgres/settings.ts';

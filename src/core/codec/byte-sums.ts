@@ -1,5 +1,7 @@
 import { indexOf } from '../base/bytes.ts';
+import { mix as portableMix } from './portable/mix.ts';
 import { SHARED_STEP, sharedKernel } from './wasm/kernel.ts';
+import { wasmMixer } from './wasm/mix.ts';
 
 /** How often a byte occurs. For lines of ordinary length it is several times faster than a search for each. */
 export function countByte(bytes: Uint8Array, byte: number): number {
@@ -15,4 +17,11 @@ export function countByte(bytes: Uint8Array, byte: number): number {
     count += kernel.run.countByte(kernel.base, kernel.base + step.length, byte);
   }
   return count;
+}
+
+/** The CRC-32 of zip and gzip, unsigned. Give the last result as `previous` to go on. */
+export function crc32(bytes: Uint8Array, previous = 0): number {
+  const words = [previous];
+  (wasmMixer() ?? portableMix)('crc32', words, bytes);
+  return words[0]!;
 }

@@ -1,4 +1,4 @@
-import { tokenize } from '../../sql/tokens.ts';
+import { tokenize } from './tokens.ts';
 
 export const MAY_HOLD_SECRET = /\b(?:create|alter)\s+(?:role|user|group|database|server|subscription)\b/i;
 const MASK = '********';
@@ -15,7 +15,7 @@ export function maskSecrets(sql: string, standardStrings = true): string {
 }
 
 /** The same SQL for a restore: roles get no password, and the others an empty one. */
-export function withoutSecrets(sql: string, standardStrings = true): string {
+export function withoutPasswords(sql: string, standardStrings = true): string {
   const nothing = (before: string): string =>
     /[^\s(,]\s+password\s*$/i.test(before) && !/\b(?:set|add)\s+password\s*$/i.test(before) ? 'NULL' : "''";
   return replaceSecrets(sql, standardStrings, nothing, '$3');
