@@ -1,5 +1,5 @@
 import { constants } from 'node:fs';
-import { chmod, copyFile, open, rm, stat, truncate, type FileHandle } from 'node:fs/promises';
+import { chmod, copyFile, rm, stat, truncate, type FileHandle } from 'node:fs/promises';
 import { allocate, MiB } from '../core/base/bytes.ts';
 import { DumpError } from '../core/base/errors.ts';
 import { yieldToForeground, type Job } from '../core/base/job.ts';
@@ -13,6 +13,7 @@ import {
   createFileAtomically,
   modeFor,
   windowsDevice,
+  withFile,
   writeToDescriptor,
   type FileOptions,
 } from './output.ts';
@@ -76,16 +77,6 @@ async function clone(source: string, draft: string, mode: number): Promise<boole
   // Unlike `open`, this does not apply the umask.
   await chmod(draft, mode & ((await stat(source)).mode | 0o600));
   return true;
-}
-
-export async function withFile(
-  path: string,
-  flags: string,
-  mode: number,
-  use: (file: FileHandle) => Promise<void>,
-): Promise<void> {
-  const file = await open(path, flags, mode);
-  await use(file).finally(() => file.close());
 }
 
 async function writeAt(file: FileHandle, bytes: Uint8Array, position: number): Promise<void> {

@@ -7,6 +7,7 @@ import {
   writev,
   type BigIntStats,
 } from 'node:fs';
+import type { FileHandle } from 'node:fs/promises';
 import { basename, dirname, join, resolve as resolvePath } from 'node:path';
 import type { Writable } from 'node:stream';
 import { setTimeout as pause } from 'node:timers/promises';
@@ -49,14 +50,11 @@ export async function writeFileAtomically(path: string, pieces: Pieces, options:
       throw systemError(error, `write ${path}`);
     });
   }
-  await createFileAtomically(path, options, async (draft) => {
-    const file = await files.open(draft, 'wx', modeFor(path, options.sources));
-    try {
-      await writeToDescriptor(file.fd, pieces, options);
-    } finally {
-      await file.close();
-    }
-  });
+  await createFileAtomically(path, options, (draft) =>
+    withFile(draft, 'wx', modeFor(path, options.sources), (file) =>
+      writeToDescriptor(file.fd, pieces, options),
+    ),
+  );
 }
 
 /** Has `create` make a file under a draft name beside `path`, and names it only if that succeeds. */
@@ -161,9 +159,18 @@ async function nameWithoutReplacing(draft: string, target: string): Promise<void
   }
 }
 
-async function flush(path: string, flags = 'r+'): Promise<void> {
-  const file = await files.open(path, flags);
-  await file.sync().finally(() => file.close());
+export async function withFile(
+  path: string,
+  flags: string,
+  mode: number | undefined,
+  use: (file: FileHandle) => Promise<void>,
+): Promise<void> {
+  const file = await files.open(path, flags, mode);
+  await use(file).finally(() => file.close());
+}
+
+function flush(path: string, flags = 'r+'): Promise<void> {
+  return withFile(path, flags, undefined, (file) => file.sync());
 }
 
 /** Writes in the thread pool while more is being made. All that was made is written before an error is raised. */

@@ -50,13 +50,7 @@ export class WorkerPeer<Own extends Side, Other extends Side> extends Peer<Own, 
   }
 
   /** A call that lets the process end, for work that nobody may come back for. */
-  callInBackground<M extends keyof Other['calls'] & string>(
-    method: M,
-    params: ParamsOf<Other['calls'][M]>,
-    options?: CallOptions<PartOf<Other['calls'][M]>>,
-  ): Promise<ResultOf<Other['calls'][M]>> {
-    return super.call(method, params, options);
-  }
+  readonly callInBackground: Peer<Own, Other>['call'] = (...args) => super.call(...args);
 
   /** Keeps the process alive while waiting for something that the worker will bring about. */
   keepAlive<T>(awaited: Promise<T>): Promise<T> {

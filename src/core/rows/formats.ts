@@ -25,8 +25,6 @@ export interface FormatOptions {
   table?: { schema: string; name: string };
   /** False leaves the names out of `csv`, `excel` and `tsv`. */
   header?: boolean;
-  /** Makes `insert` pass over rows that exist already. */
-  skipExisting?: boolean;
 }
 
 /** Gives UTF-8, piece by piece. */
@@ -111,13 +109,13 @@ function sqlTarget(options: FormatOptions): string {
 }
 
 function insert(options: FormatOptions): Format {
-  const { columns, skipExisting } = options;
+  const { columns } = options;
   const overriding = columns.some(({ identity }) => identity === 'always') ? ' OVERRIDING SYSTEM VALUE' : '';
   const head = `INSERT INTO ${sqlTarget(options)}${overriding}`;
-  const tail = skipExisting ? ' ON CONFLICT DO NOTHING;' : ';';
+
   const statement = (fields: string[]): string => {
     const values = fields.map((field, at) => sqlValue(field, columns[at]!.category));
-    return `${head} ${values.length > 0 ? `VALUES (${values.join(', ')})` : 'DEFAULT VALUES'}${tail}`;
+    return `${head} ${values.length > 0 ? `VALUES (${values.join(', ')})` : 'DEFAULT VALUES'};`;
   };
   return { body: (bytes) => joinLines(decodeFields(bytes, columns.length).map(statement)) };
 }

@@ -143,11 +143,6 @@ export class PlainArchive implements ScriptArchive {
     return this.scanner.outline.isCluster;
   }
 
-  /** The databases that the file has named so far, empty ones too. */
-  get databases(): string[] {
-    return [...this.scanner.outline.databases];
-  }
-
   get recoded(): boolean {
     return this.scanner.encodings.recoded;
   }
