@@ -1,8 +1,6 @@
-import type { Archive } from '../core/archive/archive.ts';
 import { DumpError } from '../core/base/errors.ts';
-import type { DuckDb } from '../core/features/query/duckdb.ts';
 import { parseRowFormat, ROW_FORMATS, type RowFormat } from '../core/rows/formats.ts';
-import { DEFAULT_MEMORY, MIN_MEMORY, withDuckDb } from '../node/duckdb/database.ts';
+import { DEFAULT_MEMORY, MIN_MEMORY, type SpillOptions } from '../node/duckdb/database.ts';
 import type { OptionValues } from './command.ts';
 import { wholeNumber } from './common-options.ts';
 
@@ -17,14 +15,11 @@ export const MEMORY_OPTION = {
 
 export const FILE_FORMATS = [...ROW_FORMATS, 'parquet'].join(', ');
 
-export function withDatabase<T>(
-  options: OptionValues<typeof MEMORY_OPTION>,
-  use: (database: (archive: Archive) => Promise<DuckDb>) => Promise<T>,
-): Promise<T> {
+export function spillOptionsOf(options: OptionValues<typeof MEMORY_OPTION>): SpillOptions {
   const memory = wholeNumber('memory', options.memory);
   if (memory !== undefined && memory < MIN_MEMORY)
     throw new DumpError('usage', `--memory counts MiB, and takes ${MIN_MEMORY} or more.`);
-  return withDuckDb({ memory, allowSpill: options['allow-spill'] }, use);
+  return { memory, allowSpill: options['allow-spill'] };
 }
 
 /** `onTerminal` tells that the output would be shown, which Parquet's cannot be. */

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn, setTimeout as pause } from 'node:timers/promises';
-import { pace } from '../core/base/job.ts';
+import { paceInSlices } from '../core/base/job.ts';
 
 /** The longest that work runs before messages, such as Stop, are heard. */
 const SLICE_MS = 8;
@@ -36,12 +36,7 @@ export class Scheduler {
   }
 
   private async run<T>(signal: AbortSignal, work: () => Promise<T>, rest: () => Promise<void>): Promise<T> {
-    let sliceEnd = performance.now() + SLICE_MS;
-    pace(signal, () =>
-      performance.now() < sliceEnd
-        ? undefined
-        : rest().then(() => void (sliceEnd = performance.now() + SLICE_MS)),
-    );
+    paceInSlices(signal, SLICE_MS, rest);
     const result = work();
     this.running.add(result);
     try {

@@ -3,7 +3,7 @@ import { NEAR_THE_END } from '../core/archive/dump.ts';
 import type { SourcedDump } from '../core/archive/source.ts';
 import { copyOf } from '../core/base/bytes.ts';
 import { DumpError, type Notice } from '../core/base/errors.ts';
-import { pace, throwIfCancelled, type Job } from '../core/base/job.ts';
+import { paceInSlices, throwIfCancelled, type Job } from '../core/base/job.ts';
 import type { ByteStream } from '../core/base/streams.ts';
 import { parseRowFormat } from '../core/rows/formats.ts';
 import { writeRows } from '../core/rows/writer.ts';
@@ -178,12 +178,7 @@ export class OpenDump implements Api.Dump {
       ...options,
       signal: AbortSignal.any([stop.signal, ...(options.signal ? [options.signal] : [])]),
     };
-    let sliceEnd = performance.now() + SLICE_MS;
-    pace(job.signal, () =>
-      performance.now() < sliceEnd
-        ? undefined
-        : nextTurn().then(() => void (sliceEnd = performance.now() + SLICE_MS)),
-    );
+    paceInSlices(job.signal, SLICE_MS, nextTurn);
     throwIfCancelled(job);
     const items = work(job)[Symbol.asyncIterator]();
     const call = { stop, ended: async () => items.return?.() };

@@ -6,11 +6,12 @@ import { exportRows, type ExportOptions } from '../../core/features/export/expor
 import { exportLargeObject } from '../../core/features/export/large-object.ts';
 import { fileNamer, tablesToExport } from '../../core/features/export/plan.ts';
 import { exportParquet } from '../../core/features/export/parquet.ts';
+import { duckDbOf } from '../../node/duckdb/database.ts';
 import { dumpPathOf } from '../../node/open.ts';
 import { checkTarget, writeFileAtomically } from '../../node/output.ts';
 import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS, splitColumns, TIME_ZONE_OPTION, wholeNumber } from '../common-options.ts';
-import { FILE_FORMATS, MEMORY_OPTION, parseFileFormat, withDatabase } from '../database-options.ts';
+import { FILE_FORMATS, MEMORY_OPTION, parseFileFormat, spillOptionsOf } from '../database-options.ts';
 import { withDump } from '../with-dump.ts';
 
 const ROW_OPTIONS = ['table', 'format', 'columns', 'where', 'offset', 'limit', 'directory'] as const;
@@ -82,29 +83,28 @@ export const command = defineCommand({
     const fileName = fileNamer(format);
     const { schema, 'with-children': withChildren } = options;
     const choice = { names, schema, withChildren, isSingle: directory === undefined, piped: path === '-' };
+    const spill = spillOptionsOf(options);
 
-    return withDatabase(options, (database) =>
-      withDump(path!, options, console, async ({ archive }) => {
-        for await (const table of tablesToExport(archive, choice, job)) {
-          const rows =
-            format === 'parquet'
-              ? exportParquet(await database(archive), archive, table, settings, job)
-              : exportRows(
-                  archive,
-                  table,
-                  { ...settings, format },
-                  { ...job, asText: console.isTerminal && directory === undefined },
-                );
-          if (directory === undefined) {
-            if (!(await console.output(rows))) break;
-          } else {
-            checkTarget(directory, { ...target, overwrite: true });
-            await mkdir(directory, { recursive: true });
-            await writeFileAtomically(join(directory, fileName(table)), rows, target);
-          }
+    return withDump(path!, options, console, async ({ archive }) => {
+      for await (const table of tablesToExport(archive, choice, job)) {
+        const rows =
+          format === 'parquet'
+            ? exportParquet(await duckDbOf(archive, spill), archive, table, settings, job)
+            : exportRows(
+                archive,
+                table,
+                { ...settings, format },
+                { ...job, asText: console.isTerminal && directory === undefined },
+              );
+        if (directory === undefined) {
+          if (!(await console.output(rows))) break;
+        } else {
+          checkTarget(directory, { ...target, overwrite: true });
+          await mkdir(directory, { recursive: true });
+          await writeFileAtomically(join(directory, fileName(table)), rows, target);
         }
-        return 0 as const;
-      }),
-    );
+      }
+      return 0 as const;
+    });
   },
 });

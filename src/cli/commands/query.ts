@@ -6,10 +6,11 @@ import { ENGINE_CHOICES, ENGINE_NAMES, type QueryChoice } from '../../core/base/
 import { writeResult } from '../../core/features/query/output.ts';
 import { runQuery } from '../../core/features/query/query.ts';
 import { SqlError } from '../../core/features/query/sql-error.ts';
+import { duckDbOf } from '../../node/duckdb/database.ts';
 import { STANDARD_INPUT } from '../../node/open.ts';
 import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS, TIME_ZONE_OPTION } from '../common-options.ts';
-import { FILE_FORMATS, MEMORY_OPTION, parseFileFormat, withDatabase } from '../database-options.ts';
+import { FILE_FORMATS, MEMORY_OPTION, parseFileFormat, spillOptionsOf } from '../database-options.ts';
 import { withDump } from '../with-dump.ts';
 
 export const command = defineCommand({
@@ -33,20 +34,19 @@ export const command = defineCommand({
     if (path === STANDARD_INPUT && given === STANDARD_INPUT)
       throw new DumpError('usage', 'The dump and the query cannot both come from standard input.');
     const sql = given === STANDARD_INPUT ? await text(process.stdin) : given!;
+    const spill = spillOptionsOf(options);
 
-    return withDatabase(options, (database) =>
-      withDump(path!, options, console, async (dump) => {
-        const duckDb = async (): Promise<DuckDbQueries> =>
-          new DuckDbQueries(dump.archive, await database(dump.archive), { once: true });
-        const result = await runQuery(dump, duckDb, sql, choice, job).catch((error: unknown) => {
-          throw error instanceof SqlError ? withPosition(error, sql) : error;
-        });
-        await console.output(writeResult(result, format, job));
-        result.notices.forEach(job.onNotice);
-        console.warn(`Answered by ${ENGINE_NAMES[result.engine]}.`);
-        return 0 as const;
-      }),
-    );
+    return withDump(path!, options, console, async (dump) => {
+      const duckDb = async (): Promise<DuckDbQueries> =>
+        new DuckDbQueries(dump.archive, await duckDbOf(dump.archive, spill), { once: true });
+      const result = await runQuery(dump, duckDb, sql, choice, job).catch((error: unknown) => {
+        throw error instanceof SqlError ? withPosition(error, sql) : error;
+      });
+      await console.output(writeResult(result, format, job));
+      result.notices.forEach(job.onNotice);
+      console.warn(`Answered by ${ENGINE_NAMES[result.engine]}.`);
+      return 0 as const;
+    });
   },
 });
 

@@ -28,6 +28,13 @@ export function pace(signal: PacedSignal, pacer: Pacer): void {
   signal.pacer = pacer;
 }
 
+/** Makes work wait for `rest` whenever it has run for `sliceMs`. */
+export function paceInSlices(signal: AbortSignal, sliceMs: number, rest: () => Promise<void>): void {
+  let sliceEnd = performance.now() + sliceMs;
+  const startSlice = (): void => void (sliceEnd = performance.now() + sliceMs);
+  pace(signal, () => (performance.now() < sliceEnd ? undefined : rest().then(startSlice)));
+}
+
 /** A place where long work can be held up or stopped. */
 export async function yieldToForeground(job: Job): Promise<void> {
   const signal: PacedSignal | undefined = job.signal;

@@ -12,8 +12,7 @@ import { storedColumns } from '../../core/rows/columns.ts';
 import { statedColumns } from '../../core/rows/read.ts';
 import type { QueryTable } from '../../protocol/query.ts';
 import type { CallHandlers } from '../handler.ts';
-import { databaseOf } from '../query/database.ts';
-import { querySet, withOrderedColumn, withRelation } from '../query/relations.ts';
+import { databaseOf, querySet, withOrderedColumn, withRelation } from '../query/relations.ts';
 import { columnsOf } from '../query/stored-rows.ts';
 
 /** Past this many tables, completion offers their names only. */

@@ -2,14 +2,15 @@ import { DumpError, type Notice } from '../../core/base/errors.ts';
 import type { Job } from '../../core/base/job.ts';
 import type { Engine } from '../../core/base/engines.ts';
 import { catalogOf } from '../../core/catalog/catalog.ts';
+import { DuckDbQueries } from '../../core/features/query/duckdb-queries.ts';
 import { dropTable, type DuckDb } from '../../core/features/query/duckdb.ts';
 import { orderingOf } from '../../core/features/query/ordering.ts';
 import { runQuery } from '../../core/features/query/query.ts';
 import { Relation, type Ordering } from '../../core/features/query/relation.ts';
 import { databaseFor } from '../../core/postgres/database.ts';
+import { duckDbOf } from '../../node/duckdb/database.ts';
 import type { RowSetKinds, RowSetSpec } from '../../protocol/rows.ts';
 import { sessionState, type DumpSession } from '../dump-session.ts';
-import { queriesOf } from './database.ts';
 import { LatestCache, type Lease } from './latest-cache.ts';
 
 interface HeldRows {
@@ -18,6 +19,16 @@ interface HeldRows {
   /** Of a query's result. */
   engine?: Engine;
   database?: string;
+}
+
+/** One for all features, so that they share one memory limit. */
+export function databaseOf({ archive, options }: DumpSession): Promise<DuckDb> {
+  return duckDbOf(archive, options);
+}
+
+async function queriesOf(session: DumpSession): Promise<DuckDbQueries> {
+  const database = await databaseOf(session);
+  return session.memo.get(DuckDbQueries, () => new DuckDbQueries(session.archive, database));
 }
 
 /** With its fields in one order, so that its text can be a key. */

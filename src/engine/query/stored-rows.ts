@@ -11,8 +11,7 @@ import type { OutputJob } from '../handler.ts';
 import { reportLoss } from '../rows/export-range.ts';
 import { columnKind, type RowSet } from '../rows/row-set.ts';
 import { openTableRows } from '../rows/table-rows.ts';
-import { databaseOf } from './database.ts';
-import { querySet, streamRelation, withRelation } from './relations.ts';
+import { databaseOf, querySet, streamRelation, withRelation } from './relations.ts';
 
 type Shape = Pick<RowSet, 'columns' | 'formatting' | 'notices'>;
 

@@ -68,17 +68,17 @@ export function openDuckDbFor({ context }: Archive, { memory, allowSpill }: Spil
   return openDuckDb({ memory, memoryOnly: context.isEncrypted && !allowSpill });
 }
 
-/** Gives `use` a database, which starts when it is first asked for and is removed at the end. */
-export async function withDuckDb<T>(
-  options: SpillOptions,
-  use: (database: (archive: Archive) => Promise<DuckDb>) => Promise<T>,
-): Promise<T> {
-  let opened: Promise<DuckDb> | undefined;
-  try {
-    return await use((archive) => (opened ??= openDuckDbFor(archive, options)));
-  } finally {
-    await (await opened?.catch(() => undefined))?.close();
-  }
+/** The dump's one database, which starts on first use and closes with it. A start that failed is tried again. */
+export function duckDbOf(archive: Archive, options: SpillOptions): Promise<DuckDb> {
+  const state = archive.memo.get<{ started?: Promise<DuckDb> }>(
+    duckDbOf,
+    () => ({}),
+    async ({ started }) => (await started)?.close(),
+  );
+  return (state.started ??= openDuckDbFor(archive, options).catch((error: unknown) => {
+    state.started = undefined;
+    throw error;
+  }));
 }
 
 /** Loads DuckDB, and starts an empty database that can reach no file outside a private folder of its own. */
