@@ -1,16 +1,13 @@
-import type { Archive } from '../../core/archive/archive.ts';
 import { toUtf8 } from '../../core/base/bytes.ts';
 import { DumpError } from '../../core/base/errors.ts';
 import { plural } from '../../core/base/format.ts';
 import { printable } from '../../core/base/printable.ts';
-import { catalogOf } from '../../core/catalog/catalog.ts';
-import type { Table } from '../../core/catalog/model.ts';
-import { lineage } from '../../core/catalog/relations.ts';
 import { excerptOf, excerptOfLine, type Excerpt } from '../../core/features/search/excerpt.ts';
 import { spacesHint } from '../../core/features/search/pattern.ts';
+import { checkScope, searchWithin } from '../../core/features/search/scope.ts';
 import type { Finding } from '../../core/features/search/search-dump.ts';
 import { searchInterruptibly } from '../../node/interruptible-search.ts';
-import { defineCommand, type OptionValues } from '../command.ts';
+import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS, wholeNumber } from '../common-options.ts';
 import { jsonLine } from '../text.ts';
 import { announceFullRead, withDump } from '../with-dump.ts';
@@ -33,7 +30,6 @@ const OPTIONS = {
   ...DUMP_OPTIONS,
 } as const;
 
-type Options = OptionValues<typeof OPTIONS>;
 type Matches = Exclude<Finding, { kind: 'damage' | 'skipped' }>;
 
 export const command = defineCommand({
@@ -58,23 +54,10 @@ export const command = defineCommand({
     return withDump(path!, options, console, async (dump) => {
       const { archive } = dump;
       if (place !== 'definitions') announceFullRead(dump, console);
-      const wanted = tableFilter(archive, options);
-      const findings = searchInterruptibly(
-        archive,
-        query,
-        {
-          tables: place === 'definitions' ? undefined : wanted,
-          largeObjects: !options.table && options.schema === undefined,
-          binary: options.binary,
-          definitions(entry) {
-            const table = options.table && catalogOf(archive).tableOf(entry);
-            return table
-              ? wanted(table)
-              : !options.table && (options.schema ?? entry.schema) === entry.schema;
-          },
-        },
-        console.job,
-      );
+      const scope = { tables: options.table, schema: options.schema };
+      const wanted = { ...searchWithin(archive, scope), binary: options.binary };
+      if (place === 'definitions') wanted.tables = undefined;
+      const findings = searchInterruptibly(archive, query, wanted, console.job);
       const seen = { shown: 0, hidden: 0, damaged: false };
       async function* lines(): AsyncGenerator<Uint8Array> {
         for await (const finding of findings) {
@@ -91,7 +74,7 @@ export const command = defineCommand({
             if (seen.shown >= limit) return;
           }
         }
-        checkTables(archive, options);
+        checkScope(archive, scope);
       }
       await console.output(lines());
       if (seen.hidden > 0 && seen.shown === 0) {
@@ -105,21 +88,6 @@ export const command = defineCommand({
     });
   },
 });
-
-/** A plain dump on a pipe shows its tables only as it goes, so a wrong name may be found out only at the end. */
-function checkTables(archive: Archive, { table: names = [], schema }: Options): void {
-  if (archive.loaded) for (const table of names) catalogOf(archive).find({ table, schema });
-}
-
-function tableFilter(archive: Archive, options: Options): (table: Table) => boolean {
-  const { table: names, schema } = options;
-  checkTables(archive, options);
-  const inSchema = (table: Table): boolean => schema === undefined || (table.schema || 'public') === schema;
-  const named = (table: Table): boolean =>
-    inSchema(table) &&
-    names!.some((name) => name === table.name || name === `${table.schema || 'public'}.${table.name}`);
-  return (table) => (names ? [...lineage(table, ({ parents }) => parents)].some(named) : inSchema(table));
-}
 
 function asJson(finding: Matches): string[] {
   if (finding.kind === 'definition') {

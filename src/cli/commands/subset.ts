@@ -1,21 +1,12 @@
 import type { Archive } from '../../core/archive/archive.ts';
 import { DumpError } from '../../core/base/errors.ts';
 import { formatCount } from '../../core/base/format.ts';
-import type { Job } from '../../core/base/job.ts';
 import { quoteArgument } from '../../core/base/quoting.ts';
-import { catalogOf } from '../../core/catalog/catalog.ts';
-import type { Table } from '../../core/catalog/model.ts';
-import {
-  formatKeyRule,
-  keysNamed,
-  parseKeyRule,
-  resolveKey,
-  suggestKeys,
-} from '../../core/features/subset/added-keys.ts';
+import { formatKeyRule, suggestKeys } from '../../core/features/subset/added-keys.ts';
 import { dataScript } from '../../core/features/subset/data-script.ts';
+import { findNamedSubset } from '../../core/features/subset/named.ts';
 import { schemaScript } from '../../core/features/subset/schema-script.ts';
 import {
-  findSubset,
   lacksLargeObjects,
   loadWhole,
   type Subset,
@@ -87,9 +78,20 @@ export const command = defineCommand({
     if (!options.table && !options.whole)
       throw new DumpError('usage', 'Name the table to start from with -t.');
     refuseStandardInput(path!, 'Following keys goes back and forth in the dump.');
+    const conditions = conditionsByTable(options, order);
+    const withChildren = options['with-children'];
+    const named = {
+      starts: (options.table ?? []).map((table, at) => ({ table, where: conditions[at], withChildren })),
+      schema: options.schema,
+      keys: options.key,
+      whole: options.whole,
+      noFollow: options['no-follow'],
+      largeObjects: options['large-objects'] ?? options['full-schema'],
+      filter: { timeZone: options.timezone },
+    };
     return withDump(path!, options, console, async ({ archive }) => {
-      const subset = await search(archive, conditionsByTable(options, order), options, console.job).catch(
-        (error) => reportDamage(error, console, NOTHING_WRITTEN),
+      const subset = await findNamedSubset(archive, named, console.job).catch((error) =>
+        reportDamage(error, console, NOTHING_WRITTEN),
       );
       return subset ? write(subset, options, console) : 1;
     });
@@ -114,29 +116,6 @@ function conditionsByTable({ table: tables = [], where = [] }: Options, order: s
   });
   const shared = owners.every((owner) => owner < 0 || owner === tables.length - 1);
   return tables.map((_, table) => where.filter((_, at) => shared || owners[at]! < 0 || owners[at] === table));
-}
-
-async function search(archive: Archive, conditions: string[][], options: Options, job: Job): Promise<Subset> {
-  await loadWhole(archive, job);
-  const find = (table: string): Table => catalogOf(archive).find({ table, schema: options.schema });
-  const keys = (options.key ?? []).flatMap((text) => resolveKey(archive, parseKeyRule(text)));
-  const starts = (options.table ?? []).map((name, at) => ({
-    table: find(name),
-    where: conditions[at],
-    withChildren: options['with-children'],
-  }));
-  return findSubset(archive, starts, job, {
-    keys,
-    whole: options.whole?.flatMap((list) => tableNames(archive, list)).map(find),
-    noFollow: options['no-follow']?.flatMap((name) => keysNamed(archive, name, keys)),
-    largeObjects: options['large-objects'] ?? options['full-schema'],
-    filter: { timeZone: options.timezone },
-  });
-}
-
-/** Commas part names, unless a table has the whole as its name. */
-function tableNames(archive: Archive, list: string): string[] {
-  return catalogOf(archive).matching({ table: list }).length > 0 ? [list] : list.split(/\s*,\s*/);
 }
 
 async function write(subset: Subset, options: Options, console: Console): Promise<ExitStatus> {
