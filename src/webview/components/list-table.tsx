@@ -97,12 +97,37 @@ export function ListTable<Row>(props: ListTableProps<Row>): JSX.Element {
   );
 }
 
-/** Rows in the order of a column, or as they are if it is gone. */
-export function useSorted<Row>(rows: readonly Row[], columns: ListColumn<Row>[], sort: Sort): readonly Row[] {
-  return useMemo(() => {
-    const valueOf = columns.find((column) => column.title === sort.column)?.sortBy;
-    return valueOf ? sortedBy(rows, valueOf, sort.descending) : rows;
-  }, [rows, sort.column, sort.descending]);
+interface SortedTableProps<Row> extends Pick<
+  ListTableProps<Row>,
+  'label' | 'columns' | 'entryOf' | 'isTable'
+> {
+  rows: readonly Row[];
+  sort: Sort;
+  onSort: (sort: Sort) => void;
+  /** The cursor stays with its row, wherever that moves. */
+  isChosen: (row: Row) => boolean;
+  onChoose: (row: Row) => void;
+  onOpen: (row: Row) => void;
+}
+
+/** Shows rows in the order of a column, or as they are if that is gone. */
+export function SortedTable<Row>(props: SortedTableProps<Row>): JSX.Element {
+  const { rows, isChosen, onChoose, onOpen, ...table } = props;
+  const { column, descending } = table.sort;
+  const sorted = useMemo(() => {
+    const valueOf = table.columns.find(({ title }) => title === column)?.sortBy;
+    return valueOf ? sortedBy(rows, valueOf, descending) : rows;
+  }, [rows, column, descending]);
+  return (
+    <ListTable
+      {...table}
+      count={sorted.length}
+      rowAt={(index) => sorted[index]}
+      cursor={sorted.findIndex(isChosen)}
+      onCursor={(index) => onChoose(sorted[index]!)}
+      onOpen={(index) => onOpen(sorted[index]!)}
+    />
+  );
 }
 
 export interface Sort {

@@ -7,7 +7,7 @@ import { useNavigation } from '../app/context.ts';
 import { useSaved } from '../app/saved-state.ts';
 import { EntryName, qualifiedName } from '../components/entry-name.tsx';
 import { Icon } from '../components/icon.tsx';
-import { ListTable, useSorted, type ListColumn, type Sort } from '../components/list-table.tsx';
+import { SortedTable, type ListColumn, type Sort } from '../components/list-table.tsx';
 import type { TableRow } from './table-rows.ts';
 
 function NameCell({ row }: { row: TableRow }): JSX.Element {
@@ -88,20 +88,18 @@ export function TableList({ rows, hasDatabases }: { rows: TableRow[]; hasDatabas
   const [chosen, setChosen] = useState<number>();
   const largest = useMemo(() => rows.reduce((most, row) => Math.max(most, row.storedBytes ?? 0), 1), [rows]);
   const columns = columnsFor(largest, hasDatabases);
-  const sorted = useSorted(rows, columns, sort);
   const open = ({ id, data, descendants }: TableRow): void =>
     go({ view: data.length > 0 || descendants ? 'data' : 'definition', entry: id });
   return (
-    <ListTable
+    <SortedTable
       label="Tables"
       columns={columns}
-      count={sorted.length}
-      rowAt={(index) => sorted[index]}
+      rows={rows}
       entryOf={(row) => row.id}
       isTable
-      cursor={sorted.findIndex((row) => row.id === chosen)}
-      onCursor={(index) => setChosen(sorted[index]!.id)}
-      onOpen={(index) => open(sorted[index]!)}
+      isChosen={(row) => row.id === chosen}
+      onChoose={({ id }) => setChosen(id)}
+      onOpen={open}
       sort={sort}
       onSort={(order) => {
         setChosen(undefined);

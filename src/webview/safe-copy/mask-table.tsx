@@ -9,7 +9,7 @@ import {
 } from '../../protocol/safe-copy.ts';
 import { pick } from '../app/host.ts';
 import { Icon } from '../components/icon.tsx';
-import { ListTable, useSorted, type ListColumn, type Sort } from '../components/list-table.tsx';
+import { SortedTable, type ListColumn, type Sort } from '../components/list-table.tsx';
 
 const DESCRIPTIONS: Record<string, string> = {
   email: 'An address at example.com. The originals are looked for everywhere',
@@ -109,16 +109,14 @@ export function MaskTable({ columns, choices, examples, onChoose }: MaskTablePro
         ),
     },
   ];
-  const sorted = useSorted(columns, listColumns, sort);
   return (
-    <ListTable
+    <SortedTable
       label="Columns and their masks"
       columns={listColumns}
-      count={sorted.length}
-      rowAt={(index) => sorted[index]}
-      cursor={sorted.findIndex(({ name }) => name === chosen)}
-      onCursor={(index) => setChosen(sorted[index]!.name)}
-      onOpen={(index) => onChoose(sorted[index]!)}
+      rows={columns}
+      isChosen={({ name }) => name === chosen}
+      onChoose={({ name }) => setChosen(name)}
+      onOpen={onChoose}
       sort={sort}
       onSort={setSort}
     />

@@ -5,7 +5,7 @@ import { kindOf } from '../../protocol/kinds.ts';
 import type { BlockFigures } from '../../protocol/statistics.ts';
 import { EntryName, qualifiedName } from '../components/entry-name.tsx';
 import { Icon } from '../components/icon.tsx';
-import { ListTable, useSorted, type ListColumn, type Sort } from '../components/list-table.tsx';
+import { SortedTable, type ListColumn, type Sort } from '../components/list-table.tsx';
 import { ROW_HEIGHT } from '../components/virtual-list.tsx';
 import {
   blockName,
@@ -72,21 +72,19 @@ export function BlockTable({ blocks, chosen, onChoose, onOpen }: BlockTableProps
     NAME,
     ...FIGURES.filter(({ sortBy }) => blocks.some((block) => sortBy!(block) !== undefined)),
   ];
-  const sorted = useSorted(blocks, columns, sort);
   return (
     <div
       class="block-table"
       style={{ height: (Math.min(blocks.length, MAX_ROWS_IN_SIGHT) + 1) * ROW_HEIGHT }}
     >
-      <ListTable
+      <SortedTable
         label="Blocks"
         columns={columns}
-        count={sorted.length}
-        rowAt={(index) => sorted[index]}
+        rows={blocks}
         entryOf={(block) => block.id}
-        cursor={sorted.findIndex((block) => block.id === chosen)}
-        onCursor={(index) => onChoose(sorted[index]!)}
-        onOpen={(index) => onOpen(sorted[index]!)}
+        isChosen={(block) => block.id === chosen}
+        onChoose={onChoose}
+        onOpen={onOpen}
         sort={sort}
         onSort={setSort}
       />

@@ -7,7 +7,7 @@ import type { EntryVerdict } from '../../protocol/verify.ts';
 import { useNavigation } from '../app/context.ts';
 import { EntryName, qualifiedName } from '../components/entry-name.tsx';
 import { Icon } from '../components/icon.tsx';
-import { ListTable, useSorted, type ListColumn, type Sort } from '../components/list-table.tsx';
+import { SortedTable, type ListColumn, type Sort } from '../components/list-table.tsx';
 import { blockName } from '../statistics/block-text.ts';
 
 /** Worst first. */
@@ -68,19 +68,17 @@ export function VerdictTable({ entries }: { entries: readonly EntryVerdict[] }):
   const { go } = useNavigation();
   const [sort, setSort] = useState<Sort>({ column: 'Verdict', descending: false });
   const [chosen, setChosen] = useState<number>();
-  const sorted = useSorted(entries, COLUMNS, sort);
   const open = ({ id, type }: EntryVerdict): void =>
     go({ view: type === 'BLOBS' ? 'largeObjects' : 'data', entry: id });
   return (
-    <ListTable
+    <SortedTable
       label="Verdicts"
       columns={COLUMNS}
-      count={sorted.length}
-      rowAt={(index) => sorted[index]}
+      rows={entries}
       entryOf={({ id }) => id}
-      cursor={sorted.findIndex(({ id }) => id === chosen)}
-      onCursor={(index) => setChosen(sorted[index]!.id)}
-      onOpen={(index) => open(sorted[index]!)}
+      isChosen={({ id }) => id === chosen}
+      onChoose={({ id }) => setChosen(id)}
+      onOpen={open}
       sort={sort}
       onSort={setSort}
     />
