@@ -8,7 +8,7 @@ import { TOOLS } from '../../scripts/lib/tools.js';
 import { cli } from '../support/cli.ts';
 import { corpusPath } from '../support/corpus.ts';
 import { Postgres } from '../support/postgres.ts';
-import { describeWithPostgres13 } from '../support/tools.ts';
+import { describeWithPostgres, describeWithPostgres13 } from '../support/tools.ts';
 
 const SAAS = corpusPath('saas/saas.dump');
 
@@ -133,5 +133,37 @@ describeWithPostgres13('--target-version 13', () => {
     old.psql('postgres', Buffer.from(rest, 'latin1'));
     expect(old.psql('postgres', "SELECT pg_has_role('alice', 'reader', 'USAGE')")).toBe('t');
     expect(script).toContain('CREATE DATABASE');
+  });
+});
+
+describeWithPostgres('--target-version 17', () => {
+  let pg, folder;
+  beforeAll(() => {
+    pg = new Postgres();
+    folder = mkdtempSync(join(tmpdir(), 'dumpscope-target-'));
+  }, 120_000);
+  afterAll(() => {
+    pg.stop();
+    rmSync(folder, { recursive: true });
+  });
+
+  test.each(['-Fc', '-Fp'])('goes on if an exclusion index does not attach, from %s', async (format) => {
+    const source = pg.createDatabase();
+    pg.psql(
+      source,
+      `CREATE EXTENSION btree_gist;
+      CREATE TABLE parts (id int UNIQUE, during daterange, EXCLUDE USING gist (id WITH =, during WITH &&)) PARTITION BY RANGE (id);
+      CREATE TABLE part PARTITION OF parts DEFAULT`,
+    );
+    const path = join(folder, format);
+    writeFileSync(path, pg.dump(source, format));
+    const { stdout, stderr } = await cli('sql', path, '--target-version', '17');
+    expect(stderr).toMatch(/cannot attach them to their parent's: public.part_id_during_excl\./);
+    const count = "SELECT count(*) FROM pg_class WHERE relispartition AND relkind = 'i'";
+    const attached = (script) => pg.psql(pg.createDatabase(), script + count).trim();
+    expect(attached(stdout)).toBe('2');
+    // With its columns swapped, version 18 refuses the index with the error that 17.10 gives for any.
+    const swapped = stdout.replace(/(part_id_during_excl EXCLUDE USING gist) \((.*), (.*)\)/, '$1 ($3, $2)');
+    expect(attached(swapped)).toBe('1');
   });
 });

@@ -29,6 +29,8 @@ export class TargetVersion implements Edit {
   private readonly constraints = new Set<string>();
   private readonly retyped = new Map<number, string[]>();
   private readonly withoutPrivileges = new Set<number>();
+  /** The qualified names of the indexes of exclusion constraints. */
+  private readonly exclusions = new Set<string>();
   /** The objects of which each thing is to be said. */
   private readonly findings = new Map<string, string[]>();
   private hasStatistics = false;
@@ -66,7 +68,7 @@ export class TargetVersion implements Edit {
     const hasOwner = version >= 14 || entry.raw('owner') !== 'pg_database_owner';
     return withFields(entry, {
       sql: rewritten(entry.raw('sql'), (text) =>
-        isTable ? this.table(entry, text) : this.guarded(entry, text),
+        isTable ? this.table(entry, text) : this.guarded(entry, this.attached(entry, text)),
       ),
       dropSql: rewritten(entry.raw('dropSql')),
       ownerSql: hasOwner ? rewritten(entry.ownerSql) : '',
@@ -128,6 +130,22 @@ export class TargetVersion implements Edit {
       sql = changed;
     }
     return sql;
+  }
+
+  /** PostgreSQL 17.10 refuses to attach the index of an exclusion constraint, even from its own dump. */
+  private attached(entry: Entry, sql: string): string {
+    const { type, schema, name, standardStrings } = entry;
+    if (this.version !== 17) return sql;
+    if (type === 'CONSTRAINT' && hasCode(sql, /\bEXCLUDE USING\b/, { standardStrings })) {
+      const table = catalogOf(this.archive).tableOf(entry);
+      this.exclusions.add(`${schema}.${name.replace(`${table?.name} `, '')}`);
+    }
+    if (type !== 'INDEX ATTACH' || !this.exclusions.has(entry.qualifiedName)) return sql;
+    this.note(
+      "these exclusion constraints hold, but some releases cannot attach them to their parent's",
+      entry.qualifiedName,
+    );
+    return `-- If this release can attach it:\n${ignoringErrors(sql, 'invalid_object_definition')}`;
   }
 
   /** An older server has an older version of each extension, which may lack the object of a grant. */
