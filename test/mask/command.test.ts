@@ -108,6 +108,16 @@ COPY t FROM stdin;\nAnn@site.test\tann@SITE.test\tAnn Lee\t+1 555-010-0001\t1 Hi
     expect(stderr.match(/The path.*/g)).toEqual(['The path $.kim in line 3 of the rules found no value.']);
   });
 
+  test('scrub reaches an address in a link, and leaves the rest of the link as it is', async () => {
+    const link = (address) => `See https://x.test/a%20b?to=${address}&next=%2Fh%C3%A9+%F0%9F%99%82 100%`;
+    const row = ['Zoë+a@site.test', link('zo%C3%AB%2Ba%40Site.test')].join('\t');
+    const dump = save('link.sql', `CREATE TABLE t (a text, b text);\nCOPY t FROM stdin;\n${row}\n\\.\n`);
+    const { stdout } = await mask(dump, withRule('t.a: email\n  t.b: scrub'));
+    const [address, text] = /FROM stdin;\n(.*)/.exec(stdout)[1].split('\t');
+    expect(address).toMatch(/@example.com$/);
+    expect(text).toBe(link(encodeURIComponent(address)));
+  });
+
   test('strict rules name each column that has none', async () => {
     const { status, stderr } = await mask(SAAS, `strict: true\n${SAAS_RULES}`);
     expect(status).toBe(2);

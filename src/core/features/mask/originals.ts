@@ -12,6 +12,9 @@ const SPREAD = 0x9e3779b1;
 const SMALL_BITS = 18;
 const LARGE_BITS = 20;
 
+/** One UTF-16 unit of a URL, escaped or not. */
+const URL_UNIT = /%[0-7][\da-f]|%[cd][\da-f]%[89ab][\da-f]|%e[\da-f](?:%[89ab][\da-f]){2}|./gi;
+
 let folding: Uint16Array | undefined;
 
 /** For each UTF-16 unit, one that stands for it in both letter cases. */
@@ -29,6 +32,8 @@ export interface Occurrence {
   /** As given to `add`. */
   tag: number;
 }
+
+type Replacement = (original: string, tag: number) => string;
 
 /** The values of identifying columns, held as fingerprints, and found inside any text in any letter case. */
 export class Originals {
@@ -102,13 +107,27 @@ export class Originals {
     return /[\\%]/.test(text) && !!this.find(unescaped(text));
   }
 
-  /** Gives each one that is in the text to `replacement`. */
-  replaceIn(text: string, replacement: (original: string, tag: number) => string): string {
+  /** Gives each one that is in the text, as it is or spelled for a URL, to `replacement`. */
+  replaceIn(text: string, replacement: Replacement): string {
     let result = '';
     let copied = 0;
     for (let found; (found = this.find(text, copied)); copied = found.end)
       result += text.slice(copied, found.start) + replacement(text.slice(found.start, found.end), found.tag);
-    return result + text.slice(copied);
+    result += text.slice(copied);
+    return result.includes('%')
+      ? result.replace(/\S+/g, (word) => this.replaceInUrl(word, replacement))
+      : result;
+  }
+
+  private replaceInUrl(url: string, replacement: Replacement): string {
+    if (!url.includes('%')) return url;
+    const units = url.match(URL_UNIT)!;
+    const text = units.map((unit) => (unit.length > 1 ? fromUtf8(fromPercents(unit))[0] : unit)).join('');
+    for (let found, from = 0; (found = this.find(text, from)); from = found.end) {
+      const { start, end, tag } = found;
+      units.fill('', start, end)[start] = encodeURIComponent(replacement(text.slice(start, end), tag));
+    }
+    return units.join('');
   }
 
   private longestAt(text: string, start: number, to: number, lengths: number): Occurrence | undefined {
@@ -130,6 +149,10 @@ export function textOfBytes(bytes: Uint8Array): string {
   return fromUtf8(bytes).replaceAll('\0', '');
 }
 
+function fromPercents(text: string): Uint8Array {
+  return fromHex(text.replaceAll('%', ''));
+}
+
 function unescaped(text: string): string {
   return text.replace(
     /\\+x([\da-f]+)|((?:%[\da-f]{2}){1,1000})|\\+u([\da-f]{4})|\\+([^\\])/gi,
@@ -137,6 +160,6 @@ function unescaped(text: string): string {
       plain ??
       (unit
         ? String.fromCharCode(parseInt(unit, 16))
-        : textOfBytes(fromHex(hex ?? percents!.replaceAll('%', '')))),
+        : textOfBytes(hex ? fromHex(hex) : fromPercents(percents!))),
   );
 }
