@@ -5,7 +5,7 @@ import { DumpError } from '../core/base/errors.ts';
 import type { Job } from '../core/base/job.ts';
 import type { KeyedHash } from '../core/features/mask/masks.ts';
 import { previewMasks, type Example } from '../core/features/mask/preview.ts';
-import { parseRules, ruleFault } from '../core/features/mask/rules.ts';
+import { parseRules, RuleError } from '../core/features/mask/rules.ts';
 import { SafeCopy } from '../core/features/mask/safe-copy.ts';
 import type { ScriptOptions } from '../core/script/options.ts';
 import { createArchiveFile } from './archive-file.ts';
@@ -38,8 +38,7 @@ function keyedHash(secret: string | undefined): KeyedHash {
 /** With a secret of its own, for rules that the user has not seen as a file. */
 export function preview(archive: Archive, rules: string, job: Job): Promise<Map<string, Example>> {
   return previewMasks(archive, parseRules(rules), keyedHash('preview'), job).catch((error: unknown) => {
-    const fault = ruleFault(error);
-    throw fault ? new DumpError('usage', fault.message, (error as DumpError).details) : error;
+    throw error instanceof RuleError ? new DumpError('usage', error.reason, error.details) : error;
   });
 }
 

@@ -13,7 +13,7 @@ import type { SubsetKey } from '../subset/added-keys.ts';
 import { formOf } from '../verify/value-forms.ts';
 import { checksOn, isNullable, isPartitionKey, uniquenessOf } from './constraints.ts';
 import { canScrub, GENERATORS, shapeOf, type Shape } from './masks.ts';
-import { atRule, ruleError, type Mask, type Rules } from './rules.ts';
+import { atRule, RuleError, type Mask, type Rules } from './rules.ts';
 
 /** What is done to one column of one table. */
 export interface ColumnPlan {
@@ -34,6 +34,7 @@ export interface ColumnPlan {
 export interface MaskPlan {
   /** By table, and by the name of the column. */
   columns: Map<Table, Map<string, ColumnPlan>>;
+  all: ColumnPlan[];
   notices: Notice[];
 }
 
@@ -54,7 +55,7 @@ export function planMasks(archive: Archive, rules: Rules, addedKeys: readonly Su
   const depth = (table: Table): number => lineage(table, ({ parents }) => parents).size;
   const seen = new Set<string>();
   for (const { table, column, rule } of named.sort((a, b) => depth(a.table) - depth(b.table))) {
-    if (seen.has(`${table.id} ${column}`)) throw ruleError(rule, `${rule.name} has a rule already.`);
+    if (seen.has(`${table.id} ${column}`)) throw new RuleError(rule, `${rule.name} has a rule already.`);
     seen.add(`${table.id} ${column}`);
     for (const member of [table, ...table.descendants]) planner.assign(member, column, rule.mask);
   }
@@ -62,7 +63,7 @@ export function planMasks(archive: Archive, rules: Rules, addedKeys: readonly Su
   const plans = [...planner.columns.values()].flatMap((columns) => [...columns.values()]);
   for (const plan of plans) planner.check(plan);
   if (rules.strict) planner.demandAll(rules);
-  return { columns: planner.columns, notices: checkNotices(archive, plans) };
+  return { columns: planner.columns, all: plans, notices: checkNotices(archive, plans) };
 }
 
 function isSame(a: Mask, b: Mask): boolean {
@@ -111,7 +112,7 @@ class Planner {
         const [from, to] = [pair.from(), pair.to()];
         if (!to || !changesValues(to.mask)) continue;
         if (pair.key.when?.length && !from)
-          throw ruleError(
+          throw new RuleError(
             to.mask,
             `Only some rows of ${pair.key.table.qualifiedName} refer to ${to.name}, so this mask cannot carry to them.`,
           );
@@ -124,10 +125,10 @@ class Planner {
       if (!from || key.when?.length || from.mask.name === 'erase') continue;
       if (to && changesValues(to.mask) ? isSame(from.mask, to.mask) : !changesValues(from.mask)) continue;
       const hint = `Give the rule to the column of ${key.targetName}, from which it carries to this one.`;
-      throw ruleError(
+      throw new RuleError(
         from.mask,
         `${from.name} refers to ${key.targetName}, and the two would no longer match.`,
-        hint,
+        { hint },
       );
     }
   }
@@ -136,7 +137,7 @@ class Planner {
     const { table, column, name, mask, type, shape } = plan;
     if (!changesValues(mask)) return;
     const refuse = (reason: string, hint?: string): never => {
-      throw ruleError(mask, `${mask.name} cannot mask ${name}: ${reason}.`, hint);
+      throw new RuleError(mask, `${mask.name} cannot mask ${name}: ${reason}.`, { hint });
     };
     const wrongType = (): never => refuse(`its type is ${column.type}`);
     if (isPartitionKey(table, column.name))

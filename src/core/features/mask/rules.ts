@@ -1,5 +1,5 @@
 import { isAlias, isMap, isScalar, isSeq, LineCounter, parseDocument, type Document, type Node } from 'yaml';
-import { DumpError } from '../../base/errors.ts';
+import { DumpError, type ErrorDetails } from '../../base/errors.ts';
 import { parsePath, type JsonPath } from './containers.ts';
 
 /** The masks that need no argument. `copy` is what a column without a rule gets: it is kept, and checked. */
@@ -57,15 +57,14 @@ export interface Rules {
   subset?: SubsetRules;
 }
 
-export function ruleError({ line }: Placed, message: string, hint?: string): DumpError {
-  return new DumpError('usage', `Line ${line} of the rules: ${message}`, { hint });
-}
-
-/** The line that a `ruleError` names, and what it says of it. */
-export function ruleFault(error: unknown): { line: number; message: string } | undefined {
-  const [, line, message] =
-    (error instanceof DumpError && /^Line (\d+) of the rules: (.*)/s.exec(error.message)) || [];
-  return message ? { line: Number(line), message } : undefined;
+export class RuleError extends DumpError {
+  constructor(
+    readonly place: Placed,
+    readonly reason: string,
+    details?: ErrorDetails,
+  ) {
+    super('usage', `Line ${place.line} of the rules: ${reason}`, details);
+  }
 }
 
 /** Runs a lookup for a rule, and gives its errors the rule's line. */
@@ -79,7 +78,7 @@ export function atRule<T>(place: Placed, work: () => T): T {
 
 export function placed(place: Placed, error: unknown): unknown {
   const isOfRule = error instanceof DumpError && ['usage', 'not-found', 'ambiguous'].includes(error.code);
-  return isOfRule ? ruleError(place, error.message).within(error.details) : error;
+  return isOfRule ? new RuleError(place, error.message, error.details) : error;
 }
 
 /** Reads a rules file, in YAML or JSON. media/mask-rules.schema.json describes the same for editors. */
@@ -87,7 +86,7 @@ export function parseRules(text: string): Rules {
   const lines = new LineCounter();
   const document = parseDocument(withQuotes(text), { lineCounter: lines, prettyErrors: false });
   const [fault] = document.errors;
-  if (fault) throw ruleError(lines.linePos(fault.pos[0]), `${fault.message}.`);
+  if (fault) throw new RuleError(lines.linePos(fault.pos[0]), `${fault.message}.`);
   return new RulesReader(document, lines).rules();
 }
 
@@ -125,7 +124,10 @@ class RulesReader {
       'subset',
     ]);
     if (this.scalar(fields.version) !== 1)
-      throw ruleError(this.placeOf(fields.version ?? root), 'This Dumpscope reads rules of "version: 1".');
+      throw new RuleError(
+        this.placeOf(fields.version ?? root),
+        'This Dumpscope reads rules of "version: 1".',
+      );
     return {
       strict: this.choice(fields.strict, [true, false]) ?? false,
       columns: this.pairs(fields.columns).map(([key, value]) => ({
@@ -163,7 +165,9 @@ class RulesReader {
       const name = MASK_NAMES.find((known) => known === given);
       if (name) return { ...place, name };
       const hint = `Use one of ${MASK_NAMES.join(', ')}, or { constant: VALUE }.`;
-      throw ruleError(place, given === null ? 'The mask is missing.' : `"${given}" is not a mask.`, hint);
+      throw new RuleError(place, given === null ? 'The mask is missing.' : `"${given}" is not a mask.`, {
+        hint,
+      });
     }
     const fields = this.fields(node, [
       'constant',
@@ -172,7 +176,7 @@ class RulesReader {
       ...(inJson ? [] : ['paths' as const]),
     ]);
     const [name, ...others] = Object.keys(fields) as (keyof typeof fields)[];
-    if (!name || others.length > 0) throw ruleError(place, 'A rule has one mask.');
+    if (!name || others.length > 0) throw new RuleError(place, 'A rule has one mask.');
     if (name === 'paths') {
       const paths = this.pairs(fields.paths).map(([path, mask]) => ({
         text: this.name(path).name,
@@ -184,7 +188,9 @@ class RulesReader {
     const value = this.scalar(fields[name]);
     if (name === 'constant') {
       if (value === null || value === undefined)
-        throw ruleError(place, 'A constant is a text, a number or a boolean.', 'For NULL, use erase.');
+        throw new RuleError(place, 'A constant is a text, a number or a boolean.', {
+          hint: 'For NULL, use erase.',
+        });
       // YAML would make 1 of 001, and lose digits of a long number.
       const { source } = this.resolved(fields.constant) as { source?: string };
       return {
@@ -200,7 +206,7 @@ class RulesReader {
       (isDays ? Number.isInteger(value) && value <= 36500 : value <= 1)
     )
       return { ...place, name, amount: value };
-    throw ruleError(
+    throw new RuleError(
       place,
       `${name} takes ${isDays ? 'a number of days up to 36500' : 'a share up to 1, such as 0.1'}.`,
     );
@@ -223,7 +229,7 @@ class RulesReader {
   private name(node: unknown, parent = node, field = 'A name'): Name {
     const value = this.scalar(node);
     if (value !== null && value !== undefined) return { ...this.placeOf(node), name: String(value) };
-    throw ruleError(
+    throw new RuleError(
       this.placeOf(parent),
       `${parent === node ? field : `"${field}"`} is missing, or is not text.`,
     );
@@ -233,7 +239,7 @@ class RulesReader {
     if (node === undefined) return undefined;
     const value = this.scalar(node) as T;
     if (choices.includes(value)) return value;
-    throw ruleError(this.placeOf(node), `This takes ${choices.join(' or ')}.`);
+    throw new RuleError(this.placeOf(node), `This takes ${choices.join(' or ')}.`);
   }
 
   /** One item may stand without its list. */
@@ -246,7 +252,7 @@ class RulesReader {
     const map = this.resolved(node);
     if (isMap(map)) return map.items.map(({ key, value }) => [key, value]);
     if (this.scalar(map) === null) return [];
-    throw ruleError(this.placeOf(node), 'Expected "name: value" pairs.');
+    throw new RuleError(this.placeOf(node), 'Expected "name: value" pairs.');
   }
 
   /** An unknown field is an error, as a misspelt one would leave data unmasked. */
@@ -258,7 +264,7 @@ class RulesReader {
     for (const [key, value] of this.pairs(node)) {
       const field = known.find((name) => name === this.scalar(key));
       if (!field)
-        throw ruleError(this.placeOf(key), `"${this.scalar(key)}" is not one of ${known.join(', ')}.`);
+        throw new RuleError(this.placeOf(key), `"${this.scalar(key)}" is not one of ${known.join(', ')}.`);
       fields[field] = value;
     }
     return fields;

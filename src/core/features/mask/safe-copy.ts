@@ -70,17 +70,16 @@ export class SafeCopy {
     const subsetPlan = rules.subset && new SubsetPlan(archive, rules.subset);
     const plan = planMasks(archive, rules, subsetPlan?.keys);
     for (const notice of plan.notices) job.onNotice?.(notice);
-    const plans = [...plan.columns.values()].flatMap((columns) => [...columns.values()]);
     const subset = await subsetPlan?.find(timeZone, job);
     const contents = subset ? subsetContents(subset, true, job) : wholeContents(archive);
-    const copy = new SafeCopy(dump, rules, plan, new Masker(plans, hash), contents);
+    const copy = new SafeCopy(dump, rules, plan, new Masker(plan.all, hash), contents);
     for (const pass of [1, 2] as const) await copy.learn(pass, job);
     return copy;
   }
 
   /** What was done and what it proves, for people, once the copy is written. */
   summary(): string[] {
-    const plans = [...this.plan.columns.values()].flatMap((columns) => [...columns.values()]);
+    const plans = this.plan.all;
     const named = (some: typeof plans): number =>
       new Set(some.map(({ table, column }) => `${rootOf(table).id} ${column.name}`)).size;
     const masked = named(plans.filter(({ mask }) => changesValues(mask)));
@@ -259,7 +258,7 @@ export class SafeCopy {
       candidates: [...this.leaks].map(
         ([place, count]) => `${place}: ${plural(count, place === LARGE_OBJECTS ? 'object' : 'value')}`,
       ),
-      hint: 'Give each column a mask such as scrub, or accept it with keep. The others take "largeObjects: erase" or "accept", and "definitions: accept".',
+      hint: 'Give each column scrub or, where that is not enough, erase; or accept it with keep. The others take "largeObjects: erase" or "accept", and "definitions: accept".',
     });
   }
 

@@ -5,7 +5,7 @@ import type { Table } from '../../catalog/model.ts';
 import { keysNamed, resolveKey, type SubsetKey } from '../subset/added-keys.ts';
 import { checkConditions, type Start } from '../subset/start.ts';
 import { findSubset, type Subset } from '../subset/subset.ts';
-import { atRule, placed, ruleError, type Name, type Placed, type SubsetRules } from './rules.ts';
+import { atRule, placed, RuleError, type Name, type Placed, type SubsetRules } from './rules.ts';
 
 /** The `subset` of the rules, matched to a dump. */
 export class SubsetPlan {
@@ -52,7 +52,7 @@ export class SubsetPlan {
       largeObjects: true,
     });
     if (starts[0] && !subset.counts.some(({ chosen }) => chosen > 0))
-      throw ruleError(starts[0], 'No row matches, so the copy would be empty.');
+      throw new RuleError(starts[0], 'No row matches, so the copy would be empty.');
     for (const notice of subset.notices) job.onNotice?.(notice);
     return subset;
   }

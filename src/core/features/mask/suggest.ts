@@ -13,7 +13,7 @@ import { elementsOf, hasEmail, likelyMask, likelyPaths } from './likely-masks.ts
 import { canScrub, GENERATORS, shapeOf } from './masks.ts';
 import { Originals } from './originals.ts';
 import { planMasks } from './plan.ts';
-import { parseRules, ruleFault, type MaskName } from './rules.ts';
+import { parseRules, RuleError, type MaskName } from './rules.ts';
 
 const LOOKUP_TABLE =
   /migration|^(flyway_|databasechangelog|alembic_version|ar_internal_metadata|django_content_type)|^(feature_flags|settings|countries|currencies)$/i;
@@ -162,13 +162,12 @@ function workable(archive: Archive, columns: SuggestedColumn[]): SuggestedColumn
       planMasks(archive, parseRules([...lines, ...masked.map(ruleLine)].join('\n')));
       return columns;
     } catch (error) {
-      const fault = ruleFault(error);
-      if (!fault) throw error;
-      const column = masked[fault.line - lines.length - 1]!;
-      const isNarrow = fault.message.includes('needs room');
+      if (!(error instanceof RuleError)) throw error;
+      const column = masked[error.place.line - lines.length - 1]!;
+      const isNarrow = error.reason.includes('needs room');
       Object.assign(
         column,
-        isNarrow ? { mask: 'hash' } : { mask: undefined, reason: `LOOK AT THIS: ${fault.message}` },
+        isNarrow ? { mask: 'hash' } : { mask: undefined, reason: `LOOK AT THIS: ${error.reason}` },
       );
     }
   }
