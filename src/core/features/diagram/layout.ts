@@ -26,11 +26,10 @@ export async function layOut(selection: Selection, options: LayoutOptions = {}):
     }),
   );
   const linked = new Set(keys.flatMap((key) => [key.table, key.target!]));
-  const paths = await placeLinked(new Map([...boxes].filter(([table]) => linked.has(table))), keys);
-  const [placed, loose] = [true, false].map((wanted) =>
-    tables.filter((table) => linked.has(table) === wanted).map((table) => boxes.get(table)!),
-  ) as [DiagramBox[], DiagramBox[]];
-  placeLoose(loose, extent(placed, paths.bottom));
+  const placed = new Map([...boxes].filter(([table]) => linked.has(table)));
+  const paths = await placeLinked(placed, keys);
+  const loose = [...boxes].flatMap(([table, box]) => (linked.has(table) ? [] : box));
+  placeLoose(loose, extent([...placed.values()], paths.bottom));
   return {
     boxes: [...boxes.values()],
     links: keys.map((key, at) => describeLink(key, paths.routes[at]!)),

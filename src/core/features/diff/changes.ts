@@ -1,7 +1,7 @@
-import { concat, fromRaw, KiB, NO_BYTES, toRaw, type Raw } from '../../base/bytes.ts';
+import { fromRaw, KiB, NO_BYTES, toRaw, type Raw } from '../../base/bytes.ts';
 import { throwIfCancelled, type Job } from '../../base/job.ts';
-import type { ByteStream } from '../../base/streams.ts';
-import { readAt } from '../../io/source.ts';
+import { collect, type ByteStream } from '../../base/streams.ts';
+import { memorySource, readAt } from '../../io/source.ts';
 import { rawToText, splitLines } from '../../rows/copy-text.ts';
 import { editBetween, versionsOf } from './edit.ts';
 import type { RowMatcher, UnmatchedRow } from './matcher.ts';
@@ -42,19 +42,27 @@ function surplusOf(rows: UnmatchedRow[], matcher: RowMatcher): UnmatchedRow[] {
 }
 
 /** The changes of one table, as pages of text. A line is the first letter of its kind, its copies or edit, and the row. */
-class ChangeList implements RowChanges {
+export class ChangeList implements RowChanges {
   added = 0;
   removed = 0;
   changed = 0;
-  read: (start: number, end: number) => Promise<Uint8Array> = () => Promise.resolve(NO_BYTES);
+  private stored = memorySource(NO_BYTES);
   /** Where each page starts, in bytes and in lines, and where the last one ends. */
   private readonly marks = [{ offset: 0, line: 0 }];
   private page = '';
 
   constructor(private readonly matcher: RowMatcher) {}
 
-  /** Takes all unmatched rows in the order of their keys, and gives the bytes that `read` must find again. */
-  async *pages(sorted: SortedRows): ByteStream {
+  /** Takes all unmatched rows in the order of their keys. Without a host to spool them, the pages stay in memory. */
+  async fill(sorted: SortedRows, host?: DiffHost): Promise<this> {
+    const pages = this.pages(sorted);
+    this.stored = host
+      ? await host.spool(pages)
+      : memorySource(await collect(pages, Infinity, 'The changes'));
+    return this;
+  }
+
+  private async *pages(sorted: SortedRows): ByteStream {
     let group: UnmatchedRow[] = [];
     for await (const rows of sorted) {
       for (const row of rows) {
@@ -74,7 +82,8 @@ class ChangeList implements RowChanges {
     const end = Math.min(start + count, lineCount(this));
     if (start >= end) return [];
     const first = this.marks[this.pageOf(start)]!;
-    const text = toRaw(await this.read(first.offset, this.marks[this.pageOf(end - 1) + 1]!.offset));
+    const length = this.marks[this.pageOf(end - 1) + 1]!.offset - first.offset;
+    const text = toRaw(await readAt(this.stored, first.offset, length));
     const width = this.matcher.shape.normalizers.length;
     const lines: ChangeLine[] = [];
     let position = first.line;
@@ -144,26 +153,6 @@ class ChangeList implements RowChanges {
     }
     return low;
   }
-}
-
-export async function changesInMemory(sorted: SortedRows, matcher: RowMatcher): Promise<RowChanges> {
-  const changes = new ChangeList(matcher);
-  const pages: Uint8Array[] = [];
-  for await (const page of changes.pages(sorted)) pages.push(page);
-  const bytes = concat(pages.splice(0));
-  changes.read = (start, end) => Promise.resolve(bytes.subarray(start, end));
-  return changes;
-}
-
-export async function changesOnDisk(
-  sorted: SortedRows,
-  matcher: RowMatcher,
-  host: DiffHost,
-): Promise<RowChanges> {
-  const changes = new ChangeList(matcher);
-  const file = await host.spool(changes.pages(sorted));
-  changes.read = (start, end) => readAt(file, start, end - start);
-  return changes;
 }
 
 export interface RowChange {

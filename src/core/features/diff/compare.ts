@@ -5,7 +5,6 @@ import { DumpError } from '../../base/errors.ts';
 import { plural } from '../../base/format.ts';
 import type { Job } from '../../base/job.ts';
 import type { Table } from '../../catalog/model.ts';
-import { checkIgnored, type RowOptions } from './chosen-rows.ts';
 import { compareLargeObjects } from './large-objects.ts';
 import {
   AGES,
@@ -17,6 +16,7 @@ import {
   type Pair,
 } from './model.ts';
 import { RowComparer } from './row-comparer.ts';
+import { checkIgnored, type RowOptions } from './row-options.ts';
 import { compareSchemas, type SchemaOptions } from './schema.ts';
 import { compareSequences } from './sequences.ts';
 import { identityOf, sidesOf, type Side } from './sides.ts';

@@ -67,7 +67,7 @@ export interface ComparedRows extends DataSubject {
   /** Those of `columns` whose values were asked not to count. */
   disregarded?: string[];
   /** The positions of the columns that match rows; none for a multiset. */
-  key: number[];
+  key: readonly number[];
   rows: Pair<number>;
   changes: RowChanges;
   /** What the rows were read with, if both dumps have that encoding. */

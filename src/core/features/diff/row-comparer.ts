@@ -1,11 +1,11 @@
+import type { Encoding } from '../../base/encoding.ts';
 import { isDamage, type DumpError } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import { spoilsOneTable } from '../../rows/counts.ts';
 import type { RowFilter } from '../../rows/filter.ts';
 import type { RawBatch } from '../../rows/row.ts';
-import { changesInMemory, changesOnDisk, type SortedRows } from './changes.ts';
-import { passingRows } from './chosen-rows.ts';
+import { ChangeList, type SortedRows } from './changes.ts';
 import { inKeyOrder, RowMatcher, type RowShape, type UnmatchedRow } from './matcher.ts';
 import {
   both,
@@ -18,6 +18,7 @@ import {
   type RowChanges,
   type UncomparedRows,
 } from './model.ts';
+import { passingRows } from './row-options.ts';
 import { sortOnDisk } from './sort.ts';
 import { memoryOf, unmatchedRows } from './unmatched.ts';
 
@@ -28,7 +29,7 @@ export interface RowPlan
   extends RowShape, Pick<ComparedRows, 'tables' | 'columns' | 'ignored' | 'lossless' | 'disregarded'> {
   subject: DataSubject;
   filters?: Pair<RowFilter>;
-  read(age: Age, job: Job): AsyncIterable<Batch> | Iterable<Batch>;
+  read: (age: Age, job: Job) => AsyncIterable<Batch> | Iterable<Batch>;
 }
 
 /** However much earlier tables have kept, this share of the memory is left for the next. */
@@ -67,14 +68,14 @@ export class RowComparer {
   }
 
   async compare(plan: RowPlan): Promise<DataDifference> {
-    const { subject, tables, columns, ignored, key, lossless, disregarded } = plan;
-    const matcher = new RowMatcher(plan);
+    const { subject, normalizers, filters, read, ...facts } = plan;
+    const matcher = new RowMatcher({ normalizers, key: plan.key });
     const jobs = this.jobsFor(subject);
     const rows = { old: 0, new: 0 };
     let fault: UncomparedRows | undefined;
     async function* stream(age: Age): ByteStream {
       try {
-        for await (const { bytes, count } of plan.read(age, jobs[age])) {
+        for await (const { bytes, count } of read(age, jobs[age])) {
           rows[age] += count;
           yield bytes;
         }
@@ -84,20 +85,9 @@ export class RowComparer {
       }
     }
     try {
-      const changes = await this.changesOf(both(stream), matcher, plan);
-      return {
-        ...subject,
-        status: 'compared',
-        tables,
-        columns,
-        ignored,
-        disregarded,
-        key: [...key],
-        rows,
-        changes,
-        lossless,
-        differing: (before, after) => matcher.differing(before, after),
-      };
+      const changes = await this.changesOf(both(stream), matcher, filters, plan.lossless);
+      const differing = matcher.differing.bind(matcher);
+      return { ...subject, ...facts, status: 'compared', rows, changes, differing };
     } catch (error) {
       if (fault) return fault;
       throw error;
@@ -107,25 +97,27 @@ export class RowComparer {
   private async changesOf(
     streams: Pair<ByteStream>,
     matcher: RowMatcher,
-    { filters, lossless }: RowPlan,
+    filters: Pair<RowFilter> | undefined,
+    lossless: Encoding | undefined,
   ): Promise<RowChanges> {
     const { host, job } = this;
     const chosen = (sorted: SortedRows): SortedRows =>
       filters ? passingRows(sorted, matcher, filters, lossless, job) : sorted;
+    const changes = new ChangeList(matcher);
     const memory = Math.max(host.memory - this.held, host.memory * MIN_SHARE);
     const batches = unmatchedRows(streams, matcher, memory, job);
     let next = await batches.next();
     const memoryUsed = next.value.reduce((sum, row) => sum + memoryOf(row), 0);
     if (next.done && (memoryUsed === 0 || this.held + memoryUsed <= 2 * host.memory)) {
       this.held += memoryUsed;
-      return changesInMemory(chosen([next.value.sort(inKeyOrder)]), matcher);
+      return changes.fill(chosen([next.value.sort(inKeyOrder)]));
     }
     async function* all(): AsyncGenerator<UnmatchedRow[]> {
       for (; !next.done; next = await batches.next()) yield next.value;
       yield next.value;
     }
-    return changesOnDisk(chosen(sortOnDisk(all(), matcher, host, job)), matcher, host).finally(() =>
-      batches.return([]),
-    );
+    return changes
+      .fill(chosen(sortOnDisk(all(), matcher, host, job)), host)
+      .finally(() => batches.return([]));
   }
 }

@@ -2,12 +2,11 @@ import { plural } from '../../base/format.ts';
 import type { Job } from '../../base/job.ts';
 import type { Column, Table } from '../../catalog/model.ts';
 import { spoilsOneTable } from '../../rows/counts.ts';
-import { placeholderNames } from '../../rows/parser.ts';
-import { readRaw, rowColumns, withColumns } from '../../rows/read.ts';
 import { identityForm } from '../../rows/equality.ts';
 import type { RowFilter } from '../../rows/filter.ts';
+import { placeholderNames } from '../../rows/parser.ts';
+import { readRaw, rowColumns, withColumns } from '../../rows/read.ts';
 import { createFilter } from '../filter/filter.ts';
-import { isIgnored, type RowOptions } from './chosen-rows.ts';
 import {
   AGES,
   both,
@@ -19,6 +18,7 @@ import {
   type UncomparedRows,
 } from './model.ts';
 import { unreadable, type RowComparer } from './row-comparer.ts';
+import { isIgnored, type RowOptions } from './row-options.ts';
 import { identityOf, sharedEncoding, type Side } from './sides.ts';
 
 export type TablePair = Partial<Pair<Table>>;
@@ -171,11 +171,8 @@ export async function compareTable(
     filters: oldFilter && newFilter && { old: oldFilter, new: newFilter },
     key: chooseKey(tables, columns, disregarded),
     async *read(age, job) {
-      for await (const batch of readRaw(sides[age].archive, tables[age], {
-        ...job,
-        lossless,
-        keepsNothing: true,
-      })) {
+      const reading = { ...job, lossless, keepsNothing: true };
+      for await (const batch of readRaw(sides[age].archive, tables[age], reading)) {
         yield withColumns(named[age] === stored[age] ? batch : { ...batch, columns: named[age] }, columns);
       }
     },

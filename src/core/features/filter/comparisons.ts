@@ -39,7 +39,7 @@ function compareText(a: string, b: string): number {
   return order(a.codePointAt(at) ?? -1, b.codePointAt(at) ?? -1);
 }
 
-export function isDecimal(text: string): boolean {
+function isDecimal(text: string): boolean {
   return DECIMAL.test(text);
 }
 

@@ -3,7 +3,7 @@ import { formatLocalTime } from '../../archive/describe.ts';
 import { NEAR_THE_END, type Dump } from '../../archive/dump.ts';
 import type { LocalTime } from '../../archive/header.ts';
 import { DumpError, type Notice } from '../../base/errors.ts';
-import type { Job } from '../../base/job.ts';
+import { withoutRepeats, type Job } from '../../base/job.ts';
 import type { RowDelta } from '../../base/results.ts';
 import type { RowFilter } from '../../rows/filter.ts';
 import { createFilter, mayRead, type FilterOptions } from '../filter/filter.ts';
@@ -19,7 +19,7 @@ export interface HistorySource {
 
 export interface HistoryOptions extends TableChoice, FilterOptions {}
 
-/** One dump's part in the story. */
+/** What one dump adds to a history. */
 export interface HistoryStep {
   source: HistorySource;
   created: string | undefined;
@@ -59,9 +59,7 @@ export async function rowHistory(
   job: Job = {},
 ): Promise<History> {
   const given: Reading[] = sources.map((source) => ({ source }));
-  const told = new Set<string>();
-  const onNotice: Job['onNotice'] = (notice) =>
-    told.size < told.add(notice.message).size && job.onNotice?.(notice);
+  const { onNotice } = withoutRepeats(job);
   const reader = new SnapshotReader(options, { signal: job.signal });
   async function read(
     reading: Reading,
@@ -178,15 +176,8 @@ function stepsOf(readings: readonly Reading[], identity: RowIdentity): HistorySt
 /** What the changes alone do not tell. A dump that is older than the table is no fault. */
 export function historyNotices({ table, key, steps }: History): Notice[] {
   const notices = steps.flatMap(({ source: { file }, gap, uncomparedColumns }): Notice[] => {
-    if (gap) {
-      return [
-        {
-          code: 'gap',
-          kind: gap.code === 'not-found' ? undefined : 'gap',
-          message: `${file} is a gap in the history. ${gap.describe()}`,
-        },
-      ];
-    }
+    const kind = gap?.code === 'not-found' ? undefined : 'gap';
+    if (gap) return [{ code: 'gap', kind, message: `${file} is a gap in the history. ${gap.describe()}` }];
     const message = `${file} has other columns than the dump before it. Not compared: ${uncomparedColumns.join(', ')}.`;
     return uncomparedColumns.length > 0 ? [{ code: 'columns', message }] : [];
   });

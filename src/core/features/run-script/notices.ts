@@ -1,5 +1,6 @@
 import type { Notice } from '../../base/errors.ts';
 import { formatCount, plural } from '../../base/format.ts';
+import { groupBy } from '../../base/lists.ts';
 import type { Table } from '../../catalog/model.ts';
 import type { Failure } from './runner.ts';
 
@@ -25,10 +26,8 @@ export function notRunNotice(reason: string): Notice {
 
 /** One for each reason, in the order of the script. */
 export function failureNotices(failures: readonly Failure[]): Notice[] {
-  const byReason = new Map<string | undefined, Failure[]>();
-  for (const failure of failures.toSorted((a, b) => a.line - b.line)) {
-    if (!byReason.get(failure.message)?.push(failure)) byReason.set(failure.message, [failure]);
-  }
+  const inOrder = failures.toSorted((a, b) => a.line - b.line);
+  const byReason = groupBy(inOrder, ({ message }) => message);
   const messages = Array.from(byReason, ([reason, [first, ...others]]) => {
     const { line, sql } = first!;
     if (reason === undefined)

@@ -1,5 +1,6 @@
-import { catalogOf } from '../../catalog/catalog.ts';
 import type { Archive } from '../../archive/archive.ts';
+import { groupBy } from '../../base/lists.ts';
+import { catalogOf } from '../../catalog/catalog.ts';
 import type { Column, Table } from '../../catalog/model.ts';
 import { SqlReader, type QualifiedName } from '../../sql/reader.ts';
 import { tokenize } from '../../sql/tokens.ts';
@@ -48,9 +49,7 @@ export function volatileValues(
   result: Archive,
   statements: readonly { sql: string; line: number }[],
 ): { columns: string[]; lines: number[] } {
-  const tables = new Map<string, Table[]>();
-  for (const table of catalogOf(result).tables)
-    tables.set(table.name, [...(tables.get(table.name) ?? []), table]);
+  const tables = groupBy(catalogOf(result).tables, ({ name }) => name);
   const columns = new Set<string>();
   const lines: number[] = [];
 

@@ -1,20 +1,14 @@
 import { fromUtf8 } from '../../base/bytes.ts';
 import type { Job } from '../../base/job.ts';
 import type { ByteStream } from '../../base/streams.ts';
-import * as wire from '../../postgres/wire.ts';
 import { BodyReader, message, type WireMessage } from '../../postgres/wire.ts';
 import { wordsIn } from '../../sql/names.ts';
-import * as replies from './replies.ts';
 import { ClientError, type TransactionStatus } from './replies.ts';
 import type { SharedDatabase } from './shared-database.ts';
 import { splitStatements, type Statement } from './statements.ts';
 import { rowsChecksum, VirtualSession, type Step } from './virtual-session.ts';
-
-interface Prepared {
-  statement: Statement;
-  /** Makes a copy of it that has no name. */
-  copy: WireMessage;
-}
+import * as wire from '../../postgres/wire.ts';
+import * as replies from './replies.ts';
 
 interface Portal {
   name: string;
@@ -33,7 +27,6 @@ const ACKNOWLEDGEMENTS = '123n';
 /** One connection, after it has logged in: takes the client's messages, and gives those of a server. */
 export class Client {
   private readonly session: VirtualSession;
-  private readonly prepared = new Map<string, Prepared>();
   private readonly portals = new Map<string, Portal>();
   private readonly reported = new Map<string, string>();
   private status: TransactionStatus = 'I';
@@ -98,7 +91,7 @@ export class Client {
         return this.close(received, reader.char(), reader.string(), job);
       case 'F': {
         // A call of the functions for large objects, whose descriptors last until the transaction ends.
-        this.requireSound(NO_STATEMENT);
+        this.refuseIfAborted(NO_STATEMENT);
         const step = { messages: [received] };
         await this.forward(step, job);
         return this.session.record(step);
@@ -117,7 +110,7 @@ export class Client {
     const statements = this.split(text);
     if (statements.length === 0) this.say(message('I'));
     for (const statement of statements) {
-      this.requireSound(statement);
+      this.refuseIfAborted(statement);
       await this.shared.define(statement.sql, job);
       this.session.closePortal('');
       const portal = { name: '', statement, messages: [wire.parse(statement.sql), wire.bind()] };
@@ -131,19 +124,18 @@ export class Client {
     const copy = message('P', '', received.body.subarray(reader.at));
     const text = reader.string();
     const statement = { ...(this.split(text)[0] ?? NO_STATEMENT), sql: text, offset: 0 };
-    this.requireSound(statement);
+    this.refuseIfAborted(statement);
     await this.shared.define(text, job);
     await this.forward({ messages: [received], uses: name === '' ? [] : [name] }, job);
-    this.prepared.set(name, { statement, copy });
-    this.session.prepare(name, [received]);
+    this.session.prepare(name, { statement, copy, message: received });
   }
 
   private async bind(received: WireMessage, reader: BodyReader, job: Job): Promise<void> {
     const [name, source] = [reader.string(), reader.string()];
-    const prepared = this.prepared.get(source);
+    const prepared = this.session.prepared.get(source);
     if (!prepared) throw new ClientError('26000', `prepared statement "${source}" does not exist`);
     const { statement, copy } = prepared;
-    this.requireSound(statement);
+    this.refuseIfAborted(statement);
     const parameters = received.body.subarray(reader.at);
     // A parameter can name a table, or a setting.
     const values = fromUtf8(parameters).replace(/\p{C}/gu, ' ');
@@ -159,7 +151,7 @@ export class Client {
 
   private async execute(received: WireMessage, name: string, maxRows: number, job: Job): Promise<void> {
     const portal = this.portals.get(name);
-    this.requireSound(portal?.statement ?? NO_STATEMENT);
+    this.refuseIfAborted(portal?.statement ?? NO_STATEMENT);
     if (portal && (maxRows <= 0 || this.changesState(portal.statement)))
       return this.run(portal, [received], '', job);
     const step = { messages: [received], portal: name, rows: {} };
@@ -170,7 +162,7 @@ export class Client {
 
   private async close(received: WireMessage, kind: string, name: string, job: Job): Promise<void> {
     await this.forward({ messages: [received] }, job);
-    if (kind === 'S') this.deallocate(name);
+    if (kind === 'S') this.session.deallocate(name);
     else {
       this.portals.delete(name);
       this.session.closePortal(name);
@@ -183,7 +175,7 @@ export class Client {
     const { statement, name } = portal;
     const { effect, target, sql } = statement;
     const tag = await this.control(statement, job);
-    if (tag) return this.say(replies.commandComplete(tag));
+    if (tag) return this.say(message('C', tag));
 
     const uses = this.preparedIn(statement);
     const rows = effect === 'fetch' ? {} : undefined;
@@ -193,9 +185,9 @@ export class Client {
 
     const repeat = { messages: [...portal.messages, wire.execute(name), wire.closePortal(name)], uses, rows };
     if (effect === 'prepare') {
-      this.prepared.set(target!, { statement: { ...statement, effect: 'query' }, copy: wire.parse('') });
-      session.prepare(target!, [wire.query(sql)]);
-    } else if (effect === 'deallocate') this.deallocate(target);
+      const query: Statement = { ...statement, effect: 'query' };
+      session.prepare(target!, { statement: query, copy: wire.parse(''), message: wire.query(sql) });
+    } else if (effect === 'deallocate') session.deallocate(target);
     else if (effect === 'close') session.closePortal(target);
     else if (effect === 'declare' || effect === 'fetch') session.record({ ...repeat, portal: target });
     else if (this.changesState(statement)) {
@@ -222,7 +214,7 @@ export class Client {
     }
     if (effect === 'discard all') {
       if (status !== 'I') throw new ClientError('25001', 'DISCARD ALL cannot run inside a transaction block');
-      for (const names of [this.prepared, this.portals]) names.clear();
+      this.portals.clear();
       await this.session.reset(job);
       return 'DISCARD ALL';
     }
@@ -237,7 +229,8 @@ export class Client {
   }
 
   private changesState({ effect, sql, target }: Statement): boolean {
-    if (effect === 'execute') return this.shared.maySetState(this.prepared.get(target!)?.statement.sql ?? '');
+    if (effect === 'execute')
+      return this.shared.maySetState(this.session.prepared.get(target!)?.statement.sql ?? '');
     return effect !== 'query' || this.shared.maySetState(sql);
   }
 
@@ -245,18 +238,12 @@ export class Client {
   private preparedIn({ sql, effect }: Statement): string[] {
     if (effect !== 'prepare' && !/\b(execute|deallocate|pg_prepared_statements)\b/i.test(sql)) return [];
     const names = wordsIn(sql);
-    return [...this.prepared.keys()].filter(
+    return [...this.session.prepared.keys()].filter(
       (name) => name && (names.has(name) || names.has('pg_prepared_statements')),
     );
   }
 
-  private deallocate(name: string | undefined): void {
-    if (name === undefined) this.prepared.clear();
-    else this.prepared.delete(name);
-    this.session.deallocate(name);
-  }
-
-  private requireSound({ effect }: Statement): void {
+  private refuseIfAborted({ effect }: Statement): void {
     if (this.status !== 'E' || /^(commit|rollback)/.test(effect)) return;
     throw new ClientError(
       '25P02',

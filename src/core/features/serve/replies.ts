@@ -44,10 +44,6 @@ export function withOffset(error: WireMessage, offset: number): WireMessage {
   return fields.P === undefined ? error : report('E', { ...fields, P: String(Number(fields.P) + offset) });
 }
 
-export function commandComplete(tag: string): WireMessage {
-  return message('C', tag);
-}
-
 export function readyForQuery(status: TransactionStatus): WireMessage {
   return message('Z', fromRaw(status));
 }

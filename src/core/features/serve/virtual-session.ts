@@ -7,6 +7,7 @@ import { closeStatement, readMessages, SYNC, type WireMessage } from '../../post
 import type { Row } from '../../rows/row.ts';
 import { ClientError } from './replies.ts';
 import type { SharedDatabase } from './shared-database.ts';
+import type { Statement } from './statements.ts';
 
 /** Messages that have changed the state of a transaction, and can do so again. */
 export interface Step {
@@ -17,6 +18,14 @@ export interface Step {
   uses?: string[];
   /** Filled in as the client gets them. A cursor is in its place again only after the same rows. */
   rows?: { checksum?: number };
+}
+
+interface Prepared {
+  statement: Statement;
+  /** Makes it again, when it is next used. */
+  message: WireMessage;
+  /** Makes a copy of it that has no name. */
+  copy: WireMessage;
 }
 
 /** After its first query, a transaction cannot be made writable again. */
@@ -46,8 +55,7 @@ function namesSql(names: Iterable<string>): string {
  * runs in a read-only transaction that we have begun.
  */
 export class VirtualSession {
-  /** The messages that make each prepared statement. They are sent when it is next used. */
-  private readonly statements = new Map<string, WireMessage[]>();
+  readonly prepared = new Map<string, Prepared>();
   /** The values of the reported settings, and `statement_timeout`. */
   current = new Map<string, string>();
   /** As of the end of the last transaction. */
@@ -81,14 +89,14 @@ export class VirtualSession {
   }
 
   /** Takes note of one that the server has just made. */
-  prepare(name: string, messages: WireMessage[]): void {
-    this.statements.set(name, messages);
+  prepare(name: string, prepared: Prepared): void {
+    this.prepared.set(name, prepared);
     // Our own queries take the place of the one without a name.
     if (name !== '') this.parsed.add(name);
   }
 
   deallocate(name: string | undefined): void {
-    for (const names of [this.statements, this.parsed]) {
+    for (const names of [this.prepared, this.parsed]) {
       if (name === undefined) names.clear();
       else names.delete(name);
     }
@@ -206,12 +214,12 @@ export class VirtualSession {
   private async exchange({ messages, uses = [] }: Step, job: Job): Promise<Reply> {
     const { connection, loader } = this.shared.database;
     for (const name of uses) {
-      const making = this.statements.get(name);
-      if (!making || this.parsed.has(name)) continue;
-      const reply = await connection.send([closeStatement(name), ...making, SYNC], job);
+      const prepared = this.prepared.get(name);
+      if (!prepared || this.parsed.has(name)) continue;
+      const reply = await connection.send([closeStatement(name), prepared.message, SYNC], job);
       if (reply.aborted) return reply;
       await messagesOf(reply);
-      this.prepare(name, making);
+      this.prepare(name, prepared);
     }
     const ending = messages.at(-1)!.type === 'F' ? [] : [SYNC];
     return connection.send([...messages, ...ending], job, { files: loader.guardedFiles(), refuses: true });

@@ -14,7 +14,7 @@ import { describeKey } from '../../script/closure.ts';
 import { rootOf } from '../../script/family.ts';
 import { advanceSequences, comment, triggerName, VALUE_SETTINGS } from '../../script/live-script.ts';
 import { destinationsOf, insertEmptyRows, insertForm, type Destination } from './destinations.ts';
-import { entriesNeeded } from './schema-script.ts';
+import { closureFor } from './schema-script.ts';
 import type { Subset } from './subset.ts';
 
 const STATEMENT_LENGTH = 1 * MiB;
@@ -51,7 +51,7 @@ async function* statements(subset: Subset, encoding: string, job: Job): AsyncGen
     }
   }
   if (subset.oids) yield* missingObjects(subset, job);
-  yield `${advanceSequences(entriesNeeded(subset))}\nCOMMIT;\n`;
+  yield `${advanceSequences(closureFor(subset).entries)}\nCOMMIT;\n`;
 }
 
 /** Makes those of the objects that the live database lacks. */

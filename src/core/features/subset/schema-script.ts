@@ -24,11 +24,7 @@ export type SchemaScriptOptions = Pick<
 > & { fullSchema?: boolean };
 
 /** The tables that have rows in the subset, with all that they need and the tables that their keys refer to. */
-export function entriesNeeded(subset: Subset): Entry[] {
-  return closureFor(subset).entries;
-}
-
-function closureFor({ archive, counts, whole }: Subset): Closure {
+export function closureFor({ archive, counts, whole }: Subset): Closure {
   const tables = [...counts.map(({ table }) => table), ...whole];
   return closureOf(
     archive,
@@ -42,7 +38,7 @@ export function subsetContents(subset: Subset, fullSchema: boolean, job: Job): C
   const { archive, oids = new Set() } = subset;
   const parts = new Map(subset.parts.map((part) => [part.entry, part]));
   const leftOut = keysLeftOut(subset, job);
-  const needed = new Set(entriesNeeded(subset));
+  const needed = new Set(closureFor(subset).entries);
   const databases = new Set([...needed].map(({ database }) => database));
   const isWanted = (entry: Entry): boolean =>
     databases.has(entry.database) && (fullSchema || needed.has(entry) || isLargeObjectEntry(entry));
@@ -60,9 +56,8 @@ export function subsetContents(subset: Subset, fullSchema: boolean, job: Job): C
 /** The rows with the schema that they need, for an empty database. */
 export function schemaScript(subset: Subset, options: SchemaScriptOptions = {}, job: Job = {}): ByteStream {
   const { fullSchema = false } = options;
-  for (const { qualifiedName: name } of closureFor(subset).readAtLoad.filter(
-    (table) => !subset.whole.includes(table),
-  )) {
+  const { entries: needed, readAtLoad } = closureFor(subset);
+  for (const { qualifiedName: name } of readAtLoad.filter((table) => !subset.whole.includes(table))) {
     const message = `A constraint or an index reads ${name} while rows load. If they are refused, add --whole ${name}.`;
     job.onNotice?.({ code: 'rows-read', message });
   }
@@ -70,7 +65,7 @@ export function schemaScript(subset: Subset, options: SchemaScriptOptions = {}, 
     return derivedScript(subset.archive, subsetContents(subset, fullSchema, job), options, job);
   const parts = new Map(subset.parts.map((part) => [part.entry.id, part]));
   const leftOut = keysLeftOut(subset, job);
-  const entries = entriesNeeded(subset).filter((entry) => canBeDerived(entry) && !leftOut.has(entry));
+  const entries = needed.filter((entry) => canBeDerived(entry) && !leftOut.has(entry));
   const list = entries.map(({ id }) => id);
   const tableData = (entry: Entry): ByteStream => storedForm(subset, entry, parts.get(entry.id), job);
   const utf8 =
