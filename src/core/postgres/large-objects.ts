@@ -43,7 +43,7 @@ export async function loadLargeObjects(
 ): Promise<void> {
   const [problem] = archive.problems;
   if (problem) throw problem;
-  const unfilled = new Set(entries.flatMap(declaredOids));
+  const unfilled = new Set(entries.flatMap(oidsListedIn));
   let script = '';
   let done = 0;
   const add = async (statement: string, atLeast = BATCH_SIZE): Promise<void> => {
@@ -65,7 +65,7 @@ export async function loadLargeObjects(
   await add('', 1);
 }
 
-function declaredOids(entry: Entry): string[] {
+function oidsListedIn(entry: Entry): string[] {
   if (entry.type === 'BLOB METADATA') return groupOids(entry);
   return entry.type === 'BLOB' ? [entry.name] : [];
 }

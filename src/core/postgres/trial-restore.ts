@@ -17,9 +17,9 @@ import {
 import { PostgresError } from './connection.ts';
 import { copyPieces } from './copy-rows.ts';
 import { EmbeddedDatabase } from './database.ts';
+import { FailureLog } from './failure-log.ts';
 import { loadLargeObjects } from './large-objects.ts';
 import { ancestry } from './relations.ts';
-import { Setbacks } from './setbacks.ts';
 import { sqlName } from './stand-in.ts';
 
 export interface RestoreFailure {
@@ -95,17 +95,17 @@ function isRestored(entry: Entry): boolean {
 
 /** Takes the entries of one database in order, each in a transaction of its own, as pg_restore does. */
 class Restorer {
-  private readonly setbacks: Setbacks;
+  private readonly log: FailureLog;
 
   constructor(
     private readonly database: EmbeddedDatabase,
     private readonly result: TrialRestore,
   ) {
-    this.setbacks = new Setbacks(database);
+    this.log = new FailureLog(database);
   }
 
   async restore(entry: Entry, job: Job): Promise<void> {
-    const { result, setbacks } = this;
+    const { result, log } = this;
     const error = await this.run(entry, job).then(
       () => undefined,
       (thrown: unknown) => {
@@ -119,15 +119,15 @@ class Restorer {
     const message = [error.message.replace(/(?<!\.)$/, '.'), error.details.hint].filter(Boolean).join(' ');
     const { sqlState, context } = error instanceof PostgresError ? error : ({} as Partial<PostgresError>);
     if (sqlState === DISK_FULL) throw error;
-    const excuse = error instanceof PostgresError ? setbacks.excuseFor(entry, error) : '';
+    const limit = error instanceof PostgresError ? log.limitBehind(entry, error) : '';
     const place = context && `(${context.replaceAll('\n', '; ')})`;
     result.failures.push({
       entry,
-      isFault: excuse === undefined,
-      message: [excuse, message, place].filter(Boolean).join(' '),
+      isFault: limit === undefined,
+      message: [limit, message, place].filter(Boolean).join(' '),
       sqlState,
     });
-    setbacks.add(entry);
+    log.add(entry);
   }
 
   private async run(entry: Entry, job: Job): Promise<void> {
@@ -153,7 +153,7 @@ class Restorer {
 
     const scan = new RowScan(archive, entry, { ...job, ahead: true });
     for await (const piece of prefetch(copyPieces(scan.batches()))) {
-      if (piece.undecoded) this.setbacks.undecoded.add(table);
+      if (piece.undecoded) this.log.undecoded.add(table);
       await connection.copy(name, piece, job).catch((error: unknown) => {
         if (!(error instanceof PostgresError)) throw error;
         const context = error.context?.replace(

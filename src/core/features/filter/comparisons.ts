@@ -5,7 +5,7 @@ import { isIsoValue } from '../../rows/iso-values.ts';
 // The comparisons that need no server, because their answer is certain.
 
 /** The sign of a cell less a fixed value, or nothing for a cell that only PostgreSQL can read. */
-export type Comparison = (cell: string) => number | undefined;
+export type CellComparison = (cell: string) => number | undefined;
 
 export interface ComparisonSettings {
   utc: boolean;
@@ -44,29 +44,29 @@ function isDecimal(text: string): boolean {
 }
 
 /** For a column of no known type: two numbers compare as numbers, and all else as text. */
-export function untypedComparison(value: string): Comparison {
+export function untypedComparison(value: string): CellComparison {
   const number = value.trim();
   if (!isDecimal(number)) return textComparison(value);
   return (cell) => (isDecimal(cell) ? compareDecimals(cell, number) : compareText(cell, value));
 }
 
-export function textComparison(value: string): Comparison {
+export function textComparison(value: string): CellComparison {
   return (cell) => compareText(cell, value);
 }
 
 /** Among the cells of one fixed form, the order of the text is that of the values. */
-function inForm(form: RegExp, value: string): Comparison {
+function inForm(form: RegExp, value: string): CellComparison {
   return (cell) => (form.test(cell) ? order(cell, value) : undefined);
 }
 
 /** A value of few digits and no exponent is in range, and is not changed by being rounded twice. */
-function floatComparison(value: string, round: (number: number) => number): Comparison | undefined {
+function floatComparison(value: string, round: (number: number) => number): CellComparison | undefined {
   if (!/^-?[\d.]{1,10}$/.test(value) || !isDecimal(value)) return undefined;
   const number = round(Number(value));
   return (cell) => (isDecimal(cell) ? order(round(Number(cell)), number) : undefined);
 }
 
-function byPlace(labels: readonly string[], value: string): Comparison | undefined {
+function byPlace(labels: readonly string[], value: string): CellComparison | undefined {
   const places = new Map(labels.map((label, at) => [label, at]));
   const place = places.get(value);
   if (place === undefined) return undefined;
@@ -78,7 +78,7 @@ function storedMoment(value: string): string {
   return whole.replace(/\.0*$|(\.\d*[1-9])0+$/, '$1');
 }
 
-function zonedComparison(value: string): Comparison {
+function zonedComparison(value: string): CellComparison {
   const partsOf = (text: string): [milliseconds: number, fraction: number] | undefined => {
     const [, day, time, fraction = 0, hours, minutes = ':00'] = STORED_ZONED.exec(text) ?? [];
     return day === undefined ? undefined : [Date.parse(`${day}T${time}${hours}${minutes}`), Number(fraction)];
@@ -96,7 +96,7 @@ export function exactComparison(
   type: BaseType,
   equality: boolean,
   settings: ComparisonSettings,
-): Comparison | undefined {
+): CellComparison | undefined {
   if (type.dimensions > 0 || type.collation !== undefined) return undefined;
   if (type.labels) return byPlace(type.labels, value);
   switch (type.name) {

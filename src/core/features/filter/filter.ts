@@ -15,8 +15,8 @@ import { joinLines, rawToCell } from '../../rows/copy-text.ts';
 import type { ColumnTest, Condition, RowFilter } from '../../rows/filter.ts';
 import { isIsoValue } from '../../rows/iso-values.ts';
 import type { Cell } from '../../rows/row.ts';
-import { exactComparison, textComparison, untypedComparison, type Comparison } from './comparisons.ts';
-import { generatedColumns, serverTest, type FilterContext, type RowTest } from './server-test.ts';
+import { exactComparison, textComparison, untypedComparison, type CellComparison } from './comparisons.ts';
+import { generatedColumns, serverTest, type FilterContext, type RowTest } from './on-server.ts';
 import { isText, shortForm } from './short-form.ts';
 
 export interface FilterOptions extends SessionOptions {
@@ -155,7 +155,7 @@ class ConditionCompiler {
       return local((cell) => (cell === null) === (operator === 'is null'));
     }
     const holds = HOLDS[operator];
-    const compared = (compare: Comparison): RowTest =>
+    const compared = (compare: CellComparison): RowTest =>
       local((cell) => {
         const sign = cell === null ? null : compare(cell);
         return sign === undefined ? undefined : sign !== null && holds(sign);
@@ -187,7 +187,7 @@ class ConditionCompiler {
     }
   }
 
-  private exactComparison(value: string, type: BaseType, equality: boolean): Comparison | undefined {
+  private exactComparison(value: string, type: BaseType, equality: boolean): CellComparison | undefined {
     const { archive, table, session } = this.context;
     const settings = settingsOf(archive, { ...session, database: table.database });
     const comparison = exactComparison(value, type, equality, {

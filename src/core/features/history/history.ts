@@ -8,7 +8,7 @@ import type { RowDelta } from '../../base/results.ts';
 import type { RowFilter } from '../../rows/filter.ts';
 import { createFilter, mayRead, type FilterOptions } from '../filter/filter.ts';
 import { RowIdentity } from './row-identity.ts';
-import { SnapshotReader, type Snapshot, type TableChoice } from './snapshot.ts';
+import { SnapshotReader, type HistoryTable, type Snapshot } from './snapshot.ts';
 
 export interface HistorySource {
   /** What the result calls it. */
@@ -17,7 +17,7 @@ export interface HistorySource {
   open<T>(use: (dump: Dump) => Promise<T>): Promise<T>;
 }
 
-export interface HistoryOptions extends TableChoice, FilterOptions {}
+export interface HistoryOptions extends HistoryTable, FilterOptions {}
 
 /** What one dump adds to a history. */
 export interface HistoryStep {

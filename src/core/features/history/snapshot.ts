@@ -14,7 +14,7 @@ const MAX_BYTES = 256 * MiB;
 /** What a field costs beyond its text. */
 const FIELD_COST = 32;
 
-export interface TableChoice extends TableName {
+export interface HistoryTable extends TableName {
   /** Adds the tables that inherit from it. Its partitions are always part of it. */
   withChildren?: boolean;
 }
@@ -33,7 +33,7 @@ export class SnapshotReader {
   private used = 0;
 
   constructor(
-    private readonly choice: TableChoice,
+    private readonly choice: HistoryTable,
     private readonly job: Job,
   ) {}
 

@@ -10,7 +10,7 @@ import { conversionOf } from './conversions.ts';
 import { storedColumn, type DuckDb } from './duckdb.ts';
 import type { ExactQuery } from './exact/compile.ts';
 import { runExact, type QueryOptions } from './exact/run.ts';
-import { inView, Planner, type Plan, type Source } from './plan.ts';
+import { inView, QueryPlanner, type Plan, type Source } from './plan.ts';
 import type { Relation } from './relation.ts';
 import { resultColumns, resultRelation } from './result-columns.ts';
 import { SqlError } from './sql-error.ts';
@@ -58,7 +58,7 @@ export class DuckDbQueries {
   async query(text: string, job: Job = {}, timeZone?: string): Promise<Answer> {
     const { archive, database } = this;
     await archive.load(job);
-    const plan = await new Planner(database, catalogOf(archive), job).plan(text, { schema: '' });
+    const plan = await new QueryPlanner(database, catalogOf(archive), job).plan(text, { schema: '' });
     const sources = everySource(plan);
     const tables = sources.filter((source) => !source.plan);
     for (const source of tables) requireRows(archive, source);

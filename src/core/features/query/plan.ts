@@ -32,7 +32,7 @@ export interface Plan {
 const MAX_VIEWS = 1000;
 
 /** Works out what a query needs, without reading a row. */
-export class Planner {
+export class QueryPlanner {
   private views = 0;
 
   constructor(

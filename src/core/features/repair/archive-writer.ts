@@ -10,7 +10,7 @@ import type { Job } from '../../base/job.ts';
 import type { Compression } from '../../base/results.ts';
 import { collect, type ByteStream } from '../../base/streams.ts';
 import { salvagedData, salvageOptions } from '../../script/table-data.ts';
-import type { SalvagePlan, Survivor } from './salvage-plan.ts';
+import type { DataCheck, SalvagePlan } from './salvage-plan.ts';
 import { tocBytes } from './toc-writer.ts';
 
 /** What pg_dump itself is moving to. */
@@ -82,33 +82,33 @@ export class ArchiveWriter {
 
   private async *block(entry: Entry, job: Job): ByteStream {
     const { framed } = this.archive;
-    const survivor = this.plan.flawed.get(entry.id);
-    if (framed?.toc.knownCodec && !survivor && !this.chunkSize) yield* copyBlock(framed, entry, job);
+    const check = this.plan.flawed.get(entry.id);
+    if (framed?.toc.knownCodec && !check && !this.chunkSize) yield* copyBlock(framed, entry, job);
     else {
       yield blockHeadOf(entry);
-      yield* entry.type === 'BLOBS' ? this.objects(entry, survivor, job) : this.rows(entry, survivor, job);
+      yield* entry.type === 'BLOBS' ? this.objects(entry, check, job) : this.rows(entry, check, job);
     }
   }
 
-  private async *rows(entry: Entry, survivor: Survivor | undefined, job: Job): ByteStream {
+  private async *rows(entry: Entry, check: DataCheck | undefined, job: Job): ByteStream {
     const data = await this.archive.data(entry, job);
     yield* this.chunkList(
-      survivor
+      check
         ? this.output.encode(
             this.compression,
             salvagedData(entry, data.bytes(job), () => undefined, {
               ...salvageOptions(this.archive, entry, job),
-              unwanted: survivor.wrongValues,
+              unwanted: check.wrongValues,
             }),
           )
         : this.stored(data, job),
     );
   }
 
-  private async *objects(entry: Entry, survivor: Survivor | undefined, job: Job): ByteStream {
-    const lost = new Set(survivor?.lostOids);
-    const unwritten = survivor ? declaredOids(this.archive, entry) : new Set<number>();
-    let left = survivor?.rows ?? Infinity;
+  private async *objects(entry: Entry, check: DataCheck | undefined, job: Job): ByteStream {
+    const lost = new Set(check?.lostOids);
+    const unwritten = check ? declaredOids(this.archive, entry) : new Set<number>();
+    let left = check?.rows ?? Infinity;
     for await (const { oid, data } of this.archive.largeObjects(entry, job)) {
       if (lost.has(oid)) continue;
       yield intBytes(oid | 0);

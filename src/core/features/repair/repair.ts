@@ -83,15 +83,15 @@ async function addOffsets(
 
 /** The two share the cores, and what one reads the other finds cached. */
 async function copyWhileChecking(archive: FramedArchive, output: RepairOutput, job: Job): Promise<boolean> {
-  const useless = new AbortController();
-  const copying = output.copy(archive.source, withSignal(job, useless.signal));
+  const stopCopy = new AbortController();
+  const copying = output.copy(archive.source, withSignal(job, stopCopy.signal));
   copying.catch(() => undefined); // Raised below, if the copy is wanted.
   try {
     if (!(await framingIsSound(archive, { signal: job.signal }))) return false;
     await copying;
     return true;
   } finally {
-    useless.abort();
+    stopCopy.abort();
     await Promise.allSettled([copying]);
   }
 }
@@ -119,8 +119,8 @@ function refuseLoss(
   { losses }: SalvagePlan,
 ): void {
   if (losses.length === 0) return;
-  const harmed = [...tables, ...largeObjects].find(({ status }) => status !== 'whole');
-  const cause = harmed?.error ?? damageToEntries(archive) ?? new DumpError('corrupt', losses[0]!.message);
+  const damaged = [...tables, ...largeObjects].find(({ status }) => status !== 'whole');
+  const cause = damaged?.error ?? damageToEntries(archive) ?? new DumpError('corrupt', losses[0]!.message);
   throw new DumpError(cause.code, cause.message, {
     ...cause.details,
     hint: 'A repair would lose something.',

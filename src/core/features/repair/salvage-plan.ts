@@ -11,7 +11,7 @@ import { statedColumns } from '../../rows/read.ts';
 import type { WrittenEntry } from './toc-writer.ts';
 
 /** What verifying found for one entry with data. */
-export interface Survivor {
+export interface DataCheck {
   id: number;
   status: 'whole' | 'partial' | 'corrupt' | 'missing';
   rows: number;
@@ -24,60 +24,59 @@ export interface Survivor {
 export interface SalvagePlan {
   entries: (Entry | WrittenEntry)[];
   /** The entries whose stored bytes cannot be copied as they are. */
-  flawed: Map<number, Survivor>;
+  flawed: Map<number, DataCheck>;
   losses: Notice[];
 }
 
 /** Chooses what goes into a dump that restores without an error. */
-export function planSalvage(archive: Archive, survivors: readonly Survivor[]): SalvagePlan {
-  const planner = new Planner(archive, survivors);
+export function planSalvage(archive: Archive, checks: readonly DataCheck[]): SalvagePlan {
+  const planner = new SalvagePlanner(archive, checks);
   const losses = [
     ...planner.dropLostData(),
     ...planner.dropForeignKeys(),
     ...planner.replaceLostDefinitions(),
     ...lostEntries(archive),
   ];
-  const flawed = new Map(survivors.filter(({ error }) => error).map((survivor) => [survivor.id, survivor]));
+  const flawed = new Map(checks.filter(({ error }) => error).map((check) => [check.id, check]));
   return { entries: planner.entries(), flawed, losses };
 }
 
-class Planner {
+class SalvagePlanner {
   private readonly catalog: Catalog;
-  private readonly survivors: Map<number, Survivor>;
+  private readonly checks: Map<number, DataCheck>;
   private readonly dropped = new Set<number>();
-  private readonly standIns = new Map<Entry, WrittenEntry>();
+  private readonly placeholders = new Map<Entry, WrittenEntry>();
 
   constructor(
     private readonly archive: Archive,
-    survivors: readonly Survivor[],
+    checks: readonly DataCheck[],
   ) {
     this.catalog = catalogOf(archive);
-    this.survivors = new Map(survivors.map((survivor) => [survivor.id, survivor]));
+    this.checks = new Map(checks.map((check) => [check.id, check]));
   }
 
   entries(): SalvagePlan['entries'] {
     return this.archive.entries.flatMap((entry) =>
-      [this.standIns.get(entry) ?? [], this.dropped.has(entry.id) ? [] : entry].flat(),
+      [this.placeholders.get(entry) ?? [], this.dropped.has(entry.id) ? [] : entry].flat(),
     );
   }
 
   *dropLostData(): Generator<Notice> {
     for (const entry of this.archive.entries) {
-      const survivor = this.survivors.get(entry.id);
-      if (!survivor || !isHarmed(survivor)) continue;
-      const kept = entry.type === 'BLOBS' ? survivor.rows : rowsKept(survivor);
+      const check = this.checks.get(entry.id);
+      if (!check || !isDamaged(check)) continue;
+      const kept = entry.type === 'BLOBS' ? check.rows : rowsKept(check);
       if (entry.hasData && kept === 0) this.dropped.add(entry.id);
-      yield entry.type === 'BLOBS' ? lostObjects(this.archive, entry, survivor) : lostRows(entry, survivor);
+      yield entry.type === 'BLOBS' ? lostObjects(this.archive, entry, check) : lostRows(entry, check);
     }
   }
 
   *dropForeignKeys(): Generator<Notice> {
-    if (![...this.survivors.values()].some(isHarmed)) return;
+    if (![...this.checks.values()].some(isDamaged)) return;
     for (const table of this.catalog.tables) {
       for (const { entry, name, target, inherited } of table.foreignKeys) {
-        if (inherited || !target || !this.survivorsOf(target).some(isHarmed)) continue;
-        if (!this.survivorsOf(table).some((survivor) => rowsKept(survivor) > 0 || survivor.unchecked))
-          continue;
+        if (inherited || !target || !this.checksOf(target).some(isDamaged)) continue;
+        if (!this.checksOf(table).some((check) => rowsKept(check) > 0 || check.unchecked)) continue;
         const isOwnEntry = entry !== table.definition;
         if (isOwnEntry) this.drop(entry);
         const key = `The foreign key ${name ?? entry.name} of ${table.qualifiedName}`;
@@ -95,7 +94,7 @@ class Planner {
     for (const table of tablesThatLostTheirDefinition(this.archive)) {
       const data = table.data[0]!;
       const id = data.dependencies[0]!;
-      this.standIns.set(data, standInFor(table, data, id));
+      this.placeholders.set(data, placeholderFor(table, data, id));
       const keepsRows = !this.dropped.has(data.id);
       for (const entry of this.archive.entries)
         if (entry !== data && entry.dependencies.includes(id)) this.drop(entry);
@@ -106,10 +105,10 @@ class Planner {
   }
 
   /** Of the table and its partitions. One whose data entry is lost goes by the id of its definition. */
-  private survivorsOf(table: Table): Survivor[] {
+  private checksOf(table: Table): DataCheck[] {
     return [table, ...(table.partitioned ? table.descendants : [])]
       .flatMap(({ id, data }) => (data.length > 0 ? data.map((entry) => entry.id) : id))
-      .flatMap((id) => this.survivors.get(id) ?? []);
+      .flatMap((id) => this.checks.get(id) ?? []);
   }
 
   private drop(entry: Entry): void {
@@ -131,24 +130,24 @@ function lostEntries(archive: Archive): Notice[] {
   return [{ code: 'lost-definition', kind: 'loss', message }];
 }
 
-function isHarmed({ status }: Survivor): boolean {
+function isDamaged({ status }: DataCheck): boolean {
   return status !== 'whole';
 }
 
 /** Unless its bad rows are known, any row of a corrupt table may be wrong, and a wrong row is worse than none. */
-function rowsKept({ status, rows, error }: Survivor): number {
+function rowsKept({ status, rows, error }: DataCheck): number {
   return status === 'corrupt' && !error?.details.badRows ? 0 : rows;
 }
 
-function lostObjects({ script }: Archive, entry: Entry, { rows }: Survivor): Notice {
+function lostObjects({ script }: Archive, entry: Entry, { rows }: DataCheck): Notice {
   const fate = script ? 'cut short or empty' : 'empty';
   const message = `Of the large objects ${entry.name}, ${plural(rows, 'is', 'are')} kept. The others will be ${fate}.`;
   return { code: 'lost-large-objects', kind: 'loss', message };
 }
 
-function lostRows(entry: Entry, survivor: Survivor): Notice {
-  const kept = rowsKept(survivor);
-  const { error } = survivor;
+function lostRows(entry: Entry, check: DataCheck): Notice {
+  const kept = rowsKept(check);
+  const { error } = check;
   if (error?.details.badRows) {
     const lost =
       plural(error.details.badRows, 'bad row') +
@@ -156,7 +155,7 @@ function lostRows(entry: Entry, survivor: Survivor): Notice {
     const message = `${entry.qualifiedName} keeps ${plural(kept, 'row')}, without ${lost}. ${error.message}`;
     return { code: 'lost-rows', kind: 'loss', message };
   }
-  const why = survivor.status === 'corrupt' ? 'its data is corrupt' : 'its data is missing';
+  const why = check.status === 'corrupt' ? 'its data is corrupt' : 'its data is missing';
   const fate =
     kept > 0 ? `keeps its first ${plural(kept, 'row')}; the rest are lost` : `is left empty, because ${why}`;
   return { code: 'lost-rows', kind: 'loss', message: `${entry.qualifiedName} ${fate}.` };
@@ -173,7 +172,7 @@ function tablesThatLostTheirDefinition(archive: Archive): Table[] {
   );
 }
 
-function standInFor(table: Table, data: Entry, id: number): WrittenEntry {
+function placeholderFor(table: Table, data: Entry, id: number): WrittenEntry {
   const name = quoteQualified(table.schema, table.name);
   const columns = (statedColumns(table) ?? storedColumns(table)).map(
     (column) => `    ${quoteName(column.name)} text`,

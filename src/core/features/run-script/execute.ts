@@ -11,11 +11,11 @@ import { memorySource } from '../../io/source.ts';
 import { Connection, PostgresError } from '../../postgres/connection.ts';
 import { Schema } from '../../postgres/schema.ts';
 import { settingsOf } from '../../postgres/settings.ts';
+import { findFailedEntries, sqlAsWritten } from './failed-entries.ts';
 import { caveatNotices, failureNotices } from './notices.ts';
 import { PsqlScript } from './psql.ts';
 import { extensionsIn, ScriptRunner, within } from './runner.ts';
-import { volatileValues } from './statements.ts';
-import { findUnrun, unrunSql } from './unrun.ts';
+import { volatileValues } from './stored-values.ts';
 
 const MAX_RUN_MS = 120_000;
 const MAX_RESULT = 256 * MiB;
@@ -129,18 +129,18 @@ async function resultOf(
   const staleViews = await staleViewsIn(connection, job);
   let result = await open(await dump([]));
   const volatile = volatileValues(result, executed);
-  const unrun = await findUnrun(written, result, failures, job);
-  if (unrun.entries.length > 0)
-    result = await open(await dump(unrun.tables), ...(await unrunSql(written, unrun, job)));
+  const failed = await findFailedEntries(written, result, failures, job);
+  if (failed.entries.length > 0)
+    result = await open(await dump(failed.tables), ...(await sqlAsWritten(written, failed, job)));
 
   Object.assign(result.header, written.header);
   const stillHolds = ({ code }: { code: string }): boolean =>
-    unrun.tables.length > 0 || !ABOUT_UNRUN_STATEMENTS.test(code);
+    failed.tables.length > 0 || !ABOUT_UNRUN_STATEMENTS.test(code);
   result.notices.splice(
     0,
     Infinity,
     ...written.notices.filter(stillHolds),
-    ...caveatNotices({ asTyped: unrun.tables, assumed, volatile, staleViews }),
+    ...caveatNotices({ asTyped: failed.tables, assumed, volatile, staleViews }),
     ...failureNotices(failures),
   );
   return result;

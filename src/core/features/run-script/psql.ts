@@ -5,7 +5,7 @@ import { fromRaw, fromUtf8, toRaw, toUtf8, type Raw } from '../../base/bytes.ts'
 import { quoteLiteral, quoteName } from '../../base/quoting.ts';
 import { tokenize } from '../../sql/tokens.ts';
 
-export interface Statement {
+export interface PsqlStatement {
   kind: 'statement';
   /** From 1. */
   line: number;
@@ -16,8 +16,8 @@ export interface Statement {
   then?: { command: 'gset' | 'gexec'; prefix: string };
 }
 
-export type Step =
-  | Statement
+export type PsqlStep =
+  | PsqlStatement
   | { kind: 'connect'; line: number; database: string | undefined }
   | { kind: 'unsupported'; line: number; sql: string; message: string };
 
@@ -64,7 +64,7 @@ export class PsqlScript {
     return this.at / this.text.length;
   }
 
-  *steps(): Generator<Step> {
+  *steps(): Generator<PsqlStep> {
     while (this.skipBlanks()) {
       const line = this.lineNumber();
       const step = this.text[this.at] === '\\' ? this.command(line) : this.statement(line);
@@ -101,7 +101,7 @@ export class PsqlScript {
     return this.text.slice(start, this.at).trim();
   }
 
-  private statement(line: number): Step | undefined {
+  private statement(line: number): PsqlStep | undefined {
     COMMAND.lastIndex = this.at;
     // psql would join a line of other text to the next statement, and lose that too.
     const isSql = COMMAND.test(this.text) || /[:(]/.test(this.text[this.at]!);
@@ -111,7 +111,7 @@ export class PsqlScript {
     const sql = this.interpolate(written.slice(0, send?.index));
     const strings = STRINGS_SETTING.exec(sql)?.[1];
     if (strings) this.standardStrings = TRUE.test(strings) || /^default$/i.test(strings);
-    const statement: Statement = { kind: 'statement', line, sql: decode(sql) };
+    const statement: PsqlStatement = { kind: 'statement', line, sql: decode(sql) };
     const [, command, prefix = ''] = send ?? [];
     if (command === 'gset' || command === 'gexec') statement.then = { command, prefix };
     if (!COPY_IN.test(sql)) return statement;
@@ -137,11 +137,11 @@ export class PsqlScript {
     return fromRaw(this.text.slice(start, marker?.index));
   }
 
-  private command(line: number): Step | undefined {
+  private command(line: number): PsqlStep | undefined {
     const [, name = '', rest = ''] = /^\\(\w+|.?)\s*(.*)/s.exec(this.restOfLine())!;
     if (/^(?:if|elif|else|endif)$/.test(name)) return void this.branch(name, rest);
     if (!this.isActive) return undefined;
-    const unsupported = (sql: Raw, message: string): Step => ({
+    const unsupported = (sql: Raw, message: string): PsqlStep => ({
       kind: 'unsupported',
       line,
       sql: decode(sql),

@@ -14,7 +14,7 @@ import {
   type WireMessage,
 } from '../../postgres/wire.ts';
 import type { Row } from '../../rows/row.ts';
-import type { PsqlScript, Statement, Step } from './psql.ts';
+import type { PsqlScript, PsqlStatement, PsqlStep } from './psql.ts';
 
 /** How long one exchange may take, and how much longer for each MiB that it sends. */
 const STEP_MS = 10_000;
@@ -72,11 +72,11 @@ interface Outcome {
 /** Runs statements in one database as `psql -f` does, going on after errors. */
 export class ScriptRunner {
   readonly failures: Failure[] = [];
-  readonly executed: Statement[] = [];
+  readonly executed: PsqlStatement[] = [];
   /** The schemas and extensions that the script needed, but did not create. */
   readonly assumed: string[] = [];
   private status = 'I';
-  private batch: Statement[] = [];
+  private batch: PsqlStatement[] = [];
   private batchLength = 0;
   /** How many statements to send at once. It starts again from one after an error, as errors come in runs. */
   private stride = 1;
@@ -91,7 +91,7 @@ export class ScriptRunner {
     private readonly job: Job,
   ) {}
 
-  async take(step: Exclude<Step, { kind: 'connect' }>): Promise<void> {
+  async take(step: Exclude<PsqlStep, { kind: 'connect' }>): Promise<void> {
     if (step.kind === 'unsupported') return this.fail({ ...step, isRefusal: false });
     if (SKIPPED.test(step.sql)) return;
     // Only these are many, and nothing after one depends on its outcome.
@@ -132,8 +132,8 @@ export class ScriptRunner {
   }
 
   /** Gives how many of the statements are done with. */
-  private async run(statements: readonly Statement[], undoes = false): Promise<number> {
-    const [first] = statements as [Statement];
+  private async run(statements: readonly PsqlStatement[], undoes = false): Promise<number> {
+    const [first] = statements as [PsqlStatement];
     // In a transaction, what only this server lacks should cost no more than its own statement.
     const isGuarded = this.status === 'T' && !CONTROLS_TRANSACTION.test(first.sql);
     const request = statements.flatMap(({ sql, rows }, at) => [
@@ -181,7 +181,7 @@ export class ScriptRunner {
   }
 
   /** Makes the role, schema or extension that a statement turns out to take for granted. */
-  private async supply({ sql, line }: Statement, { message: text }: PostgresError): Promise<boolean> {
+  private async supply({ sql, line }: PsqlStatement, { message: text }: PostgresError): Promise<boolean> {
     const [, kind, name = ''] = /^(role|schema|type|function) "?(.*?)"? does not exist$/.exec(text) ?? [];
     if (!kind || /^drop\b/i.test(sql) || this.status === 'E') return false;
     const isOwn = kind === 'role' || kind === 'schema';
@@ -201,7 +201,7 @@ export class ScriptRunner {
     return !error;
   }
 
-  private async useResult({ line, then }: Statement, { names, rows }: Outcome): Promise<void> {
+  private async useResult({ line, then }: PsqlStatement, { names, rows }: Outcome): Promise<void> {
     if (then!.command === 'gset') {
       if (rows.length === 1)
         names.forEach((name, at) => this.script.setVariable(then!.prefix + name, rows[0]![at]!));

@@ -36,7 +36,7 @@ export type Finding =
   /** Without a table, the damage is to large objects or the list of entries. */
   | { kind: 'damage'; table?: Table; error: DumpError };
 
-interface Search extends SearchOptions {
+interface SearchRun extends SearchOptions {
   archive: Archive;
   prefilter: Prefilter | undefined;
   match: (values: string[]) => Promise<Match[]>;
@@ -66,7 +66,7 @@ export async function* searchDump(
     await yieldToForeground(job);
     return matcher(pattern.expression, values);
   };
-  const search: Search = {
+  const search: SearchRun = {
     ...options,
     archive,
     prefilter: createPrefilter(pattern),
@@ -85,7 +85,7 @@ export async function* searchDump(
   if (search.skipped.size > 0) yield { kind: 'skipped', what: [...search.skipped].sort().join(' and ') };
 }
 
-async function* searchDefinitions({ archive, definitions, match, job }: Search): AsyncGenerator<Finding> {
+async function* searchDefinitions({ archive, definitions, match, job }: SearchRun): AsyncGenerator<Finding> {
   const wanted = definitions ? archive.entries.filter((entry) => !entry.hasData && definitions(entry)) : [];
   for (let done = 0; done < wanted.length; done += ENTRIES_AT_ONCE) {
     job.onProgress?.({ task: 'Searching definitions', done, total: wanted.length, unit: 'entries' });
@@ -103,7 +103,7 @@ async function* searchDefinitions({ archive, definitions, match, job }: Search):
   }
 }
 
-async function* searchData(search: Search, wanted: (table: Table) => boolean): AsyncGenerator<Finding> {
+async function* searchData(search: SearchRun, wanted: (table: Table) => boolean): AsyncGenerator<Finding> {
   const { archive, job } = search;
   const searched = new Map<Table, TableSearch>();
   let before = 0;
@@ -133,7 +133,7 @@ async function* searchData(search: Search, wanted: (table: Table) => boolean): A
 }
 
 async function* searchRows(
-  search: Search,
+  search: SearchRun,
   entry: Entry,
   state: TableSearch,
   job: Job,
@@ -152,7 +152,7 @@ async function* searchRows(
 }
 
 async function* searchLargeObjects(
-  { archive, match }: Search,
+  { archive, match }: SearchRun,
   entry: Entry,
   job: Job,
 ): AsyncGenerator<Finding> {

@@ -18,7 +18,7 @@ export interface ServerOptions {
 }
 
 /** One client's socket. */
-export interface Link {
+export interface ClientSocket {
   input: ByteStream;
   /** Fires when the client has gone. */
   signal: AbortSignal;
@@ -62,11 +62,11 @@ export class DumpServer {
   }
 
   /** What to send to a client. It ends when the connection should. */
-  async *serve(link: Link): ByteStream {
+  async *serve(socket: ClientSocket): ByteStream {
     const state = { expectsStartup: true, maxLength: MAX_LOGIN_MESSAGE };
     // A startup message has no type byte, so it is given one. A client waits for the answer before it sends more.
     async function* typed(): ByteStream {
-      for await (const piece of link.input) {
+      for await (const piece of socket.input) {
         if (state.expectsStartup) yield fromRaw('\0');
         state.expectsStartup = false;
         yield piece;
@@ -93,9 +93,9 @@ export class DumpServer {
       yield encode([...negotiation(code, parameters), ASK_FOR_PASSWORD]);
       if (!this.options.acceptsPassword((await next()).string()))
         throw new ClientError('28P01', `password authentication failed for user "${parameters.get('user')}"`);
-      link.onLogin();
+      socket.onLogin();
       state.maxLength = MAX_MESSAGE;
-      yield* this.session(parameters, batches, link.signal);
+      yield* this.session(parameters, batches, socket.signal);
     } catch (error) {
       yield encode([errorResponse(error, 'FATAL')]);
     }

@@ -6,19 +6,19 @@ import { relationOf } from '../../script/live-script.ts';
 import type { Reference } from './stage.ts';
 
 /** Gives the SQL for a column's value. */
-export type Values = (column: string) => string;
+export type ValueSql = (column: string) => string;
 
-export const dumped: Values = (column) => `dumped.${quoteName(column)}`;
-export const live: Values = (column) => `live.${quoteName(column)}`;
+export const dumped: ValueSql = (column) => `dumped.${quoteName(column)}`;
+export const live: ValueSql = (column) => `live.${quoteName(column)}`;
 
 export const IS_LIVE_ROW = `live.tableoid = dumped."#table" AND live.ctid = dumped."#ctid"`;
 
 /** Rows are compared as text, which suits NULL, types such as json that have no `=`, and 1.0 beside 1.00. */
-export function textOf(columns: readonly string[], values: Values): string {
+export function textOf(columns: readonly string[], values: ValueSql): string {
   return `ROW(${columns.map(values).join(', ')})::text`;
 }
 
-export function areEqual(columns: readonly string[], a: Values, b: Values): string {
+export function areEqual(columns: readonly string[], a: ValueSql, b: ValueSql): string {
   return columns.map((column) => `${a(column)} = ${b(column)}`).join(' AND ');
 }
 

@@ -14,7 +14,7 @@ import {
   stagedTargets,
   textOf,
   verdict,
-  type Values,
+  type ValueSql,
 } from './conditions.ts';
 import { matchByKey, matchByValues } from './match.ts';
 import type { ColumnsUndo, DeleteUndo } from './model.ts';
@@ -85,7 +85,7 @@ function computeGenerated({ name, table, generated }: Stage): string[] {
 }
 
 /** A row's values as they would be by now if it had stayed: without its links to rows that are gone. */
-function valuesNow({ references }: Stage): Values {
+function valuesNow({ references }: Stage): ValueSql {
   return (column) => {
     const cases = references
       .filter(({ key }) => clears(key) && key.onDelete!.columns.includes(column))
@@ -98,13 +98,13 @@ function findPresent(stage: Stage): string[] {
   const values = valuesNow(stage);
   const isSame = `${textOf(stage.loaded, live)} = ${textOf(stage.loaded, values)}`;
   const settings = `"#do" = 'skip', "#why" = CASE WHEN ${isSame}\n    THEN 'nothing to put back' ELSE 'there, with other values' END`;
-  const search = { stage, relation: stage.live, values, settings };
+  const pairing = { stage, relation: stage.live, values, settings };
   return [
     ...stage.references
       .filter(({ key }) => clears(key))
       .map((reference) => update(stage, `${reference.gone} = true`, `WHERE ${lacksTarget(reference)}`)),
-    ...matchByKey(search),
-    ...matchByValues(search, stage.loaded),
+    ...matchByKey(pairing),
+    ...matchByValues(pairing, stage.loaded),
   ];
 }
 
@@ -128,7 +128,7 @@ function noteUnknown(stage: Stage, change: ColumnsUndo): string[] {
 function findChanged(stage: Stage, change: ColumnsUndo): string[] {
   const { columns } = change;
   const relation = guardedRows(stage, change);
-  const final: Values = (column) => {
+  const final: ValueSql = (column) => {
     const newValue = stage.newValues[columns.indexOf(column)];
     if (!newValue) return dumped(column);
     return `CASE WHEN ${textOf([column], live)} = ${textOf([newValue], dumped)} THEN ${dumped(column)} ELSE ${live(column)} END`;
@@ -142,12 +142,12 @@ function findChanged(stage: Stage, change: ColumnsUndo): string[] {
     ...stage.copied.map((column) => `${quoteName(column)} = ${live(column)}`),
     ...(stage.newValues.length > 0 ? columns : []).map((column) => `${quoteName(column)} = ${final(column)}`),
   ].join(',\n    ');
-  const search = { stage, relation, values: dumped, settings };
+  const pairing = { stage, relation, values: dumped, settings };
   const others = stage.loaded.filter((column) => !columns.includes(column));
   return [
-    ...matchByKey(search),
-    ...matchByValues(search, stage.loaded),
-    ...matchByValues(search, others, columns),
+    ...matchByKey(pairing),
+    ...matchByValues(pairing, stage.loaded),
+    ...matchByValues(pairing, others, columns),
   ];
 }
 

@@ -1,25 +1,25 @@
 // The statements that pair the rows of a stage with live rows.
 
-import { areEqual, dumped, IS_LIVE_ROW, live, textOf, type Values } from './conditions.ts';
+import { areEqual, dumped, IS_LIVE_ROW, live, textOf, type ValueSql } from './conditions.ts';
 import type { Stage } from './stage.ts';
 
-export interface Search {
+export interface Pairing {
   stage: Stage;
   /** The live rows. */
   relation: string;
   /** What a staged row is expected to hold. */
-  values: Values;
+  values: ValueSql;
   /** What to set in a staged row that has a live one. */
   settings: string;
 }
 
-function head({ stage, relation, settings }: Search): string {
+function head({ stage, relation, settings }: Pairing): string {
   return `UPDATE ${stage.name} dumped SET "#table" = live.tableoid, "#ctid" = live.ctid,\n    ${settings}\n  FROM ${relation} live`;
 }
 
-export function matchByKey(search: Search): string[] {
-  const { key } = search.stage;
-  return key ? [`${head(search)} WHERE ${areEqual(key.columns, live, search.values)};`] : [];
+export function matchByKey(pairing: Pairing): string[] {
+  const { key } = pairing.stage;
+  return key ? [`${head(pairing)} WHERE ${areEqual(key.columns, live, pairing.values)};`] : [];
 }
 
 /**
@@ -28,15 +28,15 @@ export function matchByKey(search: Search): string[] {
  * outcome would depend on that order.
  */
 export function matchByValues(
-  search: Search,
+  pairing: Pairing,
   columns: readonly string[],
   changed?: readonly string[],
 ): string[] {
-  const { stage, relation, values } = search;
+  const { stage, relation, values } = pairing;
   if (stage.hasIdentity) return [];
-  const lacksKey = (of: Values): string =>
+  const lacksKey = (of: ValueSql): string =>
     `(${stage.key?.columns.map((column) => `${of(column)} IS NULL`).join(' OR ') ?? 'true'})`;
-  const numbered = (of: Values, order: string): string => {
+  const numbered = (of: ValueSql, order: string): string => {
     const group = `PARTITION BY ${textOf(columns, of)}`;
     const outcome = changed && textOf(changed, of);
     return [
@@ -54,7 +54,7 @@ export function matchByValues(
   const isFree = ` AND live."#passes"\n        AND NOT EXISTS (SELECT FROM ${stage.name} dumped WHERE ${IS_LIVE_ROW})`;
   const isCertain = `\n    WHERE staged.copies = present.copies OR CASE WHEN staged.copies < present.copies THEN present.alike ELSE staged.alike END`;
   return [
-    `${head(search)}, (
+    `${head(pairing)}, (
     SELECT staged.id, present.relation, present.place FROM (
       SELECT "#id" AS id, ${numbered(values, ` ORDER BY "#role" DESC`)}
       ${unmatched}

@@ -10,10 +10,10 @@ import { writeScript } from '../../script/script.ts';
 import { STATEMENT } from '../../sql/ddl.ts';
 import { SqlReader } from '../../sql/reader.ts';
 import type { Failure } from './runner.ts';
-import { isNamed, loadedTable } from './statements.ts';
+import { isNamed, loadedTable } from './stored-values.ts';
 
 /** What failures have cost, and is taken from the file as it is written instead. */
-export interface Unrun {
+export interface FailedEntries {
   entries: Entry[];
   /** Those whose rows are among the entries. */
   tables: Table[];
@@ -34,12 +34,12 @@ async function rowsIn(archive: ScriptArchive, table: Table, job: Job): Promise<n
 }
 
 /** A row that any server would refuse stays out. All else that can be read without a server is kept. */
-export async function findUnrun(
+export async function findFailedEntries(
   written: ScriptArchive,
   result: ScriptArchive,
   failures: readonly Failure[],
   job: Job,
-): Promise<Unrun> {
+): Promise<FailedEntries> {
   const failed = new Map<string, Failure>();
   const loads = new Map<string, Failure & { schema: string | undefined; name: string }>();
   for (const failure of failures) {
@@ -81,7 +81,11 @@ export async function findUnrun(
 }
 
 /** The SQL of the entries, in parts that can follow the result. */
-export async function unrunSql(written: ScriptArchive, { entries }: Unrun, job: Job): Promise<Uint8Array[]> {
+export async function sqlAsWritten(
+  written: ScriptArchive,
+  { entries }: FailedEntries,
+  job: Job,
+): Promise<Uint8Array[]> {
   const own = entries.map(({ id }) => written.entry(id)!);
   const list = own.flatMap(({ id, failure }) => (failure ? [] : id));
   // A COPY from a file keeps its table from passing for an empty one.

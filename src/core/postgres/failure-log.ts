@@ -23,7 +23,7 @@ const INSTALLED =
 const OLDEST_COMPATIBLE = 16;
 
 /** What a trial restore has failed on so far, by which it tells the dump's faults from its own limits. */
-export class Setbacks {
+export class FailureLog {
   /** The tables with bytes that are not text, which the server gets as longer text. */
   readonly undecoded = new Set<Table>();
   private readonly entries = new Map<number, Entry>();
@@ -44,15 +44,15 @@ export class Setbacks {
     if (table) append(this.tables, table, entry);
   }
 
-  /** Why this error need not happen in a real restore, in a sentence or none. Undefined if it would. */
-  excuseFor(entry: Entry, error: PostgresError): string | undefined {
+  /** Why a real restore need not give this error: a sentence, or '' if the error says it. Undefined if it would. */
+  limitBehind(entry: Entry, error: PostgresError): string | undefined {
     const { sqlState, message } = error;
     if (ABOUT_THE_SERVER.test(sqlState) || INSTALLED.test(message)) return '';
     if (entry.type === 'EXTENSION' || entry.type === 'SECURITY LABEL') return '';
     if (ABOUT_NAMES.test(sqlState) && this.isDataOnly) return 'The dump holds no definitions.';
     const cause = this.causeOf(entry, error);
     if (cause) return `It needs ${cause.reference.label}, which was not restored.`;
-    if (ABOUT_DATA.test(sqlState)) return this.excuseForData(entry, error);
+    if (ABOUT_DATA.test(sqlState)) return this.limitBehindData(entry, error);
     if (this.extension) return `It may need the extension ${this.extension.name}.`;
 
     // A missing object of the dump's own has its schema in the message.
@@ -80,7 +80,7 @@ export class Setbacks {
     );
   }
 
-  private excuseForData(entry: Entry, { sqlState, message }: PostgresError): string | undefined {
+  private limitBehindData(entry: Entry, { sqlState, message }: PostgresError): string | undefined {
     const { schema } = this.database;
     const table = this.tableOf(entry);
     if (!table) return undefined;
