@@ -3,9 +3,13 @@
 import type { Engine, QueryChoice } from '../core/base/engines.ts';
 import type { ErrorCode, Notice } from '../core/base/errors.ts';
 import type { Job } from '../core/base/job.ts';
+import type { ReadingOptions } from '../core/base/open-options.ts';
 import type {
+  DataCondition,
   Description,
+  DumpCondition,
   Named,
+  ObjectChange,
   RowDelta as RowChange,
   Section,
   TableSummary,
@@ -16,27 +20,7 @@ import type { ScriptSettings, Widening } from '../core/script/settings.ts';
 
 export type { Check, Named, RowChange, Transfer };
 
-export interface OpenOptions extends Job {
-  /** One database of a pg_dumpall file. */
-  database?: string;
-  /** One dump of a zip or tar that holds several. */
-  member?: string;
-  /** Overrides the encoding that the dump declares. */
-  encoding?: string;
-  /** Takes plain SQL that lacks pg_dump's closing line for whole. */
-  assumeComplete?: boolean;
-  /** Shows the values of a script as they are typed, without running it. */
-  asWritten?: boolean;
-  /** Files of age identities. */
-  identities?: readonly string[];
-  /** For age or gpg. A function is called only if one is needed. */
-  passphrase?: string | (() => Promise<string | undefined>);
-  /** A shell command that gets the file on standard input, and writes the dump. It runs again for each pass. */
-  via?: string;
-  /** False neither reads nor writes the index cache. */
-  cache?: boolean;
-  cacheDirectory?: string;
-}
+export interface OpenOptions extends Job, ReadingOptions {}
 
 /** An open dump. Calls may overlap, unless it is a pipe. Every expected failure is a `DumpError`. */
 export interface Dump {
@@ -114,14 +98,17 @@ export type Row = Record<string, string | null>;
 
 export type RowFormat = 'csv' | 'excel' | 'tsv' | 'json' | 'jsonl' | 'insert' | 'copy' | 'table' | 'markdown';
 
-export interface RowsOptions extends Job {
-  /** Needed only where a dot in a name is ambiguous. */
+export interface RowChoice {
+  /** That of the table, where its name leaves a doubt. */
   schema?: string;
-  columns?: readonly string[];
   /** SQL conditions such as `total >= 100 and paid`, which must all hold. */
   where?: string | readonly string[];
   /** For the times in a condition, instead of the dump's zone or UTC. */
   timeZone?: string;
+}
+
+export interface RowsOptions extends Job, RowChoice {
+  columns?: readonly string[];
   offset?: number;
   limit?: number;
   /** Adds the rows of partitions and child tables. Unless given, it is true for a partitioned table. */
@@ -184,56 +171,33 @@ export interface VerifyOptions extends Job {
   trialRestore?: boolean;
 }
 
-export interface Verification {
+export interface Verification extends DumpCondition<Problem, DataVerdict> {
   /** `failed`: the file is whole, but one of `checks` has failed. */
   verdict: 'sound' | 'failed' | 'damaged' | 'unfinished';
   /** Present if anything was expected of the dump. */
   checks?: Check[];
-  /** What the verdict is worth, in a sentence or two. */
-  summary: string;
-  /** Whether checksums cover all the data, so that a changed value would have shown. */
-  checksummed: boolean;
-  completeness: 'complete' | 'cut-short' | 'unknown';
-  /** All damage, that of the tables too. */
-  problems: Problem[];
-  notes: Notice[];
-  tables: DataVerdict[];
-  /** One for each group of large objects. */
-  largeObjects: DataVerdict[];
 }
 
-export interface DataVerdict extends Named {
+export interface DataVerdict extends Named, DataCondition {
   id: number;
-  /** `partial`: the rows counted are good, and others are gone. `corrupt`: even those may be wrong. */
-  status: 'whole' | 'partial' | 'corrupt' | 'missing';
-  rows: number;
-  checksummed: boolean;
-  /** Why the remaining rows were not looked at. */
-  unchecked?: string;
   problem?: Problem;
 }
 
-export interface DiffOptions extends Job {
+/** `where` picks the rows of `tables` that meet it in either dump. */
+export interface DiffOptions extends Job, RowChoice {
   only?: 'schema' | 'data';
   /** As `name` or `schema.name`. */
   tables?: readonly string[];
-  schema?: string;
   ignoreOwners?: boolean;
   ignorePrivileges?: boolean;
-  /** Only rows of `tables` that meet these conditions in either dump. */
-  where?: string | readonly string[];
-  timeZone?: string;
   /** As `column` or `table.column`. */
   ignoreColumns?: readonly string[];
   /** Adds `changes` to each table. They are all held in memory. */
   rows?: boolean;
 }
 
-export interface HistoryOptions extends OpenOptions {
-  schema?: string;
-  /** A row that meets these in any dump is followed through all. */
-  where?: string | readonly string[];
-  timeZone?: string;
+/** A row that meets `where` in any dump is followed through all. */
+export interface HistoryOptions extends OpenOptions, RowChoice {
   withChildren?: boolean;
 }
 
@@ -243,11 +207,8 @@ export interface RowEvent extends RowChange {
   created: string | null;
 }
 
-export interface UndoOptions extends Job {
-  schema?: string;
-  /** The rows, as the dump has them. */
-  where?: string | readonly string[];
-  timeZone?: string;
+/** `where` picks the rows as the dump has them. */
+export interface UndoOptions extends Job, RowChoice {
   /** The columns to put back. Without them, it undoes a DELETE. */
   columns?: readonly string[];
   /** With `columns`: conditions in SQL that the live row must meet. */
@@ -260,12 +221,7 @@ export interface UndoOptions extends Job {
 export interface Differences<Changes = RowChange[]> {
   /** Whether everything that was asked about could be compared, and is equal. */
   equal: boolean;
-  schema: (Named & {
-    change: 'added' | 'removed' | 'changed';
-    type: string;
-    only?: 'owner';
-    definition?: { old: string; new: string };
-  })[];
+  schema: (ObjectChange & { definition?: { old: string; new: string } })[];
   /** Those that differ, or could not be compared in full. */
   tables: DataDifference<Changes>[];
   sequences: DataDifference<Changes>[];

@@ -3,6 +3,7 @@ import { setTimeout as pause } from 'node:timers/promises';
 import type { Host, Input, Location, UrlLocation } from '../core/archive/source.ts';
 import { MiB } from '../core/base/bytes.ts';
 import { throwIfCancelled, type Job } from '../core/base/job.ts';
+import type { CacheOptions, Keys } from '../core/base/open-options.ts';
 import type { Shell } from '../core/base/quoting.ts';
 import type { ByteStream } from '../core/base/streams.ts';
 import { withoutSecrets } from '../core/base/url.ts';
@@ -12,7 +13,6 @@ import { changedOnDisk, type SourceState } from '../core/io/source.ts';
 import { StreamSource } from '../core/io/stream-source.ts';
 import { createDecoder } from './decoders.ts';
 import { DirectoryFolder } from './directory-folder.ts';
-import type { Keys } from './encryption/keys.ts';
 import { FileSource } from './file-source.ts';
 import { systemError } from './system-error.ts';
 
@@ -23,10 +23,7 @@ const WATCH_STEP_MS = 50;
 /** The shell that a command shown to the user will be pasted into. */
 export const LOCAL_SHELL: Shell = process.platform === 'win32' ? 'powershell' : 'posix';
 
-export interface HostOptions extends Keys {
-  /** Whether to read and write the index cache. It is on unless this is false. */
-  cache?: boolean;
-  cacheDirectory?: string;
+export interface HostOptions extends Keys, CacheOptions {
   /** MiB for each of the query engines. */
   memory?: number;
 }

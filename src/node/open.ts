@@ -1,24 +1,12 @@
 import { basename, dirname } from 'node:path';
-import {
-  openSource,
-  type DumpSource,
-  type Location,
-  type SourcedDump,
-  type SourceOptions,
-} from '../core/archive/source.ts';
+import { openSource, type Location, type SourcedDump, type SourceOptions } from '../core/archive/source.ts';
 import type { Job } from '../core/base/job.ts';
+import type { ReadingOptions } from '../core/base/open-options.ts';
 import { isUrl, withoutSecrets, type S3Access } from '../core/base/url.ts';
 import { TOC_NAME } from './directory-folder.ts';
 import { nodeHost, type HostOptions } from './host.ts';
 
-interface ScriptChoice {
-  /** Reads a script as it is written, and does not run it. */
-  asWritten?: boolean;
-}
-
-export type OpenOptions = Omit<DumpSource, 'location'> &
-  HostOptions &
-  SourceOptions & { s3?: S3Access } & ScriptChoice;
+export type OpenOptions = ReadingOptions & HostOptions & SourceOptions & { s3?: S3Access };
 
 export const STANDARD_INPUT = '-';
 

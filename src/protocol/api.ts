@@ -1,13 +1,12 @@
 import type { Engine } from '../core/base/engines.ts';
 import type { Notice } from '../core/base/errors.ts';
+import type { Age, ObjectChange } from '../core/base/results.ts';
 import type {
-  Age,
   CompareRequest,
   DataLine,
   DataReport,
   DefinitionsRequest,
   Pairing,
-  SchemaLine,
   SchemaRequest,
 } from './compare.ts';
 import type { Definition } from './definition.ts';
@@ -129,7 +128,7 @@ export interface Calls {
   'verify.trialRestore': Call<null, Check[]>;
 
   'compare.pairing': Call<null, Pairing | null>;
-  'compare.schema': Call<SchemaRequest, { changes: SchemaLine[]; notices: Notice[] }>;
+  'compare.schema': Call<SchemaRequest, { changes: ObjectChange[]; notices: Notice[] }>;
   /** Sends each difference as it is found. The rows of an earlier run are gone. */
   'compare.data': Call<CompareRequest, DataReport, DataLine[]>;
 

@@ -1,19 +1,15 @@
 import type { Notice } from '../core/base/errors.ts';
-import type { Named } from '../core/base/results.ts';
-import type { DumpSummary, EntryLabel } from './dump.ts';
+import type { Age, Counts, Named } from '../core/base/results.ts';
+import type { DumpSummary } from './dump.ts';
 
-export type Age = 'old' | 'new';
-export type Change = 'added' | 'removed' | 'changed';
-export type Counts = Record<Change, number>;
-
-export type DumpFacts = Pick<DumpSummary, 'fileName' | 'member' | 'created' | 'serverVersion'>;
+export type PairedDump = Pick<DumpSummary, 'fileName' | 'member' | 'created' | 'serverVersion'>;
 
 /** The editor's own dump, and the one that it is compared with. */
 export interface Pairing {
   /** Differs for each choice of the other dump. */
   id: number;
-  own: DumpFacts;
-  other: DumpFacts;
+  own: PairedDump;
+  other: PairedDump;
   /** By their dates. */
   ownIs: Age;
 }
@@ -33,12 +29,6 @@ export interface SchemaRequest extends CompareRequest {
 /** One of the changes that the request gives. */
 export interface DefinitionsRequest extends SchemaRequest {
   index: number;
-}
-
-export interface SchemaLine extends Omit<EntryLabel, 'id'> {
-  change: Change;
-  /** Set where nothing else differs. */
-  only?: 'owner';
 }
 
 interface DataName extends Named {

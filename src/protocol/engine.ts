@@ -1,3 +1,4 @@
+import type { CacheOptions } from '../core/base/open-options.ts';
 import type { S3Access, Transfer } from '../core/base/url.ts';
 import type { OutputRequest, TrustedCalls } from './api.ts';
 import type { DumpAddress, DumpSummary } from './dump.ts';
@@ -6,12 +7,10 @@ import type { Call } from './rpc.ts';
 
 // The channel between the extension and an engine. Each open dump has an engine of its own.
 
-export interface OpenRequest extends DumpAddress, ReadingChoices {
+export interface OpenRequest extends DumpAddress, ReadingChoices, CacheOptions {
   member?: string;
   encoding?: string;
   passphrase?: string;
-  cache?: boolean;
-  cacheDirectory?: string;
   /** MiB for DuckDB. */
   memory?: number;
 }

@@ -1,8 +1,6 @@
 import type { Notice } from '../core/base/errors.ts';
 import type { RowSetKinds, RowSetSpec } from './rows.ts';
 
-type Cell = string | null;
-
 /** One row of a grid. */
 export interface HistoryRow extends Pick<RowSetKinds['table'], 'table' | 'withChildren'> {
   set: RowSetSpec;
@@ -19,7 +17,7 @@ export interface TimelineStep {
   /** Why there is a gap, or what was not compared. */
   note?: string;
   /** Long values are cut. */
-  columns: { name: string; old: Cell; new: Cell }[];
+  columns: { name: string; old: string | null; new: string | null }[];
 }
 
 export interface Timeline {

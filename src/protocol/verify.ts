@@ -1,4 +1,5 @@
 import type { Notice } from '../core/base/errors.ts';
+import type { DataCondition } from '../core/base/results.ts';
 import type { Check } from '../core/features/verify/check.ts';
 import type { EntryLabel } from './dump.ts';
 import type { Failure } from './rpc.ts';
@@ -6,11 +7,7 @@ import type { Failure } from './rpc.ts';
 export type { Check };
 
 /** The verdict on one table, or on one group of large objects. */
-export interface EntryVerdict extends EntryLabel {
-  status: 'whole' | 'partial' | 'corrupt' | 'missing';
-  /** Rows, or large objects, before any damage. */
-  rows: number;
-  checksummed: boolean;
+export interface EntryVerdict extends EntryLabel, DataCondition {
   failure?: Failure;
 }
 

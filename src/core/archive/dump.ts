@@ -67,12 +67,3 @@ export interface Dump {
   checkWrappers(mostBytes: number, job?: Job): Promise<DumpError[]>;
   close(): Promise<void>;
 }
-
-export interface DumpChoice {
-  /** One dump of a zip or tar that holds several. */
-  member?: string;
-  /** One database of a pg_dumpall file. */
-  database?: string;
-  /** Takes plain SQL that lacks pg_dump's closing line for whole. */
-  assumeComplete?: boolean;
-}

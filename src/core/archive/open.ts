@@ -1,13 +1,14 @@
 import { indexOf, fromRaw, KiB, startsWith, toRaw } from '../base/bytes.ts';
 import { DumpError, isDamage } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
+import type { DumpChoice } from '../base/open-options.ts';
 import { sniffCodec, sniffWrapper } from '../codec/sniff.ts';
 import { subfolder, type Folder } from '../io/folder.ts';
 import { readAt, type ByteSource } from '../io/source.ts';
 import { isTarHeader, TarFolder } from '../io/tar-folder.ts';
 import type { Archive, ArchiveContext } from './archive.ts';
 import { openCustomArchive } from './custom/custom-archive.ts';
-import { NEAR_THE_END, type Dump, type DumpChoice } from './dump.ts';
+import { NEAR_THE_END, type Dump } from './dump.ts';
 import { openFolderArchive, TOC_FILE } from './folder/folder-archive.ts';
 import { findStored } from './folder/stored-files.ts';
 import { MAGIC } from './header.ts';

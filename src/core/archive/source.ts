@@ -1,5 +1,6 @@
 import { DumpError } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
+import type { DumpChoice } from '../base/open-options.ts';
 import type { ByteStream } from '../base/streams.ts';
 import type { S3Access } from '../base/url.ts';
 import type { DecoderFactory } from '../codec/decoder.ts';
@@ -8,7 +9,7 @@ import type { Folder } from '../io/folder.ts';
 import type { IndexStore } from '../io/index-store.ts';
 import { changedOnDisk, type ByteSource } from '../io/source.ts';
 import type { Archive, ArchiveContext, TaskThread } from './archive.ts';
-import type { Dump, DumpChoice, Freshness } from './dump.ts';
+import type { Dump, Freshness } from './dump.ts';
 import { openDump } from './open.ts';
 import { Layers } from './wrappers/layers.ts';
 

@@ -61,11 +61,53 @@ export interface TableSummary<Damage = DumpError> extends Named {
   readableRows?: number;
 }
 
+export type Age = 'old' | 'new';
+export type Change = 'added' | 'removed' | 'changed';
+export type Counts = Record<Change, number>;
+
+export interface ObjectChange extends Named {
+  change: Change;
+  type: string;
+  /** Set where nothing else differs. */
+  only?: 'owner';
+}
+
 /** What happened to one row, by the names of its columns. */
 export interface RowDelta {
-  change: 'added' | 'changed' | 'removed';
+  change: Change;
   /** Empty for a table without a key. */
   key: Record<string, string | null>;
   /** Those that changed, or all for a row that came or went. Its other side is null. */
-  columns: Record<string, { old: string | null; new: string | null }>;
+  columns: Record<string, Record<Age, string | null>>;
+}
+
+/** What verifying finds in the data of one entry. */
+export interface DataCondition {
+  /**
+   * `partial`: the rows counted are good, and the rest are gone. `corrupt`: even those may be wrong, unless the
+   * error names its bad rows.
+   */
+  status: 'whole' | 'partial' | 'corrupt' | 'missing';
+  /** Rows that can be read; for large objects, the whole ones. */
+  rows: number;
+  /** Whether the data has a checksum of its own. */
+  checksummed: boolean;
+  /** Why the rows from here on were not looked at, such as values that only a server can work out. */
+  unchecked?: string;
+}
+
+/** What verifying finds in a whole dump. */
+export interface DumpCondition<Damage, Data> {
+  /** What the verdict is worth, in a sentence or two. */
+  summary: string;
+  /** Whether checksums cover all the data, so that a changed value would have shown. */
+  checksummed: boolean;
+  /** `unknown` for plain SQL that has neither pg_dump's first lines nor its last. */
+  completeness: 'complete' | 'cut-short' | 'unknown';
+  /** All damage, that of the tables too. */
+  problems: Damage[];
+  notes: Notice[];
+  tables: Data[];
+  /** One for each group of large objects. */
+  largeObjects: Data[];
 }

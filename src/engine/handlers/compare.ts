@@ -1,12 +1,13 @@
 import { formatLocalTime } from '../../core/archive/describe.ts';
 import { DumpError } from '../../core/base/errors.ts';
 import type { Job } from '../../core/base/job.ts';
+import type { Age } from '../../core/base/results.ts';
 import { both, type DataDifference } from '../../core/features/diff/model.ts';
 import { changeScript } from '../../core/features/diff/script.ts';
 import { ignoredText, subjectName, totalsOf } from '../../core/features/diff/summary.ts';
 import { changedOnDisk } from '../../core/io/source.ts';
 import { dumpPathOf, openPath } from '../../node/open.ts';
-import type { Age, DataLine, DumpFacts, Pairing } from '../../protocol/compare.ts';
+import type { DataLine, PairedDump, Pairing } from '../../protocol/compare.ts';
 import type { DumpAddress } from '../../protocol/dump.ts';
 import { inBatches } from '../batches.ts';
 import { newId, Partner, partnerOf, partnerSlot } from '../compare/partner.ts';
@@ -14,7 +15,7 @@ import { DumpSession } from '../dump-session.ts';
 import type { CallHandlers, OutputHandlers, TrustedHandlers } from '../handler.ts';
 import { summarize } from '../summary.ts';
 
-function factsOf(session: DumpSession): DumpFacts {
+function factsOf(session: DumpSession): PairedDump {
   const { fileName, member, created, serverVersion } = summarize(session);
   return { fileName, member, created, serverVersion };
 }

@@ -4,8 +4,9 @@ import { armor, Decrypter } from 'age-encryption';
 import { fromUtf8, KiB, MiB, toRaw } from '../../core/base/bytes.ts';
 import { DumpError, isDamage } from '../../core/base/errors.ts';
 import type { Job } from '../../core/base/job.ts';
+import type { Keys } from '../../core/base/open-options.ts';
 import { readAt, type ByteSource } from '../../core/io/source.ts';
-import { passphraseFor, readKeyFile, wrongPassphrase, type Keys } from './keys.ts';
+import { passphraseFor, readKeyFile, wrongPassphrase } from './keys.ts';
 
 // The package opens the header. It decrypts only from the start, so the chunks are read here.
 

@@ -1,15 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { DumpError } from '../../core/base/errors.ts';
+import type { Keys } from '../../core/base/open-options.ts';
 import { systemError } from '../system-error.ts';
-
-export interface Keys {
-  /** Files of age identities. */
-  identities?: readonly string[];
-  /** A function is called only if one is needed, and gives nothing if it cannot be had. */
-  passphrase?: string | (() => Promise<string | undefined>);
-  /** A shell command that takes the file on standard input, and writes the dump. */
-  via?: string;
-}
 
 export async function readKeyFile(path: string): Promise<Buffer> {
   // A key that was given in place of its file must not be shown.

@@ -4,9 +4,10 @@ import type { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { KiB } from '../../core/base/bytes.ts';
 import { DumpError } from '../../core/base/errors.ts';
+import type { Keys } from '../../core/base/open-options.ts';
 import type { ByteStream } from '../../core/base/streams.ts';
 import { errnoOf } from '../system-error.ts';
-import { passphraseFor, wrongPassphrase, type Keys } from './keys.ts';
+import { passphraseFor, wrongPassphrase } from './keys.ts';
 
 const MAX_MESSAGES = 16 * KiB;
 /** A signature must not make it fetch a key, and no setting may make it write a file. */

@@ -2,13 +2,8 @@ import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import { formatCount } from '../../core/base/format.ts';
 import { printable } from '../../core/base/printable.ts';
-import {
-  changedRows,
-  describeOutcome,
-  type Counts,
-  type DataLine,
-  type SchemaLine,
-} from '../../protocol/compare.ts';
+import type { Counts, ObjectChange } from '../../core/base/results.ts';
+import { changedRows, describeOutcome, type DataLine } from '../../protocol/compare.ts';
 import { kindOf } from '../../protocol/kinds.ts';
 import { EntryName } from '../components/entry-name.tsx';
 import { Icon } from '../components/icon.tsx';
@@ -16,7 +11,7 @@ import { VirtualList } from '../components/virtual-list.tsx';
 
 interface ChangeListProps {
   data: DataLine[];
-  schema: SchemaLine[];
+  schema: ObjectChange[];
   /** The table whose rows are shown. */
   shown: DataLine | undefined;
   onData: (line: DataLine) => void;
@@ -25,7 +20,7 @@ interface ChangeListProps {
 
 type Group = 'Data' | 'Schema';
 type Item = { key: string; group: Group } & (
-  { count: number } | { data: DataLine } | { change: SchemaLine; index: number }
+  { count: number } | { data: DataLine } | { change: ObjectChange; index: number }
 );
 
 const SIGNS = { added: '+', removed: '−', changed: '±' };
@@ -153,7 +148,7 @@ function CountSigns({ counts }: { counts: Counts }): JSX.Element {
   );
 }
 
-function SchemaItem({ change }: { change: SchemaLine }): JSX.Element {
+function SchemaItem({ change }: { change: ObjectChange }): JSX.Element {
   const type = change.type === 'ACL' ? 'privileges' : change.type.toLowerCase();
   return (
     <>

@@ -2,8 +2,9 @@ import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import '../../../media/styles/compare.css';
 import { printable } from '../../core/base/printable.ts';
+import type { Age } from '../../core/base/results.ts';
 import { dumpStem } from '../../core/base/safe-name.ts';
-import type { Age, DumpFacts, Pairing } from '../../protocol/compare.ts';
+import type { PairedDump, Pairing } from '../../protocol/compare.ts';
 import { useCall } from '../app/calls.ts';
 import type { ViewProps } from '../app/context.ts';
 import { host } from '../app/host.ts';
@@ -49,7 +50,7 @@ interface PairedProps {
 function Paired({ pairing, active, onRetry }: PairedProps): JSX.Element {
   const [ownIs, setOwnIs] = useState(pairing.ownIs);
   const [database, setDatabase] = useState<string>();
-  const facts = (age: Age): DumpFacts => (age === ownIs ? pairing.own : pairing.other);
+  const facts = (age: Age): PairedDump => (age === ownIs ? pairing.own : pairing.other);
   return (
     <Comparison
       request={{ pairing: pairing.id, ownIs, database }}
@@ -72,7 +73,7 @@ function Paired({ pairing, active, onRetry }: PairedProps): JSX.Element {
   );
 }
 
-function DumpName({ label, facts }: { label: string; facts: DumpFacts }): JSX.Element {
+function DumpName({ label, facts }: { label: string; facts: PairedDump }): JSX.Element {
   const { fileName, member, created, serverVersion } = facts;
   const name = printable(member ? `${fileName} › ${member}` : fileName);
   const title = [name, created, serverVersion && `PostgreSQL ${printable(serverVersion)}`]

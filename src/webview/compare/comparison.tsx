@@ -3,7 +3,8 @@ import { useEffect, useState } from 'preact/hooks';
 import { DumpError } from '../../core/base/errors.ts';
 import { formatCount, plural } from '../../core/base/format.ts';
 import { printable } from '../../core/base/printable.ts';
-import { changedRows, type CompareRequest, type DataLine, type SchemaLine } from '../../protocol/compare.ts';
+import type { ObjectChange } from '../../core/base/results.ts';
+import { changedRows, type CompareRequest, type DataLine } from '../../protocol/compare.ts';
 import { describeError } from '../../protocol/rpc.ts';
 import { useCall, type CallHandle } from '../app/calls.ts';
 import { host, pick } from '../app/host.ts';
@@ -29,7 +30,7 @@ interface ComparisonProps {
 }
 
 const NO_LINES: DataLine[] = [];
-const NO_CHANGES: SchemaLine[] = [];
+const NO_CHANGES: ObjectChange[] = [];
 
 export function Comparison({
   request,

@@ -1,12 +1,6 @@
 import type { JSX } from 'preact';
 import { printable } from '../../core/base/printable.ts';
-
-interface Named {
-  schema: string;
-  name: string;
-  database?: string;
-  type?: string;
-}
+import type { Named } from '../../core/base/results.ts';
 
 /** Their names are phrases such as `TABLE people`, which a schema in front would garble. */
 const PHRASES = ['COMMENT', 'ACL', 'DEFAULT ACL', 'SECURITY LABEL'];
@@ -16,7 +10,7 @@ export function qualifiedName({ schema, name }: Named): string {
 }
 
 /** A name after its dimmed schema, with control characters spelt out. */
-export function EntryName({ of }: { of: Named }): JSX.Element {
+export function EntryName({ of }: { of: Named & { type?: string } }): JSX.Element {
   const title = qualifiedName(of) + (of.database === undefined ? '' : ` in ${printable(of.database)}`);
   return (
     <span class="ellipsis" title={title}>

@@ -1,10 +1,11 @@
 import type { Encoding } from '../../base/encoding.ts';
 import type { DumpError, Notice } from '../../base/errors.ts';
+import type { Age, Counts, ObjectChange } from '../../base/results.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import type { Column, Table } from '../../catalog/model.ts';
 import type { ByteSource } from '../../io/source.ts';
 
-export type Age = 'old' | 'new';
+export type { Age, Counts };
 export type Pair<T> = Record<Age, T>;
 export const AGES = ['old', 'new'] as const;
 
@@ -16,14 +17,7 @@ export function opposite(age: Age): Age {
   return age === 'old' ? 'new' : 'old';
 }
 
-export interface SchemaChange {
-  change: 'added' | 'removed' | 'changed';
-  type: string;
-  database?: string;
-  schema: string;
-  name: string;
-  /** Set where nothing else differs. */
-  only?: 'owner';
+export interface SchemaChange extends ObjectChange {
   /** For people, with passwords masked. Empty on the side that lacks the object. */
   sql: Pair<string>;
 }
@@ -33,12 +27,6 @@ export interface ChangeLine {
   kind: 'added' | 'removed' | Age;
   /** As a raw batch spells them. */
   fields: string[];
-}
-
-export interface Counts {
-  added: number;
-  removed: number;
-  changed: number;
 }
 
 /** The rows that differ in one table, in the order of their keys. */

@@ -5,6 +5,7 @@ import type { Entry } from '../../archive/entry.ts';
 import { UTF8 } from '../../base/encoding.ts';
 import { DumpError, isDamage } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
+import type { DataCondition } from '../../base/results.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { Column } from '../../catalog/model.ts';
 import { badRowsError, rowError, skipPolicy, withBadRow, type BadRows } from '../../rows/bad-rows.ts';
@@ -12,22 +13,11 @@ import { spoilsOneTable } from '../../rows/counts.ts';
 import { RowScan } from '../../rows/scan.ts';
 import { ValueCheck } from './value-check.ts';
 
-/** `partial`: the rows counted are good, and the rest are gone. `corrupt`: even those may be wrong,
- * unless the error names its bad rows. */
-export type Status = 'whole' | 'partial' | 'corrupt' | 'missing';
-
-export interface DataCheck {
-  status: Status;
-  /** Rows that can be read; for large objects, the whole ones. */
-  rows: number;
+export interface DataCheck extends DataCondition {
   /** The decoded size of a table's rows. */
   rawBytes?: number;
-  /** Whether the data has a checksum of its own. */
-  checksummed: boolean;
   /** Large objects that were found but cannot be read whole. */
   lostOids?: number[];
-  /** Why the rows from here on were not looked at, such as values that only a server can work out. */
-  unchecked?: string;
   /** The numbers of the rows that can be read, but hold a value that their column cannot. */
   wrongValues?: number[];
   /** How many rows were too large for their values to be checked. */
@@ -61,7 +51,7 @@ export const CHECK_DATA: DataTask<undefined, DataCheck> = {
   },
 };
 
-function statusOf({ error, rows }: DataCheck): Status {
+function statusOf({ error, rows }: DataCheck): DataCheck['status'] {
   if (!error) return 'whole';
   if (error.code === 'missing-data' && rows === 0) return 'missing';
   const isCut = error.code === 'truncated' || error.code === 'missing-data';

@@ -8,34 +8,20 @@ import { UTF8 } from '../../base/encoding.ts';
 import { DumpError, type Notice } from '../../base/errors.ts';
 import { formatBytes, plural } from '../../base/format.ts';
 import type { Job } from '../../base/job.ts';
+import type { DumpCondition, Named } from '../../base/results.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { Table } from '../../catalog/model.ts';
 import { MAX_ROW } from '../../rows/long-row.ts';
 import { CHECK_DATA, OBJECT_COMMENTS, type DataCheck } from './check-data.ts';
 
-export interface DataVerdict extends DataCheck {
+export interface DataVerdict extends DataCheck, Named {
   /** Of the data entry or, where that is lost, of the definition. */
   id: number;
-  database?: string;
-  schema: string;
-  name: string;
 }
 
-export interface Verification {
+export interface Verification extends DumpCondition<DumpError, DataVerdict> {
   /** `unfinished`: it ends too soon, and is still being written. */
   verdict: 'sound' | 'damaged' | 'unfinished';
-  /** What the verdict is worth, in a sentence or two. */
-  summary: string;
-  /** Whether checksums cover all the data, so that a changed value would have shown. */
-  checksummed: boolean;
-  /** `unknown` for plain SQL that has neither pg_dump's first lines nor its last. */
-  completeness: 'complete' | 'cut-short' | 'unknown';
-  /** All damage, that of the tables too. */
-  problems: DumpError[];
-  notes: Notice[];
-  tables: DataVerdict[];
-  /** One for each group of large objects. */
-  largeObjects: DataVerdict[];
 }
 
 const CHECKSUMMED: readonly Wrapper['kind'][] = ['gzip', 'zip', 'xz', 'bzip2', 'age', 'gpg'];
