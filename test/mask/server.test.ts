@@ -225,6 +225,15 @@ describeWithPostgres('safe copies in a real server', () => {
     });
   });
 
+  test.each([[[]], [['--no-owner']]])(
+    'a copy of a dump that creates public restores with %j',
+    async (args) => {
+      const dump = corpusPath('archives/pg10-gzip.dump');
+      expect(pgRestore('-l', '-C', dump).toString()).toContain('SCHEMA - public');
+      await restored(dump, 'version: 1', ...args);
+    },
+  );
+
   test.each(['archives/pg18-dir-zstd', 'archives/pg12.tar', 'plain/pg18.sql.gz', 'archives/enc-eucjp.dump'])(
     '%s restores as it was without rules, and restores with the suggested ones',
     async (name) => {

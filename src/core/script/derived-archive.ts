@@ -202,9 +202,9 @@ async function fieldsOf(
     if (named ? !named.some(isKept) : oids.size === 0) return undefined;
     if (group === entry) sql = members!.flatMap((oid) => (isKept(oid) ? `${oid}\n` : [])).join('');
   }
-  // Old dumps create the public schema, which a new database has already.
+  // Old dumps create the public schema. Without the comment, --no-owner would put a plain CREATE SCHEMA in its place.
   if (entry.type === 'SCHEMA' && entry.name === 'public')
-    sql &&= sql.replace(/^CREATE SCHEMA /, '$&IF NOT EXISTS ');
+    sql &&= sql.replace(/^CREATE SCHEMA /, '-- A new database has it already.\n$&IF NOT EXISTS ');
   const fields: Fields = { sql: sql && (contents.rewriteSql?.(sql, entry) ?? sql), file: null };
   if (entry.type === 'TABLE DATA') fields.copySql = await copyStatement(source, entry, job);
   // pg_restore names the object whose owner it sets by the statement that drops it.
