@@ -194,6 +194,17 @@ COPY t FROM stdin;\nAnn@site.test\tann@SITE.test\tAnn Lee\t+1 555-010-0001\t1 Hi
 });
 
 describe('the rules', () => {
+  test('that are suggested erase the search words of a table of people', async () => {
+    const dump = save(
+      'words.sql',
+      `CREATE TABLE people (last_name text, words tsvector NOT NULL);\nCOPY people FROM stdin;\nQuimby\t'quimby':1\n\\.\n`,
+    );
+    const { status, stdout } = await mask(dump, (await cli('mask', dump, '--suggest')).stdout);
+    expect(status).toBe(0);
+    expect(stdout).toMatch(/FROM stdin;\n\w+\t\n/);
+    expect(stdout).not.toMatch(/quimby/i);
+  });
+
   const schema = JSON.parse(readFileSync(join(ROOT, 'media/mask-rules.schema.json'), 'utf8'));
   const fitsSchema = (text) => new Ajv({ strict: false }).validate(schema, parse(text));
 

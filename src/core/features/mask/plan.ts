@@ -188,7 +188,8 @@ class Planner {
     refuse: (reason: string, hint: string) => never,
   ): string | null {
     if (isNullable(this.archive, table, column)) return null;
-    const empty = (type && EMPTY[type.category]) ?? (shape.kind === 'text' ? '' : undefined);
+    const isText = shape.kind === 'text' || /(^|\.)(tsvector|hstore)$/.test(type!.name);
+    const empty = (type && EMPTY[type.category]) ?? (isText ? '' : undefined);
     return (
       empty ?? refuse(`it may not be NULL, and ${column.type} has no empty value`, 'Use { constant: VALUE }.')
     );

@@ -96,7 +96,7 @@ export async function suggestRules(archive: Archive, job: Job): Promise<Suggesti
 /** The columns of a table with their likely masks. It adds the sampled values of those that identify to `originals`. */
 async function sampled(archive: Archive, table: Table, originals: Originals, job: Job): Promise<Sampled[]> {
   const samples = await sampleValues(archive, table, job);
-  return columnsOf(table).map(({ name: column, type }) => {
+  const columns = columnsOf(table).map(({ name: column, type }): Sampled => {
     const baseType = type === undefined ? undefined : catalogOf(archive).baseType(type, table);
     const cells = samples.get(column) ?? [];
     const result: Sampled = {
@@ -123,6 +123,10 @@ async function sampled(archive: Archive, table: Table, originals: Originals, job
     if (guess) remember(guess.mask, values);
     return { ...result, ...guess };
   });
+  if (!columns.some(({ mask }) => mask && GENERATORS[mask as MaskName])) return columns;
+  // Names and the pieces of addresses stand in it as words, which scrub does not find.
+  const erased = { mask: 'erase', reason: 'it may hold the words of masked columns' };
+  return columns.map((column) => (column.baseType?.name === 'tsvector' ? { ...column, ...erased } : column));
 }
 
 function fittingMasks(type: BaseType | undefined): string[] {
