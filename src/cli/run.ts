@@ -12,7 +12,7 @@ import { errnoOf, systemError } from '../node/system-error.ts';
 import type { Command, Console, OptionSpecs, OptionValues } from './command.ts';
 import { COMMANDS } from './commands.ts';
 import { commandHelp, generalHelp } from './help.ts';
-import { forTerminal } from './text.ts';
+import { errorLines, forTerminal } from './text.ts';
 
 export interface Terminal {
   job: Job;
@@ -159,10 +159,5 @@ function explain(error: unknown): string {
   if (!(error instanceof DumpError)) {
     return `dumpscope: internal error: ${printable(String(error))}\n${process.env.DUMPSCOPE_DEBUG ? (error as Error).stack : ''}`;
   }
-  const { hint, candidates = [] } = error.details;
-  const lines = [
-    `dumpscope: error: ${error.describe()} [${error.code}]`,
-    ...candidates.map((name) => `  ${name}`),
-  ];
-  return [...lines, ...(hint ? [hint] : [])].map((line) => `${printable(line)}\n`).join('');
+  return `dumpscope: ${errorLines(error).map(printable).join('\n')}\n`;
 }

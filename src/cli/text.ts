@@ -1,4 +1,5 @@
 import { toUtf8 } from '../core/base/bytes.ts';
+import type { DumpError } from '../core/base/errors.ts';
 import { printable } from '../core/base/printable.ts';
 import { quoteLiteral } from '../core/base/quoting.ts';
 import type { RowDelta } from '../core/base/results.ts';
@@ -27,6 +28,11 @@ export function toJson(value: unknown, indent = 2): string {
 
 export function jsonLine(value: unknown): string {
   return toJson(value, 0).trimEnd();
+}
+
+export function errorLines(error: DumpError, hint = error.details.hint): string[] {
+  const candidates = (error.details.candidates ?? []).map((name) => `  ${name}`);
+  return [`error: ${error.describe()} [${error.code}]`, ...candidates, ...(hint ? [hint] : [])];
 }
 
 /** Shows control characters as escapes, so that no text from a dump can drive the terminal. */

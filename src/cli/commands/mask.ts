@@ -8,6 +8,7 @@ import { prepareSafeCopy, SECRET_VARIABLE, writeSafeCopy } from '../../node/safe
 import { systemError } from '../../node/system-error.ts';
 import { defineCommand, type Console, type OptionValues } from '../command.ts';
 import { DUMP_OPTIONS, TIME_ZONE_OPTION } from '../common-options.ts';
+import { errorLines } from '../text.ts';
 import { withFile } from '../with-dump.ts';
 
 const OPTIONS = {
@@ -46,13 +47,7 @@ Set ${SECRET_VARIABLE} to get the same masks on every run.`,
         return 0;
       } catch (error) {
         if (!(error instanceof DumpError) || (error.code !== 'leak' && !isDamage(error))) throw error;
-        const { candidates = [], hint = 'No copy was made.' } = error.details;
-        const lines = [
-          `error: ${error.describe()} [${error.code}]`,
-          ...candidates.map((line) => `  ${line}`),
-          hint,
-        ];
-        for (const line of lines) console.warn(line);
+        for (const line of errorLines(error, error.details.hint ?? 'No copy was made.')) console.warn(line);
         return 1;
       }
     });

@@ -20,7 +20,7 @@ export function sqlValue(field: string, category?: TypeCategory): string {
   return `E'${field.replace(/'|\\./g, (match) => (match === "'" ? "''" : match === '\\v' ? '\\013' : match))}'`;
 }
 
-function isJson(text: string): boolean {
+export function isJson(text: string): boolean {
   try {
     JSON.parse(text);
     return true;

@@ -1,3 +1,5 @@
+import { isJson } from '../../core/rows/spellings.ts';
+
 /** Deeper than this is not indented further, which bounds how much a value can grow. */
 const MAX_DEPTH = 24;
 
@@ -23,13 +25,7 @@ export function indentJson(json: string): string {
 
 /** Whether text is a JSON object or array: other JSON has no layout. */
 export function isJsonDocument(text: string): boolean {
-  if (!/^\s*[{[]/.test(text)) return false;
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
+  return /^\s*[{[]/.test(text) && isJson(text);
 }
 
 function endOfString(json: string, start: number): number {

@@ -3,7 +3,7 @@ import type { Entry } from '../../core/archive/entry.ts';
 import { formatCount } from '../../core/base/format.ts';
 import { catalogOf, type Catalog } from '../../core/catalog/catalog.ts';
 import type { Column, Table } from '../../core/catalog/model.ts';
-import { append } from '../../core/base/lists.ts';
+import { groupBy } from '../../core/base/lists.ts';
 import { kindOf } from '../../protocol/kinds.ts';
 import { bucketed, once, type Branch } from './branch.ts';
 
@@ -26,12 +26,6 @@ export function mainEntry(table: Table): Entry {
 
 export function partitionParent(table: Table): Table | undefined {
   return table.parents.length > 0 && table.isPartition ? table.parents[0] : undefined;
-}
-
-function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) append(groups, keyOf(item), item);
-  return groups;
 }
 
 /** Ignores case, and puts `t2` before `t10`. A collator would take a second on 100,000 names. */

@@ -2,7 +2,7 @@ import type { CellPosition } from '../../protocol/rows.ts';
 import type { GridModel } from './grid-model.ts';
 import { placeAt } from './layout.ts';
 import { ROW_HEIGHT, rowsPerScreen } from './scroll.ts';
-import { hasColumn, hasRow } from './selection.ts';
+import { clamp, hasColumn, hasRow } from './selection.ts';
 
 export const HEADER_HEIGHT = 42;
 const EDGE_SCROLL_MS = 40;
@@ -58,10 +58,6 @@ export function drag(onMove: (event: PointerEvent) => void, onEnd?: () => void):
   const { signal } = ended;
   window.addEventListener('pointermove', (event) => (event.buttons ? onMove(event) : end()), { signal });
   for (const type of ['pointerup', 'pointercancel', 'blur']) window.addEventListener(type, end, { signal });
-}
-
-function clamp(value: number, most: number): number {
-  return Math.max(0, Math.min(value, most));
 }
 
 function beyond(value: number, most: number): number {

@@ -1,5 +1,7 @@
+import { partitionPoint } from '../../core/base/lists.ts';
 import type { Cell, Column } from '../../protocol/rows.ts';
 import { lineRuns } from './cell-text.tsx';
+import { clamp } from './selection.ts';
 
 export const MIN_COLUMN_WIDTH = 40;
 export const MAX_COLUMN_WIDTH = 2000;
@@ -24,13 +26,7 @@ export function layOut(widths: readonly number[], hidden: ReadonlySet<number>): 
 
 /** The place in `shown` of the column at `x`, or of the nearest one. */
 export function placeAt({ edges }: Layout, x: number): number {
-  let [low, high] = [0, edges.length - 2];
-  while (low < high) {
-    const middle = (low + high + 1) >> 1;
-    if (edges[middle]! <= x) low = middle;
-    else high = middle - 1;
-  }
-  return low;
+  return clamp(partitionPoint(edges, (edge) => edge <= x) - 1, edges.length - 2);
 }
 
 /** The nearest scroll position to `left` that shows a column, or as much of its start as fits. */

@@ -32,8 +32,8 @@ export function moveSelection(
   const from = extend ? selection.corner : selection.active;
   const at = bounds.columns.indexOf(from.column) + (step.columns ?? 0);
   const to = {
-    row: clamp(from.row + (step.rows ?? 0), bounds.rows),
-    column: bounds.columns[clamp(at, bounds.columns.length)] ?? 0,
+    row: clamp(from.row + (step.rows ?? 0), bounds.rows - 1),
+    column: bounds.columns[clamp(at, bounds.columns.length - 1)] ?? 0,
   };
   return extend ? { ...selection, corner: to } : selectCell(to);
 }
@@ -69,6 +69,7 @@ function isBetween(value: number, a: number, b: number): boolean {
   return value >= Math.min(a, b) && value <= Math.max(a, b);
 }
 
-function clamp(index: number, count: number): number {
-  return Math.max(0, Math.min(index, count - 1));
+/** Keeps a value between 0 and `most`. */
+export function clamp(value: number, most: number): number {
+  return Math.max(0, Math.min(value, most));
 }
