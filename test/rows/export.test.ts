@@ -205,3 +205,21 @@ describeWithPostgres('beside a server', () => {
     expect(copyAll(database)).toBe(copyAll(source));
   });
 });
+
+test.each([
+  ['export', '-t', 't'],
+  ['query', 'select * from t', '--engine', 'duckdb'],
+  ['query', 'select * from t', '--engine', 'postgres'],
+])(
+  'tells once of bytes that are not text: %s %s %s %s',
+  async (command, ...args) => {
+    const path = join(folder, 'latin1.sql');
+    const sql =
+      "SET client_encoding = 'SQL_ASCII';\nCREATE TABLE t (a text);\nCOPY t (a) FROM stdin;\ncaf\xe9\n\\.\n";
+    writeFileSync(path, sql, 'latin1');
+    const { stdout, stderr } = await cli(command, path, '--as-written', ...args);
+    expect(stdout).toContain('caf\\xE9');
+    expect(stderr.match(/.*not valid.*/g)).toEqual([expect.stringMatching(/not valid UTF8.*--encoding/)]);
+  },
+  60_000,
+);

@@ -43,7 +43,8 @@ export const command = defineCommand({
         throw error instanceof SqlError ? withPosition(error, sql) : error;
       });
       await console.output(writeResult(result, format, job));
-      result.notices.forEach(job.onNotice);
+      // The dump's own notices tell of undecoded bytes.
+      result.notices.filter(({ code }) => code !== 'undecoded').forEach(job.onNotice);
       console.warn(`Answered by ${ENGINE_NAMES[result.engine]}.`);
       return 0 as const;
     });

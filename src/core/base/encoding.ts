@@ -78,13 +78,15 @@ export function joinInvalidBytes(text: string, encoding: Encoding): string {
   return text.replace(INVALID_BYTES, (invalid) => encoding.decodeExactly(Uint8Array.from(bytesOf(invalid))));
 }
 
-/** The one message for text that cannot be decoded. */
-export function undecodedNotice(subject: string, { name, decodable }: Encoding): Notice {
-  const cause = decodable
-    ? `bytes that are not valid ${name.replace('SQL_ASCII', 'UTF8')}`
-    : `characters of ${name} that cannot be converted`;
+/** The one message for text that cannot be decoded. The rows of an output may be in several encodings, and name none. */
+export function undecodedNotice(subject: string, encoding?: Encoding): Notice {
+  const name = encoding?.name.replace('SQL_ASCII', 'UTF8') ?? 'in its encoding';
+  const cause =
+    encoding?.decodable === false
+      ? `characters of ${name} that cannot be converted`
+      : `bytes that are not valid ${name}`;
   return {
-    code: 'not-in-encoding',
+    code: 'undecoded',
     message: `${subject} has ${cause}. Each byte stands as an escape such as \\xE9. If the text is in another encoding, name it with --encoding.`,
   };
 }

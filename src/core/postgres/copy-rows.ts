@@ -1,5 +1,6 @@
 import type { Archive } from '../archive/archive.ts';
 import { concat, fromRaw, MiB, toRaw } from '../base/bytes.ts';
+import { undecodedNotice } from '../base/encoding.ts';
 import type { Notice } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
 import { inGroups, prefetch } from '../base/streams.ts';
@@ -40,11 +41,6 @@ export async function* copyPieces(batches: AsyncIterable<RawBatch>): AsyncGenera
   }
 }
 
-export function undecodedNotice({ qualifiedName }: Table): Notice {
-  const message = `${qualifiedName} has bytes that are not valid in its encoding. They are read as text such as \\xE9.`;
-  return { code: 'undecoded', message };
-}
-
 /** Inside a transaction, replaces the rows of a table by those of the dump. */
 export async function copyRows(
   archive: Archive,
@@ -78,7 +74,7 @@ export async function copyRows(
       isPartial = piece.isPartial;
       await connection.copy(name, piece, job, appends || isRouted ? '' : '(FREEZE)');
     }
-    if (undecoded) notices.push(undecodedNotice(table));
+    if (undecoded) notices.push(undecodedNotice(table.qualifiedName));
   }
   await connection.run(restore, job);
 

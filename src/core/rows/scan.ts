@@ -113,7 +113,11 @@ export class RowScan {
       for await (const { bytes, count, undecoded, start, resumable } of this.assembler.assemble(
         this.pieces(stream),
       )) {
-        if (undecoded) noticeOnce(archive, undecodedNotice(entry.qualifiedName, entry.encoding));
+        if (undecoded)
+          noticeOnce(archive, {
+            ...undecodedNotice(entry.qualifiedName, entry.encoding),
+            code: 'not-in-encoding',
+          });
         columns ??= columnsNamed(this.table, this.parser.state.names!);
         const origin = { entry, start: this.spanAt(start.position)!.start, end: this.spans.at(-1)!.end };
         const mark = resumable ? this.mark() : undefined;

@@ -1,5 +1,5 @@
 import { fromUtf8, indexOf, toUtf8 } from '../base/bytes.ts';
-import type { Encoding } from '../base/encoding.ts';
+import { undecodedNotice, type Encoding } from '../base/encoding.ts';
 import type { Job } from '../base/job.ts';
 import { MAX_PIECE } from '../base/spare-memory.ts';
 import type { ByteStream } from '../base/streams.ts';
@@ -26,12 +26,12 @@ export async function* writeRows(rows: RowStream, format: RowFormat, job: WriteJ
   // Loading it takes as long as starting a command.
   const displayWidth = format === 'table' ? (await import('string-width')).default : undefined;
   const formatter = createFormatter(format, { ...rows, displayWidth });
-  const isSql = isSqlFormat(format);
   const { lossless } = rows;
   const encoded = (utf8: Uint8Array): Uint8Array => lossless?.encode(fromUtf8(utf8)) ?? utf8;
-  if (isSql && !job.asText) yield toUtf8(`SET client_encoding = '${lossless?.name ?? 'UTF8'}';\n`);
+  if (isSqlFormat(format) && !job.asText)
+    yield toUtf8(`SET client_encoding = '${lossless?.name ?? 'UTF8'}';\n`);
   yield encoded(formatter.start());
-  for await (const bytes of bytesOf(rows, job, isSql ? 'escapes' : 'text'))
+  for await (const bytes of bytesOf(rows, job))
     for (const rows of partsOf(bytes)) yield encoded(formatter.raw(rows));
   yield formatter.end();
   const notice = formatter.notice(rows.subject);
@@ -45,14 +45,13 @@ function partsOf(bytes: Uint8Array): Uint8Array[] {
 }
 
 /** The bytes of the batches. A notice follows them if they held `\xNN` for bytes that are not text. */
-export async function* bytesOf({ batches, subject }: RowStream, job: Job, writtenAs = 'text'): ByteStream {
+export async function* bytesOf({ batches, subject }: RowStream, job: Job): ByteStream {
   let undecoded = false;
   for await (const batch of batches) {
     undecoded ||= !!batch.undecoded;
     yield batch.bytes;
   }
-  const message = `Some bytes of ${subject} are not valid in its encoding. They are written as ${writtenAs} such as \\xE9.`;
-  if (undecoded) job.onNotice?.({ code: 'undecoded', message });
+  if (undecoded) job.onNotice?.(undecodedNotice(subject.replace(/^the /, 'The ')));
 }
 
 /** For rows that come as bare bytes. */

@@ -1,5 +1,6 @@
 import type { Archive } from '../../archive/archive.ts';
 import { fromRaw, toRaw } from '../../base/bytes.ts';
+import { undecodedNotice } from '../../base/encoding.ts';
 import type { DumpError, Notice } from '../../base/errors.ts';
 import { throwIfCancelled, unlessCancelled, type Job } from '../../base/job.ts';
 import { Lock } from '../../base/lock.ts';
@@ -8,7 +9,6 @@ import { catalogOf } from '../../catalog/catalog.ts';
 import type { Column, Table } from '../../catalog/model.ts';
 import type { Scope } from '../../catalog/names.ts';
 import { untypedNotice } from '../../postgres/column-types.ts';
-import { undecodedNotice } from '../../postgres/copy-rows.ts';
 import { storedColumns } from '../../rows/columns.ts';
 import { joinLines, splitLines } from '../../rows/copy-text.ts';
 import { spoilsOneTable } from '../../rows/counts.ts';
@@ -161,6 +161,6 @@ function noticesOf(rows: TableRows, columns: readonly Column[], undecoded: boole
   }
   if (columns.some((column) => column.type === undefined))
     notices.push(untypedNotice({ qualifiedName: name }));
-  if (undecoded) notices.push(undecodedNotice(rows.table));
+  if (undecoded) notices.push(undecodedNotice(rows.table.qualifiedName));
   return notices;
 }
