@@ -1,6 +1,3 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { Memo } from '../../src/core/base/memo.ts';
@@ -8,20 +5,13 @@ import { DuckDbQueries } from '../../src/core/features/query/duckdb-queries.ts';
 import { compileExact } from '../../src/core/features/query/exact/compile.ts';
 import { settingsOf } from '../../src/core/postgres/settings.ts';
 import { drain } from '../support/corpus.ts';
-import { Postgres } from '../support/postgres.ts';
 import { listedQueries, tablesSql } from './listed-queries.ts';
-import { openQueries } from './support.ts';
+import { LOCALES, serverForLocales } from './locales.ts';
 
 const SEED = Number(process.env.EXACT_SEED ?? 11);
 const QUERIES = Number(process.env.EXACT_QUERIES ?? 150);
 
-let server: Postgres;
-const folder = mkdtempSync(join(tmpdir(), 'dumpscope-exact-'));
-beforeAll(() => void (server = new Postgres()), 120_000);
-afterAll(() => {
-  server.stop();
-  rmSync(folder, { recursive: true });
-});
+const server = serverForLocales();
 
 /** Each query's header, types and rows, as COPY text, or undefined if the server refuses it. */
 function serverAnswers(database: string, queries: string[]) {
@@ -35,24 +25,12 @@ function serverAnswers(database: string, queries: string[]) {
   });
 }
 
-describe.each([
-  { name: 'the C collation in UTC', database: 'bytes', zone: 'UTC', options: "LOCALE 'C'" },
-  {
-    name: 'ICU in New York',
-    database: 'root',
-    zone: 'America/New_York',
-    options: "LOCALE_PROVIDER icu ICU_LOCALE 'en-US'",
-  },
-] as const)('under $name', ({ database, zone, options }) => {
+describe.each(LOCALES)('under $name', (locale) => {
+  const { database, zone } = locale;
   let settings;
-  let dump: Awaited<ReturnType<typeof openQueries>>;
+  let dump: Awaited<ReturnType<typeof server.open>>;
   beforeAll(async () => {
-    server.psql('postgres', `CREATE DATABASE ${database} TEMPLATE template0 ${options}`);
-    server.psql(database, `ALTER DATABASE ${database} SET TimeZone = 'Asia/Kolkata';\n${tablesSql(SEED)}`);
-    server.dump(database, '-Fc', '-f', join(folder, database));
-    server.psql(database, `ALTER DATABASE ${database} SET TimeZone = '${zone}'`);
-    dump = await openQueries(join(folder, database));
-    await dump.archive.load();
+    dump = await server.open(locale, tablesSql(SEED), 'Asia/Kolkata');
     settings = settingsOf(dump.archive, { timeZone: zone });
   }, 120_000);
   afterAll(() => dump.close());

@@ -1,6 +1,3 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { catalogOf } from '../../src/core/catalog/catalog.ts';
@@ -8,9 +5,8 @@ import { exportRows } from '../../src/core/features/export/export.ts';
 import { orderingOf } from '../../src/core/features/query/ordering.ts';
 import { profileColumn } from '../../src/core/features/query/profile.ts';
 import { Relation } from '../../src/core/features/query/relation.ts';
-import { openQueries } from '../query/support.ts';
+import { LOCALES, serverForLocales } from '../query/locales.ts';
 import { drain } from '../support/corpus.ts';
-import { Postgres } from '../support/postgres.ts';
 import { COLUMNS, conditions, tableSql } from './typed-values.ts';
 
 const SEED = Number(process.env.CONDITIONS_SEED ?? 11);
@@ -66,39 +62,20 @@ const EVERYDAY = [
   'true',
 ];
 
-let server: Postgres;
-const folder = mkdtempSync(join(tmpdir(), 'dumpscope-conditions-'));
-beforeAll(() => void (server = new Postgres()), 120_000);
-afterAll(() => {
-  server.stop();
-  rmSync(folder, { recursive: true });
-});
+const server = serverForLocales();
 
-describe.each([
-  { name: 'the C collation in UTC', database: 'bytes', zone: 'UTC', options: "LOCALE 'C'" },
-  {
-    name: 'ICU in New York',
-    database: 'root',
-    zone: 'America/New_York',
-    options: "LOCALE_PROVIDER icu ICU_LOCALE 'en-US'",
-  },
-])('under $name', { timeout: 3_600_000 }, ({ database, zone, options }) => {
-  let dump: Awaited<ReturnType<typeof openQueries>>;
+describe.each(LOCALES)('under $name', { timeout: 3_600_000 }, (locale) => {
+  let dump: Awaited<ReturnType<typeof server.open>>;
   let table;
   beforeAll(async () => {
-    server.psql('postgres', `CREATE DATABASE ${database} TEMPLATE template0 ${options}`);
-    server.psql('postgres', `ALTER DATABASE ${database} SET TimeZone = '${zone}'`);
-    server.psql(database, tableSql(SEED));
-    server.dump(database, '-Fc', '-f', join(folder, database));
-    dump = await openQueries(join(folder, database));
-    await dump.archive.load();
+    dump = await server.open(locale, tableSql(SEED));
     table = catalogOf(dump.archive).find({ table: 't' });
   }, 120_000);
   afterAll(() => dump.close());
 
   /** One line for each query. */
   const answers = (queries: string[]) =>
-    server.psql(database, queries.map((sql) => `${sql};`).join('\n')).split('\n');
+    server.psql(locale.database, queries.map((sql) => `${sql};`).join('\n')).split('\n');
 
   async function expectSameRows(pairs: (readonly [typed: string, sql: string])[]) {
     const theirs = answers(

@@ -176,13 +176,10 @@ export class EmbeddedDatabase {
     job: Job,
   ): Promise<void> {
     if (options.storesNoRows && files.length > 0) {
-      throw new DumpError(
-        'usage',
-        'This reads other tables, whose unmasked rows would have to be stored on the disk.',
-        {
-          hint: 'Start from the table that it reads, and keys will lead to this one.',
-        },
-      );
+      const message = 'This reads other tables, whose unmasked rows would have to be stored on the disk.';
+      throw new DumpError('usage', message, {
+        hint: 'Start from the table that it reads, and keys will lead to this one.',
+      });
     }
     const isView = ({ table }: Relation): boolean => table.kind === 'materialized view';
     const wanted = new Set(this.loader.relationsIn(files));

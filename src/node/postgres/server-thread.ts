@@ -199,13 +199,10 @@ function crashError(cause: unknown): unknown {
   const diskError = systemError(cause, 'write a result to the temporary folder');
   if (diskError instanceof DumpError) return diskError;
   const reason = (cause as { message?: string }).message ?? String(cause);
-  return new DumpError(
-    'unsupported',
-    `The embedded PostgreSQL cannot run this, and has stopped: ${reason}.`,
-    {
-      hint: 'It has no conversions between encodings, and runs no other programs.',
-    },
-  );
+  const message = `The embedded PostgreSQL cannot run this, and has stopped: ${reason}.`;
+  return new DumpError('unsupported', message, {
+    hint: 'It has no conversions between encodings, and runs no other programs.',
+  });
 }
 
 let server: Server;

@@ -35,13 +35,8 @@ function refuseIfRowless(archive: Archive, table: Table, options: ExportOptions)
   if (table.partitioned && table.children.length === 0) return;
   if (dataEntries(archive, table, options).length > 0) return;
   if (table.descendants.some((child) => child.data.length > 0)) {
-    throw new DumpError(
-      'usage',
-      `${table.qualifiedName} has no rows of its own: they are in ${childrenOf(table)}.`,
-      {
-        hint: 'Export it with its children: --with-children.',
-      },
-    );
+    const message = `${table.qualifiedName} has no rows of its own: they are in ${childrenOf(table)}.`;
+    throw new DumpError('usage', message, { hint: 'Export it with its children: --with-children.' });
   }
   throw archive.problems[0] ?? noRowsError(table);
 }

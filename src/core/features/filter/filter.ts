@@ -126,13 +126,8 @@ class ConditionCompiler {
         42703: `${quotes} The columns are: ${this.columns.map(({ name }) => name).join(', ')}.`,
         42883: table.definition ? undefined : `${untypedNotice(table).message} Cast one, as in id::integer.`,
       };
-      throw new DumpError(
-        'usage',
-        `"${condition}" is not a condition on ${table.qualifiedName}: ${error.message}.`,
-        {
-          hint: hints[state] ?? error.details.hint,
-        },
-      );
+      const message = `"${condition}" is not a condition on ${table.qualifiedName}: ${error.message}.`;
+      throw new DumpError('usage', message, { hint: hints[state] ?? error.details.hint });
     }
   }
 

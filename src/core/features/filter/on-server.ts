@@ -45,13 +45,8 @@ export async function serverTest(context: FilterContext, condition: string, job:
     const planned = statement(() => "'{}'");
     const plan = await database.plan(planned, session, job).catch(withZoneError);
     if (plan.usage.columns.size > 0 && !archive.loaded) {
-      throw new DumpError(
-        'not-seekable',
-        'The condition reads a table, which a script in a pipe does not allow.',
-        {
-          hint: 'Save the dump to a file first.',
-        },
-      );
+      const message = 'The condition reads a table, which a script in a pipe does not allow.';
+      throw new DumpError('not-seekable', message, { hint: 'Save the dump to a file first.' });
     }
     const changes = [...types.values()].flatMap(({ notice }) => notice ?? []);
     for (const notice of [...new Set(changes), ...noticesOf(database, planned, plan, session)])
