@@ -1,12 +1,11 @@
 import { readFileSync } from 'node:fs';
 import type { Archive } from '../core/archive/archive.ts';
-import type { Section } from '../core/archive/entry.ts';
+import { entryById, type Section } from '../core/archive/entry.ts';
 import { DumpError } from '../core/base/errors.ts';
 import type { Job } from '../core/base/job.ts';
 import { writeListing } from '../core/script/listing.ts';
 import { parseFilter, parseList } from '../core/script/option-files.ts';
 import { checkOptions, type ScriptOptions } from '../core/script/options.ts';
-import { entryById } from '../core/script/selection.ts';
 import { systemError } from '../node/system-error.ts';
 import { localZoneName } from '../node/time-zone.ts';
 import type { Console, ExitStatus } from './command.ts';

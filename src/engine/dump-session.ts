@@ -1,6 +1,6 @@
 import type { Archive } from '../core/archive/archive.ts';
 import type { Dump } from '../core/archive/dump.ts';
-import type { Entry } from '../core/archive/entry.ts';
+import { entryById, type Entry } from '../core/archive/entry.ts';
 import { DumpError, isDamage } from '../core/base/errors.ts';
 import type { Job } from '../core/base/job.ts';
 import { Memo } from '../core/base/memo.ts';
@@ -54,9 +54,7 @@ export class DumpSession {
   }
 
   entry(id: number): Entry {
-    const entry = this.archive.entry(id);
-    if (!entry) throw new DumpError('not-found', `The dump has no entry ${id}.`);
-    return entry;
+    return entryById(this.archive, id);
   }
 
   /** The table that an entry is or belongs to, if any. */

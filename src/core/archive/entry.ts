@@ -1,5 +1,6 @@
 import type { Raw } from '../base/bytes.ts';
 import { decodeRaw, type Encoding } from '../base/encoding.ts';
+import { DumpError } from '../base/errors.ts';
 import type { Section } from '../base/results.ts';
 import { ROUTINES, type SqlObject } from '../sql/objects.ts';
 
@@ -105,4 +106,10 @@ export abstract class Entry {
   get reference(): { id: number; label: string } {
     return { id: this.id, label: `${this.type} ${this.qualifiedName}` };
   }
+}
+
+export function entryById<Found>(archive: { entry(id: number): Found | undefined }, id: number): Found {
+  const entry = archive.entry(id);
+  if (!entry) throw new DumpError('not-found', `The dump has no entry ${id}.`);
+  return entry;
 }

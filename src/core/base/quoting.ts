@@ -62,3 +62,10 @@ export function unquote(text: string, quote: string): string {
   const quoted = text.length > 1 && text.startsWith(quote) && text.endsWith(quote);
   return quoted ? text.slice(1, -1).replaceAll(quote + quote, quote) : text;
 }
+
+/** Where the string of JSON or of an array ends that opens at `start`. A pattern would overflow the stack on a long one. */
+export function endOfQuoted(text: string, start: number): number {
+  let at = start + 1;
+  while (at < text.length && text[at] !== '"') at += text[at] === '\\' ? 2 : 1;
+  return at + 1;
+}

@@ -50,6 +50,11 @@ export function toReadable(stream: ByteStream): ReadableStream<Uint8Array> {
   );
 }
 
+/** Reads to the end, for the checks that reading makes. */
+export async function drain(items: AsyncIterable<unknown>): Promise<void> {
+  for await (const item of items) void item;
+}
+
 /** Gathers a stream that should be small, and refuses one that is not. */
 export async function collect(stream: ByteStream, limit: number, what: string): Promise<Uint8Array> {
   const parts: Uint8Array[] = [];

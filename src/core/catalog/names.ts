@@ -38,3 +38,8 @@ function mapIn<T>(outer: Map<string, Map<string, T>>, key: string): Map<string, 
 export function ownName({ name }: { name: string }): QualifiedName {
   return { schema: undefined, name };
 }
+
+/** The name of a constraint, trigger or rule, whose entry's name starts with that of its table. */
+export function partName({ name }: { name: string }, table: { name: string } | undefined): string {
+  return table && name.startsWith(`${table.name} `) ? name.slice(table.name.length + 1) : name;
+}

@@ -2,7 +2,7 @@ import type { Entry } from '../archive/entry.ts';
 import { append } from '../base/lists.ts';
 import { subjectOf } from './declarations.ts';
 import type { Table } from './model.ts';
-import { Names, ownName } from './names.ts';
+import { Names, ownName, partName } from './names.ts';
 
 /** An index or a sequence, with the entries about it that wait for its table to be known. */
 interface Member {
@@ -59,7 +59,7 @@ export class Relations {
     for (const entry of this.unnamed.splice(0)) {
       const table = this.owners.get(entry.id)!;
       // A key's index has the key's name, by which it is attached to that of a partitioned table.
-      const name = entry.type === 'CONSTRAINT' ? entry.name.replace(`${table.name} `, '') : entry.name;
+      const name = entry.type === 'CONSTRAINT' ? partName(entry, table) : entry.name;
       this.members.set(entry, ownName({ name }), { table, waiting: [] });
     }
   }

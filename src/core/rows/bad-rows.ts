@@ -3,6 +3,7 @@ import type { Entry } from '../archive/entry.ts';
 import { DumpError } from '../base/errors.ts';
 import { formatCount, plural } from '../base/format.ts';
 import type { Job } from '../base/job.ts';
+import { drain } from '../base/streams.ts';
 import { ZERO_BYTE, type Fault } from './parser.ts';
 
 const MAX_NAMED = 10;
@@ -65,7 +66,7 @@ export function skipPolicy(
     if (stream.codec === 'none') return true;
     // A pipe has no size, and cannot be read a second time.
     if (!stream.checksummed || (archive.size === undefined && !archive.hasDataFiles)) return false;
-    for await (const piece of stream.read({ signal })) void piece;
+    await drain(stream.read({ signal }));
     return true;
   };
   let known: Promise<boolean> | undefined;

@@ -3,6 +3,7 @@ import type { DataTask } from '../archive/data-tasks.ts';
 import type { Entry } from '../archive/entry.ts';
 import { DumpError, isDamage } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
+import { drain } from '../base/streams.ts';
 import { RowScan } from './scan.ts';
 
 export interface RowCount {
@@ -115,7 +116,7 @@ async function measureRows(archive: Archive, entry: Entry, job: Job = {}): Promi
     isUsed: () => false,
   });
   try {
-    for (const batches = scan.batches(); !(await batches.next()).done;);
+    await drain(scan.batches());
     return countOf(archive, entry, scan);
   } catch (error) {
     if (!spoilsOneTable(error)) throw error;

@@ -1,5 +1,5 @@
 import type { Archive } from '../archive/archive.ts';
-import type { Entry } from '../archive/entry.ts';
+import { entryById, type Entry } from '../archive/entry.ts';
 import type { Job } from '../base/job.ts';
 import type { ByteStream } from '../base/streams.ts';
 import { catalogOf } from '../catalog/catalog.ts';
@@ -11,7 +11,7 @@ import { withSearchPaths } from './load-time.ts';
 import { mayHoldObject, oidColumns, oidsIn } from './oid-columns.ts';
 import type { ScriptOptions } from './options.ts';
 import { writeScript } from './script.ts';
-import { entryById, select } from './selection.ts';
+import { select } from './selection.ts';
 import type { Reach, Widening } from './settings.ts';
 import { asCopy } from './table-copy.ts';
 

@@ -6,7 +6,7 @@ import { encodeRaw, UTF8 } from '../base/encoding.ts';
 import { DumpError } from '../base/errors.ts';
 import { throwIfCancelled, type Job } from '../base/job.ts';
 import { quoteName } from '../base/quoting.ts';
-import type { ByteStream } from '../base/streams.ts';
+import { drain, type ByteStream } from '../base/streams.ts';
 import { afterCut } from './after-cut.ts';
 import { nameLine, oneLine } from './comments.ts';
 import { DataWriter } from './data.ts';
@@ -93,13 +93,7 @@ async function hasBadRows(archive: ScriptArchive, job: Job): Promise<boolean> {
   for (const entry of archive.entries) {
     if (entry.type !== 'TABLE DATA' || entry.failure) continue;
     const data = (await archive.data(entry)).bytes(job);
-    for await (const piece of salvagedData(
-      entry,
-      data,
-      () => (found = true),
-      salvageOptions(archive, entry, job),
-    ))
-      void piece;
+    await drain(salvagedData(entry, data, () => (found = true), salvageOptions(archive, entry, job)));
     if (found) break;
   }
   return found;

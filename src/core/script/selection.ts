@@ -1,5 +1,5 @@
 import type { Archive } from '../archive/archive.ts';
-import type { Entry, Section } from '../archive/entry.ts';
+import { entryById, type Entry, type Section } from '../archive/entry.ts';
 import { DumpError } from '../base/errors.ts';
 import type { Job } from '../base/job.ts';
 import { quoteCommand } from '../base/quoting.ts';
@@ -199,12 +199,6 @@ export function inListOrder(archive: Archive, list: readonly number[] | undefine
     ...archive.entries.filter((entry) => !listed.has(entry.id)),
     ...[...listed].map((id) => entryById(archive, id)),
   ];
-}
-
-export function entryById(archive: Archive, id: number): Entry {
-  const entry = archive.entry(id);
-  if (!entry) throw new DumpError('not-found', `The dump has no entry ${id}.`);
-  return entry;
 }
 
 /** The entries of a loaded archive that pass the filters. */

@@ -7,6 +7,7 @@ import type { Job } from '../base/job.ts';
 import { quoteName, quoteQualified } from '../base/quoting.ts';
 import { catalogOf } from '../catalog/catalog.ts';
 import type { Column, Table } from '../catalog/model.ts';
+import { partName } from '../catalog/names.ts';
 import { lineage } from '../catalog/relations.ts';
 import { hasCode, ignoringErrors, replaceCode, replaceItems, type PathUse } from '../sql/rewrite.ts';
 import { SqlReader } from '../sql/reader.ts';
@@ -281,10 +282,8 @@ class TableCopy implements Edit {
   }
 }
 
-/** The tag of a constraint starts with its table. */
 function relationName(archive: Archive, entry: Entry): string {
-  const table = entry.type === 'CONSTRAINT' && catalogOf(archive).tableOf(entry);
-  return table ? entry.name.replace(`${table.name} `, '') : entry.name;
+  return entry.type === 'CONSTRAINT' ? partName(entry, catalogOf(archive).tableOf(entry)) : entry.name;
 }
 
 function keyOf({ schema, name }: Pick<Table, 'schema' | 'name'>): string {

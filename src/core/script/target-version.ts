@@ -7,6 +7,7 @@ import type { Job } from '../base/job.ts';
 import { append } from '../base/lists.ts';
 import { catalogOf } from '../catalog/catalog.ts';
 import { readerOf } from '../catalog/declarations.ts';
+import { partName } from '../catalog/names.ts';
 import { parseStatement } from '../sql/ddl.ts';
 import { wordsIn } from '../sql/names.ts';
 import { SqlReader } from '../sql/reader.ts';
@@ -134,12 +135,11 @@ export class TargetVersion implements Edit {
 
   /** PostgreSQL 17.10 refuses to attach the index of an exclusion constraint, even from its own dump. */
   private attached(entry: Entry, sql: string): string {
-    const { type, schema, name, standardStrings } = entry;
+    const { type, schema, standardStrings } = entry;
     if (this.version !== 17) return sql;
-    if (type === 'CONSTRAINT' && hasCode(sql, /\bEXCLUDE USING\b/, { standardStrings })) {
-      const table = catalogOf(this.archive).tableOf(entry);
-      this.exclusions.add(`${schema}.${name.replace(`${table?.name} `, '')}`);
-    }
+    if (type === 'CONSTRAINT' && hasCode(sql, /\bEXCLUDE USING\b/, { standardStrings }))
+      this.exclusions.add(`${schema}.${partName(entry, catalogOf(this.archive).tableOf(entry))}`);
+
     if (type !== 'INDEX ATTACH' || !this.exclusions.has(entry.qualifiedName)) return sql;
     this.note(
       "these exclusion constraints hold, but some releases cannot attach them to their parent's",

@@ -1,3 +1,4 @@
+import { endOfQuoted } from '../../core/base/quoting.ts';
 import { isJson } from '../../core/rows/spellings.ts';
 
 /** Deeper than this is not indented further, which bounds how much a value can grow. */
@@ -14,7 +15,7 @@ export function indentJson(json: string): string {
   const next = /"|\{\s*\}|\[\s*\]|[{}[\],:]|[^\s"{}[\],:]+/g;
   for (let match; (match = next.exec(json));) {
     const token = match[0];
-    if (token === '"') parts.push(json.slice(match.index, (next.lastIndex = endOfString(json, match.index))));
+    if (token === '"') parts.push(json.slice(match.index, (next.lastIndex = endOfQuoted(json, match.index))));
     else if (token === '{' || token === '[') parts.push(token, line(++depth));
     else if (token === '}' || token === ']') parts.push(line(--depth), token);
     else if (token === ',') parts.push(token, line(depth));
@@ -26,10 +27,4 @@ export function indentJson(json: string): string {
 /** Whether text is a JSON object or array: other JSON has no layout. */
 export function isJsonDocument(text: string): boolean {
   return /^\s*[{[]/.test(text) && isJson(text);
-}
-
-function endOfString(json: string, start: number): number {
-  let at = start + 1;
-  while (at < json.length && json[at] !== '"') at += json[at] === '\\' ? 2 : 1;
-  return at + 1;
 }

@@ -1,9 +1,11 @@
 import type { Archive } from '../../core/archive/archive.ts';
 import type { Entry } from '../../core/archive/entry.ts';
 import { formatCount } from '../../core/base/format.ts';
+import { order } from '../../core/base/text.ts';
 import { catalogOf, type Catalog } from '../../core/catalog/catalog.ts';
 import type { Column, Table } from '../../core/catalog/model.ts';
 import { groupBy } from '../../core/base/lists.ts';
+import { partName } from '../../core/catalog/names.ts';
 import { kindOf } from '../../protocol/kinds.ts';
 import { bucketed, once, type Branch } from './branch.ts';
 
@@ -37,7 +39,7 @@ function sortedByName<T>(items: readonly T[], nameOf: (item: T) => string): T[] 
         .toLowerCase()
         .replace(/\d+/g, (digits) => digits.padStart(12, '0')),
     }))
-    .sort((a, b) => (a.key < b.key ? -1 : Number(a.key > b.key)))
+    .sort((a, b) => order(a.key, b.key))
     .map(({ item }) => item);
 }
 
@@ -165,15 +167,8 @@ export class GroupedOutline {
     const partitions = table.children.filter((child) => child.isPartition).map(mainEntry);
     const byHeading = groupBy(table.attachments, (entry) => TABLE_HEADINGS.get(entry.type) ?? '');
     const part = (entry: Entry): Branch => {
-      // The tag of a constraint or trigger starts with the name of its table.
-      const name = entry.name.startsWith(`${table.name} `)
-        ? entry.name.slice(table.name.length + 1)
-        : entry.name;
-      return entryBranch(
-        entry,
-        name,
-        entry.type === TABLE_HEADINGS.get(entry.type) ? undefined : entry.type.toLowerCase(),
-      );
+      const kind = entry.type === TABLE_HEADINGS.get(entry.type) ? undefined : entry.type.toLowerCase();
+      return entryBranch(entry, partName(entry, table), kind);
     };
     const heading = (type: string): Branch[] => {
       const members = byHeading.get(type) ?? [];

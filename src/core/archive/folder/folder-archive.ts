@@ -1,7 +1,7 @@
 import { KiB, MiB, toRaw } from '../../base/bytes.ts';
 import { DumpError, located, onDamage } from '../../base/errors.ts';
 import { yieldToForeground, type Job } from '../../base/job.ts';
-import { collect } from '../../base/streams.ts';
+import { collect, drain } from '../../base/streams.ts';
 import type { Folder, Member } from '../../io/folder.ts';
 import { StreamSource } from '../../io/stream-source.ts';
 import { TarFolder } from '../../io/tar-folder.ts';
@@ -129,7 +129,7 @@ export class FolderArchive extends TocArchive implements Archive {
   async extent(entry: Entry, job: Job = {}): Promise<Extent> {
     if (!this.extents.has(entry.id)) {
       if (entry.type !== 'BLOBS') await this.data(entry, job);
-      else for await (const object of this.storedObjects(entry, job, 0)) void object;
+      else await drain(this.storedObjects(entry, job, 0));
     }
     return this.extents.get(entry.id)!;
   }

@@ -9,7 +9,7 @@ import { NO_STORE } from '../../io/index-store.ts';
 import { readAt, type ByteSource } from '../../io/source.ts';
 import type { ArchiveContext, Extent, LargeObject, ScriptArchive } from '../archive.ts';
 import { DataStream, type StoredReader } from '../data-stream.ts';
-import type { Entry } from '../entry.ts';
+import { entryById, type Entry } from '../entry.ts';
 import type { Header } from '../header.ts';
 import { hasLoneReturns, UTF8_MARK, withLineFeeds } from '../wrappers/mangled.ts';
 import { DataSkipper } from './data-skipper.ts';
@@ -171,7 +171,7 @@ export class PlainArchive implements ScriptArchive {
   }
 
   data(entry: Entry): Promise<DataStream> {
-    const { run = NO_ROWS, copySql, failure, encoding, type } = this.own(entry);
+    const { run = NO_ROWS, copySql, failure, encoding, type } = entryById(this, entry.id);
     if (failure) return Promise.reject(failure.within({ entry: entry.reference }));
     if (type !== 'TABLE DATA')
       return Promise.reject(new DumpError('usage', `${entry.reference.label} has no rows.`));
@@ -186,7 +186,7 @@ export class PlainArchive implements ScriptArchive {
   }
 
   async *largeObjects(entry: Entry, job: Job = {}): AsyncGenerator<LargeObject> {
-    const { run = NO_ROWS, objects = [], standardStrings } = this.own(entry);
+    const { run = NO_ROWS, objects = [], standardStrings } = entryById(this, entry.id);
     for (let next = 0; next < objects.length || run.open;) {
       const object = objects[next];
       if (!object) {
@@ -226,7 +226,7 @@ export class PlainArchive implements ScriptArchive {
   }
 
   knownExtent(entry: Entry): Extent | undefined {
-    const { run, failure, hasData } = this.own(entry);
+    const { run, failure, hasData } = entryById(this, entry.id);
     if (run?.open) return undefined;
     const inGaps = run?.gaps?.reduce((sum, edge, at) => (at % 2 === 0 ? sum - edge : sum + edge), 0) ?? 0;
     if (run) return { offset: run.start, length: run.end - run.start - inGaps };
@@ -234,7 +234,7 @@ export class PlainArchive implements ScriptArchive {
   }
 
   async extent(entry: Entry, job: Job = {}): Promise<Extent> {
-    const { run, failure } = this.own(entry);
+    const { run, failure } = entryById(this, entry.id);
     while (run?.open) await this.step(job);
     if (failure && !run) throw failure.within({ entry: entry.reference });
     return this.knownExtent(entry) ?? { length: 0 };
@@ -249,12 +249,6 @@ export class PlainArchive implements ScriptArchive {
     throwIfCancelled(job);
     await unlessCancelled(this.stepper.advance(), job);
     job.onProgress?.({ task: 'Reading the SQL file', done: this.window.offset, total: this.size });
-  }
-
-  private own(entry: Entry): PlainEntry {
-    const own = this.entry(entry.id);
-    if (!own) throw new DumpError('not-found', `The dump has no entry ${entry.id}.`);
-    return own;
   }
 
   private stream(entry: Entry, run: Run, reader: StoredReader): DataStream {

@@ -1,6 +1,8 @@
 // Changes the values inside arrays and JSON, and leaves all else as it is spelled.
 
 import { DumpError } from '../../base/errors.ts';
+import { endOfQuoted } from '../../base/quoting.ts';
+import { JSON_NUMBER } from '../../rows/spellings.ts';
 
 /** Stands for any number of steps. */
 const ANY_DEPTH = Symbol('**');
@@ -39,13 +41,6 @@ export function isWithin(place: JsonPath, path: JsonPath, at = 0, done = 0): boo
   return passes && isWithin(place, path, at + 1, done);
 }
 
-/** Where the string ends whose opening quote is at `start`. A pattern would overflow the stack on a long one. */
-function endOfQuoted(text: string, start: number): number {
-  let at = start + 1;
-  while (at < text.length && text[at] !== '"') at += text[at] === '\\' ? 2 : 1;
-  return at + 1;
-}
-
 export interface JsonVisitor {
   /** May give JSON to stand for a whole value other than null. */
   replace?(place: JsonPath): string | undefined;
@@ -53,8 +48,6 @@ export interface JsonVisitor {
   scalar(value: string, place: JsonPath): string;
   key?(key: string, place: JsonPath): string;
 }
-
-const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;
 
 /** Throws a `SyntaxError` for a string that is not JSON's. Numbers keep all their digits. */
 export function mapJson(json: string, visitor: JsonVisitor): string {
@@ -100,7 +93,7 @@ export function mapJson(json: string, visitor: JsonVisitor): string {
       } else if (whole !== undefined) put(index, whole);
       else if (first !== 'true' && first !== 'false') changed = visitor.scalar(value, place);
       if (changed !== value)
-        put(index, !isString && NUMBER.test(changed) ? changed : JSON.stringify(changed));
+        put(index, !isString && JSON_NUMBER.test(changed) ? changed : JSON.stringify(changed));
     }
   }
   // An object that never ends is replaced to the end of the text.

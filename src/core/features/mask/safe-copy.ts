@@ -5,7 +5,7 @@ import { concat, copyOf, NO_BYTES } from '../../base/bytes.ts';
 import { DumpError } from '../../base/errors.ts';
 import { plural } from '../../base/format.ts';
 import { yieldToForeground, type Job } from '../../base/job.ts';
-import type { ByteStream } from '../../base/streams.ts';
+import { drain, type ByteStream } from '../../base/streams.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { Column, Table } from '../../catalog/model.ts';
 import { countByte } from '../../codec/byte-sums.ts';
@@ -267,10 +267,6 @@ export class SafeCopy {
     if (error instanceof DumpError && error.code === 'leak') await this.check(job);
     return error;
   }
-}
-
-async function drain(items: AsyncIterable<unknown>): Promise<void> {
-  for await (const item of items) void item;
 }
 
 function wholeContents(archive: Archive): Contents {
