@@ -1,7 +1,7 @@
 import stringWidth from 'string-width';
 import { decodeRows } from '../../src/core/rows/copy-text.ts';
 import { encodeRows } from '../../src/core/rows/copy-text.ts';
-import { createFormatter } from '../../src/core/rows/formats.ts';
+import { createFormat } from '../../src/core/rows/formats.ts';
 import { readRaw } from '../../src/core/rows/read.ts';
 
 /** A table's batches, with their rows as cells. */
@@ -12,6 +12,8 @@ export async function* readRows(archive, table, options = {}) {
 }
 
 export function formatRows(format, options, rows) {
-  const formatter = createFormatter(format, { ...options, displayWidth: stringWidth });
-  return Buffer.concat([formatter.start(), formatter.raw(encodeRows(rows)), formatter.end()]).toString();
+  const { start = '', body, end } = createFormat(format, { ...options, displayWidth: stringWidth });
+  return [start, body(encodeRows(rows)), end?.() ?? '']
+    .map((output) => Buffer.from(output).toString())
+    .join('');
 }

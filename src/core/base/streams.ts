@@ -5,19 +5,21 @@ import { formatBytes } from './format.ts';
 /** Pieces belong to the receiver: no producer reuses their memory. */
 export type ByteStream = AsyncIterable<Uint8Array>;
 
-/** Asks for the next item while the consumer is busy with this one, so that the two overlap. */
-export async function* prefetch<T>(items: AsyncIterable<T>): AsyncGenerator<T> {
+/** Keeps `count` items of a generator asked for while the consumer is busy, so that the two overlap. It starts at once. */
+export function prefetch<T>(items: AsyncIterable<T>, count = 1): AsyncIterableIterator<T> {
   const iterator = items[Symbol.asyncIterator]();
-  let next = iterator.next();
-  try {
-    for (let item = await next; !item.done; item = await next) {
-      next = iterator.next();
-      next.catch(() => undefined); // Raised in order, when it is awaited.
-      yield item.value;
-    }
-  } finally {
-    await iterator.return?.();
-  }
+  const ask = (): Promise<IteratorResult<T>> => {
+    const item = iterator.next();
+    item.catch(() => undefined); // Raised in order, when it is taken.
+    return item;
+  };
+  const queue = Array.from({ length: count }, ask);
+  const prefetched: AsyncIterableIterator<T> = {
+    [Symbol.asyncIterator]: () => prefetched,
+    next: () => (queue.push(ask()), queue.shift()!),
+    return: () => iterator.return!(),
+  };
+  return prefetched;
 }
 
 /** Gathers batches until they hold `size` bytes, for a consumer whose every call has a cost. */

@@ -1,4 +1,3 @@
-import { toUtf8 } from '../base/bytes.ts';
 import { DumpError, type Notice } from '../base/errors.ts';
 import { plural } from '../base/format.ts';
 import { quoteName, quoteQualified } from '../base/quoting.ts';
@@ -6,7 +5,6 @@ import type { Catalog } from '../catalog/catalog.ts';
 import type { Column, Table, TypeCategory } from '../catalog/model.ts';
 import { decodeFields, decodeRows, encodeRows, joinLines } from './copy-text.ts';
 import { CsvWriter, looksLikeFormula } from './csv.ts';
-import { withinStringLimit } from './long-row.ts';
 import type { Cell, Row } from './row.ts';
 import { jsonValue, markdownValue, sqlValue } from './spellings.ts';
 import { TextTable } from './text-table.ts';
@@ -27,23 +25,16 @@ export interface FormatOptions {
   header?: boolean;
 }
 
-/** Gives UTF-8, piece by piece. */
-export interface Formatter {
-  start(): Uint8Array;
-  /** Takes the bytes of a raw batch. */
-  raw(bytes: Uint8Array): Uint8Array;
-  end(): Uint8Array;
-  /** What the user should know of the cells written so far, which are those of `subject`. */
-  notice(subject: string): Notice | undefined;
-}
-
-type Output = string | Uint8Array;
+/** Text, or bytes of UTF-8. */
+export type Output = string | Uint8Array;
 
 interface Format {
   start?: Output;
+  /** Takes the bytes of a raw batch. */
   body(bytes: Uint8Array): Output;
   end?(): Output;
-  notice?: Formatter['notice'];
+  /** What the user should know of the cells written so far, which are those of `subject`. */
+  notice?(subject: string): Notice | undefined;
 }
 
 function namesOf({ columns }: FormatOptions): string[] {
@@ -173,14 +164,6 @@ export function formatColumns(catalog: Catalog, table: Table, columns: readonly 
   }));
 }
 
-export function createFormatter(name: RowFormat, options: FormatOptions): Formatter {
-  const format: Format = FORMATS[name](options);
-  const bytesOf = (output: Output = ''): Uint8Array => (typeof output === 'string' ? toUtf8(output) : output);
-  return {
-    start: () => bytesOf(format.start),
-    raw: (bytes) =>
-      withinStringLimit(() => bytesOf(format.body(bytes)), 'The csv and copy formats can write it.'),
-    end: () => bytesOf(format.end?.()),
-    notice: (subject) => format.notice?.(subject),
-  };
+export function createFormat(name: RowFormat, options: FormatOptions): Format {
+  return FORMATS[name](options);
 }

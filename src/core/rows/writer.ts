@@ -4,7 +4,8 @@ import type { Job } from '../base/job.ts';
 import { MAX_PIECE } from '../base/spare-memory.ts';
 import type { ByteStream } from '../base/streams.ts';
 import { LF } from './copy-text.ts';
-import { createFormatter, isSqlFormat, type FormatOptions, type RowFormat } from './formats.ts';
+import { createFormat, isSqlFormat, type FormatOptions, type Output, type RowFormat } from './formats.ts';
+import { withinStringLimit } from './long-row.ts';
 
 /** Rows on their way out: those of a table, of a selection in the grid, or of a query. */
 export interface RowStream extends FormatOptions {
@@ -22,19 +23,24 @@ export interface WriteJob extends Job {
 }
 
 /** Writes rows in a format. If the batches fail, the output is left without its ending. */
-export async function* writeRows(rows: RowStream, format: RowFormat, job: WriteJob = {}): ByteStream {
+export async function* writeRows(rows: RowStream, name: RowFormat, job: WriteJob = {}): ByteStream {
   // Loading it takes as long as starting a command.
-  const displayWidth = format === 'table' ? (await import('string-width')).default : undefined;
-  const formatter = createFormatter(format, { ...rows, displayWidth });
+  const displayWidth = name === 'table' ? (await import('string-width')).default : undefined;
+  const format = createFormat(name, { ...rows, displayWidth });
   const { lossless } = rows;
-  const encoded = (utf8: Uint8Array): Uint8Array => lossless?.encode(fromUtf8(utf8)) ?? utf8;
-  if (isSqlFormat(format) && !job.asText)
+  const encoded = (output: Output = ''): Uint8Array => {
+    const utf8 = typeof output === 'string' ? toUtf8(output) : output;
+    return lossless?.encode(fromUtf8(utf8)) ?? utf8;
+  };
+  if (isSqlFormat(name) && !job.asText)
     yield toUtf8(`SET client_encoding = '${lossless?.name ?? 'UTF8'}';\n`);
-  yield encoded(formatter.start());
-  for await (const bytes of bytesOf(rows, job))
-    for (const rows of partsOf(bytes)) yield encoded(formatter.raw(rows));
-  yield formatter.end();
-  const notice = formatter.notice(rows.subject);
+  yield encoded(format.start);
+  for await (const bytes of bytesOf(rows, job)) {
+    for (const part of partsOf(bytes))
+      yield withinStringLimit(() => encoded(format.body(part)), 'The csv and copy formats can write it.');
+  }
+  yield encoded(format.end?.());
+  const notice = format.notice?.(rows.subject);
   if (notice) job.onNotice?.(notice);
 }
 

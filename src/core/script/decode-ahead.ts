@@ -69,27 +69,6 @@ export class DecodeAhead {
     const { archive, job } = this;
     if ((await archive.extent(entry, job)).length < WORTH_A_THREAD || this.isClosed) return undefined;
     const pieces = (await archive.data(entry, job)).read({ ...job, ahead: true, inBackground: true });
-    return queued(pieces, Math.floor(BUDGET / MAX_PIECE / (this.tablesAhead + 1)));
+    return prefetch(pieces, Math.floor(BUDGET / MAX_PIECE / (this.tablesAhead + 1)));
   }
-}
-
-/** Asks for so many items at once, and for another whenever one is taken. */
-function queued<T>(items: AsyncIterable<T>, count: number): AsyncIterableIterator<T> {
-  const iterator = items[Symbol.asyncIterator]();
-  const ask = (): Promise<IteratorResult<T>> => {
-    const item = iterator.next();
-    item.catch(() => undefined); // Raised in order, when it is taken.
-    return item;
-  };
-  const queue = Array.from({ length: count }, ask);
-  return {
-    [Symbol.asyncIterator]() {
-      return this;
-    },
-    next() {
-      queue.push(ask());
-      return queue.shift()!;
-    },
-    return: () => iterator.return!(),
-  };
 }
