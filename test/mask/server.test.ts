@@ -234,6 +234,11 @@ describeWithPostgres('safe copies in a real server', () => {
     },
   );
 
+  test('a copy of a dump that creates PL/pgSQL restores', async () => {
+    const dump = save('old.sql', 'CREATE PROCEDURAL LANGUAGE plpgsql;\nCREATE TABLE t (a text);\n');
+    expect((await restored(dump, 'version: 1')).text).toContain('LANGUAGE plpgsql');
+  });
+
   test.each(['archives/pg18-dir-zstd', 'archives/pg12.tar', 'plain/pg18.sql.gz', 'archives/enc-eucjp.dump'])(
     '%s restores as it was without rules, and restores with the suggested ones',
     async (name) => {

@@ -205,6 +205,9 @@ async function fieldsOf(
   // Old dumps create the public schema. Without the comment, --no-owner would put a plain CREATE SCHEMA in its place.
   if (entry.type === 'SCHEMA' && entry.name === 'public')
     sql &&= sql.replace(/^CREATE SCHEMA /, '-- A new database has it already.\n$&IF NOT EXISTS ');
+  // Those from before 9.1 create PL/pgSQL too.
+  if (entry.type === 'PROCEDURAL LANGUAGE' && entry.name === 'plpgsql')
+    sql &&= sql.replace(/^CREATE (?!OR )/, '$&OR REPLACE ');
   const fields: Fields = { sql: sql && (contents.rewriteSql?.(sql, entry) ?? sql), file: null };
   if (entry.type === 'TABLE DATA') fields.copySql = await copyStatement(source, entry, job);
   // pg_restore names the object whose owner it sets by the statement that drops it.
