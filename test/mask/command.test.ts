@@ -108,6 +108,12 @@ COPY t FROM stdin;\nAnn@site.test\tann@SITE.test\tAnn Lee\t+1 555-010-0001\t1 Hi
     expect(stderr.match(/The path.*/g)).toEqual(['The path $.kim in line 3 of the rules found no value.']);
   });
 
+  test('a path is not named for finding nothing in a table without rows', async () => {
+    const dump = save('empty.sql', 'CREATE TABLE t (doc json);\nCOPY t FROM stdin;\n\\.\n');
+    const { status, stderr } = await mask(dump, withRule('t.doc: { paths: { $.kin: name } }'));
+    expect([status, stderr]).toEqual([0, expect.not.stringContaining('The path')]);
+  });
+
   test('scrub reaches an address in a link, and leaves the rest of the link as it is', async () => {
     const link = (address) => `See https://x.test/a%20b?to=${address}&next=%2Fh%C3%A9+%F0%9F%99%82 100%`;
     const row = ['Zoë+a@site.test', link('zo%C3%AB%2Ba%40Site.test')].join('\t');
@@ -243,6 +249,21 @@ describe('the rules', () => {
       't.a': 'email',
       't.b': { paths: { '$.*.email': 'email', $: 'scrub' } },
       't.c': 'scrub',
+    });
+  });
+
+  test('that are suggested know an address in any script, and the name beside it', async () => {
+    const rows = ['ann', 'bob'].map(
+      (name) =>
+        `${name}@münchen.test\t{"email": "${name}@home.test", "name": "${name}", "plan": {"name": "Pro"}}\n`,
+    );
+    const dump = save(
+      'umlaut.sql',
+      `CREATE TABLE t (a text, b jsonb);\nCOPY t FROM stdin;\n${rows.join('')}\\.\n`,
+    );
+    expect(parse((await cli('mask', dump, '--suggest')).stdout).columns).toEqual({
+      't.a': 'email',
+      't.b': { paths: { '$.email': 'email', '$.name': 'name', $: 'scrub' } },
     });
   });
 

@@ -1,5 +1,6 @@
 // Guesses from names and sampled values which mask suits a column. No reason that it gives holds a value.
 
+import { append } from '../../base/lists.ts';
 import type { BaseType } from '../../catalog/model.ts';
 import { snakeCase } from '../subset/added-keys.ts';
 import { mapArray, mapJson, type JsonPath } from './containers.ts';
@@ -48,12 +49,12 @@ const PEOPLE =
 const USUAL_KEY =
   /^(address|billing|shipping|contact|customer|user|profile|owner|personal|emergency|home|work|data|meta)(e?s)?$/;
 
-const EMAIL = /[\w.+-]{1,64}@[\w-]{1,63}\.[a-z]{2}/i;
+const EMAIL = /[\p{L}\d_.+-]@[\p{L}\d_-]{1,63}\.\p{L}{2}/u;
 const KNOWN_FIRST_NAMES = new Set(FIRST_NAMES);
 
 /** What most of the values must look like. */
 const BY_VALUE: [MaskName, what: string, test: (value: string) => boolean][] = [
-  ['email', 'e-mail addresses', (value) => /^[^\s@<>"/]+@[\w.-]+$/u.test(value) && value.includes('.')],
+  ['email', 'e-mail addresses', (value) => /^[^\s@<>"/]+@[\p{L}\d_.-]+$/u.test(value) && value.includes('.')],
   ['ip', 'IP addresses', (value) => /^(\d{1,3}\.){3}\d{1,3}$/.test(value)],
   [
     'phone',
@@ -123,20 +124,15 @@ export function likelyPaths(documents: readonly string[]): Map<string, { mask: M
     uses.set(key, (uses.get(key) ?? 0) + 1);
   const isField = (key: string): boolean =>
     /^[a-z_]+\d?$/i.test(key) &&
-    (uses.get(key)! >= Math.max(5, documents.length / 4) ||
+    (key === 'name' ||
+      uses.get(key)! >= Math.max(5, documents.length / 4) ||
       USUAL_KEY.test(snakeCase(key)) ||
       BY_NAME.some(([, pattern]) => pattern.test(snakeCase(key))));
   const step = (key: JsonPath[number]): string =>
     typeof key !== 'string' ? '[*]' : isField(key) ? `.${key}` : '.*';
 
   const byPath = new Map<string, string[]>();
-  for (const [place, value] of leaves.flat()) {
-    const path = `$${place.map(step).join('')}`;
-    byPath
-      .set(path, byPath.get(path) ?? [])
-      .get(path)!
-      .push(value);
-  }
+  for (const [place, value] of leaves.flat()) append(byPath, `$${place.map(step).join('')}`, value);
   const paths: ReturnType<typeof likelyPaths> = new Map();
   for (const [path, values] of byPath) {
     const name = /(\w+)(\[\*\])*$/.exec(path)?.[1] ?? '';
@@ -147,6 +143,12 @@ export function likelyPaths(documents: readonly string[]): Map<string, { mask: M
       guess(name, { ...ANY_TEXT, kind }, values) ??
       (isNumber ? guess(name, { ...ANY_TEXT, kind: 'decimal' }, values) : undefined);
     if (found) paths.set(path, { mask: found.mask, values });
+  }
+  // A bare name is a person's where it stands beside an address or a phone number.
+  for (const [path, { mask }] of [...paths]) {
+    const sibling = path.replace(/\.\w+$/, '.name');
+    const values = (mask === 'email' || mask === 'phone') && !paths.has(sibling) && byPath.get(sibling);
+    if (values) paths.set(sibling, { mask: 'name', values });
   }
   return paths;
 }

@@ -86,7 +86,8 @@ export class SafeCopy {
     const kept = named(plans.filter(({ mask }) => mask.name === 'keep'));
     const rows = [...this.rowCounts.values()].reduce((sum, count) => sum + count, 0);
     const except = kept > 0 ? `, unless in the ${plural(kept, 'column')} with "keep"` : '';
-    const idle = plans.flatMap(({ mask }) =>
+    const filled = plans.filter(({ table }) => table.data.some((entry) => this.rowCounts.get(entry)));
+    const idle = filled.flatMap(({ mask }) =>
       (mask.paths ?? []).filter(({ path, mask }) => path.length > 0 && !this.masker.reached.has(mask)),
     );
     return [
