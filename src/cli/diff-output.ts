@@ -1,11 +1,11 @@
 import { structuredPatch } from 'diff';
-import { formatCount, plural } from '../core/base/format.ts';
+import { formatCount, fullName, plural } from '../core/base/format.ts';
 import type { Job } from '../core/base/job.ts';
 import { printable } from '../core/base/printable.ts';
 import { isEqual } from '../core/features/diff/compare.ts';
 import type { ComparedRows, Comparison, SchemaChange } from '../core/features/diff/model.ts';
 import { rowDeltas } from '../core/features/diff/row-delta.ts';
-import { gapsOf, hasChanges, ignoredText, subjectName, totalsOf } from '../core/features/diff/summary.ts';
+import { gapsOf, hasChanges, ignoredText, totalsOf } from '../core/features/diff/summary.ts';
 import { isAnnotation, isPrivilege } from '../core/script/entry-types.ts';
 import { differencesOf } from '../library/diff.ts';
 import type { DiffOptions } from '../library/types.ts';
@@ -70,7 +70,7 @@ export async function* diffText(
   const { schema, data } = comparison;
   const objects = schema.map((object) => {
     // The name of a comment or grant has its schema in it.
-    const name = subjectName(
+    const name = fullName(
       isAnnotation(object.type) || isPrivilege(object.type) ? { ...object, schema: '' } : object,
     );
     return [object.change, object.type, object.only ? `${name} (${object.only})` : name];
@@ -78,12 +78,12 @@ export async function* diffText(
   const compared = data.filter((rows) => rows.status === 'compared').filter(hasChanges);
   const counts = compared.map((rows) => [
     ...[rows.changes.added, rows.changes.removed, rows.changes.changed].map(formatCount),
-    subjectName(rows),
+    fullName(rows),
     rows.key.map((at) => rows.columns[at]!.name).join(', ') || 'whole rows',
   ]);
   const notes = data.flatMap((rows) => {
     const note = rows.status === 'compared' ? ignoredText(rows) : rows.reason;
-    return note ? `${subjectName(rows)}: ${note}` : [];
+    return note ? `${fullName(rows)}: ${note}` : [];
   });
   const { differing, equal, open } = totalsOf(comparison);
   const totals = [
@@ -103,7 +103,7 @@ export async function* diffText(
   ];
   for (const part of parts) if (part) yield `${part}\n`;
   for (const rows of showsRows ? compared : []) {
-    yield lines([subjectName(rows)]);
+    yield lines([fullName(rows)]);
     for await (const deltas of rowDeltas(rows, job)) yield deltas.map((delta) => deltaText(delta)).join('');
     yield '\n';
   }

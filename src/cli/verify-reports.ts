@@ -1,6 +1,5 @@
-import { formatCount } from '../core/base/format.ts';
+import { formatCount, fullName } from '../core/base/format.ts';
 import { printable } from '../core/base/printable.ts';
-import { fullName } from '../core/features/verify/check.ts';
 import type { Check, DataVerdict, Verification } from '../library/types.ts';
 import { alignColumns } from './text.ts';
 

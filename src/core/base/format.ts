@@ -1,3 +1,5 @@
+import type { Named } from './results.ts';
+
 const UNITS = ['KiB', 'MiB', 'GiB', 'TiB', 'PiB'];
 
 export function formatBytes(bytes: number): string {
@@ -14,4 +16,9 @@ export function formatCount(count: number): string {
 
 export function plural(count: number, one: string, many = `${one}s`): string {
   return `${formatCount(count)} ${count === 1 ? one : many}`;
+}
+
+/** As `database.schema.name`, or as much of that as there is. */
+export function fullName({ database, schema, name }: Named): string {
+  return [database, schema, name].filter(Boolean).join('.');
 }

@@ -1,10 +1,11 @@
 import { formatLocalTime } from '../../core/archive/describe.ts';
 import { DumpError } from '../../core/base/errors.ts';
+import { fullName } from '../../core/base/format.ts';
 import type { Job } from '../../core/base/job.ts';
 import type { Age } from '../../core/base/results.ts';
 import { both, type DataDifference } from '../../core/features/diff/model.ts';
 import { changeScript } from '../../core/features/diff/script.ts';
-import { ignoredText, subjectName, totalsOf } from '../../core/features/diff/summary.ts';
+import { ignoredText, totalsOf } from '../../core/features/diff/summary.ts';
 import { changedOnDisk } from '../../core/io/source.ts';
 import { dumpPathOf, openPath } from '../../node/open.ts';
 import type { DataLine, PairedDump, Pairing } from '../../protocol/compare.ts';
@@ -86,7 +87,7 @@ export const trustedCompareCalls: TrustedHandlers<'compare'> = {
     if (!change) throw new DumpError('not-found', 'There is no such change.');
     const { own, other } = partner.pairing;
     const files = both((age) => (age === request.ownIs ? own : other).fileName);
-    return { name: subjectName(change), files, sql: change.sql };
+    return { name: fullName(change), files, sql: change.sql };
   },
 };
 

@@ -1,5 +1,6 @@
 import { fromRaw, KiB, NO_BYTES, toRaw, type Raw } from '../../base/bytes.ts';
 import { throwIfCancelled, type Job } from '../../base/job.ts';
+import { partitionPoint } from '../../base/lists.ts';
 import { collect, type ByteStream } from '../../base/streams.ts';
 import { memorySource, readAt } from '../../io/source.ts';
 import { rawToText, splitLines } from '../../rows/copy-text.ts';
@@ -145,13 +146,7 @@ export class ChangeList implements RowChanges {
   }
 
   private pageOf(line: number): number {
-    let low = 0;
-    for (let high = this.marks.length - 1; high - low > 1;) {
-      const middle = (low + high) >> 1;
-      if (this.marks[middle]!.line > line) high = middle;
-      else low = middle;
-    }
-    return low;
+    return partitionPoint(this.marks, (mark) => mark.line <= line) - 1;
   }
 }
 

@@ -1,6 +1,6 @@
 import type { Encoding } from '../../base/encoding.ts';
 import type { DumpError, Notice } from '../../base/errors.ts';
-import type { Age, Counts, ObjectChange } from '../../base/results.ts';
+import type { Age, Counts, Named, ObjectChange } from '../../base/results.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import type { Column, Table } from '../../catalog/model.ts';
 import type { ByteSource } from '../../io/source.ts';
@@ -37,12 +37,9 @@ export interface RowChanges extends Counts {
   endOfPage(line: number): number;
 }
 
-export interface DataSubject {
+export interface DataSubject extends Named {
   /** Sequence values and large objects are compared as if each were a table. */
   kind: 'table' | 'sequences' | 'large objects';
-  database?: string;
-  schema: string;
-  name: string;
 }
 
 export interface ComparedRows extends DataSubject {

@@ -1,5 +1,6 @@
 import type { Archive } from '../../archive/archive.ts';
 import { DumpError } from '../../base/errors.ts';
+import { fullName } from '../../base/format.ts';
 import type { Job } from '../../base/job.ts';
 import { quoteName, quoteQualified } from '../../base/quoting.ts';
 import type { ByteStream } from '../../base/streams.ts';
@@ -17,7 +18,7 @@ import { eachChange } from './changes.ts';
 import type { CompareOptions } from './compare.ts';
 import type { ComparedRows, Comparison, Pair } from './model.ts';
 import { sharedEncoding, sidesOf, type Side } from './sides.ts';
-import { countsText, gapsOf, hasChanges, subjectName } from './summary.ts';
+import { countsText, gapsOf, hasChanges } from './summary.ts';
 import { TableScript } from './table-script.ts';
 import { isUnnamed } from './tables.ts';
 
@@ -116,7 +117,7 @@ function obstacleTo({ columns, key, disregarded = [] }: ComparedRows): string | 
 function omissions(comparison: Comparison): string[] {
   const { schema, data } = comparison;
   const left = data.flatMap((rows) => {
-    const name = subjectName(rows);
+    const name = fullName(rows);
     if (rows.status === 'unpopulated') return [];
     if (rows.status !== 'compared') return `${name} is left out. ${rows.reason}`;
     if (obstacleTo(rows)) return `${name} is left out. ${obstacleTo(rows)}`;
@@ -178,8 +179,8 @@ async function* transaction(
   const ordered = work.toSorted((a, b) => Number(a.kind === 'sequences') - Number(b.kind === 'sequences'));
   const quiet = { signal: job.signal };
   for (const [done, rows] of ordered.entries()) {
-    job.onProgress?.({ task: `Writing ${subjectName(rows)}`, done, total: ordered.length, unit: 'tables' });
-    yield `\n${comment(`${subjectName(rows)}: ${countsText(rows.changes)}`)}`;
+    job.onProgress?.({ task: `Writing ${fullName(rows)}`, done, total: ordered.length, unit: 'tables' });
+    yield `\n${comment(`${fullName(rows)}: ${countsText(rows.changes)}`)}`;
     if (rows.kind === 'sequences') yield* sequenceStatements(rows, quiet);
     else if (rows.kind === 'large objects') yield* largeObjectStatements(rows, sides.new, quiet);
     else yield* tableStatements(rows, rows.tables!.old.definition ? sides.old : sides.new, quiet);

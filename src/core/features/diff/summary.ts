@@ -1,6 +1,6 @@
 import { formatCount } from '../../base/format.ts';
 import { lineCount } from './changes.ts';
-import { AGES, type ComparedRows, type Comparison, type Counts, type DataSubject } from './model.ts';
+import { AGES, type ComparedRows, type Comparison, type Counts } from './model.ts';
 
 /** The tables of a comparison, by outcome. */
 export interface Totals {
@@ -10,10 +10,6 @@ export interface Totals {
   equal: number;
   /** Tables of which no difference is known, but some or all data was not compared. */
   open: number;
-}
-
-export function subjectName({ database, schema, name }: Omit<DataSubject, 'kind'>): string {
-  return [database, schema, name].filter(Boolean).join('.');
 }
 
 export function countsText(counts: Counts): string {

@@ -10,7 +10,8 @@ import type { Job } from '../../base/job.ts';
 import type { Compression } from '../../base/results.ts';
 import { collect, type ByteStream } from '../../base/streams.ts';
 import { salvagedData, salvageOptions } from '../../script/table-data.ts';
-import type { DataCheck, SalvagePlan } from './salvage-plan.ts';
+import type { DataCheck } from '../verify/check-data.ts';
+import type { SalvagePlan } from './salvage-plan.ts';
 import { tocBytes } from './toc-writer.ts';
 
 /** What pg_dump itself is moving to. */

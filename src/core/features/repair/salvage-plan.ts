@@ -8,28 +8,18 @@ import { catalogOf, type Catalog } from '../../catalog/catalog.ts';
 import type { Table } from '../../catalog/model.ts';
 import { storedColumns } from '../../rows/columns.ts';
 import { statedColumns } from '../../rows/read.ts';
+import type { DataVerdict } from '../verify/verify.ts';
 import type { WrittenEntry } from './toc-writer.ts';
-
-/** What verifying found for one entry with data. */
-export interface DataCheck {
-  id: number;
-  status: 'whole' | 'partial' | 'corrupt' | 'missing';
-  rows: number;
-  lostOids?: number[];
-  unchecked?: string;
-  wrongValues?: number[];
-  error?: DumpError;
-}
 
 export interface SalvagePlan {
   entries: (Entry | WrittenEntry)[];
   /** The entries whose stored bytes cannot be copied as they are. */
-  flawed: Map<number, DataCheck>;
+  flawed: Map<number, DataVerdict>;
   losses: Notice[];
 }
 
 /** Chooses what goes into a dump that restores without an error. */
-export function planSalvage(archive: Archive, checks: readonly DataCheck[]): SalvagePlan {
+export function planSalvage(archive: Archive, checks: readonly DataVerdict[]): SalvagePlan {
   const planner = new SalvagePlanner(archive, checks);
   const losses = [
     ...planner.dropLostData(),
@@ -43,13 +33,13 @@ export function planSalvage(archive: Archive, checks: readonly DataCheck[]): Sal
 
 class SalvagePlanner {
   private readonly catalog: Catalog;
-  private readonly checks: Map<number, DataCheck>;
+  private readonly checks: Map<number, DataVerdict>;
   private readonly dropped = new Set<number>();
   private readonly placeholders = new Map<Entry, WrittenEntry>();
 
   constructor(
     private readonly archive: Archive,
-    checks: readonly DataCheck[],
+    checks: readonly DataVerdict[],
   ) {
     this.catalog = catalogOf(archive);
     this.checks = new Map(checks.map((check) => [check.id, check]));
@@ -105,7 +95,7 @@ class SalvagePlanner {
   }
 
   /** Of the table and its partitions. One whose data entry is lost goes by the id of its definition. */
-  private checksOf(table: Table): DataCheck[] {
+  private checksOf(table: Table): DataVerdict[] {
     return [table, ...(table.partitioned ? table.descendants : [])]
       .flatMap(({ id, data }) => (data.length > 0 ? data.map((entry) => entry.id) : id))
       .flatMap((id) => this.checks.get(id) ?? []);
@@ -130,22 +120,22 @@ function lostEntries(archive: Archive): Notice[] {
   return [{ code: 'lost-definition', kind: 'loss', message }];
 }
 
-function isDamaged({ status }: DataCheck): boolean {
+function isDamaged({ status }: DataVerdict): boolean {
   return status !== 'whole';
 }
 
 /** Unless its bad rows are known, any row of a corrupt table may be wrong, and a wrong row is worse than none. */
-function rowsKept({ status, rows, error }: DataCheck): number {
+function rowsKept({ status, rows, error }: DataVerdict): number {
   return status === 'corrupt' && !error?.details.badRows ? 0 : rows;
 }
 
-function lostObjects({ script }: Archive, entry: Entry, { rows }: DataCheck): Notice {
+function lostObjects({ script }: Archive, entry: Entry, { rows }: DataVerdict): Notice {
   const fate = script ? 'cut short or empty' : 'empty';
   const message = `Of the large objects ${entry.name}, ${plural(rows, 'is', 'are')} kept. The others will be ${fate}.`;
   return { code: 'lost-large-objects', kind: 'loss', message };
 }
 
-function lostRows(entry: Entry, check: DataCheck): Notice {
+function lostRows(entry: Entry, check: DataVerdict): Notice {
   const kept = rowsKept(check);
   const { error } = check;
   if (error?.details.badRows) {

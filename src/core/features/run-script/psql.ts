@@ -1,8 +1,9 @@
 import { parseConnect } from '../../archive/plain/psql-session.ts';
 import { COMMAND } from '../../archive/plain/script-scanner.ts';
 import { Nesting, StatementEnd } from '../../archive/plain/statement-end.ts';
-import { fromRaw, fromUtf8, toRaw, toUtf8, type Raw } from '../../base/bytes.ts';
+import { fromRaw, toRaw, toUtf8, type Raw } from '../../base/bytes.ts';
 import { quoteLiteral, quoteName } from '../../base/quoting.ts';
+import { rawToText } from '../../rows/copy-text.ts';
 import { tokenize } from '../../sql/tokens.ts';
 
 export interface PsqlStatement {
@@ -35,10 +36,6 @@ const STRINGS_SETTING = /^set\s+(?:session\s+)?standard_conforming_strings\s*(?:
 const VARIABLE = /:(?:(\w+)|'(\w+)'|"(\w+)"|\{\?(\w+)\})/y;
 const ARGUMENT = /(?:'(?:[^'\\]|\\.|'')*'|"[^"]*"|[^\s'"])+/g;
 const TRUE = /^(?:t|tr|tru|true|y|ye|yes|on|1)$/i;
-
-function decode(raw: Raw): string {
-  return /[\x80-\xff]/.test(raw) ? fromUtf8(fromRaw(raw)) : raw;
-}
 
 /** Splits a script as psql does, and follows its variables and `\if`. It runs no program and opens no file. */
 export class PsqlScript {
@@ -111,7 +108,7 @@ export class PsqlScript {
     const sql = this.interpolate(written.slice(0, send?.index));
     const strings = STRINGS_SETTING.exec(sql)?.[1];
     if (strings) this.standardStrings = TRUE.test(strings) || /^default$/i.test(strings);
-    const statement: PsqlStatement = { kind: 'statement', line, sql: decode(sql) };
+    const statement: PsqlStatement = { kind: 'statement', line, sql: rawToText(sql) };
     const [, command, prefix = ''] = send ?? [];
     if (command === 'gset' || command === 'gexec') statement.then = { command, prefix };
     if (!COPY_IN.test(sql)) return statement;
@@ -144,7 +141,7 @@ export class PsqlScript {
     const unsupported = (sql: Raw, message: string): PsqlStep => ({
       kind: 'unsupported',
       line,
-      sql: decode(sql),
+      sql: rawToText(sql),
       message,
     });
     if (name === 'set' || name === 'unset') {
@@ -153,10 +150,10 @@ export class PsqlScript {
       else this.variables.delete(variable);
     } else if (name === 'c' || name === 'connect') {
       this.standardStrings = true;
-      return { kind: 'connect', line, database: parseConnect(decode(this.interpolate(rest))) };
+      return { kind: 'connect', line, database: parseConnect(rawToText(this.interpolate(rest))) };
     } else if (name === 'copy') {
       const sql = `COPY ${rest}`;
-      if (COPY_IN.test(sql)) return { kind: 'statement', line, sql: decode(sql), rows: this.rows() };
+      if (COPY_IN.test(sql)) return { kind: 'statement', line, sql: rawToText(sql), rows: this.rows() };
       if (/\sfrom\s/i.test(sql) && !rest.startsWith('(')) return unsupported(sql, 'other files are not read');
     } else if (/^(?:ir?|include(?:_relative)?|lo_import)$/.test(name))
       return unsupported(`\\${name} ${rest}`, 'other files are not read');

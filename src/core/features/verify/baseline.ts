@@ -5,13 +5,11 @@ import { KiB, MiB } from '../../base/bytes.ts';
 import { DumpError, isDamage } from '../../base/errors.ts';
 import { formatBytes } from '../../base/format.ts';
 import type { Job } from '../../base/job.ts';
+import type { Named } from '../../base/results.ts';
 import { readAt, type ByteSource } from '../../io/source.ts';
 import { listTables } from '../tables/tables.ts';
 
-export interface TableRows {
-  database?: string;
-  schema: string;
-  name: string;
+export interface TableRows extends Named {
   rows: number;
 }
 

@@ -26,16 +26,3 @@ export function failCheck(sentence: string): (error: unknown) => never {
     throw new CheckError(error.code, `${sentence} ${error.message}`, error.details);
   };
 }
-
-/** As `database.schema.name`, or as much of that as there is. */
-export function fullName({
-  database,
-  schema,
-  name,
-}: {
-  database?: string;
-  schema: string;
-  name: string;
-}): string {
-  return [database, schema, name].filter(Boolean).join('.');
-}

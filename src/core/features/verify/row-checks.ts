@@ -1,9 +1,10 @@
 import type { Archive } from '../../archive/archive.ts';
 import { DumpError } from '../../base/errors.ts';
-import { formatCount, plural } from '../../base/format.ts';
+import { formatCount, fullName, plural } from '../../base/format.ts';
+import type { Named } from '../../base/results.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { Baseline, TableRows } from './baseline.ts';
-import { fullName, type Check } from './check.ts';
+import type { Check } from './check.ts';
 import type { Verification } from './verify.ts';
 
 /** No table has an empty name. */
@@ -50,7 +51,7 @@ export function checkAgainst(
   const single = archive.header.database;
   const isCovered = ({ database }: TableRows): boolean =>
     !single || !others.has(single) || database === single;
-  const keyOf = ({ database, schema, name }: Omit<TableRows, 'rows'>): string =>
+  const keyOf = ({ database, schema, name }: Named): string =>
     JSON.stringify([byDatabase && database, schema || 'public', name]);
   const totals = (counts: TableRows[]): Map<string, TableRows> => {
     const all = new Map<string, TableRows>();

@@ -108,12 +108,7 @@ function completenessOf(archive: Archive, problems: readonly DumpError[]): Verif
   return archive.script?.completeness ?? 'complete';
 }
 
-function nameOf({
-  id,
-  database,
-  schema,
-  name,
-}: Entry | Table): Pick<DataVerdict, 'id' | 'database' | 'schema' | 'name'> {
+function nameOf({ id, database, schema, name }: Entry | Table): Named & { id: number } {
   return { id, database, schema, name };
 }
 
