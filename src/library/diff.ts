@@ -3,7 +3,7 @@ import { checkWrappers, compareDumps, isEqual } from '../core/features/diff/comp
 import type { ComparedRows, Comparison, DataDifference, Pair } from '../core/features/diff/model.ts';
 import { rowDeltas } from '../core/features/diff/row-delta.ts';
 import { gapsOf } from '../core/features/diff/summary.ts';
-import { openDiffHost } from '../node/diff/host.ts';
+import { openDiffHost } from '../node/diff-host.ts';
 import { defined, problemOf } from './reports.ts';
 import type * as Api from './types.ts';
 

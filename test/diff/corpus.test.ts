@@ -1,3 +1,5 @@
+import { spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { cli } from '../support/cli.ts';
 import { corpusPath } from '../support/corpus.ts';
@@ -154,4 +156,17 @@ test('the script between the samples touches only the rows that differ', async (
     'id = 44',
     'id = 7',
   ]);
+});
+
+test('either dump can come through a pipe', () => {
+  const run = (input: string, ...paths: string[]) =>
+    spawnSync(process.execPath, ['dist/cli.js', 'diff', '--no-cache', '--rows', ...paths], {
+      input: readFileSync(input),
+      encoding: 'utf8',
+    }).stdout;
+  const [before, after] = SAMPLES as [string, string];
+  const expected = run(before, before, after);
+  expect(expected).toContain('catalog.books');
+  expect(run(before, '-', after)).toBe(expected);
+  expect(run(after, before, '-')).toBe(expected);
 });

@@ -1,5 +1,5 @@
 import { afterAll } from 'vitest';
-import { openDiffHost } from '../../src/node/diff/host.ts';
+import { openDiffHost } from '../../src/node/diff-host.ts';
 
 const hosts = [];
 afterAll(() => Promise.all(hosts.map((host) => host.release())));

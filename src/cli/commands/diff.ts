@@ -1,14 +1,13 @@
 import type { Dump } from '../../core/archive/dump.ts';
 import { toUtf8 } from '../../core/base/bytes.ts';
 import { DumpError } from '../../core/base/errors.ts';
-import { withoutSecrets } from '../../core/base/url.ts';
+import { isUrl, withoutSecrets } from '../../core/base/url.ts';
 import { isEqual } from '../../core/features/diff/compare.ts';
 import { AGES, type Age } from '../../core/features/diff/model.ts';
 import { changeScript } from '../../core/features/diff/script.ts';
 import { encodeAll } from '../../core/rows/lossless.ts';
 import { withComparison } from '../../library/diff.ts';
 import type { DiffOptions } from '../../library/types.ts';
-import { withSeekable } from '../../node/diff/seekable.ts';
 import { defineCommand, type ExitStatus } from '../command.ts';
 import { DUMP_OPTIONS, JSON_OPTION, splitColumns, TIME_ZONE_OPTION } from '../common-options.ts';
 import { diffJson, diffText } from '../diff-output.ts';
@@ -78,22 +77,17 @@ export const command = defineCommand({
 
     function withSide(age: Age, use: (dump: Dump) => Promise<ExitStatus>): Promise<ExitStatus> {
       const path = paths[AGES.indexOf(age)]!;
-      return withSeekable(path, job, (file) => {
-        const own = {
-          ...options,
-          database: options[`${age}-database`] ?? options.database,
-          member: options[`${age}-member`] ?? options.member,
-          encoding: options[`${age}-encoding`] ?? options.encoding,
-          via: options[`${age}-via`] ?? options.via,
-          'no-cache': options['no-cache'] || file !== path,
-        };
-        return withDump(
-          file,
-          own,
-          { ...console, warn: (message) => console.warn(`${withoutSecrets(path)}: ${message}`) },
-          use,
-        );
-      });
+      const own = {
+        ...options,
+        database: options[`${age}-database`] ?? options.database,
+        member: options[`${age}-member`] ?? options.member,
+        encoding: options[`${age}-encoding`] ?? options.encoding,
+        via: options[`${age}-via`] ?? options.via,
+        // Tables are read in the other dump's order, which a pipe cannot follow.
+        rereads: !isUrl(path),
+      };
+      const warn = (message: string): void => console.warn(`${withoutSecrets(path)}: ${message}`);
+      return withDump(path, own, { ...console, warn }, use);
     }
 
     function compare(before: Dump, after: Dump): Promise<ExitStatus> {

@@ -9,7 +9,7 @@ import {
   type DataDifference,
   type Pair,
 } from '../../core/features/diff/model.ts';
-import { openDiffHost, type OpenHost } from '../../node/diff/host.ts';
+import { openDiffHost, type OpenHost } from '../../node/diff-host.ts';
 import type { CompareRequest, Pairing, SchemaRequest } from '../../protocol/compare.ts';
 import type { DumpAddress } from '../../protocol/dump.ts';
 import { sessionState, type DumpSession } from '../dump-session.ts';

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
-import { MiB } from '../../core/base/bytes.ts';
-import type { DiffHost } from '../../core/features/diff/model.ts';
-import type { ByteSource } from '../../core/io/source.ts';
-import { spool } from '../spool.ts';
+import { MiB } from '../core/base/bytes.ts';
+import type { DiffHost } from '../core/features/diff/model.ts';
+import type { ByteSource } from '../core/io/source.ts';
+import { spool } from './spool.ts';
 
 const ROW_MEMORY = 64 * MiB;
 
