@@ -4,8 +4,7 @@ import { partitionPoint } from '../../base/lists.ts';
 import { collect, type ByteStream } from '../../base/streams.ts';
 import { memorySource, readAt } from '../../io/source.ts';
 import { rawToText, splitLines } from '../../rows/copy-text.ts';
-import { editBetween, versionsOf } from './edit.ts';
-import type { RowMatcher, UnmatchedRow } from './matcher.ts';
+import { editBetween, versionsOf, type RowMatcher, type UnmatchedRow } from './matcher.ts';
 import { AGES, type ChangeLine, type Counts, type DiffHost, type Pair, type RowChanges } from './model.ts';
 
 type Kind = ChangeLine['kind'];

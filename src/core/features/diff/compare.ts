@@ -16,12 +16,17 @@ import {
   type Pair,
 } from './model.ts';
 import { RowComparer } from './row-comparer.ts';
-import { checkIgnored, type RowOptions } from './row-options.ts';
 import { compareSchemas, type SchemaOptions } from './schema.ts';
 import { compareSequences } from './sequences.ts';
 import { identityOf, sidesOf, type Side } from './sides.ts';
 import { gapsOf, hasChanges, ignoredText } from './summary.ts';
-import { compareMaterializedViews, compareTable, pairTables } from './tables.ts';
+import {
+  checkIgnored,
+  compareMaterializedViews,
+  compareTable,
+  pairTables,
+  type RowOptions,
+} from './tables.ts';
 
 export interface CompareOptions extends SchemaOptions, RowOptions {
   only?: 'schema' | 'data';
@@ -36,7 +41,7 @@ export interface CompareOptions extends SchemaOptions, RowOptions {
 
 /** Which tables and entries the options pick. A name need be in only one of the dumps. */
 interface Choice {
-  table(table: Table): boolean;
+  table: (table: Table) => boolean;
   entry: (age: Age, entry: Entry) => boolean;
 }
 
@@ -90,12 +95,12 @@ async function compareData(
     } else if (difference.kind === 'table') result.equalTables++;
   };
 
-  for (const pair of pairTables(sides, (table) => choice.table(table))) {
+  for (const pair of pairTables(sides, choice.table)) {
     const difference = await compareTable(sides, pair, comparer, options);
     if (difference) note(difference);
     else result.tablesWithoutData++;
   }
-  compareMaterializedViews(sides, (table) => choice.table(table)).forEach(note);
+  compareMaterializedViews(sides, choice.table).forEach(note);
   if (result.tablesWithoutData > 0) {
     result.notices.push({
       code: 'no-data',
@@ -111,7 +116,7 @@ async function compareData(
   )) {
     const entries = both((age) => others[age].filter((entry) => sides[age].databaseOf(entry) === database));
     (await compareSequences(sides, entries, database, comparer)).forEach(note);
-    (await compareLargeObjects(sides, entries, database, comparer, host)).forEach(note);
+    (await compareLargeObjects(sides, entries, database, comparer)).forEach(note);
   }
 }
 

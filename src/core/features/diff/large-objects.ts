@@ -1,7 +1,7 @@
 import type { Entry } from '../../archive/entry.ts';
 import { largeObjectsIn } from '../../postgres/large-objects.ts';
 import { encodeRows } from '../../rows/copy-text.ts';
-import { AGES, both, type DataDifference, type DataSubject, type DiffHost, type Pair } from './model.ts';
+import { AGES, both, type DataDifference, type DataSubject, type Pair } from './model.ts';
 import type { RowComparer } from './row-comparer.ts';
 import type { Side } from './sides.ts';
 
@@ -17,7 +17,6 @@ export async function compareLargeObjects(
   entries: Pair<readonly Entry[]>,
   database: string | undefined,
   comparer: RowComparer,
-  host: DiffHost,
 ): Promise<DataDifference[]> {
   const subject: DataSubject = { kind: 'large objects', database, schema: '', name: 'Large objects' };
   const groups = both((age) => entries[age].filter((entry) => entry.type === 'BLOBS'));
@@ -33,16 +32,13 @@ export async function compareLargeObjects(
       return [{ ...subject, status: 'absent', side, reason: `The ${side} dump does not hold their data.` }];
     }
   }
-  const compared = await comparer.compare({
+  const compared = await comparer.compareList(
     subject,
-    columns: COLUMNS,
-    ignored: { old: [], new: [] },
-    normalizers: COLUMNS.map(() => undefined),
-    key: [0],
-    async *read(age, { signal, onProgress }) {
+    COLUMNS,
+    async function* (age, { signal, onProgress }) {
       let done = 0;
       for await (const { oid, data } of largeObjectsIn(sides[age].archive, groups[age], { signal })) {
-        const hash = host.sha256();
+        const hash = comparer.host.sha256();
         let size = 0;
         for await (const { bytes, start, end } of data.read({ signal })) {
           hash.update(bytes);
@@ -52,6 +48,6 @@ export async function compareLargeObjects(
         yield { bytes: encodeRows([[String(oid), String(size), hash.digest('hex')]]), count: 1 };
       }
     },
-  });
+  );
   return [compared];
 }

@@ -1,13 +1,18 @@
+import { fromRaw } from '../../base/bytes.ts';
 import type { Encoding } from '../../base/encoding.ts';
 import { isDamage, type DumpError } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
 import type { ByteStream } from '../../base/streams.ts';
+import type { Column } from '../../catalog/model.ts';
+import { joinLines } from '../../rows/copy-text.ts';
 import { spoilsOneTable } from '../../rows/counts.ts';
 import type { RowFilter } from '../../rows/filter.ts';
+import { bytesWithoutTags } from '../../rows/lossless.ts';
 import type { RawBatch } from '../../rows/row.ts';
 import { ChangeList, type SortedRows } from './changes.ts';
 import { inKeyOrder, RowMatcher, type RowShape, type UnmatchedRow } from './matcher.ts';
 import {
+  AGES,
   both,
   type Age,
   type ComparedRows,
@@ -18,7 +23,6 @@ import {
   type RowChanges,
   type UncomparedRows,
 } from './model.ts';
-import { passingRows } from './row-options.ts';
 import { sortOnDisk } from './sort.ts';
 import { memoryOf, unmatchedRows } from './unmatched.ts';
 
@@ -47,7 +51,7 @@ export class RowComparer {
   private finishedBytes = 0;
 
   constructor(
-    private readonly host: DiffHost,
+    readonly host: DiffHost,
     readonly job: Job,
     private readonly totalBytes: number | undefined,
   ) {}
@@ -68,8 +72,8 @@ export class RowComparer {
   }
 
   async compare(plan: RowPlan): Promise<DataDifference> {
-    const { subject, normalizers, filters, read, ...facts } = plan;
-    const matcher = new RowMatcher({ normalizers, key: plan.key });
+    const { subject, read, tables, columns, ignored, disregarded, key, lossless } = plan;
+    const matcher = new RowMatcher(plan);
     const jobs = this.jobsFor(subject);
     const rows = { old: 0, new: 0 };
     let fault: UncomparedRows | undefined;
@@ -85,8 +89,9 @@ export class RowComparer {
       }
     }
     try {
-      const changes = await this.changesOf(both(stream), matcher, filters, plan.lossless);
+      const changes = await this.changesOf(both(stream), matcher, plan);
       const differing = matcher.differing.bind(matcher);
+      const facts = { tables, columns, ignored, disregarded, key, lossless };
       return { ...subject, ...facts, status: 'compared', rows, changes, differing };
     } catch (error) {
       if (fault) return fault;
@@ -94,11 +99,20 @@ export class RowComparer {
     }
   }
 
+  /** For rows that are no table's. Their first column is their key. */
+  compareList(
+    subject: DataSubject,
+    columns: readonly Column[],
+    read: RowPlan['read'],
+  ): Promise<DataDifference> {
+    const normalizers = columns.map(() => undefined);
+    return this.compare({ subject, columns, ignored: { old: [], new: [] }, normalizers, key: [0], read });
+  }
+
   private async changesOf(
     streams: Pair<ByteStream>,
     matcher: RowMatcher,
-    filters: Pair<RowFilter> | undefined,
-    lossless: Encoding | undefined,
+    { filters, lossless }: RowPlan,
   ): Promise<RowChanges> {
     const { host, job } = this;
     const chosen = (sorted: SortedRows): SortedRows =>
@@ -120,4 +134,31 @@ export class RowComparer {
       .fill(chosen(sortOnDisk(all(), matcher, host, job)), host)
       .finally(() => batches.return([]));
   }
+}
+
+/** Of rows in the order of their keys, keeps those of which any with the same key passes its dump's filter. */
+async function* passingRows(
+  sorted: SortedRows,
+  matcher: RowMatcher,
+  filters: Pair<RowFilter>,
+  lossless: Encoding | undefined,
+  job: Job,
+): AsyncGenerator<UnmatchedRow[]> {
+  async function passing(rows: UnmatchedRow[]): Promise<UnmatchedRow[]> {
+    const ids = new Set<string>();
+    for (const age of AGES) {
+      const own = rows.flatMap((row) => matcher.expand(row)).filter((row) => row.age === age);
+      const bytes = bytesWithoutTags(fromRaw(joinLines(own.map(({ line }) => line))), lossless);
+      for (const at of (await filters[age](bytes, job)).positions) ids.add(own[at]!.id);
+    }
+    return rows.filter(({ id }) => ids.has(id));
+  }
+  // The rows of the last key may go on in the next batch.
+  let waiting: UnmatchedRow[] = [];
+  for await (const batch of sorted) {
+    const rows = waiting.concat(batch);
+    waiting = rows.splice(rows.findLastIndex(({ id }) => id !== rows.at(-1)!.id) + 1);
+    yield await passing(rows);
+  }
+  yield await passing(waiting);
 }

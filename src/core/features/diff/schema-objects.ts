@@ -107,7 +107,7 @@ function objectsOf(side: Side, entry: Entry, groups: Map<string, string[]>): Sch
   if (first === undefined)
     return [{ ...object, name, needs: name.startsWith('DATABASE ') ? THE_DATABASE : undefined }];
   const oids =
-    entry.name.startsWith('LARGE OBJECTS') && !hasSeveral(object.sql)
+    entry.name.startsWith('LARGE OBJECTS') && grantsByObject(object.sql).length <= 1
       ? (groups.get(first) ?? [first])
       : undefined;
   const about = (oid: string, sql: string): SchemaObject => ({
@@ -124,10 +124,6 @@ function objectsOf(side: Side, entry: Entry, groups: Map<string, string[]>): Sch
 }
 
 const GRANTED_OBJECT = / ON LARGE OBJECT (\d+) /;
-
-function hasSeveral(grants: string): boolean {
-  return grantsByObject(grants).length > 1;
-}
 
 /** A line that names no object changes the role, and so belongs to all. */
 function grantsByObject(grants: string): [oid: string, sql: string][] {

@@ -46,18 +46,8 @@ export async function compareSequences(
     return lacking.length > 0 ? [{ ...subject, status: 'absent', side, reason }] : [];
   });
   const shared = [...values.old.keys()].filter((identity) => values.new.has(identity));
-  const compared = await comparer.compare({
-    subject,
-    columns: COLUMNS,
-    ignored: { old: [], new: [] },
-    normalizers: COLUMNS.map(() => undefined),
-    key: [0],
-    read: (age) => [
-      {
-        bytes: encodeRows(shared.map((identity) => rowOf(values[age].get(identity)!))),
-        count: shared.length,
-      },
-    ],
-  });
+  const compared = await comparer.compareList(subject, COLUMNS, (age) => [
+    { bytes: encodeRows(shared.map((identity) => rowOf(values[age].get(identity)!))), count: shared.length },
+  ]);
   return [compared, ...absent];
 }

@@ -1,3 +1,4 @@
+import { DumpError } from '../../base/errors.ts';
 import { plural } from '../../base/format.ts';
 import type { Job } from '../../base/job.ts';
 import type { Column, Table } from '../../catalog/model.ts';
@@ -6,7 +7,8 @@ import { identityForm } from '../../rows/equality.ts';
 import type { RowFilter } from '../../rows/filter.ts';
 import { placeholderNames } from '../../rows/parser.ts';
 import { readRaw, rowColumns, withColumns } from '../../rows/read.ts';
-import { createFilter } from '../filter/filter.ts';
+import { withPartitionParents } from '../../script/family.ts';
+import { createFilter, type FilterOptions } from '../filter/filter.ts';
 import {
   AGES,
   both,
@@ -18,10 +20,35 @@ import {
   type UncomparedRows,
 } from './model.ts';
 import { unreadable, type RowComparer } from './row-comparer.ts';
-import { isIgnored, type RowOptions } from './row-options.ts';
 import { identityOf, sharedEncoding, type Side } from './sides.ts';
 
 export type TablePair = Partial<Pair<Table>>;
+
+/** Which differences between rows count. A row's do if it passes `where` in either dump. */
+export interface RowOptions extends FilterOptions {
+  /** As `column`, for every table that has it, or as `table.column` or `schema.table.column`. */
+  ignoreColumns?: readonly string[];
+}
+
+function isIgnored(table: Table, column: string, ignored: readonly string[] = []): boolean {
+  if (ignored.length === 0) return false;
+  const prefixes = withPartitionParents(table).flatMap(({ schema, name }) => [
+    `${name}.`,
+    `${schema || 'public'}.${name}.`,
+  ]);
+  return ['', ...prefixes].some((prefix) => ignored.includes(prefix + column));
+}
+
+export function checkIgnored(sides: Pair<Side>, { ignoreColumns = [] }: RowOptions): void {
+  const tables = AGES.flatMap((age) => sides[age].tables);
+  const unknown = ignoreColumns.find(
+    (wanted) =>
+      !tables.some((table) =>
+        table.columns.some(({ name }) => wanted.endsWith(name) && isIgnored(table, name, [wanted])),
+      ),
+  );
+  if (unknown !== undefined) throw new DumpError('not-found', `Neither dump has a column "${unknown}".`);
+}
 
 function holdsRows(table: Table): boolean {
   return table.data.length > 0 || (table.kind === 'table' && !table.partitioned);

@@ -2,8 +2,7 @@ import { equalBytes, indexOf, KiB, lastIndexOf, NO_BYTES, toRaw, type Raw } from
 import { yieldToForeground, type Job } from '../../base/job.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import { LF } from '../../rows/copy-text.ts';
-import { editBetween } from './edit.ts';
-import type { RowMatcher, UnmatchedRow } from './matcher.ts';
+import { editBetween, type RowMatcher, type UnmatchedRow } from './matcher.ts';
 import { AGES, both, opposite, type Age, type Pair } from './model.ts';
 
 /** Roughly what a row costs in memory besides its text. */
