@@ -33,6 +33,11 @@ export class PostgresError extends DumpError {
   }
 }
 
+/** For a promise's `catch`: gives nothing for an error of the server's, and lets any other through. */
+export function ignoreSqlError(error: unknown): undefined {
+  if (!(error instanceof PostgresError)) throw error;
+}
+
 export async function messagesOf(reply: Reply): Promise<WireMessage[]> {
   const batches: WireMessage[][] = [];
   for await (const messages of wire.readMessages(reply.output)) batches.push(messages);

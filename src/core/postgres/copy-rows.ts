@@ -9,24 +9,20 @@ import { pickColumns } from '../rows/copy-text.ts';
 import { readRaw } from '../rows/read.ts';
 import type { RawBatch } from '../rows/row.ts';
 import type { Connection } from './connection.ts';
+import type { Relation } from './relations.ts';
 import { sqlName } from './stand-in.ts';
 
 /** Each COPY takes about this much, while the next is decoded. A table that fits in one is loaded whole. */
 const COPY_SIZE = 2 * MiB;
 
 export interface CopyRequest {
-  /** The tables that get rows, with their OIDs. Several are the partitions of `target`. */
-  tables: readonly { table: Table; oid: number }[];
+  /** The tables that get rows. Several are the partitions of `target`. */
+  tables: readonly Relation[];
   target: Table;
   /** The columns that will do. All if absent. */
   columns?: ReadonlySet<string>;
   /** The table of an extension has rows of its own, which the dump's join. */
   appends: boolean;
-}
-
-export interface Copied {
-  columns?: ReadonlySet<string>;
-  notices: Notice[];
 }
 
 type Piece = Pick<RawBatch, 'bytes' | 'columns' | 'firstRow' | 'undecoded'>;
@@ -47,7 +43,7 @@ export async function copyRows(
   connection: Connection,
   request: CopyRequest,
   job: Job,
-): Promise<Copied> {
+): Promise<Pick<Relation, 'loaded' | 'notices'>> {
   const { tables, target, appends } = request;
   const name = sqlName(target);
   const notices: Notice[] = [];
@@ -91,7 +87,7 @@ export async function copyRows(
     }
     await connection.attempt(`ANALYZE ${sqlName(table)}`, job);
   }
-  return { columns: isPartial ? request.columns : undefined, notices };
+  return { loaded: isPartial ? request.columns : 'all', notices };
 }
 
 /**

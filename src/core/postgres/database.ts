@@ -8,7 +8,7 @@ import type { Table } from '../catalog/model.ts';
 import type { Reply } from '../io/postgres-backend.ts';
 import { wordsIn } from '../sql/names.ts';
 import { GLIBC_CASE_FUNCTIONS } from './collations.ts';
-import { Connection, errorAmong, messagesOf, PostgresError } from './connection.ts';
+import { Connection, errorAmong, ignoreSqlError, messagesOf } from './connection.ts';
 import { Loader } from './loader.ts';
 import { NeededEntries } from './needed-entries.ts';
 import { PRINT_TREES, usageOf, type Usage } from './query-tree.ts';
@@ -232,10 +232,6 @@ function treesAmong(messages: readonly WireMessage[]): string {
   return messages
     .flatMap((message) => (message.type === 'N' ? (wire.reportFields(message).D ?? []) : []))
     .join(' ');
-}
-
-function ignoreSqlError(error: unknown): undefined {
-  if (!(error instanceof PostgresError)) throw error;
 }
 
 /** The one that all features share, which is closed with the dump. In a pg_dumpall file, name the database. */

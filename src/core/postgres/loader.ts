@@ -113,15 +113,11 @@ export class Loader {
     const columns =
       isDivisible && needed && needed !== 'all' ? new Set([...needed, ...(loaded ?? [])]) : undefined;
 
+    const request = { tables: members, target, columns, appends };
     const { copied, files } = await connection
       .transaction(job, async () => {
         await connection.run("SET LOCAL xmloption = content; SET LOCAL search_path = ''", job);
-        const copied = await copyRows(
-          archive,
-          connection,
-          { tables: members, target, columns, appends },
-          job,
-        );
+        const copied = await copyRows(archive, connection, request, job);
         const sql = members.map((member) => `SELECT pg_relation_filenode(${member.oid});`).join('');
         return { copied, files: await connection.run(sql, job) };
       })
@@ -129,10 +125,6 @@ export class Loader {
         throw error instanceof PostgresError && error.code === 'query' ? new LoadError(table, error) : error;
       });
     for (const [at, member] of members.entries())
-      Object.assign(member, {
-        file: Number(files[at]![0]),
-        loaded: copied.columns ?? 'all',
-        notices: copied.notices,
-      });
+      Object.assign(member, copied, { file: Number(files[at]![0]) });
   }
 }

@@ -61,13 +61,19 @@ export async function trialRestore(archive: Archive, sizes: DataSizes, job: Job)
   for (const name of new Set(entries.map(({ database }) => database))) {
     const database = await EmbeddedDatabase.open(archive, name);
     try {
-      const restorer = new Restorer(database, result);
+      const log = new FailureLog(database);
       const own = entries.filter((entry) => entry.database === name).sort((a, b) => isLast(a) - isLast(b));
       await database.connection.backend.requireRoom(roomFor(archive, own, sizes));
       for (const entry of own) {
         const task = `Restoring ${entry.reference.label}`;
         job.onProgress?.({ task, done: done++, total: entries.length, unit: 'entries' });
-        await restorer.restore(entry, { signal: job.signal });
+        try {
+          await restoreEntry(database, entry, log, { signal: job.signal });
+          result.restored++;
+        } catch (error) {
+          throwIfCancelled(job);
+          result.failures.push(failureOf(entry, error, log));
+        }
       }
     } finally {
       await database.close();
@@ -93,75 +99,61 @@ function isRestored(entry: Entry): boolean {
   return !isAnnotation(type) || !/^(DATABASE|ROLE|TABLESPACE|PARAMETER) /.test(entry.name);
 }
 
-/** Takes the entries of one database in order, each in a transaction of its own, as pg_restore does. */
-class Restorer {
-  private readonly log: FailureLog;
+/** Throws the error again if it ends the trial. */
+function failureOf(entry: Entry, error: unknown, log: FailureLog): RestoreFailure {
+  if (!(error instanceof DumpError) || !ABOUT_ONE_ENTRY.includes(error.code)) throw error;
+  const message = [error.message.replace(/(?<!\.)$/, '.'), error.details.hint].filter(Boolean).join(' ');
+  const { sqlState, context } = error instanceof PostgresError ? error : ({} as Partial<PostgresError>);
+  if (sqlState === DISK_FULL) throw error;
+  const limit = error instanceof PostgresError ? log.limitBehind(entry, error) : '';
+  const place = context && `(${context.replaceAll('\n', '; ')})`;
+  log.add(entry);
+  return {
+    entry,
+    isFault: limit === undefined,
+    message: [limit, message, place].filter(Boolean).join(' '),
+    sqlState,
+  };
+}
 
-  constructor(
-    private readonly database: EmbeddedDatabase,
-    private readonly result: TrialRestore,
-  ) {
-    this.log = new FailureLog(database);
-  }
+/** Each entry has a transaction of its own, as in pg_restore. */
+async function restoreEntry(
+  database: EmbeddedDatabase,
+  entry: Entry,
+  log: FailureLog,
+  job: Job,
+): Promise<void> {
+  const { archive, connection, schema } = database;
+  if (entry.type.startsWith('SUBSCRIPTION'))
+    throw new DumpError('unsupported', 'A subscription needs another server.');
+  if (entry.type === 'BLOBS')
+    return connection.transaction(job, () => loadLargeObjects(archive, [entry], connection, job));
+  if (entry.type === 'TABLE DATA')
+    return connection.transaction(job, () => copyEntry(database, entry, log, job));
+  const error = await schema.restore(entry, job);
+  if (error) throw error;
+}
 
-  async restore(entry: Entry, job: Job): Promise<void> {
-    const { result, log } = this;
-    const error = await this.run(entry, job).then(
-      () => undefined,
-      (thrown: unknown) => {
-        throwIfCancelled(job);
-        if (thrown instanceof DumpError && ABOUT_ONE_ENTRY.includes(thrown.code)) return thrown;
-        throw thrown;
-      },
-    );
-    if (!error) return void result.restored++;
+async function copyEntry(database: EmbeddedDatabase, entry: Entry, log: FailureLog, job: Job): Promise<void> {
+  const { archive, connection, schema } = database;
+  const table = catalogOf(archive).tableOf(entry)!;
+  const name = sqlName(loadsViaRoot(entry) ? ancestry(table).at(-1)! : table);
+  const { timeZone } = database.settings();
+  await connection.run(`${schema.sessionFor(entry)}; SET LOCAL timezone = ${quoteLiteral(timeZone)}`, job);
+  // Rows that go into a table emptied in the same transaction skip the log.
+  const [[isEmpty] = []] = await connection.run(`SELECT NOT EXISTS (SELECT FROM ONLY ${name})`, job);
+  if (isEmpty === 't') await connection.attempt(`TRUNCATE ONLY ${name}`, job);
 
-    const message = [error.message.replace(/(?<!\.)$/, '.'), error.details.hint].filter(Boolean).join(' ');
-    const { sqlState, context } = error instanceof PostgresError ? error : ({} as Partial<PostgresError>);
-    if (sqlState === DISK_FULL) throw error;
-    const limit = error instanceof PostgresError ? log.limitBehind(entry, error) : '';
-    const place = context && `(${context.replaceAll('\n', '; ')})`;
-    result.failures.push({
-      entry,
-      isFault: limit === undefined,
-      message: [limit, message, place].filter(Boolean).join(' '),
-      sqlState,
+  const scan = new RowScan(archive, entry, { ...job, ahead: true });
+  for await (const piece of prefetch(copyPieces(scan.batches()))) {
+    if (piece.undecoded) log.undecoded.add(table);
+    await connection.copy(name, piece, job).catch((error: unknown) => {
+      if (!(error instanceof PostgresError)) throw error;
+      const context = error.context?.replace(
+        /, line (\d+)/,
+        (_, line: string) => `, row ${piece.firstRow + +line}`,
+      );
+      throw Object.assign(error, { context });
     });
-    log.add(entry);
-  }
-
-  private async run(entry: Entry, job: Job): Promise<void> {
-    const { archive, connection, schema } = this.database;
-    if (entry.type.startsWith('SUBSCRIPTION'))
-      throw new DumpError('unsupported', 'A subscription needs another server.');
-    if (entry.type === 'BLOBS')
-      return connection.transaction(job, () => loadLargeObjects(archive, [entry], connection, job));
-    if (entry.type === 'TABLE DATA') return connection.transaction(job, () => this.copy(entry, job));
-    const error = await schema.restore(entry, job);
-    if (error) throw error;
-  }
-
-  private async copy(entry: Entry, job: Job): Promise<void> {
-    const { archive, connection, schema } = this.database;
-    const table = catalogOf(archive).tableOf(entry)!;
-    const name = sqlName(loadsViaRoot(entry) ? ancestry(table).at(-1)! : table);
-    const { timeZone } = this.database.settings();
-    await connection.run(`${schema.sessionFor(entry)}; SET LOCAL timezone = ${quoteLiteral(timeZone)}`, job);
-    // Rows that go into a table emptied in the same transaction skip the log.
-    const [[isEmpty] = []] = await connection.run(`SELECT NOT EXISTS (SELECT FROM ONLY ${name})`, job);
-    if (isEmpty === 't') await connection.attempt(`TRUNCATE ONLY ${name}`, job);
-
-    const scan = new RowScan(archive, entry, { ...job, ahead: true });
-    for await (const piece of prefetch(copyPieces(scan.batches()))) {
-      if (piece.undecoded) this.log.undecoded.add(table);
-      await connection.copy(name, piece, job).catch((error: unknown) => {
-        if (!(error instanceof PostgresError)) throw error;
-        const context = error.context?.replace(
-          /, line (\d+)/,
-          (_, line: string) => `, row ${piece.firstRow + +line}`,
-        );
-        throw Object.assign(error, { context });
-      });
-    }
   }
 }

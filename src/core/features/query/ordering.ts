@@ -5,12 +5,13 @@ import type { Job } from '../../base/job.ts';
 import { inGroups, type ByteStream } from '../../base/streams.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { Column, Table } from '../../catalog/model.ts';
-import { collationNotice } from '../../postgres/answer.ts';
-import { columnTypes, typeOf, untypedNotice } from '../../postgres/column-types.ts';
-import { PostgresError } from '../../postgres/connection.ts';
-import { embeddedDatabase } from '../../postgres/database.ts';
-import { rankValues } from '../../postgres/ranks.ts';
+import type { Reply } from '../../io/postgres-backend.ts';
+import { collationNotice, DEFAULT_ZONE_NOTICE, noticesOf } from '../../postgres/answer.ts';
+import { columnTypes, typeOf, untypedNotice, type ColumnType } from '../../postgres/column-types.ts';
+import { messagesOfType, PostgresError } from '../../postgres/connection.ts';
+import { embeddedDatabase, type EmbeddedDatabase } from '../../postgres/database.ts';
 import { hasByteOrder, settingsOf } from '../../postgres/settings.ts';
+import { query } from '../../postgres/wire.ts';
 import { sqlOf } from './column-sql.ts';
 import { dropTable, storedColumn, type DuckDb, type StoredRows } from './duckdb.ts';
 import type { Ordering, Relation } from './relation.ts';
@@ -89,8 +90,7 @@ async function rankedByServer(
       const type = table
         ? (await columnTypes(server, table, [column], job)).get(column)!
         : { type: column.type!, collate: '' };
-      const found = await rankValues(server, type, values, job);
-      return { ...found, notices: type.notice ? [type.notice] : found.notices };
+      return rankValues(server, type, values, job);
     });
     const { table: byNumber } = await database.load(batches, 2, job);
     temporary.push(byNumber);
@@ -104,6 +104,36 @@ async function rankedByServer(
   } finally {
     for (const name of temporary) await dropTable(database, name);
   }
+}
+
+/**
+ * Takes COPY text of numbered values, and gives that of their numbers and ranks. Equal values have the same rank. It
+ * fails before it reads any if the type has no order.
+ */
+async function rankValues(
+  database: EmbeddedDatabase,
+  { type, collate, notice }: ColumnType,
+  values: ByteStream,
+  job: Job,
+): Promise<{ batches: ByteStream; notices: Notice[] }> {
+  const { connection } = database;
+  const trial = `SELECT CAST(NULL AS ${type}) ${collate} ORDER BY 1`;
+  const plan = await database.plan(trial, {}, job);
+  const reply = await database.session({}, job, async () => {
+    await connection.run(`CREATE TEMP TABLE dumpscope_ranked (number bigint, value ${type} ${collate})`, job);
+    for await (const bytes of values) await connection.copy('dumpscope_ranked', { columns: [], bytes }, job);
+    const ranks = 'SELECT number, pg_catalog.dense_rank() OVER (ORDER BY value) FROM dumpscope_ranked';
+    return connection.send([query(`COPY (${ranks}) TO STDOUT`)], job);
+  });
+  // No zone changes the order of two times.
+  const notices = noticesOf(database, trial, plan, {}).filter(
+    ({ code }) => code !== DEFAULT_ZONE_NOTICE.code,
+  );
+  return { batches: copiedRows(reply), notices: notice ? [notice] : notices };
+}
+
+async function* copiedRows(reply: Reply): ByteStream {
+  for await (const rows of messagesOfType('d', reply)) yield concat(rows.map(({ body }) => body));
 }
 
 /** In pieces that are worth a trip to the server. */

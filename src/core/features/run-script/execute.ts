@@ -8,7 +8,7 @@ import { collect } from '../../base/streams.ts';
 import type { Table } from '../../catalog/model.ts';
 import { NO_STORE } from '../../io/index-store.ts';
 import { memorySource } from '../../io/source.ts';
-import { Connection, PostgresError } from '../../postgres/connection.ts';
+import { Connection, ignoreSqlError } from '../../postgres/connection.ts';
 import { Schema } from '../../postgres/schema.ts';
 import { settingsOf } from '../../postgres/settings.ts';
 import { findFailedEntries, sqlAsWritten } from './failed-entries.ts';
@@ -166,13 +166,8 @@ async function staleViewsIn(connection: Connection, job: Job): Promise<string[]>
   const stale: string[] = [];
   for (const [name, definition] of views) {
     const sql = `SELECT WHERE ${rowsOf(name!)} IS NOT DISTINCT FROM ${rowsOf(`(${definition})`)}`;
-    const same = await connection
-      .rolledBack(job, () => connection.run(sql, job))
-      .catch((error: unknown) => {
-        if (error instanceof PostgresError) return [];
-        throw error;
-      });
-    if (same.length === 0) stale.push(name!);
+    const same = await connection.rolledBack(job, () => connection.run(sql, job)).catch(ignoreSqlError);
+    if (!same?.length) stale.push(name!);
   }
   return stale;
 }
