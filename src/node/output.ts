@@ -161,7 +161,7 @@ async function nameWithoutReplacing(draft: string, target: string): Promise<void
 
 export async function withFile(
   path: string,
-  flags: string,
+  flags: string | number,
   mode: number | undefined,
   use: (file: FileHandle) => Promise<void>,
 ): Promise<void> {

@@ -1,10 +1,9 @@
 import type { DumpError, Notice } from '../../core/base/errors.ts';
 import type { Job } from '../../core/base/job.ts';
 import type { ByteStream } from '../../core/base/streams.ts';
+import { exportParquet, writeParquet } from '../../core/features/export/parquet.ts';
 import { writeResultRows } from '../../core/features/query/output.ts';
-import { writeParquet } from '../../core/features/query/parquet.ts';
 import type { Relation } from '../../core/features/query/relation.ts';
-import { exportParquet } from '../../core/features/export/parquet.ts';
 import type { Column, RowSetKinds, RowSetSpec, RowsExport } from '../../protocol/rows.ts';
 import type { DumpSession } from '../dump-session.ts';
 import type { OutputJob } from '../handler.ts';

@@ -13,10 +13,11 @@ import {
   type ValueType,
 } from '../../core/features/query/duckdb.ts';
 import { MACROS } from '../../core/features/query/macros.ts';
+import { decodeFields, NULL_FIELD } from '../../core/rows/copy-text.ts';
 import type { Row } from '../../core/rows/row.ts';
 import { createWorkFolder, removeWorkFolder } from '../work-folder.ts';
 import { codedError, unavailable } from './errors.ts';
-import { loadByAppending, loadThroughFiles } from './load.ts';
+import { loadThroughFiles, SMALLEST_BUFFER, type Target } from './load.ts';
 import { createReadStream } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { availableParallelism, tmpdir } from 'node:os';
@@ -208,7 +209,7 @@ class NativeDuckDb implements DuckDb {
       job,
     );
     const loading = this.shared.memoryOnly
-      ? loadByAppending((rows) => this.append(table, rows, job), batches, target)
+      ? this.loadByAppending(batches, target, job)
       : loadThroughFiles(this, [this.newPath(), this.newPath()], batches, target, job);
     return loading.catch(async (error: unknown) => {
       await dropTable(this, table);
@@ -216,20 +217,31 @@ class NativeDuckDb implements DuckDb {
     });
   }
 
-  private async append(table: string, rows: readonly Row[], job: Job): Promise<void> {
-    const connection = await this.connect(job);
-    const appendAll = async (): Promise<void> => {
-      const appender = await connection.createAppender(table);
-      for (const row of rows) {
-        for (const cell of row) {
-          if (cell === null) appender.appendNull();
-          else appender.appendVarchar(cell);
+  /** Value by value, which is slower than through files but keeps rows off the disk. */
+  private async loadByAppending(
+    batches: ByteStream,
+    { table, width, kept }: Target,
+    job: Job,
+  ): Promise<StoredRows> {
+    const stored = { table, rows: 0, longRows: false };
+    for await (const bytes of batches) {
+      const connection = await this.connect(job);
+      const append = async (): Promise<void> => {
+        const appender = await connection.createAppender(table);
+        for (const fields of decodeFields(bytes, width)) {
+          for (const at of kept) {
+            if (fields[at] === NULL_FIELD) appender.appendNull();
+            else appender.appendVarchar(fields[at] ?? '');
+          }
+          appender.endRow();
+          stored.rows++;
         }
-        appender.endRow();
-      }
-      appender.closeSync();
-    };
-    await this.call(connection, '', appendAll, job).finally(() => this.disconnect(connection));
+        appender.closeSync();
+      };
+      await this.call(connection, '', append, job).finally(() => this.disconnect(connection));
+      stored.longRows ||= bytes.length > SMALLEST_BUFFER;
+    }
+    return stored;
   }
 
   async *parquet(sql: string, job: Job = {}): ByteStream {

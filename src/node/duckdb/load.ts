@@ -3,15 +3,13 @@ import type { Job } from '../../core/base/job.ts';
 import { quoteLiteral } from '../../core/base/quoting.ts';
 import type { ByteStream } from '../../core/base/streams.ts';
 import { storedColumn, type DuckDb, type StoredRows } from '../../core/features/query/duckdb.ts';
-import { decodeFields, NULL_FIELD } from '../../core/rows/copy-text.ts';
-import type { Row } from '../../core/rows/row.ts';
-import { writeToDescriptor } from '../output.ts';
+import { withFile, writeToDescriptor } from '../output.ts';
 import { systemError } from '../system-error.ts';
-import { constants, open, rm } from 'node:fs/promises';
+import { constants, rm } from 'node:fs/promises';
 
 /** Rows reach DuckDB's CSV reader through files of about this size: one is read while the next is written. */
 const PIECE = 64 * MiB;
-const SMALLEST_BUFFER = 4 * MiB;
+export const SMALLEST_BUFFER = 4 * MiB;
 /** A first line to skip, since the reader would take a byte order mark off the first row. */
 const HEADER = fromRaw('-\n');
 
@@ -26,24 +24,6 @@ export interface Target {
   table: string;
   width: number;
   kept: readonly number[];
-}
-
-/** Value by value, which is slower than through files but keeps rows off the disk. */
-export async function loadByAppending(
-  append: (rows: readonly Row[]) => Promise<void>,
-  batches: ByteStream,
-  { table, width, kept }: Target,
-): Promise<StoredRows> {
-  const stored = { table, rows: 0, longRows: false };
-  for await (const bytes of batches) {
-    const rows = decodeFields(bytes, width).map((fields) =>
-      kept.map((at) => (fields[at] === NULL_FIELD ? null : (fields[at] ?? ''))),
-    );
-    await append(rows);
-    stored.rows += rows.length;
-    stored.longRows ||= bytes.length > SMALLEST_BUFFER;
-  }
-  return stored;
 }
 
 /** The two files are written in turns: writing over a file's pages costs the system far less than finding new ones. */
@@ -106,13 +86,10 @@ async function writePiece(path: string, source: AsyncIterator<Uint8Array>, job: 
       yield next.value;
     }
   }
-  const file = await open(path, constants.O_WRONLY | constants.O_CREAT, 0o600);
-  try {
+  await withFile(path, constants.O_WRONLY | constants.O_CREAT, 0o600, async (file) => {
     await writeToDescriptor(file.fd, batches(), job);
     await file.truncate(size);
-  } finally {
-    await file.close();
-  }
+  });
   return piece;
 }
 

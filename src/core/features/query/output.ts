@@ -2,7 +2,7 @@ import type { Job } from '../../base/job.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import type { FormatOptions, RowFormat } from '../../rows/formats.ts';
 import { asBatches, writeRows, type RowStream } from '../../rows/writer.ts';
-import { writeParquet } from './parquet.ts';
+import { writeParquet } from '../export/parquet.ts';
 import type { QueryResult } from './query.ts';
 import { distinct } from './result-columns.ts';
 

@@ -5,13 +5,12 @@ import type { Span } from '../../base/text.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
 import type { Table } from '../../catalog/model.ts';
 import type { Scope } from '../../catalog/names.ts';
-import { columnUsage, type ColumnUsage } from './column-usage.ts';
 import { dialectEdits } from './dialect.ts';
 import type { DuckDb } from './duckdb.ts';
 import { EditedSql, type Edit } from './edited-sql.ts';
+import { findMentions, pathAt, type Mention, columnUsage, type ColumnUsage } from './mentions.ts';
 import { SqlError } from './sql-error.ts';
 import { Syntax } from './syntax.ts';
-import { findMentions, pathAt, type Mention } from './table-names.ts';
 
 /** A table or view that a query reads. */
 export interface Source extends Mention, ColumnUsage {

@@ -35,10 +35,7 @@ const REJECTS_THE_TEXT = /^(42|0A|22P02|22007|3[DF])/;
 
 /** PostgreSQL has no answer, for a reason that need not hold for DuckDB. */
 class Rejection extends Error {
-  constructor(
-    readonly reason: DumpError,
-    readonly database?: string,
-  ) {
+  constructor(readonly reason: DumpError) {
     super(reason.message);
   }
 }
@@ -54,8 +51,9 @@ export async function runQuery(
   const { archive, freshness } = dump;
   if (engine === 'duckdb') return fromDuckDb(await (await duckDb()).query(sql, job, timeZone));
   await archive.load(job);
+  let database: string | undefined;
   try {
-    const database = chosenDatabase(archive, sql);
+    database = chosenDatabase(archive, sql);
     // DuckDB may give up after it has read the rows, and a pipe gives them only once.
     const isPipe = freshness !== undefined && freshness.version === undefined;
     const exact =
@@ -67,7 +65,7 @@ export async function runQuery(
       throw error.within({ hint: '--engine duckdb answers without it, in another dialect.' });
     if (!(error instanceof Rejection)) throw error;
     if (engine === 'postgres') throw error.reason;
-    const settings = settingsOf(archive, { database: error.database, timeZone });
+    const settings = settingsOf(archive, { database, timeZone });
     return askDuckDbInstead(duckDb, sql, error.reason, settings.timeZone, job);
   }
 }
@@ -120,7 +118,7 @@ async function askPostgres(
       const isRejected =
         error instanceof LoadError ||
         (!isPlanned && error instanceof PostgresError && REJECTS_THE_TEXT.test(error.sqlState));
-      throw isRejected ? new Rejection(located(error) as DumpError, choice.database) : located(error);
+      throw isRejected ? new Rejection(located(error) as DumpError) : located(error);
     }
   });
 

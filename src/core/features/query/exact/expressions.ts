@@ -1,7 +1,7 @@
 import { quoteName } from '../../../base/quoting.ts';
 import { SqlReader } from '../../../sql/reader.ts';
 import * as operations from './operations.ts';
-import { check, NotListed, type ExactSettings, type Operand } from './operations.ts';
+import { check, type ExactSettings, type Operand } from './operations.ts';
 
 const OPERATOR = /[-+*/<>=~!@#%^&|`?]+/y;
 const COMPARISONS = ['=', '<>', '!=', '<', '<=', '>', '>='];
@@ -170,7 +170,7 @@ export class ExpressionReader extends SqlReader {
 
   private string(): string {
     const token = this.next();
-    if (token?.kind !== 'string') throw new NotListed();
+    check(token?.kind === 'string');
     check(this.sql.slice(token.start, token.end) === operations.string(token.value).sql);
     return token.value;
   }

@@ -40,13 +40,11 @@ export async function runExact(
     const definitions: string[] = [];
     for (const source of query.sources) {
       const stored = loaded.get(source.table)!;
-      const columns = source.columns.map(({ name, converted }, at) => {
-        return {
-          position: stored.columns.findIndex((column) => column.name === name),
-          name: `v${at}`,
-          converted,
-        };
-      });
+      const columns = source.columns.map(({ name, converted }, at) => ({
+        position: stored.columns.findIndex((column) => column.name === name),
+        name: `v${at}`,
+        converted,
+      }));
       if (stored.notices.length > 0 || columns.some(({ position }) => position < 0)) return undefined;
       const { sql, notices } = await stored.select(columns, job);
       if (notices.length > 0) return undefined;
