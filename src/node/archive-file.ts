@@ -1,9 +1,15 @@
 import { constants } from 'node:fs';
 import { chmod, copyFile, rm, stat, truncate, type FileHandle } from 'node:fs/promises';
+import type { Dump } from '../core/archive/dump.ts';
 import { allocate, MiB } from '../core/base/bytes.ts';
 import { DumpError } from '../core/base/errors.ts';
 import { yieldToForeground, type Job } from '../core/base/job.ts';
-import type { RepairOutput } from '../core/features/repair/repair.ts';
+import {
+  repair,
+  type RepairOptions,
+  type RepairOutput,
+  type RepairReport,
+} from '../core/features/repair/repair.ts';
 import type { ByteSource } from '../core/io/source.ts';
 import { encode } from './encoders.ts';
 import { FileSource } from './file-source.ts';
@@ -44,6 +50,24 @@ export async function createArchiveFile<T>(
       throw new DumpError('io', 'The dump changed while it was being copied.');
   });
   return result;
+}
+
+/** Repairs the dump at `source` into a file, which gets the name `target` only when complete and flushed. */
+export async function repairDump(
+  dump: Dump,
+  source: string,
+  target: string,
+  {
+    overwrite = false,
+    onDraft,
+    ...options
+  }: RepairOptions & Partial<Pick<FileOptions, 'overwrite' | 'onDraft'>>,
+  job: Job = {},
+): Promise<RepairReport & { size: number }> {
+  const report = await createArchiveFile(source, target, { signal: job.signal, overwrite, onDraft }, (file) =>
+    repair(dump.written ?? dump, file, options, job),
+  );
+  return { ...report, size: (await stat(target)).size };
 }
 
 function draftFile(draft: string, path: string, mode: number): RepairOutput {

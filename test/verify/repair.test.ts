@@ -18,8 +18,8 @@ import {
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from 'vitest';
+import { repairDump } from '../../src/node/archive-file.ts';
 import { openPath } from '../../src/node/open.ts';
-import { repairDump } from '../../src/node/repair.ts';
 import { cli } from '../support/cli.ts';
 import { corpusPath, expectedOutput, expectedRows } from '../support/corpus.ts';
 import { pgRestore, Postgres } from '../support/postgres.ts';

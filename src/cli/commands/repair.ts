@@ -1,8 +1,8 @@
 import { KiB, MiB } from '../../core/base/bytes.ts';
 import { DumpError, type Notice } from '../../core/base/errors.ts';
 import { formatBytes } from '../../core/base/format.ts';
+import { repairDump } from '../../node/archive-file.ts';
 import { dumpPathOf } from '../../node/open.ts';
-import { repairDump } from '../../node/repair.ts';
 import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS } from '../common-options.ts';
 import { refuseStandardInput, reportDamage, withFile } from '../with-dump.ts';

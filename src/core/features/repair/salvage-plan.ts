@@ -4,7 +4,7 @@ import { encodeRaw } from '../../base/encoding.ts';
 import type { DumpError, Notice } from '../../base/errors.ts';
 import { plural } from '../../base/format.ts';
 import { quoteName, quoteQualified } from '../../base/quoting.ts';
-import { catalogOf, type Catalog } from '../../catalog/catalog.ts';
+import { catalogOf } from '../../catalog/catalog.ts';
 import type { Table } from '../../catalog/model.ts';
 import { storedColumns } from '../../rows/columns.ts';
 import { statedColumns } from '../../rows/read.ts';
@@ -20,55 +20,41 @@ export interface SalvagePlan {
 
 /** Chooses what goes into a dump that restores without an error. */
 export function planSalvage(archive: Archive, checks: readonly DataVerdict[]): SalvagePlan {
-  const planner = new SalvagePlanner(archive, checks);
-  const losses = [
-    ...planner.dropLostData(),
-    ...planner.dropForeignKeys(),
-    ...planner.replaceLostDefinitions(),
-    ...lostEntries(archive),
-  ];
-  const flawed = new Map(checks.filter(({ error }) => error).map((check) => [check.id, check]));
-  return { entries: planner.entries(), flawed, losses };
-}
+  const catalog = catalogOf(archive);
+  const byId = new Map(checks.map((check) => [check.id, check]));
+  const dropped = new Set<number>();
+  const placeholders = new Map<Entry, WrittenEntry>();
 
-class SalvagePlanner {
-  private readonly catalog: Catalog;
-  private readonly checks: Map<number, DataVerdict>;
-  private readonly dropped = new Set<number>();
-  private readonly placeholders = new Map<Entry, WrittenEntry>();
-
-  constructor(
-    private readonly archive: Archive,
-    checks: readonly DataVerdict[],
-  ) {
-    this.catalog = catalogOf(archive);
-    this.checks = new Map(checks.map((check) => [check.id, check]));
+  function drop(entry: Entry): void {
+    if (dropped.has(entry.id)) return;
+    dropped.add(entry.id);
+    for (const dependant of catalog.dependants(entry)) drop(dependant);
   }
 
-  entries(): SalvagePlan['entries'] {
-    return this.archive.entries.flatMap((entry) =>
-      [this.placeholders.get(entry) ?? [], this.dropped.has(entry.id) ? [] : entry].flat(),
-    );
-  }
+  /** Of the table and its partitions. One whose data entry is lost goes by the id of its definition. */
+  const checksOf = (table: Table): DataVerdict[] =>
+    [table, ...(table.partitioned ? table.descendants : [])]
+      .flatMap(({ id, data }) => (data.length > 0 ? data.map((entry) => entry.id) : id))
+      .flatMap((id) => byId.get(id) ?? []);
 
-  *dropLostData(): Generator<Notice> {
-    for (const entry of this.archive.entries) {
-      const check = this.checks.get(entry.id);
+  function* dropLostData(): Generator<Notice> {
+    for (const entry of archive.entries) {
+      const check = byId.get(entry.id);
       if (!check || !isDamaged(check)) continue;
       const kept = entry.type === 'BLOBS' ? check.rows : rowsKept(check);
-      if (entry.hasData && kept === 0) this.dropped.add(entry.id);
-      yield entry.type === 'BLOBS' ? lostObjects(this.archive, entry, check) : lostRows(entry, check);
+      if (entry.hasData && kept === 0) dropped.add(entry.id);
+      yield entry.type === 'BLOBS' ? lostObjects(archive, entry, check) : lostRows(entry, check);
     }
   }
 
-  *dropForeignKeys(): Generator<Notice> {
-    if (![...this.checks.values()].some(isDamaged)) return;
-    for (const table of this.catalog.tables) {
+  function* dropForeignKeys(): Generator<Notice> {
+    if (!checks.some(isDamaged)) return;
+    for (const table of catalog.tables) {
       for (const { entry, name, target, inherited } of table.foreignKeys) {
-        if (inherited || !target || !this.checksOf(target).some(isDamaged)) continue;
-        if (!this.checksOf(table).some((check) => rowsKept(check) > 0 || check.unchecked)) continue;
+        if (inherited || !target || !checksOf(target).some(isDamaged)) continue;
+        if (!checksOf(table).some((check) => rowsKept(check) > 0 || check.unchecked)) continue;
         const isOwnEntry = entry !== table.definition;
-        if (isOwnEntry) this.drop(entry);
+        if (isOwnEntry) drop(entry);
         const key = `The foreign key ${name ?? entry.name} of ${table.qualifiedName}`;
         const fate = isOwnEntry ? 'is left out' : 'is part of its CREATE TABLE, and may refuse some rows';
         yield {
@@ -80,32 +66,30 @@ class SalvagePlanner {
     }
   }
 
-  *replaceLostDefinitions(): Generator<Notice> {
-    for (const table of tablesThatLostTheirDefinition(this.archive)) {
+  function* replaceLostDefinitions(): Generator<Notice> {
+    for (const table of tablesThatLostTheirDefinition(archive)) {
       const data = table.data[0]!;
       const id = data.dependencies[0]!;
-      this.placeholders.set(data, placeholderFor(table, data, id));
-      const keepsRows = !this.dropped.has(data.id);
-      for (const entry of this.archive.entries)
-        if (entry !== data && entry.dependencies.includes(id)) this.drop(entry);
-      if (keepsRows) this.dropped.delete(data.id);
+      placeholders.set(data, placeholderFor(table, data, id));
+      const keepsRows = !dropped.has(data.id);
+      for (const entry of archive.entries) if (entry !== data && entry.dependencies.includes(id)) drop(entry);
+      if (keepsRows) dropped.delete(data.id);
       const message = `The definition of ${table.qualifiedName} is lost. Its rows go into text columns, without what was built on the table.`;
       yield { code: 'lost-definition', kind: 'loss', message };
     }
   }
 
-  /** Of the table and its partitions. One whose data entry is lost goes by the id of its definition. */
-  private checksOf(table: Table): DataVerdict[] {
-    return [table, ...(table.partitioned ? table.descendants : [])]
-      .flatMap(({ id, data }) => (data.length > 0 ? data.map((entry) => entry.id) : id))
-      .flatMap((id) => this.checks.get(id) ?? []);
-  }
-
-  private drop(entry: Entry): void {
-    if (this.dropped.has(entry.id)) return;
-    this.dropped.add(entry.id);
-    for (const dependant of this.catalog.dependants(entry)) this.drop(dependant);
-  }
+  const losses = [
+    ...dropLostData(),
+    ...dropForeignKeys(),
+    ...replaceLostDefinitions(),
+    ...lostEntries(archive),
+  ];
+  const entries = archive.entries.flatMap((entry) =>
+    [placeholders.get(entry) ?? [], dropped.has(entry.id) ? [] : entry].flat(),
+  );
+  const flawed = new Map([...byId].filter(([, { error }]) => error));
+  return { entries, flawed, losses };
 }
 
 /** Damage that has cost the dump some of its entries. In plain SQL, any may have. */
