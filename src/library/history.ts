@@ -1,5 +1,5 @@
 import { historyNotices, rowHistory, type History } from '../core/features/history/history.ts';
-import { historySource } from '../node/history-source.ts';
+import { historySource } from '../node/open.ts';
 import type * as Api from './types.ts';
 
 export async function historyOf(

@@ -1,9 +1,12 @@
 import { basename, dirname } from 'node:path';
 import { openSource, type Location, type SourcedDump, type SourceOptions } from '../core/archive/source.ts';
+import { DumpError } from '../core/base/errors.ts';
 import type { Job } from '../core/base/job.ts';
 import type { ReadingOptions } from '../core/base/open-options.ts';
 import { isUrl, withoutSecrets, type S3Access } from '../core/base/url.ts';
+import type { HistorySource } from '../core/features/history/history.ts';
 import { TOC_NAME } from './directory-folder.ts';
+import { statOf } from './file-stamp.ts';
 import { nodeHost, type HostOptions } from './host.ts';
 
 export type OpenOptions = ReadingOptions & HostOptions & SourceOptions & { s3?: S3Access };
@@ -43,4 +46,33 @@ export async function openPath(name: string, options: OpenOptions = {}, job: Job
     await dump.close();
     throw error;
   });
+}
+
+/** A dump that is open only while it is read, as a history may have hundreds. */
+export function historySource(name: string, options: OpenOptions, job: Job): HistorySource {
+  let isPipe = false;
+  let isFirst = true;
+  return {
+    file: withoutSecrets(name),
+    async open(use) {
+      if (isPipe)
+        throw new DumpError(
+          'not-seekable',
+          'A pipe can be searched only by key, as it cannot be read again.',
+        );
+      const dump = await openPath(name, { ...options, rereads: true }, job);
+      isPipe = !isUrl(name) && (name === STANDARD_INPUT || !!statOf(name)?.isFIFO());
+      const aboutScript = [...dump.notices, ...dump.archive.notices].filter(({ code }) =>
+        code.startsWith('script-'),
+      );
+      for (const { code, message } of isFirst ? aboutScript : [])
+        job.onNotice?.({ code, message: `${withoutSecrets(name)}: ${message}` });
+      isFirst = false;
+      try {
+        return await use(dump);
+      } finally {
+        await dump.close();
+      }
+    },
+  };
 }

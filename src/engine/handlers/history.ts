@@ -3,7 +3,7 @@ import type { Job } from '../../core/base/job.ts';
 import { rowHistory, type HistorySource, type HistoryStep } from '../../core/features/history/history.ts';
 import type { ColumnTest } from '../../core/rows/filter.ts';
 import type { Cell } from '../../core/rows/row.ts';
-import { historySource } from '../../node/history-source.ts';
+import { historySource } from '../../node/open.ts';
 import type { HistoryRow, Timeline, TimelineStep } from '../../protocol/history.ts';
 import { sessionState, type DumpSession } from '../dump-session.ts';
 import type { CallHandlers, TrustedHandlers } from '../handler.ts';

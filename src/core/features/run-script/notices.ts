@@ -13,10 +13,6 @@ function listOf(items: readonly string[]): string {
   return items.slice(0, MAX_NAMES).join(', ') + (more > 0 ? ` and ${formatCount(more)} more` : '');
 }
 
-function noticeOf(code: string, items: readonly string[], message: (list: string) => string): Notice[] {
-  return items.length > 0 ? [{ code, message: message(listOf(items)) }] : [];
-}
-
 export function notRunNotice(reason: string): Notice {
   return {
     code: 'script-not-run',
@@ -51,34 +47,26 @@ export function failureNotices(failures: readonly Failure[]): Notice[] {
 export interface Caveats {
   asTyped: readonly Table[];
   assumed: readonly string[];
-  volatile: { columns: readonly string[]; lines: readonly number[] };
+  volatile: readonly string[];
   staleViews: readonly string[];
 }
 
-export function caveatNotices({ asTyped, assumed, volatile, staleViews }: Caveats): Notice[] {
-  const places = [...volatile.columns, ...volatile.lines.map((line) => `what line ${line} stores`)];
-  return [
-    ...noticeOf(
-      'script-as-typed',
-      asTyped.map(({ qualifiedName }) => qualifiedName),
-      (list) =>
-        `As statements failed, the values of ${list} are as typed, and may differ from what a server would store.`,
-    ),
-    ...noticeOf(
-      'script-assumes',
-      assumed,
-      (list) =>
-        `The script needs ${list}, and was run in a database that has ${assumed.length > 1 ? 'them' : 'it'}.`,
-    ),
-    ...noticeOf(
-      'script-volatile',
-      places,
-      (list) => `Some values depend on when the script runs, or on chance: ${list}.`,
-    ),
-    ...noticeOf(
-      'script-stale-view',
-      staleViews,
-      (list) => `The script leaves ${list} out of date. Queries see a materialized view as after a refresh.`,
-    ),
-  ];
+export function* caveatNotices({ asTyped, assumed, volatile, staleViews }: Caveats): Generator<Notice> {
+  if (asTyped.length > 0) {
+    const tables = listOf(asTyped.map(({ qualifiedName }) => qualifiedName));
+    const message = `As statements failed, the values of ${tables} are as typed, and may differ from what a server would store.`;
+    yield { code: 'script-as-typed', message };
+  }
+  if (assumed.length > 0) {
+    const message = `The script needs ${listOf(assumed)}, and was run in a database that has ${assumed.length > 1 ? 'them' : 'it'}.`;
+    yield { code: 'script-assumes', message };
+  }
+  if (volatile.length > 0) {
+    const message = `Some values depend on when the script runs, or on chance: ${listOf(volatile)}.`;
+    yield { code: 'script-volatile', message };
+  }
+  if (staleViews.length > 0) {
+    const message = `The script leaves ${listOf(staleViews)} out of date. Queries see a materialized view as after a refresh.`;
+    yield { code: 'script-stale-view', message };
+  }
 }

@@ -4,6 +4,7 @@ import { catalogOf } from '../../catalog/catalog.ts';
 import type { Column, Table } from '../../catalog/model.ts';
 import { SqlReader, type QualifiedName } from '../../sql/reader.ts';
 import { tokenize } from '../../sql/tokens.ts';
+import type { PsqlStatement } from './psql.ts';
 
 const VOLATILE_CALL =
   /^(?:now|(?:clock|statement|transaction)_timestamp|timeofday|random(?:_normal)?|gen_random_(?:uuid|bytes)|gen_salt|uuid_generate_v[14]\w*|uuidv[47])$/;
@@ -44,14 +45,11 @@ function isVolatileValue(sql: string | undefined, { type = '', default: fallback
   );
 }
 
-/** What the statements have stored that another run would not: the time, or something random. */
-export function volatileValues(
-  result: Archive,
-  statements: readonly { sql: string; line: number }[],
-): { columns: string[]; lines: number[] } {
+/** Names the columns, then the statements, that have stored what another run would not: the time, or something random. */
+export function volatileValues(result: Archive, statements: readonly PsqlStatement[]): string[] {
   const tables = groupBy(catalogOf(result).tables, ({ name }) => name);
   const columns = new Set<string>();
-  const lines: number[] = [];
+  const others: string[] = [];
 
   for (const { sql, line } of statements) {
     const reader = new SqlReader(sql);
@@ -72,9 +70,9 @@ export function volatileValues(
       });
     }
     if (rows ? isVolatile(sql.slice(reader.consumed)) : STORES_VALUES.test(sql) && isVolatile(sql))
-      lines.push(line);
+      others.push(`what line ${line} stores`);
   }
-  return { columns: [...columns], lines };
+  return [...columns, ...others];
 }
 
 /** The expressions of `VALUES`. Undefined where the rows come from elsewhere. */

@@ -3,6 +3,7 @@ import type { LocatingMethod } from '../../archive/custom/block.ts';
 import { hasOffsets } from '../../archive/describe.ts';
 import { MiB } from '../../base/bytes.ts';
 import { formatBytes, plural } from '../../base/format.ts';
+import { groupBy } from '../../base/lists.ts';
 import type { BlockStats } from './block-stats.ts';
 import type { ArchiveStats, Finding, LocatingStats } from './model.ts';
 
@@ -59,12 +60,14 @@ function sumOfHistograms(blocks: readonly BlockStats[]): number[] {
 }
 
 function locatingStats({ locator }: FramedArchive): LocatingStats {
-  const counts = new Map<LocatingMethod, number>();
-  for (const { method, start } of locator.map.blocks) {
-    if (method && start !== undefined) counts.set(method, (counts.get(method) ?? 0) + 1);
-  }
+  const located = locator.map.blocks.filter(({ method, start }) => method && start !== undefined);
+  const groups = groupBy(located, ({ method }) => method!);
   return {
-    methods: [...counts].map(([method, blocks]) => ({ method, label: METHOD_LABELS[method], blocks })),
+    methods: [...groups].map(([method, { length: blocks }]) => ({
+      method,
+      label: METHOD_LABELS[method],
+      blocks,
+    })),
     bytesRead: locator.source.bytesRead,
     reads: locator.source.reads,
     ms: locator.ms,
@@ -89,6 +92,9 @@ function findingsOf(archive: Archive, stats: ArchiveStats, blocks: readonly Bloc
   ].filter((finding) => !!finding);
 }
 
+const info = (code: Finding['code'], message: string): Finding => ({ code, severity: 'info', message });
+const warning = (code: Finding['code'], message: string): Finding => ({ code, severity: 'warning', message });
+
 function nameOf({ type, schema, name }: BlockStats): string {
   return type === 'BLOBS' ? 'the large objects' : schema ? `${schema}.${name}` : name;
 }
@@ -101,11 +107,7 @@ function damage(blocks: readonly BlockStats[]): Finding | undefined {
   const [first, ...others] = blocks.filter((block) => block.error);
   if (!first) return undefined;
   const more = others.length > 0 ? ` and of ${plural(others.length, 'other entry', 'other entries')}` : '';
-  return {
-    code: 'damage',
-    severity: 'warning',
-    message: `The data of ${nameOf(first)}${more} is damaged or missing.`,
-  };
+  return warning('damage', `The data of ${nameOf(first)}${more} is damaged or missing.`);
 }
 
 function layout({ hasToc, hasDataFiles }: Archive): Finding {
@@ -114,17 +116,13 @@ function layout({ hasToc, hasDataFiles }: Archive): Finding {
     : hasToc
       ? 'pg_restore reads a tar archive in order, and cannot restore it in parallel.'
       : 'psql runs plain SQL from top to bottom: it cannot pick a table or restore in parallel.';
-  return { code: 'layout', severity: 'info', message };
+  return info('layout', message);
 }
 
 function offsets(stats: ArchiveStats, allBlocks: readonly BlockStats[]): Finding | undefined {
   if (stats.hasOffsets === undefined) return undefined;
   if (stats.hasOffsets) {
-    return {
-      code: 'offsets',
-      severity: 'info',
-      message: 'Data offsets are present, so pg_restore seeks straight to any table.',
-    };
+    return info('offsets', 'Data offsets are present, so pg_restore seeks straight to any table.');
   }
   const cause = stats.secondTocOffset === undefined ? 'written to a pipe' : 'saved with > rather than -f';
   const last = allBlocks.findLastIndex((block) => block.type !== 'BLOBS');
@@ -136,14 +134,14 @@ function offsets(stats: ArchiveStats, allBlocks: readonly BlockStats[]): Finding
       ? `${plural(chunks, 'chunk')} (${formatBytes(bytes)}) to reach the last table, ${nameOf(allBlocks[last]!)}`
       : 'every chunk before a table to reach it';
   const message = `There are no data offsets, as in any dump ${cause}. pg_restore has to hop over ${hops}, and with -j each worker does so.`;
-  return { code: 'no-offsets', severity: 'warning', message };
+  return warning('no-offsets', message);
 }
 
 function tinyChunks({ chunks, framingBytes = 0, storedBytes }: ArchiveStats): Finding | undefined {
   if (!chunks || storedBytes < LARGE_ENOUGH_TO_MATTER || storedBytes / chunks >= TINY_CHUNK) return undefined;
   const average = formatBytes((storedBytes - framingBytes) / chunks);
   const message = `Chunks average ${average}, so framing takes ${percent(framingBytes, storedBytes)} of the data, and hopping over them is slow.`;
-  return { code: 'tiny-chunks', severity: 'warning', message };
+  return warning('tiny-chunks', message);
 }
 
 function oneLargeTable(
@@ -156,7 +154,7 @@ function oneLargeTable(
   const share = `${percent(largest.storedBytes, storedBytes)} of the data is in ${nameOf(largest)}.`;
   const parallel =
     framed || hasDataFiles ? ' pg_restore loads it in one worker, however many -j allows.' : '';
-  return { code: 'one-large-table', severity: 'info', message: share + parallel };
+  return info('one-large-table', share + parallel);
 }
 
 function compression({
@@ -167,5 +165,5 @@ function compression({
 }: ArchiveStats): Finding | undefined {
   if (compression === 'none' || !compressionRatio || !rawBytes || rawBytes <= storedBytes) return undefined;
   const message = `${compression} packs ${formatBytes(rawBytes)} into ${formatBytes(storedBytes)}: ${compressionRatio.toFixed(1)} to 1.`;
-  return { code: 'compression', severity: 'info', message };
+  return info('compression', message);
 }

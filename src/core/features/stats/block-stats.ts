@@ -61,10 +61,7 @@ export async function* measureBlocks(
     { task: MEASURE_BLOCK, args: decode, wanted, totalBytes, inPlace },
     job,
   )) {
-    yield {
-      ...block,
-      locatedBy: archive.framed?.blockOf(entry).method,
-    };
+    yield { ...block, locatedBy: archive.framed?.blockOf(entry).method };
   }
 }
 
