@@ -49,21 +49,14 @@ export class FileSource implements ByteSource {
   }
 
   static open(path: string, options?: FileSourceOptions): FileSource {
+    let descriptor: number | undefined;
     try {
-      const descriptor = openSync(path, 'r');
-      const source = new FileSource(
-        new FileStamp(resolvePath(path), fstatSync(descriptor, { bigint: true })),
-        descriptor,
-        options,
-      );
-      try {
-        source.stamp.allowGrowth(descriptor);
-      } catch (error) {
-        closeSync(descriptor);
-        throw error;
-      }
-      return source;
+      descriptor = openSync(path, 'r');
+      const stamp = new FileStamp(resolvePath(path), fstatSync(descriptor, { bigint: true }));
+      stamp.allowGrowth(descriptor);
+      return new FileSource(stamp, descriptor, options);
     } catch (error) {
+      if (descriptor !== undefined) closeSync(descriptor);
       throw systemError(error, `open ${path}`);
     }
   }

@@ -69,8 +69,7 @@ export function cacheStore(
 
   async function load(section: string): Promise<unknown> {
     const path = pathOf(section);
-    known ??= fingerprint();
-    await known;
+    await (known ??= fingerprint());
     const [line, json = ''] = (await readFile(path, 'utf8')).split('\n');
     if (line !== (await firstLine(json))) return rm(path);
     await utimes(path, new Date(), new Date());

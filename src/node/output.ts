@@ -17,7 +17,7 @@ import { throwIfCancelled, type Job } from '../core/base/job.ts';
 import { recycleIfPassedOn } from '../core/base/spare-memory.ts';
 import type { ByteStream } from '../core/base/streams.ts';
 import { statOf } from './file-stamp.ts';
-import { errnoOf, systemError } from './system-error.ts';
+import { cannot, errnoOf, systemError } from './system-error.ts';
 
 export interface FileOptions extends Job {
   /**
@@ -46,9 +46,7 @@ export async function writeFileAtomically(path: string, pieces: Pieces, options:
   if (device) {
     // A device or a pipe, such as /dev/null, cannot be replaced.
     const { pipeline } = await import('node:stream/promises');
-    return pipeline(pieces, createWriteStream(device)).catch((error: unknown) => {
-      throw systemError(error, `write ${path}`);
-    });
+    return pipeline(pieces, createWriteStream(device)).catch(cannot(`write ${path}`));
   }
   await createFileAtomically(path, options, (draft) =>
     withFile(draft, 'wx', modeFor(path, options.sources), (file) =>

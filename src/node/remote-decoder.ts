@@ -1,4 +1,5 @@
-import { DumpError } from '../core/base/errors.ts';
+import { Readable } from 'node:stream';
+import { throwIfCancelled } from '../core/base/job.ts';
 import { adopt, detachable, MAX_PIECE, takeSpare } from '../core/base/spare-memory.ts';
 import type { Decoder, StreamCodec } from '../core/codec/decoder.ts';
 import { workerPool, type PooledWorker } from './worker-pool.ts';
@@ -76,34 +77,27 @@ class RemoteDecoder implements Decoder {
 
   /** Sends the input at once, and keeps its output until the reader comes for it. */
   private request(input: Uint8Array<ArrayBuffer> | undefined): AsyncIterable<Uint8Array> {
-    const output: Output = { pieces: [], isComplete: false };
-    const onPart = ({ bytes }: { bytes: Uint8Array }): void => {
-      output.pieces.push(bytes);
-      output.wake?.();
-    };
+    const output = new Readable({ objectMode: true, read: () => undefined });
+    const onPart = ({ bytes }: { bytes: Uint8Array }): void => void output.push(bytes);
     const params = { input, transfer: this.handOver(input) };
-    void this.worker
-      .callInBackground('decoder.decode', params, { signal: this.closing.signal, onPart })
-      .catch((error: Error) => (output.failure = error))
-      .then(() => {
-        output.isComplete = true;
-        output.wake?.();
-      });
-    return this.take(output);
+    const call = this.worker.callInBackground('decoder.decode', params, {
+      signal: this.closing.signal,
+      onPart,
+    });
+    // A failure is raised after the pieces that came before it.
+    void Promise.allSettled([call]).then(() => output.push(null));
+    return this.take(output[Symbol.asyncIterator](), call);
   }
 
-  private async *take(output: Output): AsyncGenerator<Uint8Array> {
+  private async *take(pieces: AsyncIterator<Uint8Array>, call: Promise<void>): AsyncGenerator<Uint8Array> {
     for (;;) {
-      if (this.closing.signal.aborted) throw new DumpError('cancelled', 'Stopped.');
-      const bytes = output.pieces.shift();
-      if (bytes) {
-        if (bytes.buffer.byteLength === MAX_PIECE) this.owed++;
-        const spare = this.owed > 0 ? takeSpare() : undefined;
-        this.worker.emit('taken', { spare, transfer: this.handOver(spare) });
-        yield adopt(bytes);
-      } else if (output.failure) throw output.failure;
-      else if (output.isComplete) return;
-      else await this.worker.keepAlive(new Promise<void>((resolve) => (output.wake = resolve)));
+      const next = await this.worker.keepAlive(pieces.next());
+      throwIfCancelled(this.closing);
+      if (next.done) return call;
+      if (next.value.buffer.byteLength === MAX_PIECE) this.owed++;
+      const spare = this.owed > 0 ? takeSpare() : undefined;
+      this.worker.emit('taken', { spare, transfer: this.handOver(spare) });
+      yield adopt(next.value);
     }
   }
 
@@ -111,12 +105,4 @@ class RemoteDecoder implements Decoder {
     if (bytes?.buffer.byteLength === MAX_PIECE) this.owed--;
     return bytes && [bytes.buffer];
   }
-}
-
-/** What has come back for one input. */
-interface Output {
-  pieces: Uint8Array[];
-  isComplete: boolean;
-  failure?: Error;
-  wake?: () => void;
 }

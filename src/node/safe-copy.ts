@@ -63,12 +63,8 @@ export async function writeSafeCopy(
   options: MaskOptions & { script?: ScriptOptions } & Pick<FileOptions, 'overwrite' | 'onDraft'>,
   job: Job,
 ): Promise<SafeCopy> {
-  const file = {
-    signal: job.signal,
-    overwrite: options.overwrite,
-    onDraft: options.onDraft,
-    sources: [source],
-  };
+  const { overwrite, onDraft } = options;
+  const file = { signal: job.signal, overwrite, onDraft, sources: [source] };
   const existing = statOf(target);
   const isStream = !!windowsDevice(target) || (!!existing && !existing.isFile() && !existing.isDirectory());
   if (!isStream) checkTarget(target, file);

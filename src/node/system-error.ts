@@ -23,3 +23,10 @@ export function systemError(error: unknown, action: string): unknown {
   const cause = CAUSES[errno] ?? (error as Error).message;
   return new DumpError(errno === 'ENOENT' ? 'not-found' : 'io', `Cannot ${action}: ${cause}.`);
 }
+
+/** The same, for a promise's `catch`. */
+export function cannot(action: string): (error: unknown) => never {
+  return (error) => {
+    throw systemError(error, action);
+  };
+}

@@ -1,15 +1,13 @@
 import { readFile } from 'node:fs/promises';
 import { DumpError } from '../../core/base/errors.ts';
 import type { Keys } from '../../core/base/open-options.ts';
-import { systemError } from '../system-error.ts';
+import { cannot } from '../system-error.ts';
 
 export async function readKeyFile(path: string): Promise<Buffer> {
   // A key that was given in place of its file must not be shown.
   if (/AGE-SECRET-KEY-/i.test(path))
     throw new DumpError('usage', 'Name the file that holds the key, not the key.');
-  return readFile(path).catch((error: unknown) => {
-    throw systemError(error, `read ${path}`);
-  });
+  return readFile(path).catch(cannot(`read ${path}`));
 }
 
 /** `subject` is what it unlocks. */

@@ -9,9 +9,9 @@ import { throwIfCancelled, unlessCancelled, type Job } from '../../core/base/job
 import type { ByteStream } from '../../core/base/streams.ts';
 import type { BackendOptions, Guard, PostgresBackend, Reply } from '../../core/io/postgres-backend.ts';
 import { toFailure, type Caller } from '../../protocol/rpc.ts';
+import { cannot } from '../system-error.ts';
 import { createWorkFolder, removeWorkFolder } from '../work-folder.ts';
 import { encrypted } from '../spool.ts';
-import { systemError } from '../system-error.ts';
 import { WorkerPeer } from '../worker-peer.ts';
 import { workerPool } from '../worker-pool.ts';
 import { FILE_KEY_LENGTH } from './file-cipher.ts';
@@ -75,9 +75,7 @@ export class ThreadBackend implements PostgresBackend {
 
   async requireRoom(bytes: number): Promise<void> {
     const folder = tmpdir();
-    const { bavail, bsize } = await statfs(folder).catch((error: unknown) => {
-      throw systemError(error, `look at ${folder}`);
-    });
+    const { bavail, bsize } = await statfs(folder).catch(cannot(`look at ${folder}`));
     if (bavail * bsize >= bytes) return;
     const message = `The restored database needs about ${formatBytes(bytes)}, but ${folder} has only ${formatBytes(bavail * bsize)} free.`;
     throw new DumpError('limit', message, { hint: 'Set TMPDIR to a folder on a larger disk.' });
@@ -91,7 +89,7 @@ export class ThreadBackend implements PostgresBackend {
   }
 
   private async start(): Promise<Thread> {
-    throwIfCancelled({ signal: this.isClosed ? AbortSignal.abort() : undefined });
+    if (this.isClosed) throw new DumpError('cancelled', 'Stopped.');
     const folder = await (this.folder ??= createWorkFolder(tmpdir()));
     const memory = Math.min(Math.max(this.memory, MEMORY.min), MEMORY.max);
     const program = new URL('./postgres/server.js', workerPool.program);
@@ -112,7 +110,7 @@ function replyOf({ tail, file, fileKey, aborted, touched }: ExchangeResult): Rep
   const discard = (): void => void (file && rmSync(file, { force: true, maxRetries: 3 }));
   async function* output(): ByteStream {
     try {
-      if (file) yield* encrypted(createReadStream(file, { highWaterMark: MiB }), fileKey!);
+      if (file) yield* encrypted(createReadStream(file, { highWaterMark: MiB }), fileKey);
       yield tail;
     } finally {
       discard();

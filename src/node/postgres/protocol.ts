@@ -25,7 +25,7 @@ export interface ExchangeResult {
   tail: Uint8Array;
   file?: string;
   /** The file is always encrypted, in counter mode. */
-  fileKey?: Uint8Array;
+  fileKey: Uint8Array;
   aborted: boolean;
   touched: number[];
 }

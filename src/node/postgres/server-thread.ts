@@ -86,12 +86,46 @@ async function setDefaultUser(pglite: PGlite): Promise<void> {
   await pglite.exec('COMMIT');
 }
 
+async function startServer(params: StartParams): Promise<PGlite> {
+  const { folder, memory, locale, database, extensions, isNew, key } = params;
+  const dataDir = join(folder, 'data');
+  const oid = DATABASE_OIDS[locale];
+  // The name goes on the server's command line.
+  const name = database && !database.startsWith('-') ? database : 'postgres';
+  const cipher = key && new FileCipher(key);
+  if (isNew) unpackCluster(dataDir, oid, cipher);
+  const options = Object.entries(settings(memory)).flatMap((setting) => ['-c', setting.join('=')]);
+  const pglite = await PGlite.create({
+    dataDir,
+    database: isNew ? locale : name,
+    startParams: [...PGlite.defaultStartParams, ...options],
+    extensions: {
+      ...bundlesFor(extensions),
+      confinement: confinement(memory),
+      ...(cipher && { encryption: encryption(cipher) }),
+      projections: {
+        name: 'projections',
+        setup(_, { PGLITE_ENV }: { PGLITE_ENV: Record<string, string> }) {
+          PGLITE_ENV.PROJ_DATA = '/pglite/share/proj';
+          return Promise.resolve({});
+        },
+      },
+    },
+  });
+  if (isNew) {
+    await pglite.exec(`DELETE FROM pg_database WHERE oid <> ${oid};
+        UPDATE pg_database SET datname = ${quoteLiteral(name)}`);
+  }
+  await setDefaultUser(pglite);
+  return pglite;
+}
+
 class Server {
   private readonly watch: FileWatch;
   private crash: unknown;
   private replies = 0;
 
-  private constructor(
+  constructor(
     private readonly pglite: PGlite,
     private readonly folder: string,
   ) {
@@ -116,47 +150,6 @@ class Server {
     };
   }
 
-  static async start({
-    folder,
-    memory,
-    locale,
-    database,
-    extensions,
-    isNew,
-    key,
-  }: StartParams): Promise<Server> {
-    const dataDir = join(folder, 'data');
-    const oid = DATABASE_OIDS[locale];
-    // The name goes on the server's command line.
-    const name = database && !database.startsWith('-') ? database : 'postgres';
-    const cipher = key && new FileCipher(key);
-    if (isNew) unpackCluster(dataDir, oid, cipher);
-    const options = Object.entries(settings(memory)).flatMap((setting) => ['-c', setting.join('=')]);
-    const pglite = await PGlite.create({
-      dataDir,
-      database: isNew ? locale : name,
-      startParams: [...PGlite.defaultStartParams, ...options],
-      extensions: {
-        ...bundlesFor(extensions),
-        confinement: confinement(memory),
-        ...(cipher && { encryption: encryption(cipher) }),
-        projections: {
-          name: 'projections',
-          setup(_, { PGLITE_ENV }: { PGLITE_ENV: Record<string, string> }) {
-            PGLITE_ENV.PROJ_DATA = '/pglite/share/proj';
-            return Promise.resolve({});
-          },
-        },
-      },
-    });
-    if (isNew) {
-      await pglite.exec(`DELETE FROM pg_database WHERE oid <> ${oid};
-        UPDATE pg_database SET datname = ${quoteLiteral(name)}`);
-    }
-    await setDefaultUser(pglite);
-    return new Server(pglite, folder);
-  }
-
   async exchange(messages: Uint8Array, guard: Guard | undefined): Promise<ExchangeResult> {
     let file: string | undefined;
     const fileKey = randomBytes(32);
@@ -179,13 +172,7 @@ class Server {
         throw crashError(this.crash ?? error);
       });
     const tail = concat(held);
-    return {
-      tail,
-      file,
-      fileKey: file === undefined ? undefined : fileKey,
-      touched,
-      aborted: tail.at(-1) === FAILED_TRANSACTION,
-    };
+    return { tail, file, fileKey, touched, aborted: tail.at(-1) === FAILED_TRANSACTION };
   }
 
   dump(options: readonly string[], maxBytes: number): Promise<Uint8Array> {
@@ -208,7 +195,7 @@ function crashError(cause: unknown): unknown {
 let server: Server;
 
 connectToParent<ServerSide, Caller>({
-  start: async (params) => void (server = await Server.start(params)),
+  start: async (params) => void (server = new Server(await startServer(params), params.folder)),
   exchange: ({ messages, guard }) => server.exchange(messages, guard),
   dump: ({ options, maxBytes }) => server.dump(options, maxBytes),
 });

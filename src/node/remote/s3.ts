@@ -5,7 +5,7 @@ import type { HttpRequest } from '@smithy/core/protocols';
 import { DumpError } from '../../core/base/errors.ts';
 import { throwIfCancelled, unlessCancelled, type Job } from '../../core/base/job.ts';
 import { withoutSecrets, type S3Access } from '../../core/base/url.ts';
-import { systemError } from '../system-error.ts';
+import { cannot } from '../system-error.ts';
 import { backOff, connectionFailure, refusal, RequestFailure, statusOf } from './failures.ts';
 import type { Get, Headers, HttpClient } from './http.ts';
 import * as sdk from './s3-sdk.ts';
@@ -99,11 +99,7 @@ export class Bucket {
     // Which Node the SDK's next release needs is no concern of our users.
     process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
     const { caBundle, ...settings } = await settingsOf(access);
-    const ca = caBundle
-      ? await readFile(caBundle).catch((error) =>
-          Promise.reject(systemError(error, `read ${caBundle}`) as Error),
-        )
-      : undefined;
+    const ca = caBundle ? await readFile(caBundle).catch(cannot(`read ${caBundle}`)) : undefined;
     const bucket = new Bucket(name, client, settings, ca);
     await unlessCancelled(bucket.findCredentials(), job);
     return bucket;
