@@ -73,11 +73,7 @@ function decrypted(file: ByteSource, key: Uint8Array): ByteSource {
 }
 
 /** Passes on a stream that is being copied into `directory`, and fails before that fills its disk. */
-export async function* whileThereIsRoom(
-  stream: ByteStream,
-  directory: string,
-  reserve = RESERVE,
-): ByteStream {
+async function* whileThereIsRoom(stream: ByteStream, directory: string, reserve: number): ByteStream {
   let unchecked = Infinity;
   for await (const piece of stream) {
     if (unchecked >= CHECK_EVERY) {

@@ -1,17 +1,12 @@
 import { order, trimEnd } from '../../base/text.ts';
 import type { BaseType } from '../../catalog/model.ts';
+import { hasByteOrder, isInUtc, type DatabaseSettings } from '../../postgres/settings.ts';
 import { isIsoValue } from '../../rows/iso-values.ts';
 
 // The comparisons that need no server, because their answer is certain.
 
 /** The sign of a cell less a fixed value, or nothing for a cell that only PostgreSQL can read. */
 export type CellComparison = (cell: string) => number | undefined;
-
-export interface ComparisonSettings {
-  utc: boolean;
-  /** Whether the database has the C collation. */
-  byteOrder: boolean;
-}
 
 const DECIMAL = /^([+-]?)(?=\.?\d)(\d*)\.?(\d*)(?:e([+-]?\d{1,9}))?$/i;
 const STORED_MOMENT = /^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d{0,5}[1-9])?$/;
@@ -95,7 +90,7 @@ export function exactComparison(
   value: string,
   type: BaseType,
   equality: boolean,
-  settings: ComparisonSettings,
+  settings: DatabaseSettings,
 ): CellComparison | undefined {
   if (type.dimensions > 0 || type.collation !== undefined) return undefined;
   if (type.labels) return byPlace(type.labels, value);
@@ -115,7 +110,7 @@ export function exactComparison(
       return byPlace(['f', 't'], /^(?:true|false)$/i.test(value) ? value[0]!.toLowerCase() : value);
     case 'text':
     case 'character varying':
-      return equality || settings.byteOrder ? textComparison(value) : undefined;
+      return equality || hasByteOrder(settings) ? textComparison(value) : undefined;
     case 'uuid':
       return isIsoValue('uuid', value)
         ? inForm(/^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/, value)
@@ -126,7 +121,7 @@ export function exactComparison(
       return isIsoValue('timestamp', value) ? inForm(STORED_MOMENT, storedMoment(value)) : undefined;
     case 'timestamp with time zone':
       if (isIsoValue('timestamptz', value)) return zonedComparison(value.replace('T', ' '));
-      return settings.utc && isIsoValue('timestamp', value)
+      return isInUtc(settings) && isIsoValue('timestamp', value)
         ? zonedComparison(`${storedMoment(value)}+00`)
         : undefined;
     default:

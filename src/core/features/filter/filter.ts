@@ -9,7 +9,7 @@ import { collationNotice, DEFAULT_ZONE_NOTICE } from '../../postgres/answer.ts';
 import { typeOf, untypedNotice } from '../../postgres/column-types.ts';
 import { PostgresError } from '../../postgres/connection.ts';
 import type { SessionOptions } from '../../postgres/database.ts';
-import { hasByteOrder, isInUtc, settingsOf } from '../../postgres/settings.ts';
+import { settingsOf } from '../../postgres/settings.ts';
 import { findColumn } from '../../rows/columns.ts';
 import { joinLines, rawToCell } from '../../rows/copy-text.ts';
 import type { ColumnTest, Condition, RowFilter } from '../../rows/filter.ts';
@@ -17,7 +17,7 @@ import { isIsoValue } from '../../rows/iso-values.ts';
 import type { Cell } from '../../rows/row.ts';
 import { exactComparison, textComparison, untypedComparison, type CellComparison } from './comparisons.ts';
 import { generatedColumns, serverTest, type FilterContext, type RowTest } from './on-server.ts';
-import { isText, shortForm } from './short-form.ts';
+import { isText, shortForm, type ColumnLookup } from './short-form.ts';
 
 export interface FilterOptions extends SessionOptions {
   /** A row must pass all of them. */
@@ -89,7 +89,7 @@ class ConditionCompiler {
 
   async compile(condition: Condition): Promise<RowTest> {
     if (typeof condition !== 'string') return this.columnTest(condition, 'choose "contains"');
-    const find = (name: string): { type?: BaseType } | undefined => {
+    const find: ColumnLookup = (name) => {
       const column =
         this.columns.find((column) => column.name === name) ??
         this.columns.find((column) => column.name.toLowerCase() === name.toLowerCase());
@@ -104,10 +104,7 @@ class ConditionCompiler {
     return this.columnTest(short, 'use ~');
   }
 
-  private async sqlTest(
-    condition: string,
-    find: (name: string) => { type?: BaseType } | undefined,
-  ): Promise<RowTest> {
+  private async sqlTest(condition: string, find: ColumnLookup): Promise<RowTest> {
     const { table } = this.context;
     const [, left = '', right = ''] = /^\s*(\w+)\s*[<>!=]+\s*(\w+)\s*$/.exec(condition) ?? [];
     const leftType = find(left)?.type;
@@ -185,10 +182,7 @@ class ConditionCompiler {
   private exactComparison(value: string, type: BaseType, equality: boolean): CellComparison | undefined {
     const { archive, table, session } = this.context;
     const settings = settingsOf(archive, { ...session, database: table.database });
-    const comparison = exactComparison(value, type, equality, {
-      utc: isInUtc(settings),
-      byteOrder: hasByteOrder(settings),
-    });
+    const comparison = exactComparison(value, type, equality, settings);
     const usesZone = type.name === 'timestamp with time zone' && !isIsoValue('timestamptz', value);
     const notice =
       usesZone && !settings.hasTimeZone

@@ -1,7 +1,7 @@
 import type { ScriptArchive } from '../../archive/archive.ts';
 import type { Dump } from '../../archive/dump.ts';
-import { KiB, MiB, toRaw } from '../../base/bytes.ts';
-import { DumpError, isDamage } from '../../base/errors.ts';
+import { KiB, MiB, NO_BYTES, toRaw } from '../../base/bytes.ts';
+import { DumpError, onDamage } from '../../base/errors.ts';
 import { formatBytes } from '../../base/format.ts';
 import { throwIfCancelled, type Job } from '../../base/job.ts';
 import { readAt, type ByteSource } from '../../io/source.ts';
@@ -48,13 +48,8 @@ export async function runScript<T extends Dump>(dump: T, job: Job): Promise<T> {
 
 async function isLarger(source: ByteSource, limit: number): Promise<boolean> {
   if (source.size !== undefined) return source.size > limit;
-  try {
-    return (await readAt(source, limit, 1)).length > 0;
-  } catch (error) {
-    // The pass meets it again, and reports it.
-    if (isDamage(error)) return false;
-    throw error;
-  }
+  // The pass meets any damage again, and reports it.
+  return (await readAt(source, limit, 1).catch(onDamage(() => NO_BYTES))).length > 0;
 }
 
 function hasTypedRows({ entries }: ScriptArchive): boolean {

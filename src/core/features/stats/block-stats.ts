@@ -4,7 +4,7 @@ import { emptyTally, type ChunkTally } from '../../archive/custom/chunk-tally.ts
 import type { DataStream } from '../../archive/data-stream.ts';
 import { mapData, type DataTask } from '../../archive/data-tasks.ts';
 import type { Entry } from '../../archive/entry.ts';
-import { isDamage, type DumpError } from '../../base/errors.ts';
+import { onDamage, type DumpError } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
 
 /** The data of one entry. In damaged data, a figure is absent or counts up to the damage. */
@@ -68,10 +68,7 @@ export async function* measureBlocks(
 async function measureBlock(archive: Archive, entry: Entry, decode: boolean, job: Job): Promise<BlockStats> {
   const { id, type, database, schema, name } = entry;
   const stats: BlockStats = { id, type, database, schema, name, storedBytes: 0 };
-  const keepDamage = (error: unknown): undefined => {
-    if (!isDamage(error)) throw error;
-    stats.error ??= error;
-  };
+  const keepDamage = onDamage((error) => void (stats.error ??= error));
 
   const { framed } = archive;
   let tally: ChunkTally | undefined;

@@ -70,16 +70,12 @@ async function isJson(content: ByteSource, { signal }: Job): Promise<boolean> {
 }
 
 async function readReport(content: ByteSource, { signal }: Job): Promise<Baseline> {
-  const decoder = new TextDecoder();
-  let text = '';
-  for (let at = 0, bytes; (bytes = await readAt(content, at, MiB, signal)).length > 0; at += bytes.length) {
-    if (at >= MAX_REPORT)
-      throw new DumpError('limit', `The report is larger than ${formatBytes(MAX_REPORT)}.`);
-    text += decoder.decode(bytes, { stream: true });
-  }
+  const bytes = await readAt(content, 0, MAX_REPORT + 1, signal);
+  if (bytes.length > MAX_REPORT)
+    throw new DumpError('limit', `The report is larger than ${formatBytes(MAX_REPORT)}.`);
   let report: unknown;
   try {
-    report = JSON.parse(text);
+    report = JSON.parse(new TextDecoder().decode(bytes));
   } catch {
     throw new DumpError('usage', 'The report is cut short, or is not JSON in UTF-8.');
   }

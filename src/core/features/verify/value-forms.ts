@@ -1,6 +1,7 @@
 import type { BaseType } from '../../catalog/model.ts';
 import { toField } from '../../rows/copy-text.ts';
 import { toRaw, toUtf8 } from '../../base/bytes.ts';
+import { escapeRegExp } from '../search/pattern.ts';
 
 /** What a server prints for the values of one type. */
 export interface ValueForm {
@@ -98,8 +99,7 @@ const FORMS = new Map<string, ValueForm | ((modifiers: number[]) => ValueForm | 
 export function formOf({ name, modifiers, dimensions, labels }: BaseType): ValueForm | undefined {
   if (dimensions > 0) return { usual: String.raw`(?:\[[^=\t\n]+=)?\{[^\t\n]*\}` };
   if (labels?.length) {
-    const literal = (label: string): string =>
-      toRaw(toUtf8(toField(label))).replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+    const literal = (label: string): string => escapeRegExp(toRaw(toUtf8(toField(label))));
     return { usual: labels.map(literal).join('|'), fits: (value) => labels.includes(value) };
   }
   const form = FORMS.get(name);

@@ -24,6 +24,8 @@ export interface Verification extends DumpCondition<DumpError, DataVerdict> {
   verdict: 'sound' | 'damaged' | 'unfinished';
 }
 
+type Findings = Omit<Verification, 'verdict' | 'summary'>;
+
 const CHECKSUMMED: readonly Wrapper['kind'][] = ['gzip', 'zip', 'xz', 'bzip2', 'age', 'gpg'];
 const NAMES_IN_A_NOTE = 5;
 
@@ -72,7 +74,7 @@ export async function verifyDump(
   const checksummed =
     dump.wrappers.some(({ kind, unchecked }) => CHECKSUMMED.includes(kind) && !unchecked) ||
     (all.length > 0 && all.every((verdict) => verdict.checksummed || verdict.status === 'missing'));
-  const result: Omit<Verification, 'verdict' | 'summary'> = {
+  const result: Findings = {
     checksummed,
     completeness: completenessOf(archive, problems),
     problems,
@@ -169,13 +171,7 @@ function noDataNotes(withoutData: readonly Table[], data: readonly DataVerdict[]
   return [{ code: 'no-data-entry', message }];
 }
 
-function summaryOf({
-  problems,
-  tables,
-  largeObjects,
-  checksummed,
-  completeness,
-}: Omit<Verification, 'verdict' | 'summary'>): string {
+function summaryOf({ problems, tables, largeObjects, checksummed, completeness }: Findings): string {
   const isHarmed = ({ status }: DataVerdict): boolean => status !== 'whole';
   if (problems.length > 0) {
     const harmed = tables.filter(isHarmed).length;
