@@ -280,3 +280,16 @@ test('psql variables are not replaced inside strings, casts or rows', () => {
     { line: 3, rows: Buffer.from(':a\n') },
   ]);
 });
+
+test("a script changes the case of letters as its database's glibc locale does", async () => {
+  const script = `CREATE DATABASE shop TEMPLATE template0 LOCALE = 'en_US.UTF-8';\n\\c shop
+    CREATE TABLE t (a text, b text);
+    CREATE UNIQUE INDEX ON t (lower(a));
+    INSERT INTO t VALUES (upper('straße'), initcap('élan vital'));`;
+  const path = saved('case.sql', script);
+  expect(await cli('--run', 'export', path, '-t', 't')).toMatchObject({
+    stdout: 'a,b\nSTRAßE,Élan Vital\n',
+    stderr: '',
+  });
+  expect((await cli('--run', 'query', path, 'select lower(a) from t')).stdout).toBe('lower\nstraße\n');
+});

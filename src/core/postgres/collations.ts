@@ -47,7 +47,7 @@ const LIKE_GLIBC = 'und@colAlternate=shifted;colStrength=quaternary';
  * For a database whose glibc locale ICU stands in for. glibc changes the case of each letter by itself, so that `ß`
  * stays as it is, and so does `pg_c_utf8`. ASCII, for which all agree, takes the quick way.
  */
-export const GLIBC_CASE_FUNCTIONS = ['upper', 'lower', 'initcap']
+const GLIBC_CASE_FUNCTIONS = ['upper', 'lower', 'initcap']
   .map((name) => {
     const [native, exact] = [`pg_catalog.icu_${name}`, `pg_catalog.glibc_${name}`];
     const header = '(text) RETURNS text IMMUTABLE PARALLEL SAFE';
@@ -60,6 +60,11 @@ export const GLIBC_CASE_FUNCTIONS = ['upper', 'lower', 'initcap']
         AS $$SELECT CASE WHEN ${quick} THEN ${native}($1) ELSE ${exact}($1) END$$;`;
   })
   .join('');
+
+/** What a new server needs to run before it can stand in for this collation. */
+export function setUpSql({ cluster }: Collation): string {
+  return cluster === 'icu_shifted' ? GLIBC_CASE_FUNCTIONS : '';
+}
 
 export function collationOf(provider: Provider, locale: string): Collation {
   if (provider === 'icu') {

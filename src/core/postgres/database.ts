@@ -7,7 +7,7 @@ import { catalogOf } from '../catalog/catalog.ts';
 import type { Table } from '../catalog/model.ts';
 import type { Reply } from '../io/postgres-backend.ts';
 import { wordsIn } from '../sql/names.ts';
-import { GLIBC_CASE_FUNCTIONS } from './collations.ts';
+import { setUpSql } from './collations.ts';
 import { Connection, errorAmong, ignoreSqlError, messagesOf } from './connection.ts';
 import { Loader } from './loader.ts';
 import { NeededEntries } from './needed-entries.ts';
@@ -70,7 +70,8 @@ export class EmbeddedDatabase {
     });
     const connection = new Connection(backend);
     try {
-      if (collation.cluster === 'icu_shifted') await connection.run(GLIBC_CASE_FUNCTIONS, {});
+      const setUp = setUpSql(collation);
+      if (setUp) await connection.run(setUp, {});
     } catch (error) {
       await backend.close();
       throw error;

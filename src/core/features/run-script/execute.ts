@@ -8,6 +8,7 @@ import { collect } from '../../base/streams.ts';
 import type { Table } from '../../catalog/model.ts';
 import { NO_STORE } from '../../io/index-store.ts';
 import { memorySource } from '../../io/source.ts';
+import { setUpSql } from '../../postgres/collations.ts';
 import { Connection, ignoreSqlError } from '../../postgres/connection.ts';
 import { Schema } from '../../postgres/schema.ts';
 import { settingsOf } from '../../postgres/settings.ts';
@@ -41,7 +42,7 @@ export async function executeScript(written: ScriptArchive, job: Job): Promise<S
       const script = new PsqlScript(text);
       const runner = new ScriptRunner(connection, script, limited);
       // Starting the server must not count against the time of a statement.
-      await connection.run('SELECT', limited);
+      await connection.run(`${setUpSql(collation)} SELECT`, limited);
       await supplyCollations(text, new Schema(written, connection), connection, limited);
       let isWanted = written.options.database === undefined;
       for (const step of script.steps()) {
