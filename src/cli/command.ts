@@ -4,6 +4,8 @@ import type { ByteStream } from '../core/base/streams.ts';
 export interface OptionSpec {
   /** What the value is called in the help, such as `NAME`. An option without one is a flag. */
   value?: string;
+  /** The values that a shell offers for it. */
+  choices?: readonly string[];
   short?: string;
   multiple?: boolean;
   /** An option without help is accepted but not listed. */

@@ -13,7 +13,7 @@ export const MEMORY_OPTION = {
   'allow-spill': { help: 'Let DuckDB put rows of an encrypted dump in temporary files, unencrypted' },
 } as const;
 
-export const FILE_FORMATS = [...ROW_FORMATS, 'parquet'].join(', ');
+export const FILE_FORMATS = [...ROW_FORMATS, 'parquet'];
 
 export function spillOptionsOf(options: OptionValues<typeof MEMORY_OPTION>): SpillOptions {
   const memory = wholeNumber('memory', options.memory);

@@ -1,8 +1,10 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { describe, expect, it } from 'vitest';
 import { COMMANDS } from '../../src/cli/commands.ts';
+import { scratchFolder } from '../remote/support.ts';
 import { cli } from '../support/cli.ts';
 
+const home = scratchFolder();
 const output = async (...args: string[]) => (await cli('--cache', ...args)).stdout;
 const has = (shell: string) => spawnSync(shell, ['--version']).status === 0;
 
@@ -27,6 +29,12 @@ describe.runIf(has('bash'))('in bash', () => {
     expect(await complete('verify', '--against', 'a')).toEqual([]);
     expect(await complete('completion', 'z')).toEqual(['zsh']);
   });
+
+  it('offers the values of an option that has only a few', async () => {
+    expect(await complete('export', 'a.dump', '--format', 'js')).toEqual(['jsonl', 'json']);
+    expect(await complete('query', '--engine', '=', 'd')).toEqual(['duckdb']);
+    expect(await complete('search', '--in', '=')).toEqual(['rows', 'definitions', 'all']);
+  });
 });
 
 it('describes commands and options to zsh', async () => {
@@ -34,7 +42,13 @@ it('describes commands and options to zsh', async () => {
   expect(script).toContain("'verify:A verdict for the file and for each table'");
   expect(script).toMatch(/'--against=\[.*\]:FILE:_files'/);
   expect(script).toMatch(/'\*--require-rows=\[.*\]:TABLE: '/);
-  if (has('zsh')) execFileSync('zsh', ['-n'], { input: script });
+  expect(script).toMatch(/'--in=\[.*\]:PLACE:\(rows definitions all\)'/);
+});
+
+it.runIf(has('zsh'))('registers in a zsh that has not set up completion', async () => {
+  const script = `${await output('completion', 'zsh')}echo $_comps[dumpscope]`;
+  const env = { ...process.env, ZDOTDIR: home };
+  expect(execFileSync('zsh', ['-f', '-c', script], { env }).toString()).toBe('_dumpscope\n');
 });
 
 it('refuses another shell', async () => {

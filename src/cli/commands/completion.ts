@@ -15,8 +15,8 @@ export function completionCommand(all: () => Promise<Completed[]>): Command {
   return defineCommand({
     arguments: ['SHELL'],
     description: `Writes a script that completes commands and options. SHELL is bash or zsh.
-In ~/.bashrc:                 eval "$(dumpscope completion bash)"
-In ~/.zshrc, after compinit:  eval "$(dumpscope completion zsh)"`,
+In ~/.bashrc:  eval "$(dumpscope completion bash)"
+In ~/.zshrc:   eval "$(dumpscope completion zsh)"`,
     options: {},
     async run([shell], _options, console) {
       const write = shell === 'bash' ? forBash : shell === 'zsh' ? forZsh : undefined;
@@ -37,15 +37,23 @@ function forBash(commands: Completed[]): string {
     const notPaths = options.filter(({ value }) => value && !PATH_VALUE.test(value)).flatMap(spellings);
     return `    ${name}) options='${all}' not_paths='${notPaths.join(' ')}' ;;\n`;
   });
+  const values = commands.flatMap(({ name, options }) =>
+    options.flatMap(({ name: option, choices }) =>
+      choices
+        ? `  elif [[ \${COMP_WORDS[1]}$before == ${name}--${option} ]]; then words='${choices.join(' ')}'\n`
+        : [],
+    ),
+  );
   return `_dumpscope() {
   local word=\${COMP_WORDS[COMP_CWORD]} before=\${COMP_WORDS[COMP_CWORD-1]} options= not_paths= words=
   [[ $before == = ]] && before=\${COMP_WORDS[COMP_CWORD-2]}
+  [[ $word == = ]] && word=
   case \${COMP_WORDS[1]} in
 ${cases.join('')}  esac
   COMPREPLY=()
   if [[ $COMP_CWORD == 1 && $word == -* ]]; then words='--help --version'
   elif [[ $COMP_CWORD == 1 || $before == help ]]; then words='${commands.map(({ name }) => name).join(' ')}'
-  elif [[ " $not_paths " == *" $before "* ]]; then compopt +o default 2>/dev/null
+${values.join('')}  elif [[ " $not_paths " == *" $before "* ]]; then compopt +o default 2>/dev/null
   elif [[ $word == -* ]]; then words=$options
   elif [[ $before == completion ]]; then words='bash zsh'
   fi
@@ -60,8 +68,9 @@ function forZsh(commands: Completed[]): string {
   const escaped = (text: string): string => text.replace(/[\\[\]:]/g, '\\$&');
   const cases = commands.map(({ name, options }) => {
     const specs = options.flatMap((option) => {
-      const { value, multiple, help } = option;
-      const argument = value ? `:${escaped(value)}:${PATH_VALUE.test(value) ? '_files' : ' '}` : '';
+      const { value, choices, multiple, help } = option;
+      const action = choices ? `(${choices.join(' ')})` : PATH_VALUE.test(value ?? '') ? '_files' : ' ';
+      const argument = value ? `:${escaped(value)}:${action}` : '';
       return spellings(option).map((spelling) => {
         const joint = !value ? '' : spelling.startsWith('--') ? '=' : '+';
         return `${multiple ? '*' : ''}${spelling}${joint}[${escaped(help)}]${argument}`;
@@ -84,6 +93,12 @@ ${commands.map(({ name, summary }) => `    ${quoted(`${name}:${summary}`)}\n`).j
 ${cases.join('')}  esac
 }
 # As a file in $fpath, this script is the function itself.
-if [[ $funcstack[1] == _dumpscope ]]; then _dumpscope "$@"; else compdef _dumpscope dumpscope; fi
+if [[ $funcstack[1] == _dumpscope ]]; then
+  _dumpscope "$@"
+else
+  # zsh starts with no completion system. -i skips folders that others can write to.
+  (( $+functions[compdef] )) || { autoload -Uz compinit && compinit -i }
+  compdef _dumpscope dumpscope
+fi
 `;
 }

@@ -23,7 +23,7 @@ export const command = defineCommand({
   options: {
     table: { short: 't', value: 'TABLE', multiple: true, help: 'The table, as name or schema.name' },
     schema: { short: 'n', value: 'SCHEMA', help: 'Its schema' },
-    format: { value: 'FORMAT', help: `${FILE_FORMATS}; csv unless given` },
+    format: { value: 'FORMAT', choices: FILE_FORMATS, help: `${FILE_FORMATS.join(', ')}; csv unless given` },
     columns: { value: 'A,B', help: 'Only these columns, in this order' },
     where: {
       value: 'COND',

@@ -18,9 +18,14 @@ export const command = defineCommand({
   description:
     'Answers one query as a server would after a restore, and reads only the tables that it needs. With - for SQL, the query comes from standard input.',
   options: {
-    format: { value: 'FORMAT', help: `${FILE_FORMATS}; table on a terminal, else csv` },
+    format: {
+      value: 'FORMAT',
+      choices: FILE_FORMATS,
+      help: `${FILE_FORMATS.join(', ')}; table on a terminal, else csv`,
+    },
     engine: {
       value: 'NAME',
+      choices: ENGINE_CHOICES,
       help: "postgres, duckdb, or auto: PostgreSQL's answer, from DuckDB where that is the same",
     },
     ...TIME_ZONE_OPTION,

@@ -11,6 +11,8 @@ import { DUMP_OPTIONS, wholeNumber } from '../common-options.ts';
 import { jsonLine } from '../text.ts';
 import { announceFullRead, withDump } from '../with-dump.ts';
 
+const PLACES = ['rows', 'definitions', 'all'];
+
 const OPTIONS = {
   'ignore-case': { short: 'i', help: 'Ignore letter case' },
   regex: { help: 'TEXT is a JavaScript regular expression' },
@@ -22,7 +24,7 @@ const OPTIONS = {
     help: 'Only this table, with its partitions and children',
   },
   schema: { short: 'n', value: 'SCHEMA', help: 'Only this schema' },
-  in: { value: 'PLACE', help: 'Where to look: rows (the default), definitions or all' },
+  in: { value: 'PLACE', choices: PLACES, help: 'Where to look: rows (the default), definitions or all' },
   binary: { help: 'Also look for text inside bytea values and large objects' },
   limit: { value: 'N', help: 'Stop after this many matches' },
   json: { help: 'Write one JSON object for each match' },
@@ -39,7 +41,7 @@ export const command = defineCommand({
   options: OPTIONS,
   run([path, text], options, console) {
     const place = options.in ?? 'rows';
-    if (!['rows', 'definitions', 'all'].includes(place)) {
+    if (!PLACES.includes(place)) {
       throw new DumpError('usage', `--in takes rows, definitions or all, not "${place}".`);
     }
     const limit = wholeNumber('limit', options.limit) ?? Infinity;
