@@ -97,4 +97,26 @@ describeWithEditor('scripts and encrypted dumps', () => {
     await editor.openFile('encoded.b64.dump');
     await isOpen();
   });
+
+  it('asks for the key of the dump that it is compared with', async () => {
+    const choose = async (name: string) => {
+      await editor.page.getByPlaceholder('earlier dump').waitFor();
+      await editor.pick(name);
+    };
+    await editor.runCommand('Dumpscope: Verify Dump');
+    await button('Compare Row Counts…').click();
+    await choose('by-passphrase.dump.age');
+    await editor.page
+      .locator('.notification-toast', { hasText: "Only the open dump's passphrase" })
+      .waitFor();
+    await button('Compare Row Counts…').click();
+    await choose('by-key.dump.age');
+    await editor.answerDialog(join(editor.folder, 'key.txt'));
+    await view().getByText('none has vanished or shrunk').waitFor();
+
+    await editor.runCommand('Dumpscope: Compare Dump With');
+    await choose('by-key.dump.age');
+    await editor.answerDialog(join(editor.folder, 'key.txt'));
+    await view().getByText('15 tables').first().waitFor(SLOW);
+  });
 });

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { DumpError } from '../../core/base/errors.ts';
+import type { DumpAddress } from '../../protocol/dump.ts';
 import type { HostCalls } from '../../protocol/editor.ts';
 import type { ResultOf } from '../../protocol/rpc.ts';
 import { ask, FOLDERS } from '../ask.ts';
@@ -12,6 +13,7 @@ import { escapeLabel, withProgress } from '../messages.ts';
 import { editorOf, type Commands, type Workbench } from '../workbench.ts';
 import { chooseUrl } from './open-url.ts';
 import { fileOf, openDump } from './open.ts';
+import { askForKey } from './reopen.ts';
 
 const LIKELY_DUMP = /\.(dump|pgdump|dmp|backup|sql|tar|tgz|zip)(\.(gz|lz4|zst|xz|bz2))?(\.(age|gpg))?$/i;
 const MAX_NEIGHBOURS = 200;
@@ -99,13 +101,33 @@ export async function dumpFileOf({ editors }: Workbench, uri: vscode.Uri): Promi
   return new DumpFile(await fileOf(uri), editors.urls);
 }
 
+/** The keys of the settings and of the open dump are tried first. If none fits, the user is asked once. */
+async function unlocking<T>(file: DumpFile, read: (address: DumpAddress) => Promise<T>): Promise<T> {
+  const address = await file.address();
+  try {
+    return await read(address);
+  } catch (error) {
+    if (!(error instanceof DumpError)) throw error;
+    if (error.details.needs === 'passphrase')
+      throw new DumpError(error.code, error.message, { hint: "Only the open dump's passphrase is tried." });
+    if (error.details.needs !== 'identity') throw error;
+    const identities = await askForKey(file.name);
+    if (!identities) throw new DumpError('cancelled', 'Stopped.');
+    return read({ ...address, identities });
+  }
+}
+
 async function pair(editor: DumpEditor, other: DumpFile, member?: string): Promise<void> {
   const { document } = editor;
   editor.panel.onDidDispose(() => void other.removeCopies());
   const modified = { own: await document.file.modified(), other: await other.modified() };
-  const request = { ...(await other.address()), fileName: other.name, member, modified };
+  const request = { fileName: other.name, member, modified };
   try {
-    await withProgress(`Open ${other.name}`, (job) => document.engine.call('compare.open', request, job));
+    await unlocking(other, (address) =>
+      withProgress(`Open ${other.name}`, (job) =>
+        document.engine.call('compare.open', { ...address, ...request }, job),
+      ),
+    );
   } catch (error) {
     if (!(error instanceof DumpError) || error.code === 'cancelled') throw error;
     const { candidates } = error.details;
@@ -132,9 +154,10 @@ export async function verifyAgainst(
   if (!uri) return null;
   const earlier = await dumpFileOf(workbench, uri);
   try {
-    const address = await earlier.address();
-    const checks = await withProgress(`Count the rows of ${earlier.name}`, (job) =>
-      document.engine.call('verify.against', address, job),
+    const checks = await unlocking(earlier, (address) =>
+      withProgress(`Count the rows of ${earlier.name}`, (job) =>
+        document.engine.call('verify.against', address, job),
+      ),
     );
     return { fileName: earlier.name, checks };
   } finally {

@@ -45,11 +45,17 @@ export async function reopenWithEncoding(workbench: Workbench, clicked?: Clicked
   if (picked) await document.reopen({ encoding: picked.encoding });
 }
 
+/** Gives the key files of the settings, and the one that the user chose. */
+export async function askForKey(fileName: string): Promise<string[] | undefined> {
+  const [file] = await ask.whatToOpen({ title: `Key for ${fileName}`, openLabel: 'Use Key' });
+  return file && [...decryptionSettings(fileName).identities, file.fsPath];
+}
+
 export async function unlock(document: DumpDocument, needs: 'identity' | 'passphrase'): Promise<void> {
   const { name } = document.file;
   if (needs === 'identity') {
-    const [file] = await ask.whatToOpen({ title: `Key for ${name}`, openLabel: 'Use Key' });
-    if (file) await document.reopen({ identities: [...decryptionSettings(name).identities, file.fsPath] });
+    const identities = await askForKey(name);
+    if (identities) await document.reopen({ identities });
     return;
   }
   const title = `Passphrase for ${name}`;

@@ -1,3 +1,4 @@
+import { DumpError } from '../../core/base/errors.ts';
 import type { Calls } from '../../protocol/api.ts';
 import type { HostSide, WebviewSide } from '../../protocol/editor.ts';
 import {
@@ -53,6 +54,8 @@ export async function pick<T>(
 /** Shows a notification if the action fails. */
 export function notifyOnError(action: Promise<unknown>): void {
   action.catch((error: unknown) => {
-    if (!isCancellation(error)) void host.call('notify', { level: 'error', message: describeError(error) });
+    if (isCancellation(error)) return;
+    const hint = error instanceof DumpError ? error.details.hint : undefined;
+    void host.call('notify', { level: 'error', message: [describeError(error), hint].join(' ').trim() });
   });
 }
