@@ -50,6 +50,15 @@ describeWithEditorAndS3('dumps behind URLs', () => {
     await Promise.all([editor?.stop(), s3?.stop(), web?.stop()]);
   });
 
+  it('says what a URL looks like, and waits for one', async () => {
+    await editor.runCommand('Dumpscope: Open Dump from URL…');
+    await editor.page.getByPlaceholder('s3://bucket to browse').waitFor();
+    await editor.pick('A URL starts with', 'backups/night.dump');
+    await editor.answer('backups/night.dump');
+    await question('A URL starts with');
+    await editor.page.keyboard.press('Escape');
+  });
+
   it('asks for keys, and browses a bucket, newest first', async () => {
     await openUrl('s3://backups');
     const refusal = editor.page.locator('.notification-toast', { hasText: 'no AWS credentials were found' });

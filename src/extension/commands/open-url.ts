@@ -20,6 +20,8 @@ interface Choice extends vscode.QuickPickItem {
   address?: Address;
 }
 
+const NOT_A_URL: Choice = { label: '$(info) A URL starts with https://, http:// or s3://', alwaysShow: true };
+
 /** Gives the URI of a tab for the dump that the user names or picks. */
 export async function chooseUrl({ engines, editors }: Workbench): Promise<vscode.Uri | undefined> {
   let address = await askForAddress(await editors.urls.all());
@@ -52,7 +54,7 @@ function askForAddress(saved: SavedUrl[]): Promise<Address | undefined> {
   });
   const recent = saved.map((address) => choiceOf('history', address));
   function choicesFor(url: string): Choice[] {
-    if (!SUPPORTED.test(url)) return recent;
+    if (!SUPPORTED.test(url)) return url ? [...recent, NOT_A_URL] : recent;
     const bucket = bucketOf(url);
     const s3 = bucket ? saved.find((other) => bucketOf(other.url) === bucket)?.s3 : undefined;
     const typed = { ...choiceOf('cloud-download', { url, s3 }), alwaysShow: true };
@@ -63,7 +65,7 @@ function askForAddress(saved: SavedUrl[]): Promise<Address | undefined> {
   const placeholder = 'https://host/backup.dump, s3://bucket/key, or s3://bucket to browse it';
   return ask.withPicker({ title: TITLE, placeholder, ignoreFocusOut: true, items: recent }, (box, answer) => {
     box.onDidChangeValue((value) => (box.items = choicesFor(value.trim())));
-    box.onDidAccept(() => box.activeItems[0] && answer(box.activeItems[0].address));
+    box.onDidAccept(() => box.activeItems[0]?.address && answer(box.activeItems[0].address));
   });
 }
 
