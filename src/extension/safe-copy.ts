@@ -10,6 +10,11 @@ import { askForFile, deliver, folderForOutput, pathToWrite } from './deliver.ts'
 import type { DumpEditor } from './dump-editor.ts';
 import { sourceOf, type Workbench } from './workbench.ts';
 
+interface RulesFile {
+  uri: vscode.Uri;
+  text: string;
+}
+
 /** The dialogs and files of one editor's Safe Copy tab. */
 export function safeCopyServices(
   workbench: Workbench,
@@ -17,10 +22,10 @@ export function safeCopyServices(
 ): Handlers<Pick<HostCalls, 'saveMaskRules' | 'makeSafeCopy'>> {
   const { document } = editor;
   const stem = (): string => dumpStem(document.file.name);
-  let saved: { uri: vscode.Uri; text: string } | undefined;
+  let saved: RulesFile | undefined;
 
   /** Writes to the last file without asking, unless the user has edited that since. */
-  async function saveRules(choices: MaskChoices, asksAgain: boolean): Promise<string | undefined> {
+  async function saveRules(choices: MaskChoices, asksAgain: boolean): Promise<RulesFile | undefined> {
     const [title, fileName] = ['Save the Rules', `${stem()}.mask.yml`];
     const isOurs = !asksAgain && saved && saved.text === (await textOf(saved.uri).catch(() => undefined));
     const uri = isOurs ? saved?.uri : await askForFile(document, title, fileName);
@@ -31,26 +36,28 @@ export function safeCopyServices(
       fileName,
     } as const;
     if (!uri || !(await deliver(sourceOf(workbench, editor), delivery, uri))) return undefined;
-    return (saved = { uri, text: await textOf(uri) }).text;
+    return (saved = { uri, text: await textOf(uri) });
   }
 
-  async function openRules(): Promise<string | undefined> {
+  async function openRules(): Promise<RulesFile | undefined> {
     const defaultUri = saved?.uri ?? folderForOutput(document);
     const [uri] = await ask.whatToOpen({ title: 'Choose the Rules', defaultUri });
-    return uri && textOf(uri);
+    return uri && { uri, text: await textOf(uri) };
   }
 
   return {
     saveMaskRules: async (choices) => void (await saveRules(choices, true)),
     async makeSafeCopy(choices, job) {
       const rules = await (choices ? saveRules(choices, false) : openRules());
-      if (rules === undefined) return null;
+      if (!rules) return null;
       const uri = await askForFile(document, 'Save the Safe Copy', `${stem()}-masked.dump`);
       const secret = uri && (process.env.DUMPSCOPE_MASK_SECRET || (await askForSecret()));
       if (!uri || secret === undefined) return null;
       const { engine, protect } = sourceOf(workbench, editor);
-      const order = { rules, secret, path: pathToWrite(uri), protect };
+      const order = { rules: rules.text, secret, path: pathToWrite(uri), protect };
       const lines = await document.keepAliveFor(engine.call('mask.write', order, job));
+      if (!choices)
+        lines.unshift(`It follows ${posix.basename(rules.uri.path)}, not the masks listed below.`);
       return { fileName: posix.basename(uri.path), lines };
     },
   };

@@ -49,7 +49,7 @@ export async function prepareSafeCopy(
 ): Promise<SafeCopy> {
   const copy = await SafeCopy.prepare(dump, parseRules(rules), { hash: keyedHash(secret), timeZone }, job);
   if (!secret) {
-    const message = `There is no ${SECRET_VARIABLE}, so a random secret is used: another run will give other masks.`;
+    const message = `No secret was given, so a random secret is used: another run will give other masks. ${SECRET_VARIABLE} sets one.`;
     job.onNotice?.({ code: 'random-secret', message });
   }
   return copy;

@@ -30,7 +30,12 @@ describeWithEditor('Make a Safe Copy', () => {
   }
 
   beforeAll(async () => {
-    editor = await Editor.start({ files: [corpusPath('saas/saas.dump')] });
+    editor = await Editor.start({
+      files: [corpusPath('saas/saas.dump')],
+      contents: {
+        'tokens.mask.yml': 'version: 1\ncolumns: { api_tokens.token: hash }\nlargeObjects: erase\n',
+      },
+    });
     await editor.openFile('saas.dump');
     await editor.webview.getByRole('heading', { level: 1 }).first().waitFor();
     await editor.runCommand('Dumpscope: Make a Safe Copy');
@@ -73,5 +78,20 @@ describeWithEditor('Make a Safe Copy', () => {
     const { stdout } = await cli('sql', inFolder('saas-masked.dump'));
     expect(stdout).toContain('@example.com');
     expect(stdout).not.toMatch(/user\d+@/i);
+  });
+
+  it('says that a copy from a rules file does not follow the list', async () => {
+    await button('Use Rules File…').click();
+    await editor.page.getByText('Choose the Rules').waitFor();
+    await editor.page.locator('.quick-input-list .label-name').getByText('..', { exact: true }).waitFor();
+    await editor.answer(inFolder('tokens.mask.yml'));
+    await editor.page.getByText('Save the Safe Copy').waitFor();
+    await editor.page.locator('.quick-input-list .label-name').getByText('..', { exact: true }).waitFor();
+    await editor.answer(inFolder('tokens.dump'));
+    await editor.page.getByText('A secret gives the same masks').waitFor();
+    await editor.answer('');
+    await view().getByText('It follows tokens.mask.yml, not the masks listed below.').waitFor();
+    await view().getByText('with 1 column masked').waitFor();
+    await view().getByText('No secret was given').waitFor();
   });
 });

@@ -259,7 +259,7 @@ export class SafeCopy {
       candidates: [...this.leaks].map(
         ([place, count]) => `${place}: ${plural(count, place === LARGE_OBJECTS ? 'object' : 'value')}`,
       ),
-      hint: 'Give each column scrub or, where that is not enough, erase; or accept it with keep. The others take "largeObjects: erase" or "accept", and "definitions: accept".',
+      hint: 'Give each column scrub or, where that is not enough, erase; or accept it with keep. Large objects take "largeObjects: erase" or "accept" in the rules, and definitions take "definitions: accept".',
     });
   }
 
