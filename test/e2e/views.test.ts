@@ -80,6 +80,19 @@ describeWithEditor('the views', () => {
     await eventually(focused).toBe('Definition');
   });
 
+  test("the diagram's two ways to save stay side by side as its toolbar wraps", async () => {
+    await openTab('Diagram');
+    const wide = editor.page.viewportSize()!;
+    const topOf = async (name: string) =>
+      (await editor.webview.getByRole('button', { name }).boundingBox())!.y;
+    for (const width of [1250, 1200, 1150, 1100]) {
+      await editor.page.setViewportSize({ ...wide, width });
+      await editor.page.waitForTimeout(300);
+      expect(await topOf('Mermaid…')).toBe(await topOf('SVG…'));
+    }
+    await editor.page.setViewportSize(wide);
+  });
+
   test('the diagram shows neighbours, zooms, saves and clicks through', async () => {
     await openTab('Diagram');
     const box = panel().getByRole('group', { name: 'sales.order_lines', exact: true });

@@ -103,7 +103,7 @@ export function Comparison({
     <div class="compare">
       <div class="toolbar">
         {children}
-        <div class="compare-tools">
+        <div class="toolbar-end">
           {tools}
           {differing.length > 1 && (
             <Button onClick={() => void pickDatabase(differing)}>Pick Database…</Button>
@@ -128,7 +128,7 @@ export function Comparison({
           <ProgressBar progress={data.progress ?? schema.progress} task="Comparing" onStop={stop} />
         )}
         {data.status === 'stopped' && <LinkButton onClick={again}>Compare Again</LinkButton>}
-        <div class="compare-tools">
+        <div class="toolbar-end">
           {toggle('owners', 'Owners')}
           {toggle('privileges', 'Privileges')}
         </div>

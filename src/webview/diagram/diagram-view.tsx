@@ -101,13 +101,14 @@ function DiagramPage({ choices, choice, entry }: DiagramPageProps): JSX.Element 
           <span class="muted wide-only">{`${plural(diagram.boxes.length, 'table')}, ${plural(diagram.links.length, 'foreign key')}`}</span>
         )}
         {!diagram && !error && <ProgressBar task="Laying out" />}
-        <span class="spacer" />
-        <Button kind="quiet" icon="save" title="Save as SVG" onClick={saveSvg}>
-          SVG…
-        </Button>
-        <Button kind="quiet" icon="code" title="Copy or save as Mermaid" onClick={saveMermaid}>
-          Mermaid…
-        </Button>
+        <div class="toolbar-end">
+          <Button kind="quiet" icon="save" title="Save as SVG" onClick={saveSvg}>
+            SVG…
+          </Button>
+          <Button kind="quiet" icon="code" title="Copy or save as Mermaid" onClick={saveMermaid}>
+            Mermaid…
+          </Button>
+        </div>
       </div>
       {error && <ErrorBanner error={error} onRetry={retry} />}
       {!!diagram?.leftOut && (
