@@ -16,6 +16,9 @@ describeWithEditor('what a new user reads', () => {
     await editor.page.locator('.extension-list-item', { hasText: 'Dumpscope' }).first().click();
     await editor.webview.getByText('Dumpscope: Open Manual').first().waitFor();
     expect(await editor.webview.locator('img').count()).toBe(0);
+    const text = await editor.webview.locator('body').innerText();
+    expect(text).toMatch(/Open Sample Dump.*What it does.*Limits.*MIT licence/s);
+    expect(text).not.toMatch(/npm (start|ci)|Documentation/);
     await shot('page');
   });
 
