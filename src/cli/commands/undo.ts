@@ -22,7 +22,7 @@ const OPTIONS = {
   columns: { value: 'A,B', multiple: true, help: 'Undo an UPDATE: put back these columns' },
   'if-now': { value: 'COND', multiple: true, help: 'Only where the live row meets this SQL condition' },
   deleted: { help: 'Undo a DELETE: put back the rows, all that cascaded, and cleared links' },
-  'no-triggers': { help: "Keep triggers from firing; it takes the tables' owner" },
+  'no-triggers': { help: "Keep triggers from firing; run the script as the tables' owner" },
   'dry-run': { help: 'Write a script that reports, and then rolls back' },
   'allow-drift': { help: 'Go on even if the live schema differs from that of the dump' },
   ...TARGET_VERSION_OPTION,

@@ -126,7 +126,7 @@ function askForForm(title: string, { counts, notices }: UndoPreview): Promise<Fo
   const hasTriggers = notices.some(({ code }) => code === 'triggers');
   const forms = (hasTriggers ? [true, false] : [false]).flatMap((noTriggers) => {
     const how = !hasTriggers ? '' : noTriggers ? ' Without Triggers' : ' With Triggers';
-    const rights = noTriggers ? "; takes the tables' owner" : '';
+    const rights = noTriggers ? "; run it as the tables' owner" : '';
     return [
       {
         label: `$(discard) Script${how}`,
