@@ -138,6 +138,7 @@ describeWithS3('dumps in a bucket', () => {
     ['s3://backups/none/', {}, /nothing under s3:\/\/backups\/none\//],
     ['s3://backups/nightly', {}, /no toc.dat[^]*\n {2}s3:\/\/backups\/nightly\/shop.dump\n/],
     ['s3://backups/x', { AWS_SECRET_ACCESS_KEY: 'dumpscope-test-wrong' }, /denied[^]*keys are wrong/],
+    ['s3://backups/nightly/', { AWS_ACCESS_KEY_ID: 'dumpscope-test-other' }, /nightly\/ was denied/],
     ['s3://backups/x', { AWS_ACCESS_KEY_ID: 'dumpscope-test-other' }, /denied[^]*keys are wrong/],
   ])('explains %s %o', async (name, variables, message) => {
     setEnvironment(variables);

@@ -122,10 +122,12 @@ export class Bucket {
   /** What lies directly under a prefix, a page at a time. */
   async *list(prefix: string, { signal }: Job): AsyncGenerator<Listed[]> {
     const input = { Bucket: this.name, Prefix: prefix, Delimiter: '/' };
+    // Errors name the folder, as the rest of a prefix is only the start of a name.
+    const folder = prefix.slice(0, prefix.lastIndexOf('/') + 1);
     for (let token: string | undefined, failures = 0; ;) {
       const command = (): sdk.ListObjectsV2Command =>
-        this.checked(new sdk.ListObjectsV2Command({ ...input, ContinuationToken: token }), prefix);
-      const page = await this.call(prefix, (s3) => s3.send(command(), { abortSignal: signal })).catch(
+        this.checked(new sdk.ListObjectsV2Command({ ...input, ContinuationToken: token }), folder);
+      const page = await this.call(folder, (s3) => s3.send(command(), { abortSignal: signal })).catch(
         (error) =>
           error instanceof RequestFailure && error.reason.isUnreachable
             ? Promise.reject(error)
@@ -133,10 +135,11 @@ export class Bucket {
       );
       throwIfCancelled({ signal });
       if (!page) continue;
-      const from = prefix.lastIndexOf('/') + 1;
-      const prefixes = (page.CommonPrefixes ?? []).map(({ Prefix = '' }) => ({ name: Prefix.slice(from) }));
+      const prefixes = (page.CommonPrefixes ?? []).map(({ Prefix = '' }) => ({
+        name: Prefix.slice(folder.length),
+      }));
       const objects = (page.Contents ?? []).map(({ Key = '', Size, ETag, LastModified }) => ({
-        name: Key.slice(from),
+        name: Key.slice(folder.length),
         size: Size,
         etag: ETag,
         modified: LastModified?.getTime(),
