@@ -16,10 +16,10 @@ export class ProgressLine {
   readonly show = ({ task, done, total, unit }: Progress): void => {
     if (performance.now() < this.nextDraw) return;
     this.nextDraw = performance.now() + REDRAW_MS;
-    const amount = unit ? `${formatCount(done)} ${unit}` : formatBytes(done);
+    const amount = done === 0 ? '' : `: ${unit ? `${formatCount(done)} ${unit}` : formatBytes(done)}`;
     const share = total ? `${Math.min(100, Math.floor((done / total) * 100))}% ` : '';
     this.stream.write(
-      `\r${printable(`${share}${task}: ${amount}`).slice(0, (this.stream.columns || 80) - 1)}\x1b[K`,
+      `\r${printable(share + task + amount).slice(0, (this.stream.columns || 80) - 1)}\x1b[K`,
     );
     this.visible = true;
   };

@@ -19,6 +19,8 @@ export class ProgressMeter {
 
   describe(progress: Progress, now = Date.now()): string {
     const { done, total, unit } = progress;
+    // Some steps have no measure.
+    if (done === 0 && !total) return '';
     const before = this.first?.progress;
     if (!this.first || !before || before.unit !== unit || before.total !== total || before.done > done) {
       this.first = { progress, time: now };

@@ -92,5 +92,6 @@ describe('ProgressMeter', () => {
     expect(meter.describe(at(10), 0)).toBe('10%');
     expect(meter.describe(at(30), 2000)).toBe('30% · 10.0 MiB/s · 7 s left');
     expect(meter.describe({ task: 'Sorting', done: 1200, unit: 'rows' }, 3000)).toBe('1,200 rows');
+    expect(meter.describe({ task: 'Indexing', done: 0 }, 4000)).toBe('');
   });
 });
