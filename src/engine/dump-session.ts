@@ -47,9 +47,13 @@ export class DumpSession {
   }
 
   /** How to open another dump beside this one, whose keys are tried on it too. */
-  optionsFor({ s3, via, identities = [] }: DumpAddress): OpenOptions {
-    const { cache, cacheDirectory, memory, asWritten, passphrase, identities: own = [] } = this.options;
-    const keys = { via, identities: [...identities, ...own], passphrase };
+  optionsFor({ s3, via, identities = [], passphrase }: DumpAddress): OpenOptions {
+    const { cache, cacheDirectory, memory, asWritten, identities: own = [] } = this.options;
+    const keys = {
+      via,
+      identities: [...identities, ...own],
+      passphrase: passphrase ?? this.options.passphrase,
+    };
     return { s3, ...keys, cache, cacheDirectory, memory, asWritten };
   }
 

@@ -9,6 +9,7 @@ export interface DumpAddress {
   s3?: S3Access;
   /** Files of age identities. */
   identities?: string[];
+  passphrase?: string;
   /** The command of the user's settings that this file is read through. */
   via?: string;
 }

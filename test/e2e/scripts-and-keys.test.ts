@@ -106,12 +106,13 @@ describeWithEditor('scripts and encrypted dumps', () => {
     await editor.runCommand('Dumpscope: Verify Dump');
     await button('Compare Row Counts…').click();
     await choose('by-passphrase.dump.age');
-    await editor.page
-      .locator('.notification-toast', { hasText: "Only the open dump's passphrase" })
-      .waitFor();
+    await editor.page.getByText('Passphrase for by-passphrase.dump.age').waitFor();
+    await editor.answer('open sesame');
+    await view().getByText('by-passphrase.dump.age').waitFor();
     await button('Compare Row Counts…').click();
     await choose('by-key.dump.age');
     await editor.answerDialog(join(editor.folder, 'key.txt'));
+    await view().getByText('by-key.dump.age').waitFor();
     await view().getByText('none has vanished or shrunk').waitFor();
 
     await editor.runCommand('Dumpscope: Compare Dump With');

@@ -13,7 +13,7 @@ import { escapeLabel, withProgress } from '../messages.ts';
 import { editorOf, type Commands, type Workbench } from '../workbench.ts';
 import { chooseUrl } from './open-url.ts';
 import { fileOf, openDump } from './open.ts';
-import { askForKey } from './reopen.ts';
+import { askForKeys } from './reopen.ts';
 
 const LIKELY_DUMP = /\.(dump|pgdump|dmp|backup|sql|tar|tgz|zip)(\.(gz|lz4|zst|xz|bz2))?(\.(age|gpg))?$/i;
 const MAX_NEIGHBOURS = 200;
@@ -107,13 +107,11 @@ async function unlocking<T>(file: DumpFile, read: (address: DumpAddress) => Prom
   try {
     return await read(address);
   } catch (error) {
-    if (!(error instanceof DumpError)) throw error;
-    if (error.details.needs === 'passphrase')
-      throw new DumpError(error.code, error.message, { hint: "Only the open dump's passphrase is tried." });
-    if (error.details.needs !== 'identity') throw error;
-    const identities = await askForKey(file.name);
-    if (!identities) throw new DumpError('cancelled', 'Stopped.');
-    return read({ ...address, identities });
+    const needs = error instanceof DumpError && error.details.needs;
+    if (needs !== 'identity' && needs !== 'passphrase') throw error;
+    const keys = await askForKeys(file.name, needs);
+    if (!keys) throw new DumpError('cancelled', 'Stopped.');
+    return read({ ...address, ...keys });
   }
 }
 

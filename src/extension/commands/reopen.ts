@@ -1,3 +1,4 @@
+import type { DumpAddress } from '../../protocol/dump.ts';
 import { ask } from '../ask.ts';
 import type { DumpDocument } from '../dump-document.ts';
 import { decryptionSettings } from '../settings.ts';
@@ -45,24 +46,30 @@ export async function reopenWithEncoding(workbench: Workbench, clicked?: Clicked
   if (picked) await document.reopen({ encoding: picked.encoding });
 }
 
-/** Gives the key files of the settings, and the one that the user chose. */
-export async function askForKey(fileName: string): Promise<string[] | undefined> {
-  const [file] = await ask.whatToOpen({ title: `Key for ${fileName}`, openLabel: 'Use Key' });
-  return file && [...decryptionSettings(fileName).identities, file.fsPath];
+/** Asks for what an encrypted dump needs. A key file comes after those of the settings. */
+export async function askForKeys(
+  fileName: string,
+  needs: 'identity' | 'passphrase',
+): Promise<Pick<DumpAddress, 'identities' | 'passphrase'> | undefined> {
+  if (needs === 'identity') {
+    const [file] = await ask.whatToOpen({ title: `Key for ${fileName}`, openLabel: 'Use Key' });
+    return file && { identities: [...decryptionSettings(fileName).identities, file.fsPath] };
+  }
+  const passphrase = await ask.text({
+    title: `Passphrase for ${fileName}`,
+    password: true,
+    ignoreFocusOut: true,
+  });
+  return passphrase === undefined ? undefined : { passphrase };
 }
 
 export async function unlock(document: DumpDocument, needs: 'identity' | 'passphrase'): Promise<void> {
-  const { name } = document.file;
-  if (needs === 'identity') {
-    const identities = await askForKey(name);
-    if (identities) await document.reopen({ identities });
-    return;
-  }
-  const title = `Passphrase for ${name}`;
-  const passphrase = await ask.text({ title, password: true, ignoreFocusOut: true });
-  if (passphrase === undefined) return;
+  const keys = await askForKeys(document.file.name, needs);
+  if (!keys) return;
+  // Choices are stored, and a passphrase must not be.
+  const { passphrase = document.passphrase, ...choices } = keys;
   document.passphrase = passphrase;
-  await document.reopen();
+  await document.reopen(choices);
 }
 
 export const reopenCommands: Commands = {
