@@ -9,7 +9,7 @@ const MAX_AGE_MS = 30 * 60_000;
 
 /** The path of this platform's package of dist/. It is made once for each build, as that takes many seconds. */
 export async function packagedExtension(): Promise<string> {
-  const path = join(FOLDER, `${hashOf([...STAGED, 'package-lock.json', 'scripts/lib/vsix.js'])}.vsix`);
+  const path = join(FOLDER, `${hashOf([...STAGED, 'package-lock.json', 'scripts/lib'])}.vsix`);
   if (existsSync(path)) return path;
 
   mkdirSync(FOLDER, { recursive: true });
