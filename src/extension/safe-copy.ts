@@ -50,6 +50,7 @@ export function safeCopyServices(
     async makeSafeCopy(choices, job) {
       const rules = await (choices ? saveRules(choices, false) : openRules());
       if (!rules) return null;
+      await document.engine.call('mask.check', { rules: rules.text }, job);
       const uri = await askForFile(document, 'Save the Safe Copy', `${stem()}-masked.dump`);
       const secret = uri && (process.env.DUMPSCOPE_MASK_SECRET || (await askForSecret()));
       if (!uri || secret === undefined) return null;

@@ -6,7 +6,7 @@ import type { Job } from '../core/base/job.ts';
 import type { KeyedHash } from '../core/features/mask/masks.ts';
 import { previewMasks, type Example } from '../core/features/mask/preview.ts';
 import { parseRules, RuleError } from '../core/features/mask/rules.ts';
-import { SafeCopy } from '../core/features/mask/safe-copy.ts';
+import { planCopy, SafeCopy } from '../core/features/mask/safe-copy.ts';
 import type { ScriptOptions } from '../core/script/options.ts';
 import { createArchiveFile } from './archive-file.ts';
 import { deflateQuickly } from './encoders.ts';
@@ -40,6 +40,11 @@ export function preview(archive: Archive, rules: string, job: Job): Promise<Map<
   return previewMasks(archive, parseRules(rules), keyedHash('preview'), job).catch((error: unknown) => {
     throw error instanceof RuleError ? new DumpError('usage', error.reason, error.details) : error;
   });
+}
+
+export async function checkRules(archive: Archive, rules: string, job: Job): Promise<void> {
+  await archive.load(job);
+  planCopy(archive, parseRules(rules));
 }
 
 export async function prepareSafeCopy(

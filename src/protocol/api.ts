@@ -201,6 +201,7 @@ export interface TrustedCalls {
     { size: number; changes: string[]; verified: boolean }
   >;
 
+  'mask.check': Call<{ rules: string }, void>;
   'mask.write': Call<{ rules: string; secret?: string; path: string; protect: string[] }, string[]>;
 
   /** Sends the URL once clients can connect, and serves them until it is cancelled. */

@@ -33,6 +33,7 @@ describeWithEditor('Make a Safe Copy', () => {
     editor = await Editor.start({
       files: [corpusPath('saas/saas.dump')],
       contents: {
+        'misspelt.mask.yml': 'version: 1\ncolumns:\n  users.emial: email\n',
         'tokens.mask.yml': 'version: 1\ncolumns: { api_tokens.token: hash }\nlargeObjects: erase\n',
       },
     });
@@ -78,6 +79,14 @@ describeWithEditor('Make a Safe Copy', () => {
     const { stdout } = await cli('sql', inFolder('saas-masked.dump'));
     expect(stdout).toContain('@example.com');
     expect(stdout).not.toMatch(/user\d+@/i);
+  });
+
+  it('refuses rules that cannot work before it asks for anything else', async () => {
+    await button('Use Rules File…').click();
+    await editor.page.getByText('Choose the Rules').waitFor();
+    await editor.page.locator('.quick-input-list .label-name').getByText('..', { exact: true }).waitFor();
+    await editor.answer(inFolder('misspelt.mask.yml'));
+    await view().getByText('Line 3 of the rules: public.users has no column "emial"').waitFor();
   });
 
   it('says that a copy from a rules file does not follow the list', async () => {

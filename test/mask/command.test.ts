@@ -21,6 +21,7 @@ describe('dumpscope mask', () => {
     expect([status, existsSync(path('leak.dump'))]).toEqual([1, false]);
     expect(stderr).toContain('public.comments.body: 150 values');
     expect(stderr).not.toContain('@');
+    expect(stderr).toMatch(/Give each column scrub.* with keep\.$/m);
   });
 
   test('gives the masks that it always has for a secret, and others without one', async () => {

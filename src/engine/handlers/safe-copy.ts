@@ -60,6 +60,7 @@ export const safeCopyOutputs: OutputHandlers<'mask'> = {
 };
 
 export const trustedSafeCopyCalls: TrustedHandlers<'mask'> = {
+  'mask.check': async ({ archive }, { rules }, job) => (await masking()).checkRules(archive, rules, job),
   async 'mask.write'(session, { rules, secret, path, protect }, job) {
     // The save dialog has asked about overwriting.
     checkTarget(path, { sources: protect, overwrite: true });

@@ -29,8 +29,15 @@ import { SubsetPlan } from './subset-rules.ts';
 const CHECK_LIMITS = `That does not prove it anonymous. The check cannot find names, values under ${MIN_LENGTH} or over ${MAX_LENGTH} characters, values that are spelled otherwise, compressed or encoded, or personal data that no masked column holds.`;
 
 const LARGE_OBJECTS = 'large objects';
+const DEFINITION = 'the definition of';
 /** Enough of a piece to hold the start of an original that ends in the next. */
 const OVERLAP = 3 * MAX_LENGTH;
+
+/** Matches rules to a loaded dump, and refuses those that cannot work. It reads no rows. */
+export function planCopy(archive: Archive, rules: Rules): { plan: MaskPlan; subsetPlan?: SubsetPlan } {
+  const subsetPlan = rules.subset && new SubsetPlan(archive, rules.subset);
+  return { plan: planMasks(archive, rules, subsetPlan?.keys), subsetPlan };
+}
 
 /** A masked copy of a dump, ready to be written. No row with an original in it ever reaches the output. */
 export class SafeCopy {
@@ -67,8 +74,7 @@ export class SafeCopy {
         },
       );
     }
-    const subsetPlan = rules.subset && new SubsetPlan(archive, rules.subset);
-    const plan = planMasks(archive, rules, subsetPlan?.keys);
+    const { plan, subsetPlan } = planCopy(archive, rules);
     for (const notice of plan.notices) job.onNotice?.(notice);
     const subset = await subsetPlan?.find(timeZone, job);
     const contents = subset ? subsetContents(subset, true, job) : wholeContents(archive);
@@ -239,7 +245,7 @@ export class SafeCopy {
       const sql = withoutPasswords(entry.text('sql'), entry.standardStrings).replaceAll("''", "'");
       const name = originals.isIn(entry.qualifiedName) ? `number ${entry.id}` : entry.qualifiedName;
       if (originals.isIn(`${sql} ${entry.qualifiedName} ${entry.text('owner')}`))
-        this.countLeak(`the definition of ${entry.type} ${name}`);
+        this.countLeak(`${DEFINITION} ${entry.type} ${name}`);
     }
   }
 
@@ -259,7 +265,7 @@ export class SafeCopy {
       candidates: [...this.leaks].map(
         ([place, count]) => `${place}: ${plural(count, place === LARGE_OBJECTS ? 'object' : 'value')}`,
       ),
-      hint: 'Give each column scrub or, where that is not enough, erase; or accept it with keep. Large objects take "largeObjects: erase" or "accept" in the rules, and definitions take "definitions: accept".',
+      hint: [...new Set([...this.leaks.keys()].map(adviceFor))].join(' '),
     });
   }
 
@@ -268,6 +274,12 @@ export class SafeCopy {
     if (error instanceof DumpError && error.code === 'leak') await this.check(job);
     return error;
   }
+}
+
+function adviceFor(place: string): string {
+  if (place === LARGE_OBJECTS) return 'Set "largeObjects: erase", or "accept".';
+  if (place.startsWith(DEFINITION)) return 'To allow it in definitions, set "definitions: accept".';
+  return 'Give each column scrub or, where that is not enough, erase; or accept it with keep.';
 }
 
 function wholeContents(archive: Archive): Contents {
