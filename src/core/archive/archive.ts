@@ -16,7 +16,6 @@ import type { Entry } from './entry.ts';
 import type { Header } from './header.ts';
 import type { PlainEntry } from './plain/plain-entry.ts';
 import type { Turn } from './plain/run-readers.ts';
-import type { Completeness, ScanOptions } from './plain/script-scanner.ts';
 import type { Toc } from './toc.ts';
 
 /** Where the data of an entry is stored. */
@@ -128,6 +127,17 @@ export interface FramedArchive extends Archive {
   data(entry: Entry, job?: Job, tally?: ChunkTally): Promise<DataStream>;
   largeObjects(entry: Entry, job?: Job, from?: number, tally?: ChunkTally): AsyncIterable<LargeObject>;
   quickCheck(job?: Job): Promise<DumpError[]>;
+}
+
+/** `unknown` is for a file that promises no closing line, and until the pass has ended. */
+export type Completeness = 'complete' | 'cut-short' | 'unknown';
+
+export interface ScanOptions {
+  /** Leaves out the entries of all other databases. */
+  database?: string;
+  /** Overrides what the file declares. */
+  encoding?: string;
+  assumeComplete?: boolean;
 }
 
 /** A script for psql, whose statements can be had in their own words. */

@@ -7,7 +7,14 @@ import { Memo } from '../../base/memo.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import { NO_STORE } from '../../io/index-store.ts';
 import { readAt, type ByteSource } from '../../io/source.ts';
-import type { ArchiveContext, Extent, LargeObject, ScriptArchive } from '../archive.ts';
+import type {
+  ArchiveContext,
+  Completeness,
+  Extent,
+  LargeObject,
+  ScanOptions,
+  ScriptArchive,
+} from '../archive.ts';
 import { DataStream, type StoredReader } from '../data-stream.ts';
 import { entryById, type Entry } from '../entry.ts';
 import type { Header } from '../header.ts';
@@ -24,7 +31,7 @@ import {
   type Turn,
 } from './run-readers.ts';
 import { EarlyRefusal } from './limits.ts';
-import { ScriptScanner, type Completeness, type ScanOptions } from './script-scanner.ts';
+import { ScriptScanner } from './script-scanner.ts';
 import { Stepper } from './stepper.ts';
 import { TextWindow } from './text-window.ts';
 

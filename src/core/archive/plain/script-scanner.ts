@@ -2,6 +2,7 @@ import type { Raw } from '../../base/bytes.ts';
 import { decodeRaw } from '../../base/encoding.ts';
 import { DumpError } from '../../base/errors.ts';
 import { quoteName } from '../../base/quoting.ts';
+import type { Completeness, ScanOptions } from '../archive.ts';
 import type { Header } from '../header.ts';
 import {
   parseDependencyLine,
@@ -28,17 +29,6 @@ import {
 } from './psql-session.ts';
 import { LOOKAHEAD, SqlLines } from './sql-lines.ts';
 import type { TextWindow } from './text-window.ts';
-
-/** `unknown` is for a file that promises no closing line, and until the pass has ended. */
-export type Completeness = 'complete' | 'cut-short' | 'unknown';
-
-export interface ScanOptions {
-  /** Leaves out the entries of all other databases. */
-  database?: string;
-  /** Overrides what the file declares. */
-  encoding?: string;
-  assumeComplete?: boolean;
-}
 
 const COMMANDS = `abort alter analyse analyze begin call checkpoint close cluster comment commit copy create deallocate
   declare delete discard do drop end execute explain grant import insert listen load lock merge notify prepare reassign
