@@ -4,7 +4,7 @@ import type { ByteStream } from '../core/base/streams.ts';
 export interface OptionSpec {
   /** What the value is called in the help, such as `NAME`. An option without one is a flag. */
   value?: string;
-  /** The values that a shell offers for it. */
+  /** The only values that it takes. A shell offers them. */
   choices?: readonly string[];
   short?: string;
   multiple?: boolean;
@@ -14,11 +14,13 @@ export interface OptionSpec {
 
 export type OptionSpecs = Record<string, OptionSpec>;
 
+type ValueOf<Spec> = Spec extends { choices: readonly (infer Choice)[] } ? Choice : string;
+
 export type OptionValues<Specs extends OptionSpecs> = {
   [Name in keyof Specs]?: Specs[Name] extends { value: string }
     ? Specs[Name] extends { multiple: true }
-      ? string[]
-      : string
+      ? ValueOf<Specs[Name]>[]
+      : ValueOf<Specs[Name]>
     : boolean;
 };
 
@@ -42,17 +44,21 @@ export interface Console {
 /** 0 is success, and 1 means that the answer is "no". A thrown error gives 2. */
 export type ExitStatus = 0 | 1 | 2;
 
-export interface Command<Specs extends OptionSpecs = OptionSpecs> {
+export interface Command<Specs extends OptionSpecs = OptionSpecs, Name = string> {
   /** The names of the arguments, such as `FILE`. One in brackets may be left out. */
   arguments: readonly string[];
   /** Shown under the usage line. */
   description: string;
   options: Specs;
+  /** Pairs of options that cannot be used together. */
+  conflicts?: readonly (readonly [Name, Name])[];
   /** `order` has the long name of each option as it was given, for options that belong to an earlier one. */
   run(args: string[], options: OptionValues<Specs>, console: Console, order: string[]): Promise<ExitStatus>;
 }
 
-export function defineCommand<const Specs extends OptionSpecs>(command: Command<Specs>): Command<Specs> {
+export function defineCommand<const Specs extends OptionSpecs>(
+  command: Command<Specs, NoInfer<keyof Specs & string>>,
+): Command<Specs> {
   return command;
 }
 

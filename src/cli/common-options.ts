@@ -1,5 +1,7 @@
+import { readFileSync } from 'node:fs';
 import { DumpError } from '../core/base/errors.ts';
 import { unquote } from '../core/base/quoting.ts';
+import { systemError } from '../node/system-error.ts';
 import type { OptionValues } from './command.ts';
 
 /** For every command that reads a dump. */
@@ -49,4 +51,13 @@ export function wholeNumber(option: string, value: string | undefined): number |
   if (value === undefined) return undefined;
   if (/^\d{1,15}$/.test(value)) return Number(value);
   throw new DumpError('usage', `--${option} takes a whole number, not "${value}".`);
+}
+
+/** A file that an option names. `-` is standard input. */
+export function readText(path: string): string {
+  try {
+    return readFileSync(path === '-' ? 0 : path, 'utf8');
+  } catch (error) {
+    throw systemError(error, `read ${path}`);
+  }
 }

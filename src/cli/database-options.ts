@@ -1,5 +1,5 @@
 import { DumpError } from '../core/base/errors.ts';
-import { parseRowFormat, ROW_FORMATS, type RowFormat } from '../core/rows/formats.ts';
+import { ROW_FORMATS } from '../core/rows/formats.ts';
 import { DEFAULT_MEMORY, MIN_MEMORY, type SpillOptions } from '../node/duckdb/database.ts';
 import type { OptionValues } from './command.ts';
 import { wholeNumber } from './common-options.ts';
@@ -13,7 +13,7 @@ export const MEMORY_OPTION = {
   'allow-spill': { help: 'Let DuckDB put rows of an encrypted dump in temporary files, unencrypted' },
 } as const;
 
-export const FILE_FORMATS = [...ROW_FORMATS, 'parquet'];
+export const FILE_FORMATS = [...ROW_FORMATS, 'parquet' as const];
 
 export function spillOptionsOf(options: OptionValues<typeof MEMORY_OPTION>): SpillOptions {
   const memory = wholeNumber('memory', options.memory);
@@ -23,8 +23,7 @@ export function spillOptionsOf(options: OptionValues<typeof MEMORY_OPTION>): Spi
 }
 
 /** `onTerminal` tells that the output would be shown, which Parquet's cannot be. */
-export function parseFileFormat(name: string, onTerminal: boolean): RowFormat | 'parquet' {
-  if (name !== 'parquet') return parseRowFormat(name);
-  if (onTerminal) throw new DumpError('usage', 'Parquet is not text.', { hint: 'Name a file with -f.' });
-  return name;
+export function refuseParquet(format: string, onTerminal: boolean): void {
+  if (format === 'parquet' && onTerminal)
+    throw new DumpError('usage', 'Parquet is not text.', { hint: 'Name a file with -f.' });
 }

@@ -19,7 +19,7 @@ const FILTER_OPTIONS = {
   'with-dependencies': { help: 'Add all that is needed to load into an empty database' },
   'with-referenced': { help: 'The same, with the tables that foreign keys refer to' },
   'with-children': { help: 'The same, with the tables that inherit from a chosen one' },
-  section: { ...NAMES, help: 'pre-data, data or post-data' },
+  section: { ...NAMES, choices: ['pre-data', 'data', 'post-data'], help: 'pre-data, data or post-data' },
   'schema-only': { short: 's', help: 'Only definitions' },
   'data-only': { short: 'a', help: 'Only data' },
   'statistics-only': { help: 'Only planner statistics' },
@@ -86,7 +86,7 @@ export const RESTORE_OPTIONS = { ...FILTER_OPTIONS, ...SCRIPT_OPTIONS, ...DUMP_O
 
 export type RestoreFlags = OptionValues<typeof RESTORE_OPTIONS>;
 
-const CONFLICTS: [keyof RestoreFlags, keyof RestoreFlags][] = [
+export const CONFLICTS: [keyof RestoreFlags, keyof RestoreFlags][] = [
   ['schema-only', 'data-only'],
   ['schema-only', 'statistics-only'],
   ['data-only', 'statistics-only'],
@@ -103,13 +103,11 @@ const CONFLICTS: [keyof RestoreFlags, keyof RestoreFlags][] = [
   ['as', 'with-referenced'],
 ];
 
-export function checkFlags(flags: RestoreFlags): void {
+export function refuseConnection(flags: RestoreFlags): void {
   for (const name of Object.keys(CONNECTION_OPTIONS) as (keyof RestoreFlags)[]) {
     if (flags[name] === undefined) continue;
     throw new DumpError('usage', `--${name} is a connection option, and Dumpscope never connects.`, {
       hint: 'Pipe the script into psql: dumpscope sql FILE | psql -v ON_ERROR_STOP=1 DATABASE',
     });
   }
-  const pair = CONFLICTS.find((names) => names.every((name) => flags[name]));
-  if (pair) throw new DumpError('usage', `--${pair[0]} and --${pair[1]} cannot be used together.`);
 }

@@ -1,24 +1,20 @@
-import { readFileSync } from 'node:fs';
 import type { Archive } from '../core/archive/archive.ts';
-import { entryById, type Section } from '../core/archive/entry.ts';
+import { entryById } from '../core/archive/entry.ts';
 import { DumpError } from '../core/base/errors.ts';
 import type { Job } from '../core/base/job.ts';
+import { unquote } from '../core/base/quoting.ts';
 import { writeListing } from '../core/script/listing.ts';
 import { parseFilter, parseList } from '../core/script/option-files.ts';
 import { checkOptions, type ScriptOptions } from '../core/script/options.ts';
-import { systemError } from '../node/system-error.ts';
 import { localZoneName } from '../node/time-zone.ts';
 import type { Console, ExitStatus } from './command.ts';
-import { targetVersionOf, wholeNumber } from './common-options.ts';
-import { checkFlags, type RestoreFlags } from './restore-options.ts';
+import { readText, targetVersionOf, wholeNumber } from './common-options.ts';
+import { refuseConnection, type RestoreFlags } from './restore-options.ts';
 import { withDump } from './with-dump.ts';
-
-const STANDARD_INPUT = 0;
-const SECTIONS: readonly Section[] = ['pre-data', 'data', 'post-data'];
 
 /** Runs `list` or `sql`. What only a script needs is loaded late, to keep a list quick. */
 export async function runRestore(path: string, flags: RestoreFlags, console: Console): Promise<ExitStatus> {
-  checkFlags(flags);
+  refuseConnection(flags);
   if (path === '-' && flags.filter?.includes('-')) {
     throw new DumpError('usage', 'The dump and the filter cannot both come from standard input.');
   }
@@ -64,7 +60,7 @@ function scriptOptions(flags: RestoreFlags): ScriptOptions {
     functions: flags.function,
     triggers: flags.trigger,
     strictNames: flags['strict-names'],
-    sections: flags.section?.map(sectionNamed),
+    sections: flags.section,
     create: flags.create,
     noSchema: flags['no-schema'] || flags['data-only'] || flags['statistics-only'],
     noData: flags['no-data'] || flags['schema-only'] || flags['statistics-only'],
@@ -106,15 +102,7 @@ function scriptOptions(flags: RestoreFlags): ScriptOptions {
 function schemaPair(given: string): [string, string] {
   const [, from, to] = /^("(?:[^"]|"")+"|[^=]+)=("(?:[^"]|"")+"|[^=]+)$/.exec(given) ?? [];
   if (!from || !to) throw new DumpError('usage', `--rename-schema takes OLD=NEW, not "${given}".`);
-  const bare = (name: string): string =>
-    /^".+"$/s.test(name) ? name.slice(1, -1).replaceAll('""', '"') : name;
-  return [bare(from), bare(to)];
-}
-
-function sectionNamed(name: string): Section {
-  const section = SECTIONS.find((section) => section === name);
-  if (!section) throw new DumpError('usage', `--section takes pre-data, data or post-data, not "${name}".`);
-  return section;
+  return [unquote(from, '"'), unquote(to, '"')];
 }
 
 async function listedIds(
@@ -130,12 +118,4 @@ async function listedIds(
   }
   const wanted = new Set(ids?.map((id) => entryById(archive, wholeNumber('id', id))));
   return archive.entries.filter((entry) => wanted.has(entry)).map(({ id }) => id);
-}
-
-function readText(path: string): string {
-  try {
-    return readFileSync(path === '-' ? STANDARD_INPUT : path, 'utf8');
-  } catch (error) {
-    throw systemError(error, `read ${path}`);
-  }
 }

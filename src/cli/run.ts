@@ -63,6 +63,7 @@ async function dispatch(
   const { command } = await listing.load();
   const { args, options, order } = parse(name, command, rest);
   if (options.help) return say(commandHelp(name, command));
+  checkValues(command, options);
 
   const file = typeof options.file === 'string' && options.file !== '-' ? options.file : undefined;
   const sources = args.map(dumpPathOf);
@@ -153,6 +154,16 @@ function parse(
   }
   const order = tokens.flatMap((token) => (token.kind === 'option' ? token.name : []));
   return { args: positionals, options: values as OptionValues<OptionSpecs>, order };
+}
+
+function checkValues({ options, conflicts }: Command, given: OptionValues<OptionSpecs>): void {
+  for (const [name, { choices }] of Object.entries(options)) {
+    const wrong = choices && [given[name] ?? []].flat().find((value) => !choices.includes(String(value)));
+    if (wrong !== undefined)
+      throw new DumpError('usage', `--${name} takes ${choices!.join(', ')}; not "${wrong}".`);
+  }
+  const pair = conflicts?.find((names) => names.every((name) => given[name] !== undefined));
+  if (pair) throw new DumpError('usage', `--${pair[0]} and --${pair[1]} cannot be used together.`);
 }
 
 function explain(error: unknown): string {

@@ -50,17 +50,15 @@ export const command = defineCommand({
     'old-via': { value: 'COMMAND', help: 'As --via, for OLD alone' },
     'new-via': { value: 'COMMAND', help: 'As --via, for NEW alone' },
   },
+  conflicts: [
+    ['schema-only', 'data-only'],
+    ['schema-only', 'sql'],
+    ['schema-only', 'rows'],
+    ['schema-only', 'where'],
+    ['sql', 'rows'],
+    ['sql', 'json'],
+  ],
   run(paths, options, console) {
-    for (const [a, b] of [
-      ['schema-only', 'data-only'],
-      ['schema-only', 'sql'],
-      ['schema-only', 'rows'],
-      ['schema-only', 'where'],
-      ['sql', 'rows'],
-      ['sql', 'json'],
-    ] as const) {
-      if (options[a] && options[b]) throw new DumpError('usage', `--${a} and --${b} do not go together.`);
-    }
     if (paths.every((path) => path === '-'))
       throw new DumpError('usage', 'Only one dump can come from standard input.');
     const { job } = console;

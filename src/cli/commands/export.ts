@@ -11,7 +11,7 @@ import { dumpPathOf } from '../../node/open.ts';
 import { checkTarget, writeFileAtomically } from '../../node/output.ts';
 import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS, splitColumns, TIME_ZONE_OPTION, wholeNumber } from '../common-options.ts';
-import { FILE_FORMATS, MEMORY_OPTION, parseFileFormat, spillOptionsOf } from '../database-options.ts';
+import { FILE_FORMATS, MEMORY_OPTION, refuseParquet, spillOptionsOf } from '../database-options.ts';
 import { withDump } from '../with-dump.ts';
 
 const ROW_OPTIONS = ['table', 'format', 'columns', 'where', 'offset', 'limit', 'directory'] as const;
@@ -44,11 +44,10 @@ export const command = defineCommand({
     ...MEMORY_OPTION,
     ...DUMP_OPTIONS,
   },
+  conflicts: ROW_OPTIONS.map((name) => ['large-object', name] as const),
   async run([path], options, console) {
     const { directory, table: names = [], 'large-object': object } = options;
     if (object !== undefined) {
-      const other = ROW_OPTIONS.find((name) => options[name] !== undefined);
-      if (other) throw new DumpError('usage', `--large-object and --${other} cannot be used together.`);
       if (console.isTerminal)
         throw new DumpError('usage', 'A large object may be binary: give a file with -f.');
       const oid = wholeNumber('large-object', object);
@@ -63,7 +62,9 @@ export const command = defineCommand({
         'Name one table with -t, or a folder for several with --directory and no -f.',
       );
     }
-    const format = parseFileFormat(options.format ?? 'csv', console.isTerminal && directory === undefined);
+    const { format = 'csv' } = options;
+    const asText = console.isTerminal && directory === undefined;
+    refuseParquet(format, asText);
     const settings: ExportOptions = {
       columns: options.columns ? splitColumns(options.columns) : undefined,
       where: options.where,
@@ -90,12 +91,7 @@ export const command = defineCommand({
         const rows =
           format === 'parquet'
             ? exportParquet(await duckDbOf(archive, spill), archive, table, settings, job)
-            : exportRows(
-                archive,
-                table,
-                { ...settings, format },
-                { ...job, asText: console.isTerminal && directory === undefined },
-              );
+            : exportRows(archive, table, { ...settings, format }, { ...job, asText });
         if (directory === undefined) {
           if (!(await console.output(rows))) break;
         } else {

@@ -1,13 +1,11 @@
-import { readFile } from 'node:fs/promises';
 import type { Dump } from '../../core/archive/dump.ts';
 import { DumpError, isDamage } from '../../core/base/errors.ts';
 import type { SafeCopy } from '../../core/features/mask/safe-copy.ts';
 import { formatRules, suggestRules } from '../../core/features/mask/suggest.ts';
 import { dumpPathOf } from '../../node/open.ts';
 import { prepareSafeCopy, SECRET_VARIABLE, writeSafeCopy } from '../../node/safe-copy.ts';
-import { systemError } from '../../node/system-error.ts';
 import { defineCommand, type Console, type OptionValues } from '../command.ts';
-import { DUMP_OPTIONS, TIME_ZONE_OPTION } from '../common-options.ts';
+import { DUMP_OPTIONS, readText, TIME_ZONE_OPTION } from '../common-options.ts';
 import { errorLines } from '../text.ts';
 import { withFile } from '../with-dump.ts';
 
@@ -34,7 +32,7 @@ Set ${SECRET_VARIABLE} to get the same masks on every run.`,
         hint: 'Start with "dumpscope mask FILE --suggest > rules.yml".',
       });
     }
-    const rules = options.rules === undefined ? undefined : await readRules(options.rules);
+    const rules = options.rules === undefined ? undefined : readText(options.rules);
     // Running a script would store its rows on the disk.
     return withFile(path!, { ...options, rereads: true }, console, async (dump) => {
       if (rules === undefined) {
@@ -53,14 +51,6 @@ Set ${SECRET_VARIABLE} to get the same masks on every run.`,
     });
   },
 });
-
-async function readRules(path: string): Promise<string> {
-  try {
-    return await readFile(path, 'utf8');
-  } catch (error) {
-    throw systemError(error, `read ${path}`);
-  }
-}
 
 async function write(
   dump: Dump,

@@ -2,7 +2,7 @@ import { text } from 'node:stream/consumers';
 import { DumpError } from '../../core/base/errors.ts';
 import { lineAndColumn } from '../../core/base/text.ts';
 import { DuckDbQueries } from '../../core/features/query/duckdb-queries.ts';
-import { ENGINE_CHOICES, ENGINE_NAMES, type QueryChoice } from '../../core/base/engines.ts';
+import { ENGINE_CHOICES, ENGINE_NAMES } from '../../core/base/engines.ts';
 import { writeResult } from '../../core/features/query/output.ts';
 import { runQuery } from '../../core/features/query/query.ts';
 import { SqlError } from '../../core/features/query/sql-error.ts';
@@ -10,7 +10,7 @@ import { duckDbOf } from '../../node/duckdb/database.ts';
 import { STANDARD_INPUT } from '../../node/open.ts';
 import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS, TIME_ZONE_OPTION } from '../common-options.ts';
-import { FILE_FORMATS, MEMORY_OPTION, parseFileFormat, spillOptionsOf } from '../database-options.ts';
+import { FILE_FORMATS, MEMORY_OPTION, refuseParquet, spillOptionsOf } from '../database-options.ts';
 import { withDump } from '../with-dump.ts';
 
 export const command = defineCommand({
@@ -34,8 +34,9 @@ export const command = defineCommand({
   },
   async run([path, given], options, console) {
     const { job, isTerminal } = console;
-    const format = parseFileFormat(options.format ?? (isTerminal ? 'table' : 'csv'), isTerminal);
-    const choice = { engine: parseEngine(options.engine), timeZone: options.timezone };
+    const { format = isTerminal ? 'table' : 'csv' } = options;
+    refuseParquet(format, isTerminal);
+    const choice = { engine: options.engine, timeZone: options.timezone };
     if (path === STANDARD_INPUT && given === STANDARD_INPUT)
       throw new DumpError('usage', 'The dump and the query cannot both come from standard input.');
     const sql = given === STANDARD_INPUT ? await text(process.stdin) : given!;
@@ -55,12 +56,6 @@ export const command = defineCommand({
     });
   },
 });
-
-function parseEngine(name = 'auto'): QueryChoice['engine'] {
-  const engine = ENGINE_CHOICES.find((known) => known === name);
-  if (engine) return engine;
-  throw new DumpError('usage', `--engine takes ${ENGINE_CHOICES.join(', ')}; not "${name}".`);
-}
 
 function withPosition({ message, span, details }: SqlError, sql: string): DumpError {
   const { line, column } = lineAndColumn(sql, span?.start ?? 0);

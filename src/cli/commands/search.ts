@@ -1,5 +1,4 @@
 import { toUtf8 } from '../../core/base/bytes.ts';
-import { DumpError } from '../../core/base/errors.ts';
 import { plural } from '../../core/base/format.ts';
 import { printable } from '../../core/base/printable.ts';
 import { excerptOf, excerptOfLine, type Excerpt } from '../../core/features/search/excerpt.ts';
@@ -10,8 +9,6 @@ import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS, wholeNumber } from '../common-options.ts';
 import { jsonLine } from '../text.ts';
 import { announceFullRead, withDump } from '../with-dump.ts';
-
-const PLACES = ['rows', 'definitions', 'all'];
 
 const OPTIONS = {
   'ignore-case': { short: 'i', help: 'Ignore letter case' },
@@ -24,7 +21,11 @@ const OPTIONS = {
     help: 'Only this table, with its partitions and children',
   },
   schema: { short: 'n', value: 'SCHEMA', help: 'Only this schema' },
-  in: { value: 'PLACE', choices: PLACES, help: 'Where to look: rows (the default), definitions or all' },
+  in: {
+    value: 'PLACE',
+    choices: ['rows', 'definitions', 'all'],
+    help: 'Where to look: rows (the default), definitions or all',
+  },
   binary: { help: 'Also look for text inside bytea values and large objects' },
   limit: { value: 'N', help: 'Stop after this many matches' },
   json: { help: 'Write one JSON object for each match' },
@@ -41,9 +42,7 @@ export const command = defineCommand({
   options: OPTIONS,
   run([path, text], options, console) {
     const place = options.in ?? 'rows';
-    if (!PLACES.includes(place)) {
-      throw new DumpError('usage', `--in takes rows, definitions or all, not "${place}".`);
-    }
+
     const limit = wholeNumber('limit', options.limit) ?? Infinity;
     const query = {
       text: text!,

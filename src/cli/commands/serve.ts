@@ -1,4 +1,5 @@
 import { DumpError } from '../../core/base/errors.ts';
+import { notSeekable } from '../../core/io/source.ts';
 import { serveDump } from '../../node/serve.ts';
 import { defineCommand } from '../command.ts';
 import { DUMP_OPTIONS, TIME_ZONE_OPTION, wholeNumber } from '../common-options.ts';
@@ -21,15 +22,8 @@ export const command = defineCommand({
     const port = wholeNumber('port', options.port ?? '0');
     if (port > MAX_PORT) throw new DumpError('usage', `--port takes a number up to ${MAX_PORT}.`);
     return withDump(path!, options, console, async ({ archive, freshness }) => {
-      if (freshness.version === undefined) {
-        throw new DumpError(
-          'not-seekable',
-          'Clients read tables in any order, which a pipe does not allow.',
-          {
-            hint: 'Save the dump to a file first.',
-          },
-        );
-      }
+      if (freshness.version === undefined)
+        throw notSeekable('Clients read tables in any order, which a pipe does not allow.');
       const onListening = async (url: string): Promise<void> => {
         await console.output(`${url}\n`);
         console.warn('Serving the dump, read-only. Press Ctrl+C to stop.');

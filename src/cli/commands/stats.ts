@@ -1,4 +1,4 @@
-import { formatBytes, formatCount, plural } from '../../core/base/format.ts';
+import { formatBytes, formatCount, fullName, plural } from '../../core/base/format.ts';
 import { printable } from '../../core/base/printable.ts';
 import { inFileOrder, summarizeBlocks } from '../../core/features/stats/archive-stats.ts';
 import { measureBlocks, type BlockStats } from '../../core/features/stats/block-stats.ts';
@@ -56,9 +56,7 @@ function blockTable(blocks: readonly BlockStats[]): string {
     known(block.storedBytes > 0 ? block.rawBytes : undefined, (raw) => (raw / block.storedBytes).toFixed(1)),
     known(block.chunks, formatCount),
     known(block.framingBytes, formatBytes),
-    block.type === 'BLOBS'
-      ? `large objects ${block.name}`
-      : [block.database, block.schema, block.name].filter(Boolean).join('.'),
+    block.type === 'BLOBS' ? `large objects ${block.name}` : fullName(block),
     block.error?.code ?? '',
   ]);
   return alignColumns(

@@ -71,10 +71,10 @@ export const command = defineCommand({
   description:
     'Writes the chosen rows, the rows that refer to them, and the rows that all those need, as SQL that loads.\nIn "-t A --where X -t B", X is for A alone. In "-t A -t B --where X", it is for both.',
   options: OPTIONS,
+  conflicts: [['full-schema', 'data-only']],
   async run([path], options, console, order) {
     if (options.suggest) return withDump(path!, options, console, ({ archive }) => suggest(archive, console));
-    if (options['full-schema'] && options['data-only'])
-      throw new DumpError('usage', '--full-schema and --data-only cannot be used together.');
+
     if (!options.table && !options.whole)
       throw new DumpError('usage', 'Name the table to start from with -t.');
     refuseStandardInput(path!, 'Following keys goes back and forth in the dump.');

@@ -1,5 +1,5 @@
 import { toUtf8 } from '../../core/base/bytes.ts';
-import { formatBytes, formatCount, plural } from '../../core/base/format.ts';
+import { formatBytes, formatCount, fullName, plural } from '../../core/base/format.ts';
 import type { ByteStream } from '../../core/base/streams.ts';
 import * as library from '../../library/reports.ts';
 import type { Table } from '../../library/types.ts';
@@ -53,7 +53,7 @@ function report(tables: readonly Table[]): string {
     table.rows === null ? '?' : formatCount(table.rows),
     formatBytes(table.storedBytes),
     table.rawBytes === null ? '?' : formatBytes(table.rawBytes),
-    [table.database, table.schema, table.name].filter(Boolean).join('.'),
+    fullName(table),
     remark(table),
   ]);
   return alignColumns([['Rows', 'Stored', 'Raw', 'Table'], ...rows], [0, 1, 2]);

@@ -34,9 +34,10 @@ export const command = defineCommand({
     ...JSON_OPTION,
     junit: { help: 'Write JUnit XML' },
   },
+  conflicts: [['json', 'junit']],
   async run([path], options, console) {
     const { against, json, junit } = options;
-    if (json && junit) throw new DumpError('usage', 'Choose one of --json and --junit.');
+
     if (path === STANDARD_INPUT && against === STANDARD_INPUT)
       throw new DumpError('usage', 'Only one of the two can come from standard input.');
     const wanted: VerifyOptions = {

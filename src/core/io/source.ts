@@ -27,6 +27,11 @@ export interface ByteSource {
 /** What has become of a source since it was opened. One that is `growing` has only had bytes or files added. */
 export type SourceState = 'unchanged' | 'growing' | 'changed';
 
+/** For a job that a pipe does not allow. */
+export function notSeekable(reason: string, offset?: number): DumpError {
+  return new DumpError('not-seekable', reason, { offset, hint: 'Save the dump to a file first.' });
+}
+
 export function changedOnDisk(name: string, how?: string): DumpError {
   return new DumpError('io', `${name} changed on disk after it was opened${how ? `: ${how}` : ''}.`, {
     changed: true,

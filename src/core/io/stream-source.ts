@@ -1,9 +1,8 @@
 import { MiB } from '../base/bytes.ts';
-import { DumpError } from '../base/errors.ts';
 import { yieldToForeground, type Job } from '../base/job.ts';
 import { Lock } from '../base/lock.ts';
 import type { ByteStream } from '../base/streams.ts';
-import type { ByteSource } from './source.ts';
+import { notSeekable, type ByteSource } from './source.ts';
 
 /** Enough to look at the head of a file twice, and to re-read what a scanner had buffered. */
 export const KEPT_BEHIND = 8 * MiB;
@@ -27,12 +26,8 @@ export class StreamSource implements ByteSource {
 
   read(into: Uint8Array, offset: number): Promise<number> {
     return this.lock.run(async () => {
-      if (offset < this.keptFrom) {
-        throw new DumpError('not-seekable', 'This job has to go back in the dump, which a pipe cannot do.', {
-          offset,
-          hint: 'Save the dump to a file first.',
-        });
-      }
+      if (offset < this.keptFrom)
+        throw notSeekable('This job has to go back in the dump, which a pipe cannot do.', offset);
       while (this.keptTo < offset + into.length && (await this.pull())) this.dropBefore(offset - KEPT_BEHIND);
       if (offset >= this.keptTo && this.failure) throw this.failure;
       return this.copy(into, offset);

@@ -36,11 +36,6 @@ export function firesOn(entry: Entry, event: 'INSERT' | 'UPDATE'): boolean {
   return entry.type === 'TRIGGER' && new RegExp(`\\b(BEFORE|AFTER|OR) ${event}\\b`, 'i').test(words);
 }
 
-/** The name of the entry of a trigger or rule starts with that of its table. */
-export function triggerName({ name }: Entry, table: Table): string {
-  return name.replace(`${table.name} `, '');
-}
-
 /** What a `SEQUENCE SET` entry says. */
 export function sequenceState(entry: Entry): { value: string | null; isCalled: boolean } {
   const [, value = null, called = 'true'] = SETVAL.exec(entry.raw('sql') ?? '') ?? [];

@@ -1,12 +1,12 @@
 import { KiB } from '../../base/bytes.ts';
 import { DumpError, isDamage, type Notice } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
-import type { ByteStream } from '../../base/streams.ts';
+import { drain, type ByteStream } from '../../base/streams.ts';
 import type { Decoder, DecoderOptions } from '../../codec/decoder.ts';
 import type { Filter } from '../../io/decryptor.ts';
 import type { Folder } from '../../io/folder.ts';
 import { NO_STORE } from '../../io/index-store.ts';
-import { sliceSource, type ByteSource } from '../../io/source.ts';
+import { notSeekable, sliceSource, type ByteSource } from '../../io/source.ts';
 import type { ArchiveContext } from '../archive.ts';
 import { DataStream, rangeReader, type DataPiece } from '../data-stream.ts';
 import type { Wrapper } from '../dump.ts';
@@ -107,10 +107,7 @@ export class Layers {
   }
 
   async spool(source: ByteSource, job: Job): Promise<ByteSource> {
-    if (!this.context.spool)
-      throw new DumpError('not-seekable', 'This wrapper cannot be read from a pipe.', {
-        hint: 'Save it to a file first.',
-      });
+    if (!this.context.spool) throw notSeekable('This wrapper cannot be read from a pipe.');
     const stream = new DataStream('none', rangeReader(source), this.context.createDecoder, {});
     async function* copied(): AsyncGenerator<Uint8Array> {
       for await (const { bytes, end } of stream.read(job)) {
@@ -126,7 +123,7 @@ export class Layers {
     const problems: DumpError[] = [];
     for (const folder of mostBytes === Infinity ? this.folders.toReversed() : []) {
       try {
-        for await (const member of folder.members(job)) void member;
+        await drain(folder.members(job));
       } catch (error) {
         if (!isDamage(error)) throw error;
         problems.push(error);

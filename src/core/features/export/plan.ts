@@ -5,6 +5,7 @@ import { safeStem } from '../../base/safe-name.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { Table } from '../../catalog/model.ts';
 import { lineage } from '../../catalog/relations.ts';
+import { notSeekable } from '../../io/source.ts';
 import type { RowFormat } from '../../rows/formats.ts';
 
 export interface TableChoice {
@@ -51,9 +52,7 @@ function holdersOf(table: Table): Table[] {
 }
 
 function cameLater(what: string): DumpError {
-  return new DumpError('not-seekable', `${what} later in this script, which the output does not reflect.`, {
-    hint: 'Save the dump to a file first.',
-  });
+  return notSeekable(`${what} later in this script, which the output does not reflect.`);
 }
 
 /** In file order, and from a pipe as they go by, so that one pass is enough. Ends with notices of what damage may hide. */

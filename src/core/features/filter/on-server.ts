@@ -4,6 +4,7 @@ import { DumpError } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
 import { quoteName } from '../../base/quoting.ts';
 import type { Column, Table } from '../../catalog/model.ts';
+import { notSeekable } from '../../io/source.ts';
 import { noticesOf } from '../../postgres/answer.ts';
 import { columnTypes, type ColumnType } from '../../postgres/column-types.ts';
 import { PostgresError, rowsAmong } from '../../postgres/connection.ts';
@@ -44,10 +45,8 @@ export async function serverTest(context: FilterContext, condition: string, job:
       statementFor(table, types, stored, array, condition);
     const planned = statement(() => "'{}'");
     const plan = await database.plan(planned, session, job).catch(withZoneError);
-    if (plan.usage.columns.size > 0 && !archive.loaded) {
-      const message = 'The condition reads a table, which a script in a pipe does not allow.';
-      throw new DumpError('not-seekable', message, { hint: 'Save the dump to a file first.' });
-    }
+    if (plan.usage.columns.size > 0 && !archive.loaded)
+      throw notSeekable('The condition reads a table, which a script in a pipe does not allow.');
     const changes = [...types.values()].flatMap(({ notice }) => notice ?? []);
     for (const notice of [...new Set(changes), ...noticesOf(database, planned, plan, session)])
       job.onNotice?.(notice);

@@ -4,6 +4,7 @@ import { plural } from '../../base/format.ts';
 import type { Job } from '../../base/job.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
+import { partName } from '../../catalog/names.ts';
 import { largeObjectsIn, putArguments } from '../../postgres/large-objects.ts';
 import { columnsNamed, findColumn } from '../../rows/columns.ts';
 import { decodeFields } from '../../rows/copy-text.ts';
@@ -12,7 +13,7 @@ import { encodeAll, scriptEncoding } from '../../rows/lossless.ts';
 import type { WriteJob } from '../../rows/writer.ts';
 import { describeKey } from '../../script/closure.ts';
 import { rootOf } from '../../script/family.ts';
-import { advanceSequences, comment, triggerName, VALUE_SETTINGS } from '../../script/live-script.ts';
+import { advanceSequences, comment, VALUE_SETTINGS } from '../../script/live-script.ts';
 import { destinationsOf, insertEmptyRows, insertForm, type Destination } from './destinations.ts';
 import { closureFor } from './schema-script.ts';
 import type { Subset } from './subset.ts';
@@ -111,7 +112,7 @@ function warnings({ usedKeys, counts }: Subset, destinations: readonly Destinati
   const notices: Notice[] = [];
   for (const { table, triggers } of destinations) {
     if (triggers.length === 0) continue;
-    const names = triggers.map((entry) => `${entry.type.toLowerCase()} ${triggerName(entry, table)}`);
+    const names = triggers.map((entry) => `${entry.type.toLowerCase()} ${partName(entry, table)}`);
     const message = `Each row that is inserted into ${table.qualifiedName} sets off ${names.join(', ')}, which may change it or other rows.`;
     notices.push({ code: 'triggers', message });
   }

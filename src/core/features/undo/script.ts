@@ -4,10 +4,11 @@ import type { Job } from '../../base/job.ts';
 import { quoteBody, quoteLiteral } from '../../base/quoting.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import type { Table } from '../../catalog/model.ts';
+import { partName } from '../../catalog/names.ts';
 import { encodeAll, scriptEncoding } from '../../rows/lossless.ts';
 import type { WriteJob } from '../../rows/writer.ts';
 import { withFamilies, withPartitionParents, withPartitions } from '../../script/family.ts';
-import { advanceSequences, comment, firesOn, triggerName, VALUE_SETTINGS } from '../../script/live-script.ts';
+import { advanceSequences, comment, firesOn, VALUE_SETTINGS } from '../../script/live-script.ts';
 import { disableTriggers, ENABLE_TRIGGERS, insertRows, updatedTables, updateRows } from './apply.ts';
 import { decideDeleted, decideUpdated, type Step } from './decide.ts';
 import { driftCheck } from './drift.ts';
@@ -67,7 +68,7 @@ function noticesOf(undo: Undo, stages: readonly Stage[], { noTriggers }: UndoScr
     [...withPartitionParents(table), ...withPartitions(table)].flatMap((owner) =>
       owner.attachments
         .filter((entry) => firesOn(entry, event))
-        .map((entry) => `${triggerName(entry, owner)} on ${owner.qualifiedName}`),
+        .map((entry) => `${partName(entry, owner)} on ${owner.qualifiedName}`),
     );
   const triggers = stages.flatMap(({ table, inserts, updated }) => [
     ...(inserts ? triggersOf(table, 'INSERT') : []),

@@ -6,6 +6,7 @@ import { UTF8 } from '../../base/encoding.ts';
 import { DumpError, isDamage } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
 import type { DataCondition } from '../../base/results.ts';
+import { drain } from '../../base/streams.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { Column } from '../../catalog/model.ts';
 import { badRowsError, rowError, skipPolicy, withBadRow, type BadRows } from '../../rows/bad-rows.ts';
@@ -74,7 +75,7 @@ async function checkTable(archive: Archive, entry: Entry, check: DataCheck, job:
 async function checkStream(archive: Archive, entry: Entry, check: DataCheck, { signal }: Job): Promise<void> {
   const stream = await archive.data(entry, { signal });
   check.checksummed = stream.checksummed;
-  for await (const piece of stream.read({ signal })) void piece;
+  await drain(stream.read({ signal }));
 }
 
 async function checkRows(archive: Archive, entry: Entry, check: DataCheck, job: Job): Promise<void> {
