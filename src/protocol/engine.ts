@@ -10,7 +10,6 @@ import type { Call } from './rpc.ts';
 export interface OpenRequest extends DumpAddress, ReadingChoices, CacheOptions {
   member?: string;
   encoding?: string;
-  passphrase?: string;
   /** MiB for DuckDB. */
   memory?: number;
 }

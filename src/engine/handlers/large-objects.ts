@@ -3,6 +3,7 @@ import { concat, KiB, MiB, NO_BYTES } from '../../core/base/bytes.ts';
 import type { Encoding } from '../../core/base/encoding.ts';
 import { isDamage } from '../../core/base/errors.ts';
 import type { Job } from '../../core/base/job.ts';
+import { objectBytes } from '../../core/features/export/large-object.ts';
 import { imageType } from '../../protocol/image-type.ts';
 import type { LargeObjectListing, LargeObjectPreview } from '../../protocol/large-objects.ts';
 import { toFailure } from '../../protocol/rpc.ts';
@@ -79,20 +80,11 @@ export const largeObjectCalls: CallHandlers<'largeObjects'> = {
 
 export const largeObjectOutputs: OutputHandlers<'largeObjects'> = {
   async *'largeObjects.bytes'(session, { index }, job) {
-    const { oid, data } = await listOf(session).object(index, job);
+    const object = await listOf(session).object(index, job);
     let done = 0;
-    try {
-      for await (const bytes of data.bytes(job)) {
-        job.onProgress({ task: `Saving large object ${oid}`, done: (done += bytes.length) });
-        yield bytes;
-      }
-    } catch (error) {
-      if (!job.salvage || !isDamage(error)) throw error;
-      job.onNotice({
-        code: 'salvaged',
-        kind: 'loss',
-        message: `Only the bytes before the damage were saved. ${error.describe()}`,
-      });
+    for await (const bytes of objectBytes(object, job.salvage, job)) {
+      job.onProgress({ task: `Saving large object ${object.oid}`, done: (done += bytes.length) });
+      yield bytes;
     }
   },
 };

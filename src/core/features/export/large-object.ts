@@ -1,10 +1,21 @@
-import type { Archive } from '../../archive/archive.ts';
+import type { Archive, LargeObject } from '../../archive/archive.ts';
 import { DumpError, isDamage } from '../../base/errors.ts';
 import type { Job } from '../../base/job.ts';
 import type { ByteStream } from '../../base/streams.ts';
 import { mayHoldObject } from '../../script/oid-columns.ts';
 
-/** The bytes of one large object. With `salvage`, damage in it is a loss, and the bytes before that are kept. */
+/** With `salvage`, damage is a loss, and the bytes before it are kept. */
+export async function* objectBytes({ data }: LargeObject, salvage: boolean, job: Job): ByteStream {
+  try {
+    yield* data.bytes(job);
+  } catch (error) {
+    if (!salvage || !isDamage(error)) throw error;
+    const message = `Only the bytes before the damage were saved. ${error.describe()}`;
+    job.onNotice?.({ code: 'salvaged', kind: 'loss', message });
+  }
+}
+
+/** Finds one large object, and gives its bytes. */
 export async function* exportLargeObject(
   archive: Archive,
   oid: number,
@@ -18,15 +29,7 @@ export async function* exportLargeObject(
   for await (const entry of archive.walk(job)) {
     if (entry.type !== 'BLOBS' || !mayHoldObject(entry, new Set([oid]))) continue;
     for await (const object of archive.largeObjects(entry, job)) {
-      if (object.oid !== oid) continue;
-      try {
-        yield* object.data.bytes(job);
-      } catch (error) {
-        if (!salvage || !isDamage(error)) throw error;
-        const message = `Only the bytes before the damage were saved. ${error.describe()}`;
-        job.onNotice?.({ code: 'salvaged', kind: 'loss', message });
-      }
-      return;
+      if (object.oid === oid) return void (yield* objectBytes(object, salvage, job));
     }
   }
   throw archive.problems[0] ?? new DumpError('not-found', `The dump holds no large object ${oid}.`);
