@@ -19,12 +19,17 @@ function decimalParts(text: string): { sign: number; exponent: number; digits: s
   return { sign, exponent: digits.length - fraction.length + Number(exponent), digits: trimEnd(digits, '0') };
 }
 
-function compareDecimals(left: string, right: string): number {
-  // Rounding keeps order, so only a tie needs the digits.
-  const rounded = order(Number(left), Number(right));
-  if (rounded !== 0 || left === right) return rounded;
-  const [a, b] = [decimalParts(left), decimalParts(right)];
-  return order(a.sign, b.sign) || a.sign * (order(a.exponent, b.exponent) || order(a.digits, b.digits));
+/** `other` answers for a cell that is no number. */
+function decimalComparison(value: string, other?: CellComparison): CellComparison {
+  const [number, b] = [Number(value), decimalParts(value)];
+  return (cell) => {
+    if (!isDecimal(cell)) return other?.(cell);
+    // Rounding keeps order, so only a tie needs the digits.
+    const rounded = order(Number(cell), number);
+    if (rounded !== 0 || cell === value) return rounded;
+    const a = decimalParts(cell);
+    return order(a.sign, b.sign) || a.sign * (order(a.exponent, b.exponent) || order(a.digits, b.digits));
+  };
 }
 
 /** By code point, as the C collation has it. */
@@ -41,8 +46,7 @@ function isDecimal(text: string): boolean {
 /** For a column of no known type: two numbers compare as numbers, and all else as text. */
 export function untypedComparison(value: string): CellComparison {
   const number = value.trim();
-  if (!isDecimal(number)) return textComparison(value);
-  return (cell) => (isDecimal(cell) ? compareDecimals(cell, number) : compareText(cell, value));
+  return isDecimal(number) ? decimalComparison(number, textComparison(value)) : textComparison(value);
 }
 
 export function textComparison(value: string): CellComparison {
@@ -99,9 +103,7 @@ export function exactComparison(
     case 'integer':
     case 'bigint':
     case 'numeric':
-      return isDecimal(value)
-        ? (cell) => (isDecimal(cell) ? compareDecimals(cell, value) : undefined)
-        : undefined;
+      return isDecimal(value) ? decimalComparison(value) : undefined;
     case 'real':
       return floatComparison(value, Math.fround);
     case 'double precision':

@@ -1,5 +1,5 @@
 import type { Archive } from '../../archive/archive.ts';
-import { fromRaw, toRaw } from '../../base/bytes.ts';
+import { fromRaw, type Raw } from '../../base/bytes.ts';
 import { DumpError } from '../../base/errors.ts';
 import { withoutRepeats, type Job } from '../../base/job.ts';
 import { quoteLiteral, quoteName } from '../../base/quoting.ts';
@@ -11,7 +11,7 @@ import { PostgresError } from '../../postgres/connection.ts';
 import type { SessionOptions } from '../../postgres/database.ts';
 import { settingsOf } from '../../postgres/settings.ts';
 import { findColumn } from '../../rows/columns.ts';
-import { joinLines, rawToCell } from '../../rows/copy-text.ts';
+import { joinLines, rawSlices, rawToCell, splitLines } from '../../rows/copy-text.ts';
 import type { ColumnTest, Condition, RowFilter } from '../../rows/filter.ts';
 import { isIsoValue } from '../../rows/iso-values.ts';
 import type { Cell } from '../../rows/row.ts';
@@ -52,18 +52,17 @@ export async function createFilter(
   for (const condition of where) tests.push(await compiler.compile(condition));
 
   return async (bytes, batchJob) => {
-    const text = toRaw(bytes);
-    const starts = [0];
-    for (let end = text.indexOf('\n'); end >= 0; end = text.indexOf('\n', end + 1)) starts.push(end + 1);
+    const lines: Raw[] = [];
+    for (const text of rawSlices(bytes)) lines.push(...splitLines(text));
     const field = (row: number, position: number): string => {
-      let at = starts[row]!;
-      for (let skipped = 0; skipped < position; skipped++) at = text.indexOf('\t', at) + 1;
-      return text.slice(at, position === columns.length - 1 ? starts[row + 1]! - 1 : text.indexOf('\t', at));
+      const line = lines[row]!;
+      let at = 0;
+      for (let skipped = 0; skipped < position; skipped++) at = line.indexOf('\t', at) + 1;
+      return line.slice(at, position === columns.length - 1 ? undefined : line.indexOf('\t', at));
     };
-    let positions = starts.slice(1).map((_, row) => row);
+    let positions = lines.map((_, row) => row);
     for (const test of tests) positions = await test(positions, field, batchJob);
-    const lines = positions.map((row) => text.slice(starts[row], starts[row + 1]! - 1));
-    return { bytes: fromRaw(joinLines(lines)), positions };
+    return { bytes: fromRaw(joinLines(positions.map((row) => lines[row]!))), positions };
   };
 }
 
