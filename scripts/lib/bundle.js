@@ -41,6 +41,8 @@ const BUNDLES = [
     ...FOR_NODE,
     entryPoints: { cli: 'src/cli/main.ts' },
     format: 'cjs',
+    // Its text stays in the heap, and past 8 MB of heap V8 answers a stream of buffers with full collections.
+    minifyWhitespace: true,
     supported: { 'dynamic-import': false },
     define: { 'import.meta.url': 'bundleUrl' },
     banner: {

@@ -17,6 +17,10 @@ test.each([...COMMANDS.keys()])('%s has help', async (name) => {
   expect((await cli('--cache', '--help')).stdout).toContain(`  ${name} `);
 });
 
+test('the built command is ASCII, as one other character doubles the memory that its text takes', () => {
+  expect(readFileSync(CLI, 'utf8').match(/.{0,20}\P{ASCII}/u)?.[0]).toBeUndefined();
+});
+
 test.each([
   [['nonsense'], /no command "nonsense"/],
   [['info'], /FILE is missing/],

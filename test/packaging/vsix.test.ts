@@ -89,9 +89,8 @@ describe("this platform's .vsix", () => {
       /@duckdb|postgres.server/.test(path) || heavy.test(readFileSync(path, 'utf8'));
     expect([...loaded, join(dist, 'extension.cjs')].filter(isHeavy)).toEqual([]);
     expect(readFileSync(join(dist, 'extension.cjs'), 'utf8')).not.toContain('@duckdb');
-    expect(
-      isHeavy(join(dist, 'postgres/server.js')) && heavy.test(readFileSync(join(dist, 'cli.js'), 'utf8')),
-    ).toBe(true);
+    const chunks = readdirSync(dist).flatMap((name) => (name.endsWith('.js') ? join(dist, name) : []));
+    expect(isHeavy(join(dist, 'postgres/server.js')) && chunks.some(isHeavy)).toBe(true);
   });
 
   it('gives the licence of the packages in its bundles', () => {

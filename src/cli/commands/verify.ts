@@ -50,7 +50,11 @@ export const command = defineCommand({
       trialRestore: options['trial-restore'],
     };
     parseLimits(wanted);
-    const name = withoutSecrets(path!).replace(/\?…$/, '').split(/[\\/]/).findLast(Boolean) ?? '';
+    const name =
+      withoutSecrets(path!)
+        .replace(/\?\u2026$/, '')
+        .split(/[\\/]/)
+        .findLast(Boolean) ?? '';
 
     let verification: Verification;
     try {

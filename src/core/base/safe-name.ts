@@ -1,4 +1,4 @@
-const DEVICE = /^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³]) *(\.|$)/i;
+const DEVICE = /^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d\xb9\xb2\xb3]) *(\.|$)/i;
 /** Characters, each of up to four bytes, that leave room for a suffix within 255 bytes. */
 const MAX_STEM = 58;
 
