@@ -1,5 +1,4 @@
-import { Readable } from 'node:stream';
-import { throwIfCancelled } from '../core/base/job.ts';
+import { DumpError } from '../core/base/errors.ts';
 import { adopt, detachable, MAX_PIECE, takeSpare } from '../core/base/spare-memory.ts';
 import type { Decoder, StreamCodec } from '../core/codec/decoder.ts';
 import { workerPool, type PooledWorker } from './worker-pool.ts';
@@ -77,27 +76,34 @@ class RemoteDecoder implements Decoder {
 
   /** Sends the input at once, and keeps its output until the reader comes for it. */
   private request(input: Uint8Array<ArrayBuffer> | undefined): AsyncIterable<Uint8Array> {
-    const output = new Readable({ objectMode: true, read: () => undefined });
-    const onPart = ({ bytes }: { bytes: Uint8Array }): void => void output.push(bytes);
+    const output: Output = { pieces: [], isComplete: false };
+    const onPart = ({ bytes }: { bytes: Uint8Array }): void => {
+      output.pieces.push(bytes);
+      output.wake?.();
+    };
     const params = { input, transfer: this.handOver(input) };
-    const call = this.worker.callInBackground('decoder.decode', params, {
-      signal: this.closing.signal,
-      onPart,
-    });
-    // A failure is raised after the pieces that came before it.
-    void Promise.allSettled([call]).then(() => output.push(null));
-    return this.take(output[Symbol.asyncIterator](), call);
+    void this.worker
+      .callInBackground('decoder.decode', params, { signal: this.closing.signal, onPart })
+      .catch((error: Error) => (output.failure = error))
+      .then(() => {
+        output.isComplete = true;
+        output.wake?.();
+      });
+    return this.take(output);
   }
 
-  private async *take(pieces: AsyncIterator<Uint8Array>, call: Promise<void>): AsyncGenerator<Uint8Array> {
+  private async *take(output: Output): AsyncGenerator<Uint8Array> {
     for (;;) {
-      const next = await this.worker.keepAlive(pieces.next());
-      throwIfCancelled(this.closing);
-      if (next.done) return call;
-      if (next.value.buffer.byteLength === MAX_PIECE) this.owed++;
-      const spare = this.owed > 0 ? takeSpare() : undefined;
-      this.worker.emit('taken', { spare, transfer: this.handOver(spare) });
-      yield adopt(next.value);
+      if (this.closing.signal.aborted) throw new DumpError('cancelled', 'Stopped.');
+      const bytes = output.pieces.shift();
+      if (bytes) {
+        if (bytes.buffer.byteLength === MAX_PIECE) this.owed++;
+        const spare = this.owed > 0 ? takeSpare() : undefined;
+        this.worker.emit('taken', { spare, transfer: this.handOver(spare) });
+        yield adopt(bytes);
+      } else if (output.failure) throw output.failure;
+      else if (output.isComplete) return;
+      else await this.worker.keepAlive(new Promise<void>((resolve) => (output.wake = resolve)));
     }
   }
 
@@ -105,4 +111,12 @@ class RemoteDecoder implements Decoder {
     if (bytes?.buffer.byteLength === MAX_PIECE) this.owed--;
     return bytes && [bytes.buffer];
   }
+}
+
+/** What has come back for one input. A `Readable` in its place slows zstd by a twentieth. */
+interface Output {
+  pieces: Uint8Array[];
+  isComplete: boolean;
+  failure?: Error;
+  wake?: () => void;
 }
