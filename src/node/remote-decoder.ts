@@ -1,4 +1,4 @@
-import { DumpError } from '../core/base/errors.ts';
+import { throwIfCancelled } from '../core/base/job.ts';
 import { adopt, detachable, MAX_PIECE, takeSpare } from '../core/base/spare-memory.ts';
 import type { Decoder, StreamCodec } from '../core/codec/decoder.ts';
 import { workerPool, type PooledWorker } from './worker-pool.ts';
@@ -94,7 +94,7 @@ class RemoteDecoder implements Decoder {
 
   private async *take(output: Output): AsyncGenerator<Uint8Array> {
     for (;;) {
-      if (this.closing.signal.aborted) throw new DumpError('cancelled', 'Stopped.');
+      throwIfCancelled(this.closing);
       const bytes = output.pieces.shift();
       if (bytes) {
         if (bytes.buffer.byteLength === MAX_PIECE) this.owed++;
