@@ -24,6 +24,11 @@ describe('dumpscope mask', () => {
     expect(stderr).toMatch(/Give each column scrub.* with keep\.$/m);
   });
 
+  test('refuses to read both the dump and the rules from standard input', async () => {
+    const { status, stderr } = await cli('mask', '-', '--rules', '-');
+    expect([status, stderr]).toEqual([2, expect.stringContaining('cannot both come from standard input')]);
+  });
+
   test('gives the masks that it always has for a secret, and others without one', async () => {
     const dump = save(
       'one.sql',

@@ -32,6 +32,8 @@ Set ${SECRET_VARIABLE} to get the same masks on every run.`,
         hint: 'Start with "dumpscope mask FILE --suggest > rules.yml".',
       });
     }
+    if (path === '-' && options.rules === '-')
+      throw new DumpError('usage', 'The dump and the rules cannot both come from standard input.');
     const rules = options.rules === undefined ? undefined : readText(options.rules);
     // Running a script would store its rows on the disk.
     return withFile(path!, { ...options, rereads: true }, console, async (dump) => {
